@@ -1,0 +1,5 @@
+"""`opconv layout`."""
+
+
+def layout() -> None:
+    """Convert an array between layouts."""

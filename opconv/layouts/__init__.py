@@ -1,0 +1,1 @@
+"""Storage shapes and layout transforms."""

@@ -1,0 +1,1 @@
+"""The canonical case, its dtypes and formats, findings and the JSON Lines codec."""

@@ -1,0 +1,22 @@
+"""What readers and lint rules have to say about a file or a case."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Severity = Literal["error", "warning", "note"]
+
+
+class Finding(Struct, frozen=True, gc=False):
+    """One problem at one place. `index` is the case's place in its file, from 0."""
+
+    rule: str
+    severity: Severity
+    message: str
+    path: str = ""
+    line: int | None = None
+    column: int | None = None
+    case: str | None = None
+    index: int | None = None
+    field: str | None = None
+    help: str | None = None

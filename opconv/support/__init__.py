@@ -1,0 +1,1 @@
+"""Settings, limits, atomic writes, git and worker pools."""

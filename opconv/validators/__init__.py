@@ -1,0 +1,1 @@
+"""Lint rules, duplicates, baselines and fixes."""

@@ -1,0 +1,54 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+def folder_from(variable, holding):
+    if not os.environ.get(variable):
+        pytest.skip(f"set {variable} to a folder that holds {holding}")
+    return Path(os.environ[variable]).resolve()
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    return folder_from("OPCONV_CORPUS", "the real case files (see docs/development.md)")
+
+
+@pytest.fixture(scope="session")
+def checkouts():
+    return folder_from("OPCONV_CHECKOUTS", "full checkouts of ops-math and ops-nn")
+
+
+@pytest.fixture(scope="session")
+def samples():
+    return ROOT / "samples"
+
+
+@pytest.fixture
+def opconv(tmp_path):
+    """Run the command as a user does, in the test's own folder unless `cwd` says otherwise."""
+
+    def run(*arguments, cwd=tmp_path, stdin=""):
+        done = subprocess.run(
+            [sys.executable, "-m", "opconv", *map(str, arguments)],
+            cwd=cwd,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            env={**os.environ, "PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"},
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
