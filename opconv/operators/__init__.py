@@ -1,1 +1,1 @@
-"""What each operator declares."""
+"""What each operator declares: `catalog` finds it, `signature` holds it, `binding` applies it to a case."""

@@ -1,0 +1,182 @@
+"""Finding the signature that applies to a case file."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from msgspec import structs
+
+from opconv.model.case import operator_key
+from opconv.operators import readers
+from opconv.operators.combinations import across_chips
+from opconv.operators.folders import Tree, absolute, chip_of
+from opconv.operators.signature import Declaration, Found, Readme, Signature, Unreadable
+from opconv.support.errors import OpconvError
+
+__all__ = ["Catalog", "chip_of"]
+
+# Where a kernel is declared inside an operator folder, best source first.
+_KERNEL_SOURCES: tuple[tuple[tuple[str, ...], str | tuple[str, ...]], ...] = (
+    (("op_host",), "_def.cpp"),
+    (("op_host",), ".cpp"),
+    ((), (".cpp", ".json", ".ini", "_proto.h")),
+    (("op_host",), ".json"),
+    (("op_info_cfg", "*", "*"), ".ini"),
+    (("tbe", "op_info_cfg", "*", "*"), ".ini"),
+    (("op_graph",), ".h"),
+    (("op_proto",), ".h"),
+    (("op_host", "config", "*"), "_binary.json"),
+)
+# An extra path with more operators than this is searched by folder and file name only.
+_FEW_OPERATORS = 64
+
+
+class Catalog:
+    """The operators around case files and under `extra_paths`. Files are read on demand, once."""
+
+    def __init__(self, extra_paths: Iterable[Path | str] = ()) -> None:
+        self._extra_paths = [absolute(path) for path in extra_paths]
+        for path in self._extra_paths:
+            if not path.exists():
+                raise OpconvError(f"cannot look for operators in {path}: there is no such file or folder")
+        self._tree = Tree()
+        self._read = cache(readers.read_declarations)
+        self._read_readme = cache(readers.read_readme)
+        self._found = cache(self._find)
+        self._kernel_in = cache(self._find_kernel)
+        self._apis_in = cache(self._read_apis)
+        self._index = cache(self._build_index)
+
+    def find(self, op: str, level: str, case_file: Path | str | None = None) -> Found | None:
+        """What declares `op`: in the file's own operator folder, the extra paths, then its repository."""
+        return self._found(op, level, case_file)
+
+    def operator_folder(self, path: Path | str) -> Path | None:
+        """The operator folder that a file or folder belongs to. The file need not exist any more."""
+        return self._tree.operator_above(absolute(path))
+
+    def operator_folders(self, root: Path | str) -> list[Path]:
+        """Every operator folder at or under `root`."""
+        return [folder for folder in self._tree.walk(absolute(root)) if self._tree.is_operator(folder)]
+
+    def definitions(self, folder: Path | str) -> list[Found]:
+        """The kernels that `OpDef` classes in an operator folder define, readable or not."""
+        folder = absolute(folder)
+        files = self._tree.files(folder, "op_host", ending="_def.cpp")
+        files = files or self._tree.files(folder, "op_host", ending=".cpp")
+        files += self._tree.files(folder, "op_kernel_aicpu", ending="_def.cpp")
+        keys = dict.fromkeys(operator_key(found.op) for path in files for found in self._read(path))
+        kernels = (self._kernel_in(folder, key) for key in keys)
+        return [structs.replace(found, own_folder=True) for found in kernels if found]
+
+    def apis(self, folder: Path | str) -> list[Declaration]:
+        """The aclnn APIs that an operator folder declares in headers or documents."""
+        return list(self._apis_in(absolute(folder)).values())
+
+    def readme(self, folder: Path | str) -> Readme | None:
+        """The tables of an operator folder's README, or None if it has no README that can be opened."""
+        return self._read_readme(absolute(folder) / "README.md")
+
+    def _find(self, op: str, level: str, case_file: Path | str | None) -> Found | None:
+        if level not in ("kernel", "api"):
+            return None
+        key = operator_key(op)
+        start = None if case_file is None else absolute(case_file).parent
+        own = start and self._tree.operator_above(start)
+        for place in self._places(key, level, start, own):
+            if found := self._kernel_in(place, key) if level == "kernel" else self._find_api(place, key):
+                return structs.replace(found, own_folder=place == own)
+        return None
+
+    def _places(self, key: str, level: str, start: Path | None, own: Path | None) -> Iterator[Path]:
+        if own:
+            yield own
+        for path in self._extra_paths:
+            yield path
+            yield from self._named(path, key, level)
+            folders = list(self._tree.walk(path))
+            few = sum(map(self._tree.is_operator, folders)) <= _FEW_OPERATORS
+            for folder in folders:
+                if few if self._tree.is_operator(folder) else self._holds_ops_info(folder):
+                    yield folder
+        if start and (root := self._tree.repository_above(start)):
+            # Many operators have a second, experimental copy with other dtypes.
+            experimental = "experimental" in start.relative_to(root).parts
+            named = self._named(root, key, level)
+            yield from sorted(named, key=lambda f: ("experimental" in f.relative_to(root).parts) != experimental)
+
+    def _holds_ops_info(self, folder: Path) -> bool:
+        return any("ops-info" in name or name.endswith("_def.cpp") for name in self._tree.entries(folder))
+
+    def _named(self, root: Path, key: str, level: str) -> list[Path]:
+        index = self._index(root, level)
+        keys = dict.fromkeys((key, key.replace("inplace", "", 1) if level == "api" else key))
+        return [folder for name in keys for folder in index.get(name, ())]
+
+    def _build_index(self, root: Path, level: str) -> dict[str, list[Path]]:
+        index: dict[str, list[Path]] = {}
+        for folder in self.operator_folders(root):
+            names = [folder.name]
+            if level == "api":
+                files = self._tree.api_docs(folder) + self._tree.api_headers(folder)
+                names = [f"aclnn{folder.name}", *(name for path in files for name in path.stem.split("&"))]
+            for key in dict.fromkeys(map(operator_key, names)):
+                index.setdefault(key, []).append(folder)
+        return index
+
+    def _find_kernel(self, place: Path, key: str) -> Found | None:
+        def declared(files: list[Path]) -> list[Declaration]:
+            kernels = [
+                found
+                for path in files
+                for found in self._read(path)
+                if isinstance(found, Unreadable) or found.level == "kernel"
+            ]
+            matching = [found for found in kernels if operator_key(found.op) == key]
+            # A lone definition stands for its folder, whatever its class is called.
+            lone = len(kernels) == 1 and kernels[0].path.name.endswith("_def.cpp")
+            return matching or (kernels if lone and key == operator_key(place.name) else [])
+
+        def candidates() -> Iterator[list[Declaration]]:
+            if place.is_file():
+                yield declared([place])
+            for inner, ending in _KERNEL_SOURCES:
+                yield declared(self._tree.files(place, *inner, ending=ending))
+            yield on_cpu
+
+        on_cpu = declared(self._tree.files(place, "op_kernel_aicpu", ending="_def.cpp")) or declared(
+            self._tree.files(place, "op_kernel_aicpu", ending=(".json", ".ini"))
+        )
+        unreadable = None
+        for group in candidates():
+            unreadable = unreadable or next((found for found in group if isinstance(found, Unreadable)), None)
+            if signatures := [found for found in group if isinstance(found, Signature)]:
+                signature = _one_of(signatures)
+                if on_cpu and group is not on_cpu:
+                    per_chip = {chip: replace(s, aicpu=on_cpu[0]) for chip, s in signature.per_chip.items()}
+                    signature = replace(signature, aicpu=on_cpu[0], per_chip=per_chip)
+                return Found(signature, unreadable, place)
+        return unreadable and Found(None, unreadable, place)
+
+    def _find_api(self, place: Path, key: str) -> Found | None:
+        found = self._apis_in(place).get(key)
+        if isinstance(found, Unreadable):
+            return Found(None, found, place)
+        return found and Found(found, None, place)
+
+    def _read_apis(self, place: Path) -> dict[str, Declaration]:
+        loose = [place] if place.is_file() else self._tree.files(place, ending=(".h", ".md"))
+        files = [path for path in loose if path.name.startswith("acl")]
+        files += self._tree.api_headers(place) + self._tree.api_docs(place)
+        return readers.join_apis(found for path in files for found in self._read(path))
+
+
+def _one_of(signatures: list[Signature]) -> Signature:
+    """The best of several declarations of one kernel; files that each describe one chip are joined."""
+    order = ("def", "ops-info", "prototype", "proto", "binary", "aicpu")
+    best = min(signatures, key=lambda signature: order.index(signature.source))
+    if best.source not in ("ops-info", "binary"):
+        return best
+    per_chip = {chip: on for s in signatures if s.source == best.source for chip, on in s.per_chip.items()}
+    return across_chips(best, per_chip) if per_chip else best
