@@ -1,1 +1,97 @@
-"""The public functions."""
+"""The public functions. Each imports what it needs when called, so that `import opconv` stays quick."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
+
+from opconv.model.case import Case
+from opconv.model.findings import Finding
+from opconv.support.errors import OpconvError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from opconv.convert.losses import Loss
+
+
+class Reading(Struct, frozen=True):
+    """The cases read, and the findings. A finding of severity `error` is about something not read."""
+
+    cases: list[Case]
+    findings: list[Finding]
+
+
+def read(
+    *paths: str | os.PathLike[str],
+    format: Literal["atk", "msopst", "ttk", "canonical"] | None = None,
+    encoding: str | None = None,
+    header: str | Sequence[str] | None = None,
+) -> Reading:
+    """Read files and folders of any of the four formats. Bad content gives findings, not exceptions."""
+    from opconv.convert.reading import read_options, read_source
+    from opconv.convert.search import find_sources
+    from opconv.support.settings import find_settings
+
+    options = read_options(format, encoding, header, find_settings(Path.cwd())[0].limits)
+    reading = Reading([], [])
+    for source in find_sources(paths, options.limits.file_bytes):
+        if file := read_source(source, options):
+            reading.cases.extend(file.cases)
+            reading.findings.extend(file.findings)
+    if not reading.cases and not reading.findings:
+        reading.findings.append(
+            Finding("no-cases", "warning", "no case file was found", ", ".join(map(str, paths)))
+        )
+    return reading
+
+
+def write(
+    cases: Iterable[Case],
+    path: str | os.PathLike[str],
+    *,
+    to: Literal["atk", "msopst", "ttk", "canonical"] = "canonical",
+) -> list[Loss]:
+    """Write cases to one file, and return what it cannot state. A refused case raises, writing nothing."""
+    from opconv.convert.losses import Losses
+    from opconv.convert.writing import SUFFIXES, one_file, render
+    from opconv.model.codec import encode_cases
+    from opconv.support.files import atomic_write
+
+    losses = Losses()
+    if to == "canonical":
+        if Path(path).suffix.lower() in (".csv", ".xlsx"):
+            raise OpconvError(f"{path} is not a name for JSON Lines; pass to='ttk' for a table")
+        data = encode_cases(cases)
+    elif to in SUFFIXES:
+        texts = one_file(Path(path), render(list(cases), to, losses))
+        for loss in losses.items:
+            if loss.kind == "refused":
+                raise OpconvError(f"cannot write {loss.case}: {loss.message}")
+        if not texts:
+            raise OpconvError("there is no case to write")
+        data = texts[Path(path)].encode()
+    else:
+        raise OpconvError(f"unknown format {to!r}; choose atk, msopst, ttk or canonical")
+    with atomic_write(Path(path)) as stream:
+        stream.write(data)
+    return losses.items
+
+
+def transform(
+    array: NDArray[Any],
+    src: str,
+    dst: str,
+    *,
+    shape: Sequence[int] | None = None,
+    c0: int | None = None,
+    groups: int = 1,
+) -> NDArray[Any]:
+    """A new array with the same elements in layout `dst`. `shape` is the logical one; see docs/layouts.md."""
+    from opconv.layouts import transforms
+
+    return transforms.transform(array, src, dst, shape=shape, c0=c0, groups=groups)

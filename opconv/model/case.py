@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta
 
-from opconv.model.data import Data, Record
+from opconv.model.data import Data, File, Record
 
 Count = Annotated[int, Meta(ge=0)]
 Shape = tuple[Count, ...]
@@ -171,6 +171,18 @@ def tensors(case: Case) -> Iterator[tuple[str, Tensor]]:
                 for place, item in enumerate(operand.items):
                     if isinstance(item, Tensor):
                         yield f"{side}[{position}].items[{place}]", item
+
+
+def referenced_files(case: Case) -> Iterator[tuple[str, str]]:
+    """Each field that names a file, with that name."""
+    for field, tensor in tensors(case):
+        if isinstance(tensor.data, File):
+            yield f"{field}.data", tensor.data.path
+    reference = case.reference
+    if reference and reference.kind == "expect_func" and reference.target:
+        yield "reference", reference.target.rpartition(":")[0]
+    if reference and reference.kind == "files" and isinstance(paths := reference.params.get("paths"), list):
+        yield from (("reference", path) for path in paths if isinstance(path, str))
 
 
 def call_order(case: Case) -> list[tuple[str, int]]:

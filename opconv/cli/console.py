@@ -1,0 +1,66 @@
+"""Results to standard output or a file; messages and progress to standard error."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from opconv.model.findings import Finding
+from opconv.support.errors import OpconvError
+from opconv.support.files import atomic_write
+from opconv.support.words import printable
+
+Item = TypeVar("Item")
+
+
+def say(message: str) -> None:
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+def say_findings(findings: Sequence[Finding]) -> None:
+    """What reading turned up: each case that was not read, and the warnings in groups."""
+    if findings:
+        from opconv.validators.reports.text import finding_lines
+
+        for line in finding_lines([finding for finding in findings if finding.severity != "note"], "error"):
+            say(line)
+
+
+@contextmanager
+def results(output: Path | None) -> Iterator[Callable[[bytes], object]]:
+    if output is None or str(output) == "-":
+        yield print_bytes
+    else:
+        with atomic_write(output) as stream:
+            yield stream.write
+
+
+def print_bytes(data: bytes) -> None:
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Python flushes once more on exit, which must not fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise SystemExit(0) from None
+        raise OpconvError(f"cannot write the output: {error.strerror}") from error
+
+
+def with_progress(items: Iterable[Item], total: int, doing: str) -> Iterator[Item]:
+    if total < 20 or not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # No refresh thread: worker processes are forked while the bar is up.
+    with Progress(
+        console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(doing, total=total)
+        for done, item in enumerate(items, 1):
+            bar.update(task, completed=done, refresh=done % (1 + total // 100) == 0)
+            yield item

@@ -1,0 +1,61 @@
+"""The options of every command that reads cases, and the files that they lead to."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+
+from opconv.cli.console import with_progress
+from opconv.convert.casefile import FormatName
+from opconv.convert.reading import read_options
+from opconv.convert.search import CaseSource, find_sources
+from opconv.support.files import refuse_overwrite
+from opconv.support.pool import default_jobs, ordered_map
+from opconv.support.settings import find_settings
+
+Result = TypeVar("Result")
+
+
+Paths = Annotated[
+    list[str], typer.Argument(metavar="PATH...", help="Files, folders, or - for standard input.")
+]
+From = Annotated[
+    FormatName | None, typer.Option("--from", help="Read only this format, where content would decide.")
+]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="For text that is not UTF-8, UTF-16 or GB18030.")
+]
+Header = Annotated[
+    str | None, typer.Option(metavar="COLUMNS", help="Comma-joined names, for a table without a header.")
+]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Worker processes. Default: up to 4, for large inputs.")
+]
+Ops = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="PATH", exists=True, help="Also look here for operator definitions."),
+]
+
+
+class Inputs:
+    def __init__(
+        self, format: FormatName | None, encoding: str | None, header: str | None, jobs: int | None
+    ) -> None:
+        self.settings, self.settings_folder = find_settings(Path.cwd())
+        self.options = read_options(format, encoding, header, self.settings.limits)
+        self.jobs = jobs
+
+    def find(self, paths: Sequence[str]) -> list[CaseSource]:
+        return find_sources(paths, self.options.limits.file_bytes)
+
+    def each(
+        self, work: Callable[[CaseSource], Result], sources: Sequence[CaseSource], doing: str
+    ) -> Iterator[Result]:
+        jobs = self.jobs or default_jobs(sum(source.size for source in sources))
+        return with_progress(ordered_map(work, sources, jobs), len(sources), doing)
+
+
+def protect(sources: Sequence[CaseSource], *outputs: Path | None) -> None:
+    for output in filter(None, outputs):
+        refuse_overwrite(output, (Path(source.path) for source in sources if source.content is None))

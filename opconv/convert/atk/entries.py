@@ -1,0 +1,254 @@
+"""One parameter of an ATK case, which is an entry or a list of entries, read and written."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from opconv.convert.atk.values import FIELD, Special, read_data, read_special, write_data
+from opconv.convert.casefile import Remark, Unreadable, within
+from opconv.convert.names import ignored_key, read_dtype
+from opconv.convert.spelling import differences
+from opconv.model.case import Absent, Attr, AttrItem, Member, Operand, OperandList, Scalar, Tensor, attr_type
+from opconv.model.codec import to_json
+from opconv.model.data import Choice, Constant
+from opconv.model.dtypes import DTYPES, dtype_name
+from opconv.support.words import shown
+
+_KINDS = {f"{kind}{ending}": kind for kind in ("tensor", "scalar", "attr") for ending in ("", "s", "_tuple")}
+_KEYS = frozenset({"name", "type", "required", "dtype", "shape", FIELD, "backward"})
+_UNMODELLED_KEYS = frozenset({"align_32B", "outlier_values"})
+_ATTR_TYPES = {"attr_bool": "bool", "str": "string", "string": "string", "torch_dtype": "dtype"}
+_DTYPE_WORDS = {
+    "float16": "fp16", "bfloat16": "bf16", "float32": "fp32", "float64": "fp64", "hifloat32": "hf32",
+    "tfloat32": "tf32", "float8_e4m3fn": "fp8e4m3", "float8_e5m2": "fp8e5m2",
+}  # fmt: skip
+_ATTR_WORDS = {"float": "double", "dtype": "torch_dtype", "none": "int"}
+
+
+class Entry(NamedTuple):
+    """`extras` and `remarks` name fields relative to the entry."""
+
+    value: Member | Attr
+    spelling: dict[str, Any]
+    extras: dict[str, Any]
+    remarks: tuple[Remark, ...]
+
+
+class Parameter(NamedTuple):
+    """A parameter at its place in a case, with spelling, extras and remarks under their full names."""
+
+    value: Operand | Attr
+    spelling: dict[str, Any]
+    extras: dict[str, Any]
+    remarks: tuple[Remark, ...]
+
+
+def read_parameter(raw: Any, field: str, backward: bool) -> Parameter:
+    if not isinstance(raw, list):
+        return _placed(*_entry(raw, field, backward, False), field)
+    if not raw:
+        raise Unreadable(field, "an empty list of entries has no type, and ATK rejects it")
+    entries = [_entry(item, f"{field}[{place}]", backward, True) for place, item in enumerate(raw)]
+    values = [entry.value for entry in entries]
+    attrs = [value for value in values if isinstance(value, Attr)]
+    name = values[0].name
+    if 0 < len(attrs) < len(values):
+        raise Unreadable(field, "one list mixes attributes with tensors or scalars")
+    items = tuple(replace(value, name=None) for value in values if not isinstance(value, Attr))
+    whole = _list_attr(name, attrs) if attrs else OperandList(name=name, items=items)
+    # An entry is spelt as if it stood alone; in a list that is not uniform it needs its own name and dtype.
+    uneven = any(value.name != name for value in values) or any(attr.type != attrs[0].type for attr in attrs)
+    patches = [entry.spelling for entry in entries]
+    if uneven:
+        patches = [
+            {**patch, **{key: item[key] for key in ("name", "dtype") if key in item}}
+            for patch, item in zip(patches, raw, strict=True)
+        ]
+    alike = len({to_json(patch) for patch in patches}) == 1
+    parameter = Parameter(whole, {field: patches[0]} if alike and patches[0] else {}, {}, ())
+    remarks: list[Remark] = []
+    for place, (entry, patch) in enumerate(zip(entries, patches, strict=True)):
+        if entry.extras or entry.remarks or not alike:
+            part = _placed(whole, {} if alike else patch, entry.extras, entry.remarks, f"{field}[{place}]")
+            parameter.spelling.update(part.spelling)
+            parameter.extras.update(part.extras)
+            remarks += part.remarks
+    return parameter._replace(remarks=tuple(remarks))
+
+
+def _placed(
+    value: Operand | Attr,
+    spelling: dict[str, Any],
+    extras: dict[str, Any],
+    remarks: tuple[Remark, ...],
+    field: str,
+) -> Parameter:
+    return Parameter(
+        value,
+        {field: spelling} if spelling else spelling,
+        extras and {f"{field}.{key}": extra for key, extra in extras.items()},
+        remarks and tuple(within(field, remark) for remark in remarks),
+    )
+
+
+def _list_attr(name: str | None, attrs: list[Attr]) -> Attr:
+    kinds = {attr.type for attr in attrs}
+    kind = f"list_{kinds.pop()}" if len(kinds) == 1 else "list"
+    if all(attr.data is None for attr in attrs):
+        return Attr(name=name, type=kind, value=[attr.value for attr in attrs])
+    return Attr(name=name, type=kind, items=tuple(AttrItem(attr.value, attr.data) for attr in attrs))
+
+
+def _entry(raw: Any, field: str, backward: bool, listed: bool) -> Entry:
+    if not isinstance(raw, dict):
+        raise Unreadable(field, f"expected an entry, found {shown(raw)}")
+    try:
+        # Entries differ mostly by shape, so the rest is read once for all of them.
+        shape: Any = raw.get("shape")
+        if not _is_shape(shape) or 0 in shape or not str(raw.get("type")).startswith("tensor"):
+            return _read_entry(to_json(raw), backward, listed)
+        entry = _read_entry(to_json({**raw, "shape": [1]}), backward, listed)
+        value = entry.value
+        if isinstance(value, Tensor) and value.shape == (1,):
+            return Entry(replace(value, shape=tuple(shape)), *entry[1:])
+        return _read_entry(to_json(raw), backward, listed)
+    except Unreadable as error:
+        raise error.within(field) from None
+
+
+def _is_shape(shape: Any) -> bool:
+    return type(shape) is list and all([type(size) is int and size >= 0 for size in shape])  # noqa: C419
+
+
+@lru_cache(16384)
+def _read_entry(text: bytes, backward: bool, listed: bool) -> Entry:
+    raw = msgspec.json.decode(text)
+    word, dtype, name = raw.get("type"), raw.get("dtype"), raw.get("name") or None
+    kind = _KINDS.get(word.strip().lower()) if isinstance(word, str) else None
+    if kind is None:
+        raise Unreadable("type", f"{shown(word)} is not an entry type", f"use one of {', '.join(_KINDS)}")
+    if not isinstance(dtype, str):
+        raise Unreadable("dtype", f"expected the name of a dtype, found {shown(dtype)}")
+    if not isinstance(name, str | None):
+        raise Unreadable("name", f"expected text, found {shown(name)}")
+    remarks: list[Remark] = []
+    if not listed and word.strip().lower() != kind:
+        message = f"an entry of type {word} stands alone, so it is read as one {kind}"
+        remarks.append(Remark("unclear-value", "type", message, "put it in [ ] if a list is meant"))
+    value: Member | Attr
+    if kind == "attr":
+        value = _read_attr(name, dtype, raw.get(FIELD), remarks)
+    else:
+        value = _read_operand(raw, kind, name, backward, remarks)
+    extras = {
+        key: item
+        for key, item in raw.items()
+        if key not in _KEYS and (key not in _UNMODELLED_KEYS or item is not None)
+    }
+    for key in sorted(extras.keys() - _UNMODELLED_KEYS):
+        remarks.append(ignored_key("ATK", key, key, _KEYS, raw))
+    plain = write_entry(value, name, listed) | extras
+    return Entry(value, differences(raw, plain), extras, tuple(remarks))
+
+
+def _read_operand(
+    raw: dict[str, Any], kind: str, name: str | None, backward: bool, remarks: list[Remark]
+) -> Member:
+    values = raw.get(FIELD)
+    special = read_special(values)
+    if special is Special.ABSENT or (special and kind == "scalar"):
+        return Absent(name)
+    dtype = read_dtype(raw["dtype"], "dtype", remarks)
+    data = None
+    if values is None:
+        remarks.append(Remark("unclear-value", FIELD, "the entry does not say what values it has"))
+    elif special is None:
+        data = read_data(values, remarks)
+    if kind == "scalar":
+        return Scalar(name, dtype, data)
+    shape: Any = raw.get("shape")
+    if special is Special.EMPTY and not (_is_shape(shape) and 0 in shape):
+        shape = [0]
+    if not _is_shape(shape):
+        raise Unreadable("shape", f"expected a list of sizes from 0 up, found {shown(shape)}")
+    requires_grad = backward and raw.get("backward") is True
+    return Tensor(name=name, dtype=dtype, shape=tuple(shape), data=data, requires_grad=requires_grad)
+
+
+def _read_attr(name: str | None, dtype: str, raw: Any, remarks: list[Remark]) -> Attr:
+    known = DTYPES.get(dtype_name(dtype) or "")
+    kind = _ATTR_TYPES.get(dtype.strip().lower()) or (known.kind if known else dtype)
+    if raw is None or read_special(raw):
+        return Attr(name=name, type=kind, value=None)
+    if raw == []:
+        return Attr(name=name, type=f"list_{kind}", value=[])
+    if known or kind == "bool":
+        try:
+            data = read_data(raw, remarks)
+        except Unreadable:
+            message = f"{shown(raw)} is not a number or a range; it is kept as the value"
+            remarks.append(Remark("unclear-value", FIELD, message))
+            return Attr(name=name, type=kind, value=raw)
+        if not isinstance(data, Constant):
+            return Attr(name=name, type=kind, data=data)
+        is_flag = kind == "bool" and data.value in (0, 1)
+        return Attr(name=name, type=kind, value=bool(data.value) if is_flag else data.value)
+    options = raw if isinstance(raw, list) else [raw]
+    if kind == "dtype":
+        options = [(isinstance(word, str) and dtype_name(word)) or word for word in options]
+    if len(options) == 1:
+        return Attr(name=name, type=kind, value=options[0])
+    return Attr(name=name, type=kind, data=Choice(options))
+
+
+def write_parameter(parameter: Operand | Attr) -> dict[str, Any] | list[dict[str, Any]]:
+    name = parameter.name
+    if isinstance(parameter, OperandList):
+        return [write_entry(item, name, True) for item in parameter.items]
+    if not isinstance(parameter, Attr) or not parameter.type.startswith("list"):
+        return write_entry(parameter, name, False)
+    listed = parameter.value if isinstance(parameter.value, list) else ()
+    items = parameter.items or [AttrItem(value) for value in listed]
+    kind = parameter.type.removeprefix("list").removeprefix("_")
+    if not items:
+        return write_entry(replace(parameter, type=kind or "int"), name, False)
+    return [
+        write_entry(Attr(type=kind or attr_type(item.value), value=item.value, data=item.data), name, True)
+        for item in items
+    ]
+
+
+def write_entry(value: Member | Attr, name: str | None, listed: bool) -> dict[str, Any]:
+    shape: list[int] | None = None
+    values: Any
+    if isinstance(value, Attr):
+        kind, dtype = "attr", _ATTR_WORDS.get(value.type, value.type)
+        if value.type.startswith("list_"):
+            dtype = _ATTR_WORDS.get(value.type[5:], value.type[5:])
+        values = write_data(value.data) if value.value is UNSET else value.value
+        if values is None:
+            values = Special.ABSENT.value
+        elif isinstance(values, str) and value.data is None and value.type != "string":
+            values = [values]
+    elif isinstance(value, Absent):
+        kind, dtype, shape, values = "tensor", "fp32", [1], Special.ABSENT.value
+    else:
+        kind, values = "scalar", write_data(value.data)
+        dtype = _DTYPE_WORDS.get(value.dtype or "float32", value.dtype or "")
+        if isinstance(value, Tensor):
+            kind, shape = "tensor", list(value.shape)
+            if value.data is None and 0 in shape:
+                values = [Special.EMPTY.value]
+    return {
+        "name": name or "",
+        "type": f"{kind}s" if listed else kind,
+        "required": True,
+        "dtype": dtype,
+        "shape": shape,
+        FIELD: values,
+        "backward": isinstance(value, Tensor) and value.requires_grad,
+        "align_32B": None,
+    }

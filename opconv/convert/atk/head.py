@@ -1,0 +1,156 @@
+"""The keys of an ATK case other than its id and parameters, read and written."""
+
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from opconv.convert.casefile import Remark, Unreadable
+from opconv.convert.names import ignored_key
+from opconv.convert.spelling import differences
+from opconv.model.case import Case, Compare, Expect, Level, Reference
+from opconv.model.data import number
+from opconv.support.words import shown
+
+DEFAULT_METHOD = "atk_default"
+_REFERENCE_KINDS = {"function": "function", "method": "module", "tensor": "tensor_method"}
+_API_TYPES = {kind: api_type for api_type, kind in _REFERENCE_KINDS.items()}
+_TEXT_KEYS = ("name", "aclnn_name", "kernel_name", "api_type", "expected_error_msg")
+_MODELLED_KEYS = frozenset({
+    *_TEXT_KEYS, "standard", "backward", "outputs", "note", "default_seed", "method_inputs", "tensor_input",
+})  # fmt: skip
+_OTHER_KEYS = frozenset({
+    "aclnn_api_type", "is_boundary", "api", "version", "compute_times", "triton_api_type", "kernel_api_type",
+    "fusion_api_type", "dist_api_type", "acl_json", "downloaded", "save_name", "uuid", "xrun_cs_name",
+    "xrun_data", "triton_name", "fusion_mode", "strategy",
+})  # fmt: skip
+_POWER = re.compile(r"\s*(\d{1,3})\s*\*\*\s*\(?\s*(-?\d{1,2})\s*\)?\s*")
+
+
+class Head(NamedTuple):
+    """A case without name and parameters. Its `seed` is set only by `default_seed`."""
+
+    case: Case
+    spelling: dict[str, Any]
+    remarks: tuple[Remark, ...]
+
+
+@lru_cache(1024)
+def read_head(text: bytes) -> Head:
+    raw = msgspec.json.decode(text)
+    for key in _TEXT_KEYS:
+        if not isinstance(raw.get(key), str | None):
+            raise Unreadable(key, f"expected text, found {shown(raw[key])}")
+    op, level = operator(raw)
+    extras = {key: value for key, value in raw.items() if key not in _MODELLED_KEYS}
+    remarks = [ignored_key("ATK", key, key, _MODELLED_KEYS, raw) for key in extras if key not in _OTHER_KEYS]
+    if level == "api" and raw.get("kernel_name"):
+        extras["kernel_name"] = raw["kernel_name"]
+    for key, kinds in (("note", (str,)), ("default_seed", (int,)), ("outputs", (int, str))):
+        if raw.get(key) is not None and type(raw[key]) not in kinds:
+            extras[key] = raw.pop(key)
+    if "outputs" in extras:
+        message = "outputs selects an in-place argument by position or name; it cannot describe outputs"
+        remarks.append(Remark("unclear-value", "outputs", message, "delete it"))
+    compare, rest = _read_standard(raw.get("standard"))
+    if rest:
+        extras["standard"] = rest
+    expected = raw.get("expected_error_msg")
+    case = Case(
+        "",
+        op,
+        level,
+        reference=_read_reference(raw),
+        compare=compare,
+        expect=None if expected is None else Expect("failure", expected or None),
+        backward=bool(raw.get("backward")),
+        seed=raw.get("default_seed"),
+        note=raw.get("note"),
+        extras=extras,
+    )
+    plain = write_head(case)
+    if case.seed is not None:
+        del raw["default_seed"]
+    spelling = differences(extras | raw, plain)
+    if case.seed is not None:
+        spelling["default_seed"] = case.seed
+    return Head(case, spelling, tuple(remarks))
+
+
+def operator(raw: dict[str, Any]) -> tuple[str, Level]:
+    if api := raw.get("aclnn_name"):
+        return (api if str(api).startswith("acl") else f"aclnn{api}"), "api"
+    if raw.get("kernel_name"):
+        return raw["kernel_name"], "kernel"
+    if raw.get("name"):
+        return raw["name"], "framework"
+    raise Unreadable("aclnn_name", "the case names no operator", "give aclnn_name, kernel_name or name")
+
+
+def _read_reference(raw: dict[str, Any]) -> Reference | None:
+    api_type, name = raw.get("api_type") or "function", raw.get("name")
+    params = {} if raw.get("outputs") is None else {"result": raw["outputs"]}
+    if api_type not in _REFERENCE_KINDS:
+        return Reference("executor", api_type, params={"function": name, **params} if name else params)
+    return Reference(_REFERENCE_KINDS[api_type], name, params=params) if name else None
+
+
+def _read_standard(standard: Any) -> tuple[Compare, dict[str, Any]]:
+    if not isinstance(standard, dict | None):
+        raise Unreadable("standard", f"expected an object with acc and perf, found {shown(standard)}")
+    rest = dict(standard or {})
+    method = rest.pop("acc", None) or "default"
+    options: Any = None
+    if isinstance(method, dict) and len(method) == 1:
+        [(method, options)] = method.items()
+    if not isinstance(method, str) or not isinstance(options, dict | None):
+        raise Unreadable("standard.acc", "expected a method's name, or one name with its options")
+    if rest.get("perf") == "not_key":
+        del rest["perf"]
+    params = {key: _threshold(value) for key, value in (options or {}).items()}
+    return Compare(DEFAULT_METHOD if method == "default" else method, params), rest
+
+
+def _threshold(value: Any) -> Any:
+    """The number that text such as `2**-8` or `1e-3` stands for; any other value as it is."""
+    if not isinstance(value, str):
+        return value
+    try:
+        power = _POWER.fullmatch(value)
+        return number(float(power[1]) ** int(power[2]) if power else float(value))
+    except (ValueError, ArithmeticError):
+        return value
+
+
+def write_head(case: Case) -> dict[str, Any]:
+    reference = case.reference or Reference("function")
+    if reference.kind == "executor":
+        name, api_type = reference.params.get("function"), reference.target
+    else:
+        name, api_type = reference.target, _API_TYPES.get(reference.kind, "function")
+    head: dict[str, Any] = {"name": name or ""}
+    if case.level == "api":
+        bare = case.op.removeprefix("aclnn")
+        head["aclnn_name"] = bare if bare and not bare.startswith("acl") else case.op
+    elif case.level == "kernel":
+        head["kernel_name"] = case.op
+    else:
+        head["name"] = case.op
+    compare = case.compare or Compare(DEFAULT_METHOD)
+    method = "default" if compare.method == DEFAULT_METHOD else compare.method
+    rest = case.extras.get("standard")
+    head["api_type"] = api_type
+    head["standard"] = {
+        "acc": {method: compare.params} if compare.params else method,
+        "perf": "not_key",
+        **(rest if isinstance(rest, dict) else {}),
+    }
+    optional = {
+        "expected_error_msg": case.expect and (case.expect.message or ""),
+        "backward": case.backward or None,
+        "outputs": reference.params.get("result"),
+        "note": case.note,
+    }
+    head |= {key: value for key, value in optional.items() if value is not None}
+    return head | {key: value for key, value in case.extras.items() if key not in head}

@@ -1,0 +1,204 @@
+"""The elements of a JSON array, each with its place. A syntax error costs only its own element."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from opconv.convert.casefile import CaseFile, Edit, Place, Remark, Unreadable
+from opconv.model.data import jsonable
+from opconv.support.words import shown
+
+_TOKEN = re.compile(
+    r'(?P<string>"[^"\\\n]*(?:\\.[^"\\\n]*)*"?)(?P<colon>\s*:)?'
+    r"|(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z))"
+    r'|[\[\]{},]|[^\s\[\]{},"/]+|/',
+    re.DOTALL,
+)
+_BRACKETS_ALIKE = bytes.maketrans(b"{}", b"[]")
+_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
+_parse = msgspec.json.Decoder().decode
+
+
+class Element(NamedTuple):
+    """`value` is an `Unreadable` where the element could not be parsed."""
+
+    value: Any
+    place: Place
+
+
+class _Lines:
+    """Line and column of offsets, cheap when they are asked for in rising order."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.offset, self.line, self.line_start = text, 0, 1, 0
+
+    def at(self, offset: int) -> tuple[int, int]:
+        if offset < self.offset:
+            self.offset, self.line, self.line_start = 0, 1, 0
+        if breaks := self.text.count("\n", self.offset, offset):
+            self.line += breaks
+            self.line_start = self.text.rindex("\n", self.offset, offset) + 1
+        self.offset = offset
+        return self.line, offset - self.line_start + 1
+
+
+def is_shallow(data: bytes, limit: int) -> bool:
+    """A quick proof that brackets nest at most `limit` deep. False may only mean brackets in strings."""
+    brackets = data.translate(_BRACKETS_ALIKE, _ALL_BUT_BRACKETS)
+    for _ in range(limit):
+        brackets = brackets.replace(b"[]", b"")
+    return not brackets
+
+
+def depth(value: Any) -> int:
+    level, levels = [value], 0
+    while level := [item for item in level if isinstance(item, list | dict)]:
+        level = [child for item in level for child in (item.values() if isinstance(item, dict) else item)]
+        levels += 1
+    return levels
+
+
+def too_deep(limit: int) -> Unreadable:
+    return Unreadable(None, f"brackets nest more than {limit} deep", "raise limits.nesting if that is meant")
+
+
+def quick_elements(text: str, nesting: int) -> list[Element] | None:
+    """The elements of a strict ASCII array; None for any text that needs `scanned_elements`."""
+    if not text.isascii():
+        return None
+    data = text.encode()
+    lines, elements, end = _Lines(text), [], 0
+    try:
+        for position, raw in enumerate(_split(data)):
+            start = data.index(memoryview(raw)[:1], end if position else data.index(b"[") + 1)
+            end = start + len(raw)
+            elements.append(Element(_parse(raw), Place(position, *lines.at(start), start, end)))
+    except (msgspec.DecodeError, RecursionError):
+        return None
+    if is_shallow(data, nesting) or depth([element.value for element in elements]) <= nesting:
+        return elements
+    return None
+
+
+def scanned_elements(text: str, nesting: int, file: CaseFile) -> list[Element]:
+    """The elements of any text that is meant as an array, with findings on its syntax."""
+    lines, elements = _Lines(text), []
+    for position, (start, end, deepest) in enumerate(_Scanner(text, file).spans()):
+        place = Place(position, *lines.at(start), start, end)
+        value, fault = (too_deep(nesting), 0) if deepest > nesting else _lenient(text[start:end])
+        if fault:
+            line, column = lines.at(start + fault)
+            place = place._replace(line=line, column=column)
+        elements.append(Element(value, place))
+    return elements
+
+
+def _lenient(text: str) -> tuple[Any, int]:
+    """The value; or why there is none, and the offset of the fault."""
+    import rapidjson
+
+    try:
+        mode = rapidjson.PM_COMMENTS | rapidjson.PM_TRAILING_COMMAS
+        value = jsonable(rapidjson.loads(text, parse_mode=mode))
+        msgspec.json.encode(value)
+    except ValueError as error:
+        stated = re.match(r"Parse error at offset (\d+): (.*?)\.?$", str(error))
+        offset = len(text.encode()[: int(stated[1])].decode(errors="ignore")) if stated else 0
+        cause = stated[2] if stated else str(error)
+        rest = text[offset:].partition("\n")[0].strip()
+        if rest.startswith(("...", "…")):
+            return Unreadable(
+                None, "'...' is a placeholder, not JSON", "fill it in or delete it", "json-syntax"
+            ), offset
+        where = f"at {shown(rest, 30)}" if rest else "at the end of the text"
+        return Unreadable(
+            None, f"invalid JSON {where}: {cause[0].lower()}{cause[1:]}", None, "json-syntax"
+        ), offset
+    return value, 0
+
+
+class _Scanner:
+    """Finds the top-level elements by their brackets, without parsing them."""
+
+    def __init__(self, text: str, file: CaseFile) -> None:
+        self.text, self.file, self.lines = text, file, _Lines(text)
+
+    def say(self, offset: int, remark: Remark) -> None:
+        self.file.report_file(remark, *self.lines.at(offset))
+
+    def fail(self, offset: int, message: str) -> None:
+        self.say(offset, Remark("json-syntax", None, message, None, "error"))
+
+    def tokens(self) -> Iterator[re.Match[str]]:
+        previous = None
+        for token in _TOKEN.finditer(self.text):
+            if token["comment"]:
+                self.say(token.start(), Remark("json-syntax", None, "JSON has no comments", "delete it"))
+                continue
+            if token[0] in ("]", "}") and previous and previous[0] == ",":
+                remark = Remark("json-syntax", None, "JSON allows no trailing comma", "delete it")
+                self.say(previous.start(), remark)
+                self.file.repairs.append(Edit(*previous.span(), "", remark.rule))
+            previous = token
+            yield token
+
+    def spans(self) -> Iterator[tuple[int, int, int]]:
+        """Start, end and greatest depth of each element."""
+        tokens = self.tokens()
+        first = next(tokens, None)
+        if first is None:
+            return
+        if first[0] == "[":
+            yield from self.array(tokens)
+        elif first[0] == "{":
+            self.say(
+                first.start(),
+                Remark("refused-by-tool", None, "the file is one object, not an array", "wrap it in [ ]"),
+            )
+            yield self.element(first, tokens)
+        else:
+            self.fail(first.start(), f"expected a JSON array, found {shown(first[0], 30)}")
+            return
+        if rest := next(tokens, None):
+            self.fail(rest.start(), "more text follows the end of the JSON and was not read")
+
+    def array(self, tokens: Iterator[re.Match[str]]) -> Iterator[tuple[int, int, int]]:
+        expects_element, end = True, 0
+        for token in tokens:
+            if token[0] == "]":
+                return
+            if token[0] == ",":
+                if expects_element:
+                    self.fail(token.start(), "a comma with no value before it")
+                expects_element = True
+                continue
+            if not expects_element:
+                self.fail(token.start(), "missing a comma between two entries")
+            expects_element = False
+            start, end, deepest = self.element(token, tokens)
+            yield start, end, deepest
+        self.fail(len(self.text.rstrip()), "the array is never closed; the file may be cut short")
+
+    def element(self, first: re.Match[str], tokens: Iterator[re.Match[str]]) -> tuple[int, int, int]:
+        if first[0] not in ("[", "{"):
+            return *first.span(), 1
+        open_keys: list[set[str]] = [set()]
+        deepest = 1
+        for token in tokens:
+            if token[0] in ("[", "{"):
+                open_keys.append(set())
+                deepest = max(deepest, len(open_keys))
+            elif token[0] in ("]", "}"):
+                open_keys.pop()
+                if not open_keys:
+                    return first.start(), token.end(), deepest + 1
+            elif token["colon"]:
+                key = token["string"][1:-1]
+                if key in open_keys[-1]:
+                    message = f"the key {shown(key)} is given twice, and only the last value counts"
+                    self.say(token.start(), Remark("repeated-key", key, message, "delete one of them"))
+                open_keys[-1].add(key)
+        return first.start(), len(self.text), deepest + 1

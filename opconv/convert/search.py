@@ -1,0 +1,209 @@
+"""Finding the files that may hold cases."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from opconv.support.errors import OpconvError
+from opconv.support.git import listed_paths, work_tree
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+# Source code and documents quote case files without being any, and are most of a repository.
+_NEVER_CASES = frozenset(
+    [
+        "c",
+        "cc",
+        "cpp",
+        "cxx",
+        "cu",
+        "h",
+        "hpp",
+        "inc",
+        "asc",
+        "cce",
+        "py",
+        "pyc",
+        "pyi",
+        "sh",
+        "bat",
+        "cmake",
+        "md",
+        "rst",
+        "html",
+        "xml",
+        "ini",
+        "cfg",
+        "toml",
+        "yaml",
+        "yml",
+        "js",
+        "ts",
+        "patch",
+        "diff",
+        "orig",
+        "rej",
+        "swp",
+        "log",
+        "ipynb",
+        "png",
+        "jpg",
+        "jpeg",
+        "gif",
+        "svg",
+        "pdf",
+        "docx",
+        "pptx",
+        "zip",
+        "whl",
+        "jar",
+        "so",
+        "o",
+        "a",
+        "bin",
+        "npy",
+        "npz",
+        "pt",
+        "onnx",
+    ]
+)
+_HEAD_BYTES = 2**16
+_SIGNS = (
+    b"range_values",
+    b"aclnn_name",
+    b"input_desc",
+    b"output_desc",
+    b'"schema"',
+    b"op_name",
+    b"api_name",
+    b"testcase_name",
+)
+_PASTED_ROW = re.compile(rb"\A[^\n]*[(\[] *['\"]+(?:b?float|u?int|fp|bf|bool|double|complex|hifloat)")
+
+
+class CaseSource(NamedTuple):
+    """A file to read. One that was `named` must hold cases; `content` stands in for the file's own."""
+
+    path: str
+    named: bool = True
+    size: int = 0
+    content: bytes | None = None
+
+
+def find_sources(paths: Iterable[str | os.PathLike[str]], most_bytes: int) -> list[CaseSource]:
+    """The files named and the likely ones in the folders named, in a stable order and each only once."""
+    found: dict[str, CaseSource] = {}
+    for path in [os.fspath(path) for path in paths]:
+        if path == "-":
+            if "-" not in found:
+                content = sys.stdin.buffer.read(most_bytes + 1)
+                found["-"] = CaseSource("-", True, len(content), content)
+        elif Path(path).is_dir():
+            for source in _search(Path(path)):
+                found.setdefault(os.path.realpath(source.path), source)
+        elif Path(path).exists():
+            found[os.path.realpath(path)] = CaseSource(_slashed(path), True, Path(path).stat().st_size)
+        else:
+            raise OpconvError(f"{path}: no such file or folder")
+    return list(found.values())
+
+
+def _slashed(path: str) -> str:
+    return path.replace(os.sep, "/")
+
+
+def likely_source(path: str) -> CaseSource | None:
+    """The file, if its first bytes suggest cases; reading it settles the matter."""
+    name = path.rpartition("/")[2]
+    if name.rpartition(".")[2].lower() in _NEVER_CASES or name == "CMakeLists.txt" or name.startswith("~$"):
+        return None
+    try:
+        with Path(path).open("rb") as stream:
+            head, size = stream.read(_HEAD_BYTES), os.fstat(stream.fileno()).st_size
+    except OSError:
+        return CaseSource(path, False)
+    # Dropping NULs is enough to see ASCII words in UTF-16.
+    text = head.replace(b"\0", b"").lower()
+    is_likely = (
+        head.startswith(b"PK\3\4") or any(sign in text for sign in _SIGNS) or _PASTED_ROW.match(text.lstrip())
+    )
+    return CaseSource(path, False, size) if is_likely else None
+
+
+def _search(top: Path) -> Iterator[CaseSource]:
+    real_top = top.resolve()
+    root = work_tree(top)
+    above = [folder for folder in reversed(real_top.parents) if root and folder.is_relative_to(root)]
+    rules = [rule for folder in above if (rule := _ignore_rule(f"{folder.as_posix()}/"))]
+    if _is_ignored(f"{real_top.as_posix()}/", rules):
+        rules = []  # whoever names an ignored folder wants what is in it
+    shown = "" if top == Path() else f"{top.as_posix().rstrip('/')}/"
+    yield from _walk(shown, f"{real_top.as_posix().rstrip('/')}/", rules, False)
+
+
+def _walk(
+    shown: str, real: str, rules: list[tuple[str, "GitIgnoreSpec"]], inside_ignored: bool
+) -> Iterator[CaseSource]:
+    try:
+        with os.scandir(real) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except OSError:
+        yield CaseSource(shown.rstrip("/") or ".", False)  # reading it reports why
+        return
+    if any(entry.name == ".gitignore" for entry in entries) and (rule := _ignore_rule(real)):
+        rules = [*rules, rule]
+    for entry in entries:
+        path = real + entry.name
+        if entry.is_dir(follow_symlinks=False):
+            ignored = inside_ignored or _is_ignored(f"{path}/", rules)
+            if entry.name != ".git" and (not ignored or _is_tracked(f"{path}/")):
+                yield from _walk(f"{shown}{entry.name}/", f"{path}/", rules, ignored)
+            continue
+        source = likely_source(shown + entry.name) if entry.is_file(follow_symlinks=False) else None
+        if source and (not (inside_ignored or _is_ignored(path, rules)) or _is_tracked(path)):
+            yield source
+
+
+def _ignore_rule(folder: str) -> tuple[str, "GitIgnoreSpec"] | None:
+    path = Path(folder, ".gitignore")
+    if not path.is_file():
+        return None
+    from pathspec import GitIgnoreSpec
+
+    patterns: list[Any] = []
+    for line in path.read_text("utf-8-sig", errors="replace").splitlines():
+        try:
+            patterns += GitIgnoreSpec.from_lines([line]).patterns
+        except (ValueError, re.error):
+            continue  # git passes over a malformed pattern too
+    return folder, GitIgnoreSpec(patterns)
+
+
+def _is_ignored(path: str, rules: list[tuple[str, "GitIgnoreSpec"]]) -> bool:
+    for folder, spec in reversed(rules):
+        if (verdict := spec.check_file(path[len(folder) :]).include) is not None:
+            return verdict
+    return False
+
+
+def _is_tracked(path: str) -> bool:
+    """As for git itself, a committed file counts whatever `.gitignore` says."""
+    root = work_tree(Path(path).parent)
+    return root is not None and any(
+        tracked == path or (path.endswith("/") and tracked.startswith(path))
+        for tracked in _tracked_but_ignored(root)
+    )
+
+
+@cache
+def _tracked_but_ignored(root: Path) -> list[str]:
+    try:
+        names = listed_paths(root, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+    except OpconvError:
+        return []
+    return [f"{root.as_posix()}/{name}" for name in names]

@@ -1,0 +1,1 @@
+"""TTK case tables: one case a row, with Python-style expressions in the cells."""

@@ -1,0 +1,162 @@
+"""The value of a cell's expression, found by walking its syntax tree. Nothing is ever executed."""
+
+import ast
+import math
+import operator
+import re
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from opconv.convert.casefile import Unreadable
+from opconv.support.settings import Limits
+from opconv.support.words import shown
+
+_ARITHMETIC: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: operator.pow,
+    ast.LShift: operator.lshift, ast.RShift: operator.rshift, ast.BitOr: operator.or_,
+    ast.BitAnd: operator.and_, ast.BitXor: operator.xor,
+}  # fmt: skip
+_CALLS: dict[str, Callable[..., Any]] = {kind.__name__: kind for kind in (float, int, bool, str, tuple, list)}
+_MOST_BITS = 1023  # so that every integer also converts to a float
+# What input methods and word processors put in place of ASCII punctuation.
+_ASCII_PUNCTUATION = str.maketrans("（）［］【】｛｝，：‘’“”−\u00a0\u3000", "()[][]{},:''\"\"-  ")
+
+
+class Literal(NamedTuple):
+    """`mended` is set where TTK cannot parse the cell though its meaning is clear: the text it can."""
+
+    value: Any
+    mended: str | None = None
+    fault: str = ""
+
+
+def evaluate(text: str, limits: Limits, *, floats: bool = False, words: bool = False) -> Literal:
+    """`floats` admits bare `inf` and `nan` and makes `-0` a float; `words` takes bare names for text."""
+    try:
+        return _evaluate(text, limits, floats, words)
+    except Unreadable:
+        ascii_text = text.translate(_ASCII_PUNCTUATION)
+        if ascii_text == text:
+            raise
+    result = _evaluate(ascii_text, limits, floats, words)
+    return Literal(result.value, result.mended or ascii_text, "has full-width or typographic punctuation")
+
+
+def _evaluate(text: str, limits: Limits, floats: bool, words: bool) -> Literal:
+    walk = _Walk(limits, floats, words)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            value = walk.value(ast.parse(text, mode="eval").body, 0)
+    except SyntaxError as error:
+        raise _bad(text, error.msg) from None
+    except (RecursionError, MemoryError):
+        raise _bad(text, "it is nested too deeply") from None
+    except (ValueError, TypeError, ArithmeticError) as error:
+        raise _bad(text, str(error)) from None
+    if walk.bare_word:
+        quoted = repr((value,) if isinstance(value, str) else value)
+        return Literal(value, quoted, f"has the bare word {walk.bare_word}, which is not a literal")
+    return Literal(value)
+
+
+def _bad(text: str, cause: str) -> Unreadable:
+    return Unreadable(None, f"{shown(text)} is not a valid literal: {cause}", rule="bad-literal")
+
+
+class _Walk:
+    def __init__(self, limits: Limits, floats: bool, words: bool) -> None:
+        self.limits, self.floats, self.words = limits, floats, words
+        self.room = limits.expression_size
+        self.bare_word: str | None = None
+
+    def spend(self, size: int) -> None:
+        self.room -= size
+        if self.room < 0:
+            raise ValueError(f"its value has more than {self.limits.expression_size:,} parts")
+
+    def value(self, node: ast.expr, depth: int) -> Any:
+        if isinstance(node, ast.Constant):
+            return self.checked(node.value)
+        if depth >= self.limits.nesting:
+            raise ValueError(f"it nests more than {self.limits.nesting} deep")
+        depth += 1
+        if isinstance(node, ast.Tuple | ast.List):
+            self.spend(len(node.elts))
+            items = [self.value(item, depth) for item in node.elts]
+            return items if isinstance(node, ast.List) else tuple(items)
+        match node:
+            case ast.UnaryOp(ast.USub(), operand):
+                value = self.value(operand, depth)
+                return -0.0 if self.floats and type(value) is int and value == 0 else -value
+            case ast.UnaryOp(ast.UAdd(), operand):
+                return +self.value(operand, depth)
+            case ast.UnaryOp(ast.Invert(), operand):
+                return ~self.value(operand, depth)
+            case ast.Dict(keys, values) if all(keys):
+                return {
+                    self.value(k, depth): self.value(v, depth) for k, v in zip(keys, values, strict=True) if k
+                }
+            case ast.Set(elements):
+                return [self.value(item, depth) for item in elements]
+            case ast.Name("inf" | "nan" as name) if self.floats:
+                return float(name)
+            case ast.Name(name) if self.words:
+                self.bare_word = name
+                return name
+            case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
+                return self.arithmetic(op, left, right, depth)
+            case ast.Call(ast.Name(name), arguments, []) if name in _CALLS and len(arguments) <= 1:
+                if name == "float" and [getattr(argument, "id", None) for argument in arguments] in (
+                    ["inf"],
+                    ["nan"],
+                ):
+                    return self.value(arguments[0], depth)
+                result = _CALLS[name](*(self.value(argument, depth) for argument in arguments))
+                self.spend(len(result) if isinstance(result, str | tuple | list) else 0)
+                return self.checked(result)
+        raise ValueError(f"{shown(ast.unparse(node), 30)} is not a number, text or a list of them")
+
+    def checked(self, value: Any) -> Any:
+        if isinstance(value, str):
+            self.spend(len(value))
+            value.encode()  # an escaped lone surrogate could be written to no file
+        elif isinstance(value, int) and value.bit_length() > _MOST_BITS:
+            raise ValueError("a number in it is too large")
+        elif value is ... or isinstance(value, bytes):
+            raise ValueError(f"{shown(value, 30)} is not a number, text or a list of them")
+        return value
+
+    def arithmetic(self, op: ast.operator, left: ast.expr, right: ast.expr, depth: int) -> Any:
+        room = self.room
+        a, b = self.value(left, depth), self.value(right, depth)
+        sequence, count = (a, b) if isinstance(a, str | tuple | list) else (b, a)
+        if isinstance(sequence, str | tuple | list):
+            if not isinstance(op, ast.Add | ast.Mult):
+                raise ValueError("text and lists can only be added or repeated")
+            if isinstance(op, ast.Mult) and isinstance(count, int):
+                self.spend((room - self.room) * max(count - 1, 0))
+        elif isinstance(op, ast.Pow | ast.LShift) and isinstance(a, int) and isinstance(b, int):
+            bits = b if isinstance(op, ast.LShift) else math.log2(max(abs(a), 1)) * b
+            if bits > _MOST_BITS:
+                raise ValueError("a number in it is too large")
+        return self.checked(_ARITHMETIC[type(op)](a, b))
+
+
+def literal_text(value: Any, floats: bool = False) -> str:
+    """The cell for a value. With `floats`, the model's strings for non-finite numbers become bare words."""
+    if isinstance(value, tuple):
+        items = ", ".join(literal_text(item, floats) for item in value)
+        return f"({items},)" if len(value) == 1 else f"({items})"
+    if isinstance(value, list):
+        return f"[{', '.join(literal_text(item, floats) for item in value)}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key!r}: {literal_text(item, floats)}' for key, item in value.items())}}}"
+    return value if floats and value in ("inf", "-inf", "nan") else repr(value)
+
+
+def with_decimal_point(text: str) -> str:
+    """`0,005` as a spreadsheet saves it where the comma is the decimal mark."""
+    return text.replace(",", ".") if re.fullmatch(r"-?\d+,\d+([eE][-+]?\d+)?", text) else text

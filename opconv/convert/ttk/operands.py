@@ -1,0 +1,69 @@
+"""What the kernel and the API dialects share in reading operands."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from opconv.convert.casefile import Remark, Unreadable
+from opconv.convert.ttk import row
+from opconv.convert.ttk.row import Cells
+from opconv.convert.ttk.slots import Nesting, Shape, nest
+from opconv.model.case import Member, Operand, OperandList
+from opconv.model.data import File
+
+
+class Operands(NamedTuple):
+    inputs: tuple[Operand, ...]
+    outputs: tuple[Operand, ...] | None
+    call: tuple[str, ...] | None
+    output_nesting: Nesting | None
+
+
+def grouped(flat: Sequence[Member], nesting: Nesting) -> tuple[Operand, ...]:
+    if not any(nesting):
+        return tuple(flat)
+    return tuple(OperandList(items=slot) if isinstance(slot, tuple) else slot for slot in nest(flat, nesting))
+
+
+def check_sizes(column: str, shapes: Sequence[Shape | None]) -> None:
+    for shape in shapes:
+        if shape and min(shape) < 0:
+            if column == "tensor_view_shapes":
+                message = f"the shape {list(shape)} is left to a hook on the device; the row was not read"
+                raise Unreadable(column, message, rule="unsupported-case")
+            raise Unreadable(column, f"{list(shape)} has a negative size", "write the shape that is run")
+
+
+def dtypes_of(
+    cells: Cells, column: str, shapes: Sequence[Shape | None], nesting: Nesting
+) -> Sequence[str | None]:
+    dtypes = cells.fitted(column, "dtypes", nesting)
+    if not all(dtypes) and any(
+        shape is not None and not dtype for shape, dtype in zip(shapes, dtypes, strict=True)
+    ):
+        message = "a tensor that is present has no dtype" if any(dtypes) else "the tensors have no dtypes"
+        cells.remarks.append(
+            Remark("list-length", column, message, "give one for all tensors, or one for each")
+        )
+        return [dtype or None for dtype in dtypes]
+    return dtypes
+
+
+def data_of(cells: Cells, files_column: str, nesting: Nesting) -> Sequence[Any]:
+    data = cells.fitted("input_data_ranges", "ranges", nesting)
+    if cells.texts.get(files_column, "()") == "()":
+        return data
+    paths = cells.fitted(files_column, "paths", nesting)
+    if any(paths):
+        cells.keep("input_data_ranges")
+    return [File(path) if path else drawn for path, drawn in zip(paths, data, strict=True)]
+
+
+def positions(cells: Cells, column: str, count: int) -> list[int]:
+    """An index column's entries, counted from 0."""
+    if cells.texts.get(column, "()") == "()":
+        return []
+    stated = [index for index in cells.parse(column, row.indexes) if index is not None]
+    for index in stated:
+        if not -count <= index < count:
+            raise Unreadable(column, f"there is no tensor {index} among {count}")
+    return list(dict.fromkeys(index % count for index in stated))

@@ -1,0 +1,286 @@
+"""TTK rows to canonical cases."""
+
+import csv
+import io
+from typing import Any
+
+from opconv.convert.casefile import CaseFile, Edit, Place, Remark, Unreadable
+from opconv.convert.names import ignored_key
+from opconv.convert.ttk import api, kernel, legacy, row
+from opconv.convert.ttk.columns import ATTRIBUTES, CARRIED, METHOD, MODELLED, Dialect, api_dialect
+from opconv.convert.ttk.operands import Operands
+from opconv.convert.ttk.row import Cells
+from opconv.convert.ttk.slots import is_sequence
+from opconv.convert.ttk.table import Row, Table, saved_otherwise
+from opconv.model.case import Attr, Case, Compare, Level, Reference, Source
+from opconv.model.codec import to_json
+from opconv.support.settings import Limits
+from opconv.support.words import shown
+
+LEVELS: dict[Dialect, Level] = {"kernel": "kernel", "geir": "kernel", "aclnn": "api", "e2e": "framework"}
+_MODELLED = {dialect: frozenset(columns) for dialect, columns in MODELLED.items()}
+_EVERY_COLUMN = CARRIED.union(*_MODELLED.values(), legacy.OLD_NAMES.values())
+_LEGACY_PREFIXES = ("stc_", "dyn_", "other_", "const_input_", "output_as_list_")
+
+
+def read(table: Table, text: str, file: CaseFile, limits: Limits) -> None:
+    columns = _columns(table.header, file)
+    dialect = _dialect(columns, table.rows)
+    is_legacy = "stc_inputs" in columns and "input_shapes" not in columns
+    _report_columns(columns, dialect, is_legacy, table.header.line or None, file)
+    position = 0
+    for stated in table.rows:
+        if stated.fault is None and _is_filler(stated, table.header, file):
+            continue
+        place = Place(position, stated.line, None, stated.start, stated.end)
+        position += 1
+        cells = Cells(
+            {column: cell for column, cell in zip(columns, stated.cells, strict=False) if cell}, limits
+        )
+        name = cells.texts.get("testcase_name")
+        try:
+            if stated.fault:
+                raise stated.fault
+            _take_surplus(cells, columns, stated.cells)
+            if name is None:
+                cells.texts["testcase_name"] = f"auto_testcase_name_{position}"
+                if "testcase_name" in columns:
+                    cells.remarks.append(
+                        Remark("refused-by-tool", "testcase_name", "TTK refuses a row with no name")
+                    )
+            if is_legacy:
+                legacy.modernise(cells)
+            case = read_row(cells, dialect, file.path, stated.line)
+        except Unreadable as error:
+            file.report(_as_stated(error.remark, is_legacy), place, name)
+            for remark in cells.remarks:
+                if remark.rule == "extra-cell":
+                    file.report(remark, place, name)
+            continue
+        # The predecessor took bare words, and the header's finding covers such a file as a whole.
+        remarks = [remark for remark in cells.remarks if not (is_legacy and remark.rule == "bad-literal")]
+        file.add(case, place, (_as_stated(remark, is_legacy) for remark in dict.fromkeys(remarks)))
+        if cells.mended and text and not is_legacy:
+            file.repairs += _repairs(cells, columns, stated, text, table.delimiter)
+
+
+def _as_stated(remark: Remark, is_legacy: bool) -> Remark:
+    return (
+        remark._replace(field=legacy.OLD_NAMES.get(remark.field or "", remark.field)) if is_legacy else remark
+    )
+
+
+def _columns(header: Row, file: CaseFile) -> list[str]:
+    columns: list[str] = []
+    for number, stated in enumerate(header.cells, 1):
+        name = stated.strip()
+        if name != name.lower() and (
+            name.lower() in _EVERY_COLUMN or name.lower().startswith(_LEGACY_PREFIXES)
+        ):
+            message = f"TTK finds columns by their exact name, so it ignores {shown(name)}"
+            file.report_file(saved_otherwise(message, f"write {name.lower()}", name), header.line or None)
+            name = name.lower()
+        if name in columns and name in _EVERY_COLUMN:
+            raise Unreadable(name, f"the header has the column {name} twice", "delete one of them")
+        columns.append(name if name and name not in columns else f"{name or 'column'} {number}")
+    return columns
+
+
+def _dialect(columns: list[str], rows: list[Row]) -> Dialect:
+    if "api_name" not in columns:
+        return "kernel"
+    at = columns.index("api_name")
+    first = next((row.cells[at] for row in rows if len(row.cells) > at and row.cells[at]), "")
+    return "kernel" if not first and "op_name" in columns else api_dialect(first)
+
+
+def _report_columns(
+    columns: list[str], dialect: Dialect, is_legacy: bool, line: int | None, file: CaseFile
+) -> None:
+    known = _MODELLED[dialect] | CARRIED
+    if is_legacy:
+        message = "today's TTK ignores the old stc_ and dyn_ columns, so these rows have no inputs"
+        file.report_file(
+            Remark("obsolete-columns", "stc_inputs", message, "rewrite it with opconv convert --to ttk"), line
+        )
+    elif "precision_status" in columns:
+        message = "the table has the result columns of a TTK run"
+        file.report_file(Remark("result-file-committed", "precision_status", message, None, "note"), line)
+    else:
+        for column in columns:
+            if column not in known and not column.startswith("column "):
+                remark = ignored_key("TTK", column, column, known, columns, "column")
+                if column.startswith(_LEGACY_PREFIXES) or column in _EVERY_COLUMN:
+                    remark = ignored_key("TTK", column, column, frozenset(), (), "column")
+                file.report_file(remark, line)
+
+
+def _is_filler(stated: Row, header: Row, file: CaseFile) -> bool:
+    if not any(stated.cells):
+        if len(stated.cells) > 1:
+            message = "a line of only separators makes TTK refuse the whole file"
+            file.report_file(Remark("empty-row", None, message, "delete the line"), stated.line)
+            file.repairs.append(Edit(stated.start, stated.end, "", "empty-row"))
+        return True
+    if stated.cells == header.cells:
+        file.report_file(
+            saved_otherwise("the header is repeated, and TTK takes it for a row", "delete it"), stated.line
+        )
+        return True
+    return False
+
+
+def _take_surplus(cells: Cells, columns: list[str], stated: list[str]) -> None:
+    if any(stated[len(columns) :]):
+        surplus = {f"column {n}": cell for n, cell in enumerate(stated, 1) if cell and n > len(columns)}
+        cells.texts |= surplus
+        message = f"the row has {len(stated)} cells under {len(columns)} columns, and TTK drops the last"
+        cells.remarks.append(
+            Remark("extra-cell", columns[-1], message, "put quotes around a cell that holds a comma")
+        )
+
+
+def _repairs(cells: Cells, columns: list[str], stated: Row, text: str, delimiter: str) -> list[Edit]:
+    """Edits that put each mended cell in the place of the faulty one, and touch nothing else."""
+    edits, at = [], stated.start
+    for column, cell in zip(columns, stated.cells, strict=False):
+        start = text.find(cell.replace('"', '""'), at, stated.end)
+        if start < 0:
+            break
+        at = start + len(cell.replace('"', '""'))
+        if column in cells.mended:
+            quoted = io.StringIO()
+            csv.writer(quoted, delimiter=delimiter, lineterminator="").writerow([cells.mended[column]])
+            in_quotes = text[stated.start : start].count('"') % 2
+            new = cells.mended[column].replace('"', '""') if in_quotes else quoted.getvalue()
+            edits.append(Edit(start, at, new, "bad-literal"))
+    return edits
+
+
+def read_row(cells: Cells, dialect: Dialect, path: str | None = None, line: int | None = None) -> Case:
+    texts, level = cells.texts, LEVELS[dialect]
+    op_column = "op_name" if level == "kernel" else "api_name"
+    if texts.get(op_column, "None") == "None":
+        raise Unreadable(op_column, "the row names no operator")
+    if texts.get("graph_ops", "()") not in ("()", "None"):
+        raise Unreadable(
+            "graph_ops", "the row is a graph of several operators; it was not read", rule="unsupported-case"
+        )
+    attrs = _attrs(cells)
+    operands = (
+        kernel.read_operands(cells, attrs) if level == "kernel" else api.read_operands(cells, level == "api")
+    )
+    modelled = _MODELLED[dialect]
+    return Case(
+        texts["testcase_name"],
+        texts[op_column],
+        level,
+        operands.inputs,
+        operands.outputs,
+        attrs,
+        operands.call,
+        reference=_reference(cells, dialect),
+        compare=_compare(cells, operands),
+        enabled=_enabled(cells),
+        chips=_chips(cells),
+        priority=_priority(cells),
+        note=None if texts.get("remark") == "None" else texts.get("remark"),
+        source=Source("ttk", path, line, cells.spelling),
+        extras={
+            column: cell
+            for column, cell in texts.items()
+            if column not in modelled and not (cell in ("()", "None") and column in CARRIED)
+        },
+    )
+
+
+def _attrs(cells: Cells) -> tuple[Attr, ...]:
+    columns = [column for column in ATTRIBUTES if column in cells.texts]
+    if columns == ["attributes"]:
+        return cells.parse("attributes", row.attributes)  # type: ignore[no-any-return]
+    merged = {attr.name: attr for column in columns for attr in cells.parse(column, row.attributes)}
+    if not cells.spelling.keys().isdisjoint(columns):
+        for column in columns:
+            cells.keep(column)
+    return tuple(merged.values())
+
+
+def _reference(cells: Cells, dialect: Dialect) -> Reference | None:
+    if dialect == "e2e":
+        golden = cells.texts.get("golden_api", "None")
+        return (
+            None
+            if golden == "None"
+            else Reference("none")
+            if golden.lower() == "disable"
+            else Reference("function", golden)
+        )
+    if cells.texts.get("manual_golden_binaries", "()") == "()":
+        return None
+    paths = cells.fitted("manual_golden_binaries", "paths", None)
+    return Reference("files", None, "stored", {"paths": list(paths)}) if any(paths) else None
+
+
+def _compare(cells: Cells, operands: Operands) -> Compare | None:
+    """The row's tolerances. What all outputs share goes to `params`, the rest to `per_output`."""
+    params: dict[str, Any] = {}
+    varying: dict[str, list[Any]] = {}
+    pairs = cells.fitted("precision_tolerances", "tolerances", operands.output_nesting or None)
+    columns = {
+        "rtol": [pair[0] if pair else None for pair in pairs],
+        "ptol": [pair[1] if pair and len(pair) > 1 else None for pair in pairs],
+        "atol": list(cells.fitted("absolute_precision", "numbers", operands.output_nesting or None)),
+    }
+    for key, values in columns.items():
+        if len(values) > 1 and len(set(map(to_json, values))) > 1:
+            varying[key] = values
+        elif values and values[0] is not None:
+            params[key] = values[0]
+    per_output = tuple(
+        {key: values[at] for key, values in varying.items() if at < len(values) and values[at] is not None}
+        for at in range(max(map(len, varying.values()), default=0))
+    )
+    return Compare(METHOD, params, per_output) if params or per_output else None
+
+
+def _enabled(cells: Cells) -> bool:
+    text = cells.texts.get("is_enabled", "true").lower()
+    if text in ("true", "false"):
+        return text == "true"
+    if text in ("yes", "no"):
+        message = f"TTK does not take {text!r} for a boolean"
+        cells.remarks.append(Remark("bad-literal", "is_enabled", message, f"write {text == 'yes'}"))
+        cells.mended["is_enabled"] = str(text == "yes")
+        return text == "yes"
+    return bool(_number(cells, "is_enabled", "true or false"))
+
+
+def _priority(cells: Cells) -> int:
+    if cells.texts.get("priority", "0") in ("0", "None"):
+        return 0
+    value = _number(cells, "priority", "a whole number")
+    if not float(value).is_integer():
+        raise Unreadable("priority", f"expected a whole number, found {value}", rule="bad-literal")
+    return int(value)
+
+
+def _number(cells: Cells, column: str, expected: str) -> float:
+    value = cells.parse(column, row.literal)
+    if not isinstance(value, int | float):
+        raise Unreadable(column, f"expected {expected}, found {shown(value)}", rule="bad-literal")
+    return value
+
+
+def _chips(cells: Cells) -> tuple[str, ...]:
+    text = cells.texts.get("soc_series", "None")
+    if text[0] not in "([\"'":
+        names = () if text == "None" else tuple(name.strip() for name in text.split(",") if name.strip())
+        if len(names) > 1:
+            message = "TTK takes a bare cell for one name, so the row runs on no chip"
+            cells.remarks.append(Remark("unclear-value", "soc_series", message, f"write {names}"))
+        return names
+    value = cells.parse("soc_series", row.literal)
+    listed = value if is_sequence(value) else [value]
+    if not all(isinstance(name, str | None) for name in listed):
+        raise Unreadable("soc_series", f"{shown(text)} is not a list of chip names", rule="bad-literal")
+    return tuple(filter(None, listed))

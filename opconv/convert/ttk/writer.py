@@ -1,0 +1,213 @@
+"""Canonical cases to a TTK table that both generations of TTK accept."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from opconv.convert.casefile import Unreadable
+from opconv.convert.losses import Losses
+from opconv.convert.spelling import Spelt, respelled, spellings
+from opconv.convert.ttk.attributes import write_attrs
+from opconv.convert.ttk.cells import literal_text
+from opconv.convert.ttk.columns import METHOD, MODELLED, Dialect
+from opconv.convert.ttk.ranges import write_range
+from opconv.convert.ttk.reader import LEVELS, read_row
+from opconv.convert.ttk.row import Cells
+from opconv.convert.ttk.slots import nest
+from opconv.model.case import Case, Operand, OperandList, Scalar, Storage, Tensor, call_order, members
+from opconv.model.data import File
+from opconv.support.settings import Limits
+
+_DIALECTS: dict[str, Dialect] = {"kernel": "kernel", "api": "aclnn", "framework": "e2e"}
+
+
+def write(cases: Sequence[Case], losses: Losses, dialect: Dialect | None = None) -> list[str]:
+    chosen = dialect or _DIALECTS[cases[0].level]
+
+    def read(texts: dict[str, str]) -> Case:
+        cells = {column: text.strip() for column, text in texts.items() if text.strip()}
+        if "testcase_name" not in cells:
+            raise Unreadable("name", "a TTK row needs a name")
+        return read_row(Cells(cells, Limits()), chosen)
+
+    rows = []
+    for case in cases:
+        try:
+            if case.level != LEVELS[chosen]:
+                raise Unreadable("level", f"one table holds one dialect, and this one is {chosen}")
+            texts, read_back = respelled(case, spellings(case, "ttk"), partial(_build, case, chosen), read)
+        except Unreadable as error:
+            losses.refuse(case, error)
+        else:
+            rows.append(texts)
+            losses.compare(case, read_back)
+    used = dict.fromkeys(column for row in rows for column in row)
+    columns = list(dict.fromkeys([*(column for column in MODELLED[chosen] if column in used), *used]))
+    table = io.StringIO()
+    writer = csv.writer(table, lineterminator="\n")
+    for cells in [columns, *([row.get(column, "") for column in columns] for row in rows)]:
+        # csv quotes only the line ends that it writes itself.
+        quoting = (
+            csv.writer(table, lineterminator="\n", quoting=csv.QUOTE_ALL)
+            if "\r" in "".join(cells)
+            else writer
+        )
+        quoting.writerow(map(_as_text, cells))
+    return [table.getvalue()] if rows else []
+
+
+def _as_text(cell: str) -> str:
+    """TTK strips a leading space, while a spreadsheet takes it as a sign that the cell is no formula."""
+    return f" {cell}" if cell.startswith(("=", "+", "-", "@")) else cell
+
+
+def _build(case: Case, dialect: Dialect, spelt: Sequence[Spelt]) -> dict[str, str]:
+    kernel = case.level == "kernel"
+    texts = {"testcase_name": case.name, "op_name" if kernel else "api_name": case.op}
+    texts |= _kernel_cells(case) if kernel else _api_cells(case)
+    texts["attributes"] = write_attrs(case.attrs)
+    texts |= _tolerance_cells(case)
+    reference = case.reference
+    paths = reference.params.get("paths") if reference and reference.kind == "files" else None
+    optional = {
+        "is_enabled": None if case.enabled else "False",
+        "remark": case.note,
+        "soc_series": case.chips and literal_text(case.chips),
+        "priority": case.priority and str(case.priority),
+        "manual_golden_binaries": isinstance(paths, list) and literal_text(_like_outputs(case, paths)),
+        "golden_api": reference and {"none": "disable", "function": reference.target}.get(reference.kind),
+    }
+    texts |= {column: text for column, text in optional.items() if isinstance(text, str)}
+    texts |= {column: text for owner, column, text in spelt if not owner and isinstance(text, str)}
+    modelled = MODELLED[dialect]
+    return {column: text for column, text in texts.items() if column in modelled} | {
+        column: value if isinstance(value, str) else literal_text(value)
+        for column, value in case.extras.items()
+        if column not in modelled and column != "api_name"
+    }
+
+
+def _column(
+    slots: Iterable[Operand], value: Callable[[Any], Any], absent: Any = None, floats: bool = False
+) -> str:
+    def entry(item: Operand) -> Any:
+        if isinstance(item, OperandList):
+            return tuple(map(entry, item.items))
+        return value(item) if isinstance(item, Tensor | Scalar) else absent
+
+    return literal_text(tuple(map(entry, slots)), floats)
+
+
+def _any(slots: Iterable[Operand], test: Callable[[Tensor], Any]) -> bool:
+    return any(isinstance(item, Tensor) and test(item) for item in members(slots))
+
+
+def _data_cells(slots: Sequence[Operand], files_column: str) -> dict[str, str]:
+    texts = {"input_data_ranges": _column(slots, lambda t: write_range(t.data, t.dtype), (None, None), True)}
+    if _any(slots, lambda t: isinstance(t.data, File)):
+        texts[files_column] = _column(slots, lambda t: t.data.path if isinstance(t.data, File) else None)
+    return texts
+
+
+def _kernel_cells(case: Case) -> dict[str, str]:
+    if case.outputs is None:
+        raise Unreadable("outputs", "a kernel row must state its outputs")
+    if any(isinstance(item, Scalar) for item in members((*case.inputs, *case.outputs))):
+        raise Unreadable("inputs", "a kernel row has no scalars")
+    texts = _data_cells(case.inputs, "manual_input_binaries")
+    for side, slots in (("input", case.inputs), ("output", case.outputs)):
+        texts[f"{side}_shapes"] = _column(slots, lambda t: t.stored_shape)
+        texts[f"{side}_dtypes"] = _column(slots, lambda t: t.dtype)
+        texts[f"{side}_formats"] = _column(slots, lambda t: t.stored_format, "ND")
+        if _any(slots, lambda t: t.storage):
+            texts[f"{side}_ori_shapes"] = _column(slots, lambda t: t.shape)
+            texts[f"{side}_ori_formats"] = _column(slots, lambda t: t.format, "ND")
+    if _any(case.inputs, lambda t: t.dynamic):
+        texts["dyn_input_shapes"] = _column(case.inputs, lambda t: t.dynamic and t.dynamic.shape)
+    flat = list(members(case.outputs))
+    if _any(flat, lambda t: t.in_place is not None):
+        texts["output_inplace_indexes"] = _column(flat, lambda t: t.in_place)
+    if unknown := tuple(
+        place for place, item in enumerate(flat) if _any([item], lambda t: t.shape_from_data)
+    ):
+        texts["output_shape_unknown_indexes"] = literal_text(unknown)
+    return texts
+
+
+def _api_cells(case: Case) -> dict[str, str]:
+    inputs, outputs = case.inputs, case.outputs or ()
+    # Scalars come last among the inputs, so an absent one is told from an absent tensor by its place.
+    scalar_at = next(
+        (at for at, slot in enumerate(inputs) if any(isinstance(m, Scalar) for m in members([slot]))),
+        len(inputs),
+    )
+    scalars = [at for at in range(scalar_at, len(inputs)) if not _any([inputs[at]], bool)]
+    owners = [at for at, slot in enumerate(inputs) for _ in members([slot])]
+    overwritten = {
+        at: owners[item.in_place]
+        for at, slot in enumerate(outputs)
+        for item in members([slot])
+        if isinstance(item, Tensor) and item.in_place is not None
+    }
+    order = [
+        (side, at)
+        for side, at in call_order(case)
+        if (side == "inputs" and at not in scalars) or (side == "outputs" and at not in overwritten)
+    ]
+    if any(("inputs", owner) not in order for owner in overwritten.values()):
+        raise Unreadable("outputs", "an output can only overwrite a tensor")
+    slots = [(inputs if side == "inputs" else outputs)[at] for side, at in order]
+    if any(isinstance(item, Scalar) for item in members(slots)):
+        raise Unreadable("inputs", "a row cannot hold a scalar among tensors or outputs")
+    texts = _data_cells(slots, "manual_tensor_binaries") | {
+        "tensor_view_shapes": _column(slots, lambda t: t.shape),
+        "tensor_dtypes": _column(slots, lambda t: t.dtype),
+        "tensor_formats": _column(slots, lambda t: t.stored_format, "ND"),
+    }
+    if _any(slots, lambda t: t.storage):
+        texts["tensor_storage_shapes"] = _column(slots, lambda t: t.stored_shape)
+        texts["tensor_view_strides"] = _column(slots, lambda t: (t.storage or Storage()).strides)
+        texts["tensor_view_offsets"] = _column(slots, lambda t: (t.storage or Storage()).offset, 0)
+    written = [
+        ("inputs", overwritten[at]) if at in overwritten else ("outputs", at) for at in range(len(outputs))
+    ]
+    if written:
+        texts["output_tensor_indexes"] = literal_text(tuple(map(order.index, written)))
+    changed = {order.index(step) for step in written if step[0] == "inputs"}
+    if changed := changed | {at for at, slot in enumerate(slots) if _any([slot], lambda t: t.mutated)}:
+        texts["output_inplace_indexes"] = texts["inplace_input_indexes"] = literal_text(
+            tuple(sorted(changed))
+        )
+    if scalars:
+        listed = [inputs[at] for at in scalars]
+        texts["scalar_dtypes"] = _column(listed, lambda scalar: scalar.dtype)
+        texts["scalar_data_ranges"] = _column(
+            listed, lambda s: write_range(s.data, s.dtype), (None, None), True
+        )
+    return texts
+
+
+def _like_outputs(case: Case, flat: Sequence[Any]) -> tuple[Any, ...]:
+    outputs = case.outputs or ()
+    if len(flat) != len(list(members(outputs))):
+        return tuple(flat)
+    return nest(flat, tuple(len(slot.items) if isinstance(slot, OperandList) else 0 for slot in outputs))
+
+
+def _tolerance_cells(case: Case) -> dict[str, str]:
+    if case.compare is None or case.compare.method != METHOD:
+        return {}
+    shared, own = case.compare.params, case.compare.per_output
+    texts = {}
+    for column, keys in (("precision_tolerances", ("rtol", "ptol")), ("absolute_precision", ("atol",))):
+        varies = any(key in output for output in own for key in keys)
+        stated = [tuple((shared | output).get(key) for key in keys) for output in (own if varies else ({},))]
+        entries = [values[0] if len(keys) == 1 or values == (None, None) else values for values in stated]
+        if any(entry is not None for entry in entries):
+            whole = (
+                _like_outputs(case, entries) if varies else entries[0] if len(keys) == 1 else tuple(entries)
+            )
+            texts[column] = literal_text(whole)
+    return texts

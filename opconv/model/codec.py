@@ -1,0 +1,69 @@
+"""Cases as JSON Lines, and the JSON Schema that describes one line."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from opconv.model.case import Absent, Attr, Case, members
+
+SCHEMA_VERSION = 1
+
+to_json = msgspec.json.Encoder().encode
+_LINE_START = b'{"schema":%d,' % SCHEMA_VERSION
+
+
+def encode_cases(cases: Iterable[Case]) -> bytes:
+    return b"".join([b"%b%b\n" % (_LINE_START, to_json(case)[1:]) for case in cases])
+
+
+def json_schema() -> dict[str, Any]:
+    _, definitions = msgspec.json.schema_components([Case], ref_template="#/$defs/{name}")
+    for definition in definitions.values():
+        for field in definition["properties"].values():
+            if "default" in field:
+                field["default"] = msgspec.to_builtins(field["default"])
+    definitions["Attr"]["oneOf"] = [{"required": [key]} for key in ("value", "data", "items")]
+    definitions["AttrItem"]["oneOf"] = [{"required": [key]} for key in ("value", "data")]
+    case = definitions.pop("Case")
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **case,
+        "title": f"opconv case, version {SCHEMA_VERSION}",
+        "properties": {"schema": {"const": SCHEMA_VERSION}, **case["properties"]},
+        "required": ["schema", *case["required"]],
+        "$defs": definitions,
+    }
+
+
+def inconsistency(case: Case) -> tuple[str, str] | None:
+    """The field and cause of a fault that the types alone cannot rule out."""
+    for position, attr in enumerate(case.attrs):
+        if not _has_one_content(attr):
+            return f"attrs[{position}]", "an attribute has exactly one of value, data and items"
+    sizes = {"inputs": len(case.inputs), "attrs": len(case.attrs), "outputs": len(case.outputs or ())}
+    for step in case.call or ():
+        side, _, place = step.rstrip("]\n").partition("[")
+        if len(place) > 9 or int(place) >= sizes[side]:
+            return "call", f"{step} does not exist"
+    if case.call and len(set(case.call)) < len(case.call):
+        return "call", "a parameter is listed twice"
+    for output in members(case.outputs or ()):
+        target = getattr(output, "in_place", None)
+        if target is not None:
+            inputs = list(members(case.inputs))
+            if target >= len(inputs) or isinstance(inputs[target], Absent):
+                return "outputs", f"in_place is {target}, but there is no such input"
+    return None
+
+
+def _has_one_content(attr: Attr) -> bool:
+    stated = (attr.value is not msgspec.UNSET) + (attr.data is not None) + (attr.items is not None)
+    return stated == 1 and all(
+        (item.value is msgspec.UNSET) != (item.data is None) for item in attr.items or ()
+    )
+
+
+def json_report(summary: dict[str, Any], **lists: Any) -> bytes:
+    """A command's JSON output. Its version is apart from that of the case schema."""
+    return msgspec.json.format(to_json({"version": 1, "summary": summary, **lists})) + b"\n"

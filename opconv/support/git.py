@@ -1,0 +1,28 @@
+"""The few questions that opconv asks git."""
+
+import os
+from pathlib import Path
+
+from opconv.support.errors import OpconvError
+
+
+def git(folder: Path, *arguments: str) -> bytes:
+    import subprocess
+
+    try:
+        done = subprocess.run(["git", "-C", folder, *arguments], capture_output=True, check=False)
+    except OSError as error:
+        raise OpconvError(f"cannot run git: {error.strerror}") from error
+    if done.returncode:
+        raise OpconvError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout
+
+
+def listed_paths(folder: Path, *arguments: str) -> list[str]:
+    """The paths that a git command prints; `arguments` must include `-z`."""
+    return [os.fsdecode(name) for name in git(folder, *arguments).split(b"\0") if name]
+
+
+def work_tree(path: Path) -> Path | None:
+    path = path.resolve()
+    return next((folder for folder in (path, *path.parents) if (folder / ".git").exists()), None)

@@ -1,0 +1,50 @@
+"""Running one function over many files, in order, in worker processes where that pays."""
+
+import os
+import signal
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from opconv.support.errors import OpconvError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Below this much input, starting workers takes longer than the work.
+_PARALLEL_BYTES = 4 * 2**20
+# Each worker holds its own caches, so memory grows with their number while speed soon stops doing so.
+_MOST_WORKERS = 4
+
+
+def default_jobs(total_bytes: int) -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores, _MOST_WORKERS) if total_bytes >= _PARALLEL_BYTES else 1
+
+
+def ordered_map(work: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> Iterator[Result]:
+    """Like `map`. Only a few results wait in memory, however slow their consumer is."""
+    jobs = min(jobs, len(items))
+    if jobs <= 1:
+        yield from map(work, items)
+        return
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(jobs, initializer=_leave_interrupts_to_parent)
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > 8 * jobs:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    except BrokenExecutor as error:
+        raise OpconvError("a worker process died, perhaps for lack of memory; try --jobs 1") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _leave_interrupts_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -1,0 +1,73 @@
+"""Settings from `opconv.toml` or the `[tool.opconv]` table of `pyproject.toml`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from opconv.support.errors import OpconvError
+
+Positive = Annotated[int, Meta(gt=0)]
+
+
+class Table(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    pass
+
+
+class Limits(Table, frozen=True):
+    file_bytes: Positive = 512 * 2**20
+    nesting: Annotated[int, Meta(gt=0, le=200)] = 64
+    cell_length: Annotated[int, Meta(gt=0, lt=2**31)] = 2**20
+    expression_size: Positive = 1_000_000
+    sub_cases: Positive = 1_000_000
+
+
+class RuleChoice(Table, frozen=True):
+    select: tuple[str, ...] | None = None
+    ignore: tuple[str, ...] = ()
+    severity: dict[str, Literal["error", "warning", "note"]] = {}
+
+
+class LintSettings(RuleChoice, frozen=True):
+    strict: bool = False
+    baseline: str | None = None
+    paths: dict[str, RuleChoice] = {}
+
+
+class Settings(Table, frozen=True):
+    ops: tuple[str, ...] = ()
+    limits: Limits = Limits()
+    lint: LintSettings = LintSettings()
+    operators: dict[str, dict[str, Any]] = {}
+
+
+def find_settings(start: Path) -> tuple[Settings, Path]:
+    """The nearest settings at or above `start`, and the folder that their paths are relative to."""
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        for path in (folder / "opconv.toml", folder / "pyproject.toml"):
+            if path.is_file() and (table := _table(path)) is not None:
+                try:
+                    return msgspec.convert(table, Settings), folder
+                except msgspec.ValidationError as error:
+                    raise OpconvError(f"{path}: {error}") from error
+        if (folder / ".git").exists():
+            break
+    return Settings(), start
+
+
+def _table(path: Path) -> Any:
+    data = path.read_bytes()
+    if path.name == "pyproject.toml" and b"opconv" not in data:
+        return None
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+    try:
+        document = tomllib.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise OpconvError(f"{path} is not valid UTF-8 TOML: {error}") from error
+    return document if path.name == "opconv.toml" else document.get("tool", {}).get("opconv")

@@ -1,0 +1,32 @@
+"""Small helpers for messages."""
+
+from collections.abc import Iterable
+from typing import Any
+
+
+def shown(value: Any, width: int = 60) -> str:
+    """A user's value, quoted and short enough for one line of a message."""
+    text = repr(value)
+    return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
+def counted(count: int, noun: str) -> str:
+    if count != 1:
+        noun = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
+    return f"{count:,} {noun}"
+
+
+def closest(word: str, known: Iterable[str], cutoff: float = 0.8) -> str | None:
+    """The known word that `word` is most likely a misspelling of."""
+    from difflib import get_close_matches
+
+    by_lower_case = {name.lower(): name for name in sorted(known)}
+    matches = get_close_matches(word[:100].lower(), by_lower_case, 1, cutoff)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def printable(text: str) -> str:
+    """Text that cannot move a terminal's cursor or start a line of its own in a log."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
