@@ -72,7 +72,7 @@ _NEVER_CASES = frozenset(
         "onnx",
     ]
 )
-_HEAD_BYTES = 2**16
+_HEAD_BYTES = 2**14
 _SIGNS = (
     b"range_values",
     b"aclnn_name",

@@ -1,15 +1,18 @@
 """The canonical case. docs/schema.md is the reference for every field."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 from msgspec import UNSET, Meta
+from msgspec.structs import force_setattr
 
 from opconv.model.data import Data, File, Record
 
 Count = Annotated[int, Meta(ge=0)]
 Shape = tuple[Count, ...]
 Level = Literal["kernel", "api", "framework"]
+_ND: Final = "ND"
+_LOGICAL: Final = "logical"
 
 
 class Storage(Record, frozen=True):
@@ -37,7 +40,7 @@ class Tensor(Slot, frozen=True, kw_only=True):
 
     dtype: str | None = None
     shape: Shape
-    format: str = "ND"
+    format: str = _ND
     storage: Storage | None = None
     dynamic: Dynamic | None = None
     data: Data | None = None
@@ -46,6 +49,11 @@ class Tensor(Slot, frozen=True, kw_only=True):
     requires_grad: bool = False
     in_place: Count | None = None
     shape_from_data: bool = False
+
+    def __post_init__(self) -> None:
+        # msgspec leaves a default out only if it is that very object.
+        if self.format == _ND and self.format is not _ND:
+            force_setattr(self, "format", _ND)
 
     @property
     def stored_shape(self) -> tuple[int, ...]:
@@ -101,8 +109,12 @@ class Reference(Record, frozen=True):
 
     kind: str
     target: str | None = None
-    arrays: Literal["logical", "stored"] = "logical"
+    arrays: Literal["logical", "stored"] = _LOGICAL
     params: dict[str, Any] = {}
+
+    def __post_init__(self) -> None:
+        if self.arrays == _LOGICAL:
+            force_setattr(self, "arrays", _LOGICAL)
 
 
 class Compare(Record, frozen=True):

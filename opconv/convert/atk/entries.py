@@ -25,6 +25,7 @@ _DTYPE_WORDS = {
     "float16": "fp16", "bfloat16": "bf16", "float32": "fp32", "float64": "fp64", "hifloat32": "hf32",
     "tfloat32": "tf32", "float8_e4m3fn": "fp8e4m3", "float8_e5m2": "fp8e5m2",
 }  # fmt: skip
+_INT = frozenset({int})
 _ATTR_WORDS = {"float": "double", "dtype": "torch_dtype", "none": "int"}
 
 
@@ -113,14 +114,14 @@ def _entry(raw: Any, field: str, backward: bool, listed: bool) -> Entry:
         entry = _read_entry(to_json({**raw, "shape": [1]}), backward, listed)
         value = entry.value
         if isinstance(value, Tensor) and value.shape == (1,):
-            return Entry(replace(value, shape=tuple(shape)), *entry[1:])
+            return Entry(replace(value, shape=tuple(shape)), entry.spelling, entry.extras, entry.remarks)
         return _read_entry(to_json(raw), backward, listed)
     except Unreadable as error:
         raise error.within(field) from None
 
 
 def _is_shape(shape: Any) -> bool:
-    return type(shape) is list and all([type(size) is int and size >= 0 for size in shape])  # noqa: C419
+    return type(shape) is list and _INT.issuperset(map(type, shape)) and (not shape or min(shape) >= 0)
 
 
 @lru_cache(16384)

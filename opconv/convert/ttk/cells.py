@@ -4,9 +4,12 @@ import ast
 import math
 import operator
 import re
+import sys
 import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
+
+import msgspec
 
 from opconv.convert.casefile import Unreadable
 from opconv.support.settings import Limits
@@ -19,9 +22,13 @@ _ARITHMETIC: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
     ast.BitAnd: operator.and_, ast.BitXor: operator.xor,
 }  # fmt: skip
 _CALLS: dict[str, Callable[..., Any]] = {kind.__name__: kind for kind in (float, int, bool, str, tuple, list)}
-_MOST_BITS = 1023  # so that every integer also converts to a float
+_MOST_BITS = 1100  # a little more than the largest float64 has
 # What input methods and word processors put in place of ASCII punctuation.
 _ASCII_PUNCTUATION = str.maketrans("（）［］【】｛｝，：‘’“”−\u00a0\u3000", "()[][]{},:''\"\"-  ")
+_JSON_PUNCTUATION = str.maketrans("()'", '[]"')
+# Parentheses without a comma only group, and -0 may be a float: both are left to the syntax tree.
+_ITEM = r"(?:(?!-0[,)\]])[-\d][-+.e\d]{0,30}|@|None|'(?!\w*None)\w*')"
+_INNERMOST = re.compile(rf"\((?:(?:{_ITEM}, ?)+{_ITEM}?)?\)|\[(?:{_ITEM}, ?)*{_ITEM}?\]")
 
 
 class Literal(NamedTuple):
@@ -34,6 +41,8 @@ class Literal(NamedTuple):
 
 def evaluate(text: str, limits: Limits, *, floats: bool = False, words: bool = False) -> Literal:
     """`floats` admits bare `inf` and `nan` and makes `-0` a float; `words` takes bare names for text."""
+    if (plain := _plain_sequence(text, limits)) is not None:
+        return Literal(plain)
     try:
         return _evaluate(text, limits, floats, words)
     except Unreadable:
@@ -42,6 +51,20 @@ def evaluate(text: str, limits: Limits, *, floats: bool = False, words: bool = F
             raise
     result = _evaluate(ascii_text, limits, floats, words)
     return Literal(result.value, result.mended or ascii_text, "has full-width or typographic punctuation")
+
+
+def _plain_sequence(text: str, limits: Limits) -> list[Any] | None:
+    """Most cells are nested numbers and words, which a JSON parser reads ten times faster than `ast`."""
+    if len(text) > limits.expression_size or limits.nesting < 3 or text[:1] not in ("(", "["):
+        return None
+    rest = _INNERMOST.sub("@", _INNERMOST.sub("@", _INNERMOST.sub("@", text)))
+    if rest != "@":
+        return None
+    as_json = text.translate(_JSON_PUNCTUATION).replace(",]", "]").replace("None", "null")
+    try:
+        return msgspec.json.decode(as_json)  # type: ignore[no-any-return]
+    except msgspec.DecodeError:
+        return None
 
 
 def _evaluate(text: str, limits: Limits, floats: bool, words: bool) -> Literal:
@@ -123,7 +146,7 @@ class _Walk:
         if isinstance(value, str):
             self.spend(len(value))
             value.encode()  # an escaped lone surrogate could be written to no file
-        elif isinstance(value, int) and value.bit_length() > _MOST_BITS:
+        elif isinstance(value, int) and abs(value) > sys.float_info.max:
             raise ValueError("a number in it is too large")
         elif value is ... or isinstance(value, bytes):
             raise ValueError(f"{shown(value, 30)} is not a number, text or a list of them")

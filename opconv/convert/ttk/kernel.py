@@ -139,6 +139,6 @@ def _mark_in_place(cells: Cells, inputs: list[Member], outputs: list[Member]) ->
             outputs[place] = replace(output, in_place=target % len(inputs))
             continue
         cells.keep(column)
-        if not fits:
-            message = f"output {place} cannot overwrite input {target}: the row has no such tensor"
+        if place < len(outputs) and not fits:
+            message = f"output {place} cannot overwrite input {target}: the row has no such input"
             cells.remarks.append(Remark("unclear-value", column, message))

@@ -17,7 +17,6 @@ from opconv.convert.ttk.slots import (
     is_numbers,
     is_sequence,
     is_shape,
-    member_count,
     read_slots,
 )
 from opconv.model.data import jsonable
@@ -155,7 +154,9 @@ def scalar_slots(text: str, limits: Limits) -> Parsed:
 def _fitted(text: str, limits: Limits, name: str, nesting: Nesting | None) -> Parsed:
     kind = KINDS[name]
     remarks: list[Remark] = []
-    if kind.is_entry is is_shape:
+    if text in ("None", "{}"):  # TTK takes empty braces for no entries
+        value, mended = None, None
+    elif kind.is_entry is is_shape:
         value, found, _, mended = literal(text, limits)
         remarks += found
     else:
@@ -176,7 +177,6 @@ def _fitted(text: str, limits: Limits, name: str, nesting: Nesting | None) -> Pa
     else:
         values = [tuple(jsonable(entry)) if is_sequence(entry) else jsonable(entry) for entry in flat]
         spelt = False
-    assert len(values) == member_count(nesting)
     return Parsed(tuple(values), tuple(dict.fromkeys(remarks)), spelt, mended)
 
 

@@ -12,6 +12,9 @@ Shape = tuple[int, ...]
 # For each slot, the number of tensors in its list, or 0 for a single or absent tensor.
 Nesting = tuple[int, ...]
 NO_PADDING = object()
+_SEQUENCES = (tuple, list)
+_INT = frozenset({int})
+_NUMBERS = frozenset({int, float, bool, type(None)})
 
 
 class Kind(NamedTuple):
@@ -23,17 +26,15 @@ class Kind(NamedTuple):
 
 
 def is_sequence(value: Any) -> bool:
-    return isinstance(value, tuple | list)
+    return isinstance(value, _SEQUENCES)
 
 
 def is_shape(value: Any) -> bool:
-    return value is None or (is_sequence(value) and all(type(size) is int for size in value))
+    return value is None or (isinstance(value, _SEQUENCES) and _INT.issuperset(map(type, value)))
 
 
 def is_numbers(value: Any) -> bool:
-    return value is None or (
-        is_sequence(value) and all(isinstance(item, int | float | None) for item in value)
-    )
+    return value is None or (isinstance(value, _SEQUENCES) and _NUMBERS.issuperset(map(type, value)))
 
 
 def read_slots(value: Any, remarks: list[Remark]) -> tuple[tuple[Shape | None, ...], Nesting]:

@@ -1,0 +1,67 @@
+"""What the case-file benchmarks share: the plain-parse baseline and a way to time a command."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import opconv
+
+# The least that any tool must do to see inside the files, run as a script of its own like opconv is.
+PLAIN_PARSE = """
+import ast, csv, json, sys
+for path in open(sys.argv[1], encoding="utf-8").read().splitlines():
+    with open(path, encoding="utf-8", newline="") as stream:
+        if path.endswith(".json"):
+            json.loads(stream.read())
+            continue
+        for row in csv.reader(stream):
+            for cell in row:
+                if cell.startswith(("(", "[", "{")):
+                    try:
+                        ast.literal_eval(cell)
+                    except (SyntaxError, ValueError):
+                        pass
+"""
+OPCONV = [sys.executable, "-m", "opconv"]
+
+
+def plain_parse_command(folders):
+    """The baseline over exactly the files in which opconv finds cases."""
+    paths = sorted({case.source.path for case in opconv.read(*folders).cases})
+    listing = Path(tempfile.mkdtemp()) / "files.txt"
+    listing.write_text("\n".join(paths), encoding="utf-8")
+    return [sys.executable, "-c", PLAIN_PARSE, str(listing)]
+
+
+def seconds(command):
+    start = time.perf_counter()
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+    if done.returncode not in (0, 1) or b"Traceback" in done.stderr:
+        sys.exit(f"{command} failed:\n{done.stderr.decode()}")
+    return time.perf_counter() - start
+
+
+def best_of(commands, rounds):
+    """Each command's best wall time. They take turns, so that a busy spell hits all alike."""
+    times = [{name: seconds(command) for name, command in commands.items()} for _ in range(rounds)]
+    return {name: min(round[name] for round in times) for name in commands}
+
+
+def peak_megabytes(command):
+    """The greatest summed resident memory of a command and its workers. Needs Linux."""
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    peak = 0
+    while process.poll() is None:
+        try:
+            workers = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+            pages = sum(
+                int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in (process.pid, *workers)
+            )
+        except OSError:
+            continue
+        peak = max(peak, pages)
+        time.sleep(0.01)
+    return peak * os.sysconf("SC_PAGE_SIZE") / 1e6
