@@ -104,7 +104,9 @@ class Catalog:
             # Many operators have a second, experimental copy with other dtypes.
             experimental = "experimental" in start.relative_to(root).parts
             named = self._named(root, key, level)
-            yield from sorted(named, key=lambda f: ("experimental" in f.relative_to(root).parts) != experimental)
+            yield from sorted(
+                named, key=lambda f: ("experimental" in f.relative_to(root).parts) != experimental
+            )
 
     def _holds_ops_info(self, folder: Path) -> bool:
         return any("ops-info" in name or name.endswith("_def.cpp") for name in self._tree.entries(folder))

@@ -33,7 +33,9 @@ class Entries(NamedTuple):
 Listing = Entries | int | None
 
 
-def expand(tensors: Sequence[Parameter], listings: Sequence[tuple[Listing, Listing]]) -> tuple[Combination, ...]:
+def expand(
+    tensors: Sequence[Parameter], listings: Sequence[tuple[Listing, Listing]]
+) -> tuple[Combination, ...]:
     """The distinct combinations, given the dtype and the format listing of each tensor."""
     flat = [listing for pair in listings for listing in pair]
     lists = {place: listing for place, listing in enumerate(flat) if isinstance(listing, Entries)}
@@ -51,7 +53,9 @@ def expand(tensors: Sequence[Parameter], listings: Sequence[tuple[Listing, Listi
     rows: list[Combination] = []
     for picks in itertools.product(*axes.values()):
         picked = dict(zip(axes, picks, strict=True))
-        columns = [lists[p].values if p in lists and p not in picked else [picked.get(p)] * width for p in origins]
+        columns = [
+            lists[p].values if p in lists and p not in picked else [picked.get(p)] * width for p in origins
+        ]
         pairs = (zip(columns[p], columns[p + 1], strict=True) for p in range(0, len(columns), 2))
         rows += zip(*pairs, strict=True)
     return tuple(dict.fromkeys(rows))

@@ -15,7 +15,12 @@ def read_declarations(path: Path) -> list[Declaration]:
     try:
         return _read(path)
     except CannotRead as error:
-        op = path.stem.removesuffix("_def").removesuffix("_aicpu").removesuffix("_proto").removesuffix("_binary")
+        op = (
+            path.stem.removesuffix("_def")
+            .removesuffix("_aicpu")
+            .removesuffix("_proto")
+            .removesuffix("_binary")
+        )
         return [Unreadable(op, path, error.reason, error.line)]
 
 

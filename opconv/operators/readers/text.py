@@ -12,7 +12,9 @@ from opconv.operators.combinations import CannotRead
 MAX_SOURCE_BYTES = 1 << 20
 
 # Each form also matches when it is left open, which keeps the scan linear.
-LITERAL = r"""R"(?P<mark>\w{0,16})\([\s\S]*?(?:\)(?P=mark)"|\Z)|"(?:[^"\\\n]|\\[\s\S])*"?|'(?:[^'\\\n]|\\.)'"""
+LITERAL = (
+    r"""R"(?P<mark>\w{0,16})\([\s\S]*?(?:\)(?P=mark)"|\Z)|"(?:[^"\\\n]|\\[\s\S])*"?|'(?:[^'\\\n]|\\.)'"""
+)
 _COMMENT_OR_LITERAL = re.compile(rf"(?=[/\"'R])(?://(?:\\\n|[^\n])*|/\*[\s\S]*?(?:\*/|\Z)|{LITERAL})")
 _BRACKET_OR_COMMA = re.compile(rf"{LITERAL}|[(){{}},]")
 
@@ -38,7 +40,9 @@ def read_text(path: Path, limit: int) -> str:
 
 def without_comments(source: str) -> str:
     """C++ source with its comments blanked and its line numbers kept."""
-    return _COMMENT_OR_LITERAL.sub(lambda m: " " + "\n" * m[0].count("\n") if m[0][0] == "/" else m[0], source)
+    return _COMMENT_OR_LITERAL.sub(
+        lambda m: " " + "\n" * m[0].count("\n") if m[0][0] == "/" else m[0], source
+    )
 
 
 def split_arguments(source: str, start: int, brackets: str = "({") -> tuple[list[str], int] | None:

@@ -1,0 +1,152 @@
+"""aclnn signatures. A header gives order and C types; a document adds direction and dtypes."""
+
+import bisect
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import structs
+
+from opconv.model.case import operator_key
+from opconv.operators.readers.tables import dtypes_of, parameter_rows, role_of, tables
+from opconv.operators.readers.text import Lines, without_comments
+from opconv.operators.signature import Declaration, Kind, Parameter, ParameterRow, Role, Signature, Unreadable
+
+_PROTOTYPE = re.compile(r"aclnnStatus\s{1,40}(acl\w{1,200})GetWorkspaceSize\s{0,40}\(([^()]{0,20000})\)")
+_SECTION = re.compile(r"^#+ ?\W{0,4}(acl\w+)", re.MULTILINE)
+_LISTED = re.compile(
+    r"^ {0,8}[-*] \W{0,2}(\w+)\W{0,3}[(（][^()（）\n,，]{0,40}[,，]([^()（）\n]{1,30})[)）](.*)", re.MULTILINE
+)
+_LISTED_DTYPES = re.compile(r"数据类型支持([A-Z][A-Z\d_、]*)(?:[，。]|$)")
+_OUTPUT_NAME = re.compile(r"(out|output|result|y|\w+(Out|Output))(Optional)?")
+_OPERANDS: dict[str, Kind] = {"aclTensor": "tensor", "aclScalar": "scalar"}
+_ATTR_TYPES = {
+    "bool": "bool", "float": "float", "double": "float", "char": "string", "aclDataType": "dtype",
+    "aclIntArray": "list_int", "aclFloatArray": "list_float", "aclBoolArray": "list_bool",
+}  # fmt: skip
+
+
+def read_apis(path: Path, text: str) -> list[Declaration]:
+    is_doc = path.suffix == ".md"
+    text = text if is_doc else without_comments(text)
+    lines = Lines(text)
+    described = _described(text, lines) if is_doc else {}
+    found: dict[str, Declaration] = {}
+    for prototype in _PROTOTYPE.finditer(text):
+        op, line = prototype[1], lines.at(prototype.start())
+        if op in found:
+            continue
+        declared = [_parameter(part) for part in without_comments(prototype[2]).split(",")]
+        parameters = [parameter for parameter in declared[:-2] if parameter]
+        ends_well = "aclOpExecutor" in prototype[2].rpartition(",")[2] and declared[-2:-1] != [None]
+        if not ends_well or len({parameter.name for parameter in parameters}) != len(declared) - 2:
+            found[op] = Unreadable(
+                op, path, f"the parameters of {op}GetWorkspaceSize are not understood", line
+            )
+            continue
+        rows = described.get(op) or described.get("", {})
+        parameters = [_with_row(parameter, rows) for parameter in _with_directions(op, parameters)]
+        extent = any(parameter.dtypes for parameter in parameters)
+        source = "doc" if is_doc else "header"
+        found[op] = Signature(
+            op, "api", tuple(parameters), path, source, line, "sets" if extent else "unknown"
+        )
+    return list(found.values())
+
+
+def join_apis(declarations: Iterable[Declaration]) -> dict[str, Declaration]:
+    """Each API by its `operator_key`, with what its document adds to its header. Headers come first."""
+    apis: dict[str, Declaration] = {}
+    for new in declarations:
+        key = operator_key(new.op)
+        old = apis.setdefault(key, new)
+        if not isinstance(new, Signature):
+            continue
+        if isinstance(old, Unreadable):
+            apis[key] = new
+        elif (old.source, new.source) == ("header", "doc") and (
+            [p.kind for p in old.parameters] == [p.kind for p in new.parameters]
+        ):
+            parameters = tuple(
+                structs.replace(
+                    told,
+                    name=declared.name,
+                    c_type=declared.c_type,
+                    role=told.role if told.line and declared.role != "inout" else declared.role,
+                )
+                for declared, told in zip(old.parameters, new.parameters, strict=True)
+            )
+            apis[key] = replace(new, parameters=parameters)
+    return apis
+
+
+def _parameter(text: str) -> Parameter | None:
+    words = re.findall(r"\w+|\S", text)
+    if not all(word.isidentifier() or word in "*&" for word in words):
+        return None
+    types = [word for word in words[:-1] if word not in ("const", "*", "&")]
+    if not types or not words[-1].isidentifier():
+        return None
+    name, base, c_type = words[-1], types[-1], " ".join(words[:-1]).replace(" *", "*")
+    optional = name.endswith("Optional")
+    if kind := _OPERANDS.get(base.removesuffix("List")):
+        return Parameter(name, "input", kind, optional, base.endswith("List"), c_type=c_type)
+    attr_type = _ATTR_TYPES.get(base) or ("int" if re.fullmatch(r"u?int\d*(_t)?|size_t|long", base) else None)
+    return Parameter(name, "attr", "attr", optional, type=attr_type, c_type=c_type)
+
+
+def _with_directions(op: str, parameters: list[Parameter]) -> list[Parameter]:
+    """Directions from names and constness, which a document's table overrules."""
+    tensors = [parameter for parameter in parameters if parameter.kind == "tensor"]
+    roles: dict[str, Role] = {
+        p.name: "inout" for p in tensors if p.name.removesuffix("Optional").endswith("Ref")
+    }
+    if tensors and not roles and op.startswith("aclnnInplace"):
+        roles[tensors[0].name] = "inout"
+    all_writable = not any("const" in (tensor.c_type or "") for tensor in tensors)
+    for tensor in reversed(tensors):
+        named, last = _OUTPUT_NAME.fullmatch(tensor.name), tensor is tensors[-1]
+        writable = "const" not in (tensor.c_type or "") and (
+            not all_writable or named or (last and not roles)
+        )
+        if tensor.name in roles or not (writable or (last and not roles and len(tensors) > 1)):
+            break
+        roles[tensor.name] = "output"
+    return [structs.replace(p, role=roles.get(p.name, p.role)) for p in parameters]
+
+
+def _described(text: str, lines: Lines) -> dict[str, dict[str, ParameterRow]]:
+    """The rows under each `aclnnXGetWorkspaceSize` heading, by name; under "" those that have no such heading."""
+    sections = list(_SECTION.finditer(text))
+    starts = [section.start() for section in sections]
+    placed = [(position, row) for position, rows in tables(text, lines) for row in parameter_rows(rows) or ()]
+    for item in _LISTED.finditer(text):
+        listed = _LISTED_DTYPES.search(item[3])
+        dtypes = dtypes_of(listed[1]) if listed else (None, (), None)
+        placed.append(
+            (item.start(), ParameterRow(item[1], lines.at(item.start()), *role_of(item[2]), *dtypes))
+        )
+    described: dict[str, dict[str, ParameterRow]] = {}
+    for position, row in placed:
+        before = bisect.bisect(starts, position)
+        heading = sections[before - 1][1] if before else ""
+        op = heading.removesuffix("GetWorkspaceSize") if heading.endswith("GetWorkspaceSize") else ""
+        described.setdefault(op, {}).setdefault(operator_key(row.name), row)
+    return described
+
+
+def _with_row(parameter: Parameter, rows: dict[str, ParameterRow]) -> Parameter:
+    row = rows.get(operator_key(parameter.name))
+    if row is None or parameter.kind == "attr":
+        return parameter
+    typed = rows.get(operator_key(row.same_as or ""), row)
+    told = parameter.kind == "tensor" and parameter.role != "inout" and row.role != "attr"
+    return structs.replace(
+        parameter,
+        role=row.role if told and row.role else parameter.role,
+        optional=parameter.optional or row.optional,
+        dtypes=None if typed.unknown_words else typed.dtypes,
+        formats=row.formats,
+        line=row.line,
+    )
