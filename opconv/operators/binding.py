@@ -100,9 +100,8 @@ def _plan(case: Case, signature: Signature) -> _Plan | None:
     placed = set(stated.values())
     attrs += [(place, attr.name) for place, attr in enumerate(case.attrs) if place not in placed]
 
-    if signature.level == "kernel" and case.call is not None:
-        if any(attr.name is None for attr in case.attrs):
-            return None
+    if signature.level == "kernel" and case.call and not all(attr.name for attr in case.attrs):
+        return None  # only the call tells what an attribute without a name is
     outputs = slots.outputs or []
     overwrites = [
         (place, inputs[slot.parameter.name])
@@ -171,7 +170,7 @@ def _apply(plan: _Plan, case: Case, signature: Signature) -> Case:
             operands = _with_dtypes(operands, plan.slots.inputs + (plan.slots.outputs or []), signature)
             inputs, outputs = operands[: len(inputs)], outputs and operands[len(inputs) :]
             break
-    stated = None if outputs is None else tuple(outputs)
+    stated = case.outputs if outputs is None else tuple(outputs)
     return replace(case, inputs=tuple(inputs), outputs=stated, attrs=tuple(attrs), call=plan.call)
 
 

@@ -159,13 +159,13 @@ class Catalog:
                     per_chip = {chip: replace(s, aicpu=on_cpu[0]) for chip, s in signature.per_chip.items()}
                     signature = replace(signature, aicpu=on_cpu[0], per_chip=per_chip)
                 return Found(signature, unreadable, place)
-        return unreadable and Found(None, unreadable, place)
+        return Found(None, unreadable, place) if unreadable else None
 
     def _find_api(self, place: Path, key: str) -> Found | None:
         found = self._apis_in(place).get(key)
         if isinstance(found, Unreadable):
             return Found(None, found, place)
-        return found and Found(found, None, place)
+        return Found(found, None, place) if found else None
 
     def _read_apis(self, place: Path) -> dict[str, Declaration]:
         loose = [place] if place.is_file() else self._tree.files(place, ending=(".h", ".md"))

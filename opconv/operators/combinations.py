@@ -115,7 +115,7 @@ def across_chips(base: Signature, per_chip: dict[str, Signature]) -> Signature:
         )
     rows: list[Combination] = []
     for variant in variants:
-        own = [(tensor.role, tensor.name) for tensor in variant.tensors]
+        own: list[tuple[str, str]] = [(tensor.role, tensor.name) for tensor in variant.tensors]
         if own == keys:
             rows += variant.combinations
             continue

@@ -43,6 +43,8 @@ def match(case: Case, signature: Signature) -> Match | None:
     if signature.level == "api":
         return _match_api(case, signature)
     inputs = _match_side(case, "inputs", signature.inputs)
+    if inputs is not None and not signature.outputs:
+        return Match(inputs, None, {})  # it works in place, and a case may name any results
     outputs = None if case.outputs is None else _match_side(case, "outputs", signature.outputs)
     if inputs is None or (outputs is None) != (case.outputs is None):
         return None
@@ -102,9 +104,12 @@ def _match_api(case: Case, signature: Signature) -> Match | None:
     parameters = signature.parameters
     declared = [parameter for parameter in parameters if parameter.kind != "attr"]
     given = [parameter for parameter in declared if parameter.role != "output"]
-    # Attributes that are named beside unnamed tensors are keywords: a misspelt one must stay as it is.
+    # Beside a full set of unnamed tensors, named attributes are keywords: a misspelt one must stay so.
     by_place = case.outputs is None and (
-        any(attr.name is None for attr in case.attrs) or any(operand.name for operand in case.inputs)
+        any(attr.name is None for attr in case.attrs)
+        or any(operand.name for operand in case.inputs)
+        or len(operands) < len(declared)
+        or not signature.outputs
     )
     attempts = []
     if by_place:
@@ -125,10 +130,9 @@ def _match_api(case: Case, signature: Signature) -> Match | None:
         if not all(_fits(at(case, s), p) and not _contradicts(at(case, s), p, parameters) for s, p in pairs):
             continue
         attrs = {place[1]: parameter for place, parameter in pairs if place[0] == "attrs"}
-        if by_place and places is not order:
-            # The attributes do not line up. Their order is part of the call, so it must not be lost.
-            if not _in_declared_order(case, order, dict(pairs), signature):
-                return None
+        # Where attributes do not line up, their order is still part of the call and must not be lost.
+        if by_place and places is not order and not _in_declared_order(case, order, dict(pairs), signature):
+            return None
         return _directed(case, signature, [pair for pair in pairs if pair[0][0] != "attrs"], attrs)
     return None
 

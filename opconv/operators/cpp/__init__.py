@@ -1,1 +1,1 @@
-"""A bounded evaluator for the part of C++ in which operators are defined. It refuses what it does not know."""
+"""A bounded evaluator for the C++ that operators are defined in. It refuses what it does not know."""

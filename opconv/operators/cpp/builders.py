@@ -95,7 +95,8 @@ class Definition(Config):
     """The `OpDef` under construction."""
 
     ignored = frozenset({
-        "SetInferShape", "SetInferShapeRange", "SetInferDataType", "FormatMatchMode", "EnableFallBack", "Comment",
+        "SetInferShape", "SetInferShapeRange", "SetInferDataType",
+        "FormatMatchMode", "EnableFallBack", "Comment",
     })  # fmt: skip
 
     def __init__(self) -> None:

@@ -43,7 +43,7 @@ _parse_header = lru_cache(maxsize=8)(_parse)
 def function(node: Node, scopes: list[dict[str, Any]]) -> Function:
     """A function definition or a lambda."""
     declarator = node.child_by_field_name("declarator")
-    by_reference = declared_name(declarator)[1]
+    by_reference = declared_name(declarator)[1] or text_of(declarator).endswith("&")  # `-> T&`
     while declarator is not None and not declarator.type.endswith("function_declarator"):
         declarator = declarator.named_children[-1] if declarator.named_children else None
     listed = child(declarator, "parameters").named_children if declarator else []

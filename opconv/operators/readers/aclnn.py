@@ -11,7 +11,16 @@ from msgspec import structs
 from opconv.model.case import operator_key
 from opconv.operators.readers.tables import dtypes_of, parameter_rows, role_of, tables
 from opconv.operators.readers.text import Lines, without_comments
-from opconv.operators.signature import Declaration, Kind, Parameter, ParameterRow, Role, Signature, Unreadable
+from opconv.operators.signature import (
+    Declaration,
+    Kind,
+    Parameter,
+    ParameterRow,
+    Role,
+    Signature,
+    SourceKind,
+    Unreadable,
+)
 
 _PROTOTYPE = re.compile(r"aclnnStatus\s{1,40}(acl\w{1,200})GetWorkspaceSize\s{0,40}\(([^()]{0,20000})\)")
 _SECTION = re.compile(r"^#+ ?\W{0,4}(acl\w+)", re.MULTILINE)
@@ -48,7 +57,7 @@ def read_apis(path: Path, text: str) -> list[Declaration]:
         rows = described.get(op) or described.get("", {})
         parameters = [_with_row(parameter, rows) for parameter in _with_directions(op, parameters)]
         extent = any(parameter.dtypes for parameter in parameters)
-        source = "doc" if is_doc else "header"
+        source: SourceKind = "doc" if is_doc else "header"
         found[op] = Signature(
             op, "api", tuple(parameters), path, source, line, "sets" if extent else "unknown"
         )
@@ -117,15 +126,15 @@ def _with_directions(op: str, parameters: list[Parameter]) -> list[Parameter]:
 
 
 def _described(text: str, lines: Lines) -> dict[str, dict[str, ParameterRow]]:
-    """The rows under each `aclnnXGetWorkspaceSize` heading, by name; under "" those that have no such heading."""
+    """The rows under each `aclnnXGetWorkspaceSize` heading, by name; the rest are under the empty name."""
     sections = list(_SECTION.finditer(text))
     starts = [section.start() for section in sections]
     placed = [(position, row) for position, rows in tables(text, lines) for row in parameter_rows(rows) or ()]
     for item in _LISTED.finditer(text):
         listed = _LISTED_DTYPES.search(item[3])
-        dtypes = dtypes_of(listed[1]) if listed else (None, (), None)
+        dtypes, unknown, _ = dtypes_of(listed[1] if listed else "")
         placed.append(
-            (item.start(), ParameterRow(item[1], lines.at(item.start()), *role_of(item[2]), *dtypes))
+            (item.start(), ParameterRow(item[1], lines.at(item.start()), *role_of(item[2]), dtypes, unknown))
         )
     described: dict[str, dict[str, ParameterRow]] = {}
     for position, row in placed:

@@ -19,14 +19,14 @@ from opconv.operators.signature import Declaration, Parameter, Role, Signature, 
 
 _SIDES: tuple[Role, ...] = ("input", "output")
 _CHIP = re.compile(r"(?:aic-)?((?:ascend|kirin|mc)\w+)(?:-ops-info)?")
-_MARKS = re.compile(r'"(op_list|input_desc|input0|output0)"|^\s*(input|output)0\.', re.MULTILINE)
+_MARKS = re.compile(r'"(op_list|input_desc|input0|output0)"|^[ \t]*(input|output)0\.', re.MULTILINE)
 
 
 def read_description(path: Path, text: str) -> list[Declaration]:
     if '"case_name"' in text or not (_MARKS.search(text) or path.name.endswith("_binary.json")):
         return []
     try:
-        document = _ini(text) if path.suffix == ".ini" else json.loads(text)
+        document: Any = _ini(text) if path.suffix == ".ini" else json.loads(text)
     except (ValueError, RecursionError, configparser.Error) as error:
         raise CannotRead(f"it is not valid {path.suffix[1:]}", getattr(error, "lineno", None)) from error
 
@@ -172,7 +172,7 @@ def _binary(kernels: list[dict[str, Any]], blank: Signature) -> Signature:
     tensors: dict[int, Parameter] = {}
     absent, rows = set(), []
     for kernel in kernels:
-        row = []
+        row: list[tuple[str | None, str | None]] = []
         slots = [(role, slot) for role in _SIDES for slot in kernel.get(f"{role}s") or ()]
         for place, (role, slot) in enumerate(slots):
             tensor = slot[0] if isinstance(slot, list) else slot

@@ -9,6 +9,7 @@ from msgspec import UNSET, structs
 
 from opconv.model.data import number
 from opconv.operators.combinations import (
+    MAX_CELLS,
     CannotRead,
     Entries,
     Listing,
@@ -23,7 +24,7 @@ from opconv.operators.cpp.values import Enumerator, Place, Unevaluated, line_of,
 from opconv.operators.readers.text import DTYPE_CODES, declared_attr_type, declared_dtype, declared_format
 from opconv.operators.signature import Declaration, Parameter, Signature, Unreadable
 
-_MAX_CLASSES = 16
+_MAX_CLASSES = 8
 Chains = dict[tuple[str, str], Chain]
 
 
@@ -86,12 +87,15 @@ def _signature(blank: Signature, definition: Definition) -> Signature:
     plain = None
     if not configs or not all(config.chains for config in configs.values()):
         plain = _variant(blank, _merged(definition.chains, {}))
-    per_chip = {
-        chip: plain
-        if plain and not config.chains
-        else _variant(blank, _merged(definition.chains, config.chains))
-        for chip, config in configs.items()
-    }
+    per_chip, cells = {}, 0
+    for chip, config in configs.items():
+        if plain and not config.chains:
+            per_chip[chip] = plain
+            continue
+        per_chip[chip] = _variant(blank, _merged(definition.chains, config.chains))
+        cells += len(per_chip[chip].combinations) * len(per_chip[chip].tensors)
+        if cells > MAX_CELLS:
+            raise CannotRead("it declares too many combinations of dtypes and formats")
     return plain if plain and not per_chip else across_chips(blank, per_chip)
 
 

@@ -54,7 +54,7 @@ def tables(text: str, lines: Lines) -> Iterator[tuple[int, list[Row]]]:
 
 
 def _html_rows(table: str, line: int) -> list[Row]:
-    rows = []
+    rows: list[Row] = []
     spanning: dict[int, tuple[int, str]] = {}
     for row in table.split("<tr"):
         before, *parts = _CELL.split(row)
@@ -98,8 +98,9 @@ def parameter_rows(rows: list[Row]) -> list[ParameterRow] | None:
         role, dtypes, formats = (cells[p] if p is not None and p < usable else "" for p in places)
         for part in re.split(r"[、,，/]", re.split(r"[(（]", plain(cells[0]))[0])[:_MAX_COLUMNS]:
             if name := _NAME.match(part.strip()):
+                known, unknown, same_as = dtypes_of(dtypes)
                 found.append(
-                    ParameterRow(name[0], line, *role_of(role), *dtypes_of(dtypes), _formats_of(formats))
+                    ParameterRow(name[0], line, *role_of(role), known, unknown, same_as, _formats_of(formats))
                 )
     return found
 

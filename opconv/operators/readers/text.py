@@ -83,6 +83,6 @@ def declared_format(word: str) -> str:
 
 def declared_attr_type(word: str) -> str:
     """`ListInt`, `listint` and `list_int64` are all `list_int`."""
-    word = word.replace("_", "").lower()
+    word = word[:64].replace("_", "").lower()
     element = re.sub(r"^(list)+|\d+$", "", word)
     return "list_" * word.count("list") + _ATTR_TYPES.get(element, element.replace("uint", "int"))
