@@ -3,6 +3,7 @@ import json
 import pytest
 
 from opconv.operators.catalog import Catalog, chip_of
+from opconv.operators.readers import read_declarations
 from opconv.operators.signature import Unreadable
 from opconv.support.errors import OpconvError
 
@@ -82,6 +83,11 @@ def test_a_document_adds_direction_and_dtypes_to_a_header(write):
     ]
 
 
+def test_a_missing_const_does_not_make_an_output(read):
+    signature = read("aclnn_mix.h", HEADER.replace("const ", ""))
+    assert [p.name for p in signature.outputs] == ["out"]
+
+
 def test_readme_tables(write):
     path = write(
         "demo/README.md",
@@ -136,6 +142,21 @@ def test_the_folder_and_chip_of_a_file(write, tmp_path):
         assert Catalog().operator_folder(tmp_path / "demo" / name) == tmp_path / "demo"
     assert chip_of("demo/tests/st/arch35/a.csv") == "ascend950"
     assert chip_of("arch35/demo/tests/st/a.csv") is None
+
+
+def test_real_definitions_agree_with_their_prebuilt_kernels(checkouts):
+    catalog, agreeing = Catalog(), []
+    for path in sorted(checkouts.glob("ops-*/*/*/op_host/config/*/*_binary.json"))[::5]:
+        (prebuilt,) = read_declarations(path)
+        found = catalog.find(prebuilt.op, "kernel", path)
+        if isinstance(prebuilt, Unreadable) or not found.signature or found.signature.source != "def":
+            continue
+        declared = {
+            tuple(dtype for dtype, _ in row) for row in found.signature.on(path.parent.name).combinations
+        }
+        rows = (tuple(dtype for dtype, _ in row) for row in prebuilt.combinations)
+        agreeing += [row in declared for row in rows if None not in row]
+    assert sum(agreeing) > 0.95 * len(agreeing) > 1000
 
 
 def test_real_definitions_are_read(checkouts):

@@ -28,7 +28,7 @@ _LISTED = re.compile(
     r"^ {0,8}[-*] \W{0,2}(\w+)\W{0,3}[(（][^()（）\n,，]{0,40}[,，]([^()（）\n]{1,30})[)）](.*)", re.MULTILINE
 )
 _LISTED_DTYPES = re.compile(r"数据类型支持([A-Z][A-Z\d_、]*)(?:[，。]|$)")
-_OUTPUT_NAME = re.compile(r"(out|output|result|y|\w+(Out|Output))(Optional)?")
+_OUTPUT_NAME = re.compile(r"(out|output|\w+(Out|Output))(Optional)?")
 _OPERANDS: dict[str, Kind] = {"aclTensor": "tensor", "aclScalar": "scalar"}
 _ATTR_TYPES = {
     "bool": "bool", "float": "float", "double": "float", "char": "string", "aclDataType": "dtype",
@@ -113,16 +113,22 @@ def _with_directions(op: str, parameters: list[Parameter]) -> list[Parameter]:
     }
     if tensors and not roles and op.startswith("aclnnInplace"):
         roles[tensors[0].name] = "inout"
-    all_writable = not any("const" in (tensor.c_type or "") for tensor in tensors)
-    for tensor in reversed(tensors):
-        named, last = _OUTPUT_NAME.fullmatch(tensor.name), tensor is tensors[-1]
-        writable = "const" not in (tensor.c_type or "") and (
-            not all_writable or named or (last and not roles)
-        )
-        if tensor.name in roles or not (writable or (last and not roles and len(tensors) > 1)):
-            break
-        roles[tensor.name] = "output"
+    # Inputs often lack `const` too, and taking one for an output would drop its data.
+    if tensors and not roles and (len(tensors) > 1 or "const" not in (tensors[0].c_type or "")):
+        roles[tensors[-1].name] = "output"
+    for tensor in filter(_plainly_output, tensors):
+        roles.setdefault(tensor.name, "output")
     return [structs.replace(p, role=roles.get(p.name, p.role)) for p in parameters]
+
+
+def _plainly_output(tensor: Parameter) -> bool:
+    """Writable and named as an output. Some documents call even such a tensor an input."""
+    name = tensor.name
+    return (
+        "const" not in (tensor.c_type or "")
+        and not name.startswith("gradOut")
+        and bool(_OUTPUT_NAME.fullmatch(name))
+    )
 
 
 def _described(text: str, lines: Lines) -> dict[str, dict[str, ParameterRow]]:
@@ -151,6 +157,7 @@ def _with_row(parameter: Parameter, rows: dict[str, ParameterRow]) -> Parameter:
         return parameter
     typed = rows.get(operator_key(row.same_as or ""), row)
     told = parameter.kind == "tensor" and parameter.role != "inout" and row.role != "attr"
+    told = told and not (row.role == "input" and _plainly_output(parameter))
     return structs.replace(
         parameter,
         role=row.role if told and row.role else parameter.role,
