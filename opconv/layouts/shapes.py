@@ -17,6 +17,7 @@ __all__ = [
     "checked_count",
     "checked_format",
     "checked_shape",
+    "equivalent_shapes",
     "shared_format",
     "storage_mismatch",
     "storage_shape",
@@ -139,26 +140,29 @@ def storage_mismatch(
         return None
 
 
+def equivalent_shapes(shape: Shape, logical: str, stored: str, c0: int, groups: int) -> list[Shape]:
+    """The storage shape, then the one that the trans_data golden gives to the same bytes, if any."""
+    tiles = tiling(shape, logical, stored, c0, groups)
+    exact = tiles.storage_shape
+    if "k1" in tiles.sizes:  # a matrix: its leading axes are merged into exactly one
+        return [exact, (math.prod(exact[:-4]), *exact[-4:])]
+    if stored == "FRACTAL_Z":  # under the alias FRACTAL_ZN, C1, H and W stay apart
+        size = tiles.sizes
+        return [exact, (size["g"] * size["c1"], size["h"], size["w"], *exact[1:])]
+    return [exact]
+
+
 def _accepted_shapes(shape: Shape, logical: str, stored: str, c0: int, groups: int) -> Iterator[Shape]:
-    as_matrix = logical == "ND" or LAYOUTS[stored].is_matrix
-    for reading in _readings(shape, logical, as_matrix):
+    for reading in _readings(shape, logical, logical == "ND" or LAYOUTS[stored].is_matrix):
         try:
-            tiles = tiling(reading, logical, stored, c0, groups)
+            yield from equivalent_shapes(reading, logical, stored, c0, groups)
         except LayoutError:
             continue
-        exact = tiles.storage_shape
-        yield exact
-        if as_matrix:  # the trans_data golden merges the leading axes into exactly one
-            yield (math.prod(exact[:-4]), *exact[-4:])
-            continue
-        extent = dict(zip(logical, reading, strict=True))
-        if stored == "FRACTAL_Z":  # under the alias FRACTAL_ZN, C1, H and W stay apart
-            yield (tiles.sizes["g"] * tiles.sizes["c1"], extent["H"], extent["W"], *exact[1:])
-        elif stored == "C1HWNCoC0":  # here and below, GE's shape rule differs from its data converter
-            yield (*exact[:3], -(-extent["N"] // 16), *exact[4:])
-        elif stored == "FRACTAL_Z_3D_TRANSPOSE":
-            pixels = extent["D"] * extent["H"] * extent["W"]
-            yield (pixels * -(-extent["N"] // 16), -(-extent["C"] // c0), 16, c0)
+        # For these two, GE's shape rule differs from its own data converter.
+        if stored in ("C1HWNCoC0", "FRACTAL_Z_3D_TRANSPOSE"):
+            extent = dict(zip(logical, reading, strict=True))
+            n1, c1, h, w = -(-extent["N"] // 16), -(-extent["C"] // c0), extent["H"], extent["W"]
+            yield (extent["D"] * n1 * h * w, c1, 16, c0) if "D" in extent else (c1, h, w, n1, c0, c0)
 
 
 def _readings(shape: Shape, logical: str, as_matrix: bool) -> Iterator[Shape]:

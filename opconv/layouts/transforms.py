@@ -1,6 +1,7 @@
 """Moving an array from one format to another. Bits are moved, never interpreted."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -14,6 +15,7 @@ from opconv.layouts.shapes import (
     checked_count,
     checked_format,
     checked_shape,
+    equivalent_shapes,
     shared_format,
     storage_shape,
 )
@@ -82,9 +84,9 @@ def _zeros(shape: Shape, like: Array) -> Array:
         raise LayoutError(f"a {like.dtype} result of shape {shape} does not fit in memory") from error
 
 
-def _bits_dtype(array: Array) -> np.dtype[np.void]:
+def _bits_dtype(array: Array) -> np.dtype[Any]:
     """Opaque elements, so that NaN payloads and byte order survive and every dtype copies equally fast."""
-    return np.dtype((np.void, array.itemsize))
+    return np.dtype(f"{'u' if array.itemsize in (1, 2, 4, 8) else 'V'}{array.itemsize}")
 
 
 def _bits(array: Array) -> Array:
@@ -93,9 +95,8 @@ def _bits(array: Array) -> Array:
 
 def _permute(source: Array, src: str, dst: str, shape: Shape | None) -> Array:
     result_shape = storage_shape(source.shape, src, dst)
-    if shape not in (None, source.shape, result_shape):
+    if shape is not None and shape not in (source.shape, result_shape):
         # A short logical shape on the way back, as from NHWC (1, 1, 1, 20) to NCHW (20,).
-        assert shape is not None
         if len(shape) >= len(result_shape) or storage_shape(shape, dst, src) != source.shape:
             raise LayoutError(f"expected {src} shape {shape}, but the array has shape {source.shape}")
         result_shape = shape
@@ -106,9 +107,13 @@ def _permute(source: Array, src: str, dst: str, shape: Shape | None) -> Array:
     return result
 
 
+def _default_c0(array: Array) -> int:
+    known = DTYPES.get(dtype_name(array.dtype.name) or "")
+    return c0_for_bits(known.bits if known else 8 * array.itemsize)
+
+
 def _pack(logical: Array, plain: str, private: str, c0: int | None, groups: int) -> Array:
-    known = DTYPES.get(dtype_name(logical.dtype.name) or "")
-    c0 = c0 or LAYOUTS[private].fixed_c0 or c0_for_bits(known.bits if known else 8 * logical.itemsize)
+    c0 = c0 or LAYOUTS[private].fixed_c0 or _default_c0(logical)
     tiles = tiling(logical.shape, plain, private, c0, groups)
     stored = _zeros(tiles.storage_shape, logical)
     for logical_box, stored_box in _boxes(logical, stored, tiles):
@@ -117,14 +122,12 @@ def _pack(logical: Array, plain: str, private: str, c0: int | None, groups: int)
 
 
 def _unpack(stored: Array, private: str, plain: str, shape: Shape, c0: int | None, groups: int) -> Array:
-    stated_c0 = stored.shape[-1] if stored.ndim >= 4 else None
-    expected = storage_shape(
-        shape, plain, private, c0=c0 or LAYOUTS[private].fixed_c0 or stated_c0, groups=groups
-    )
-    # The trans_data golden merges a matrix's leading axes into one, and leaves C1, H and W of a
-    # filter apart. The tiles, and so the bytes, are the same.
-    same_tiles = private.startswith("FRACTAL") and stored.shape[-3:] == expected[-3:]
-    if stored.shape != expected and not (same_tiles and stored.size == np.prod(expected, dtype=object)):
+    c0 = c0 or LAYOUTS[private].fixed_c0
+    accepted = equivalent_shapes(shape, plain, private, c0 or _default_c0(stored), groups)
+    if c0 is None and stored.ndim in map(len, accepted) and stored.shape[-1]:
+        accepted = equivalent_shapes(shape, plain, private, stored.shape[-1], groups)
+    expected = accepted[0]
+    if stored.shape not in accepted:
         grouping = f" in {groups} groups" if groups > 1 else ""
         raise LayoutError(
             f"expected {private} shape {expected} for {plain} {shape}{grouping}, "
