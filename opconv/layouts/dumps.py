@@ -1,0 +1,46 @@
+"""Raw device dumps, whose dtype and shape are known only from outside."""
+
+from contextlib import suppress
+
+from opconv.layouts import LayoutError
+from opconv.layouts.catalog import LAYOUTS
+from opconv.layouts.elements import BitOrder, byte_count, checked_dtype, from_device_bytes
+from opconv.layouts.pattern import Shape
+from opconv.layouts.shapes import shared_format, storage_shape
+from opconv.layouts.strided import Array
+
+_C0_IN_USE = (2, 4, 8, 16, 32, 64, 256)
+
+
+def parse_dump(
+    data: bytes,
+    src: str,
+    dst: str,
+    *,
+    dtype: str,
+    shape: Shape,
+    c0: int | None,
+    groups: int,
+    bit_order: BitOrder,
+) -> Array:
+    """The array, in format `src`, that `transform` takes with the same arguments."""
+    if src not in LAYOUTS:
+        return from_device_bytes(data, dtype, shape, bit_order=bit_order)
+    plain = shared_format(src, dst, len(shape)) if dst in LAYOUTS else dst
+
+    def stored_shape(c0: int | None) -> Shape:
+        return storage_shape(shape, plain, src, dtype=dtype, c0=c0, groups=groups)
+
+    stored = stored_shape(LAYOUTS[src].fixed_c0 or c0)
+    if len(data) == (expected := byte_count(dtype, stored)):
+        return from_device_bytes(data, dtype, stored, bit_order=bit_order)
+    fitting = []
+    for other in _C0_IN_USE:
+        with suppress(LayoutError):
+            if byte_count(dtype, stored_shape(other)) == len(data):
+                fitting.append(str(other))
+    hint = f"; a C0 of {' or '.join(fitting)} would fit" if fitting else ""
+    raise LayoutError(
+        f"expected {expected} bytes for {checked_dtype(dtype).name} {src} shape {stored}, "
+        f"which stores {plain} {shape}, but found {len(data)}{hint}"
+    )
