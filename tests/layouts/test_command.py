@@ -59,12 +59,14 @@ def test_fortran_order_and_big_endian(layout, tmp_path, version):
     [
         (ml_dtypes.bfloat16, "", 16, "V2"),
         (ml_dtypes.float8_e5m2, "", 32, "V1"),
-        (ml_dtypes.complex32, "", 16, "V4"),
+        ("complex32", "", 16, "V4"),
         (ml_dtypes.int4, "--dtype int4", 64, "V1"),
         ("u2", "--dtype bf16", 16, "u2"),
     ],
 )
 def test_extension_dtypes_in_npy_files(layout, dtype, options, c0, loads_as):
+    if dtype == "complex32" and not hasattr(ml_dtypes, dtype):
+        pytest.skip("this ml_dtypes has no complex32")
     logical = random_bits((3, 70), dtype)
     np.save("x.npy", logical)
     assert layout(f"x.npy ND NZ y.npy {options}")[0] == 0
