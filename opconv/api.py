@@ -82,6 +82,30 @@ def write(
     return losses.items
 
 
+def lint(
+    *paths: str | os.PathLike[str],
+    select: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    ops: Iterable[str | os.PathLike[str]] = (),
+) -> list[Finding]:
+    """The findings of `opconv lint` on these files and folders, under the working folder's settings."""
+    from opconv.convert.casefile import ReadOptions
+    from opconv.support.settings import find_settings
+    from opconv.validators.engine import new_job
+    from opconv.validators.linting import Request, run_lint
+
+    if any(isinstance(names, str) for names in (select, ignore, ops)):
+        raise TypeError("select, ignore and ops each take a list, not one string")
+    settings, folder = find_settings(Path.cwd())
+    job = new_job(ReadOptions(limits=settings.limits), settings, folder, map(Path, ops), select, ignore)
+    baseline = folder / settings.lint.baseline if settings.lint.baseline else None
+    request = Request([os.fspath(path) for path in paths] or ["."], baseline=baseline)
+    verdict = run_lint(job, request)
+    if not verdict.files and not verdict.folders:
+        return [Finding("no-cases", "warning", "no case file was found", ", ".join(request.paths))]
+    return verdict.findings
+
+
 def transform(
     array: NDArray[Any],
     src: str,

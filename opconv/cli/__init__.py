@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from opconv import __version__
-from opconv.cli import convert, layout, schema, to_canonical
+from opconv.cli import convert, dedup, layout, lint, rule, schema, to_canonical
 from opconv.cli.console import say
 from opconv.support.errors import OpconvError
 
@@ -16,6 +16,9 @@ app = typer.Typer(
 )
 app.command("to-canonical")(to_canonical.to_canonical)
 app.command("convert")(convert.convert)
+app.command("lint")(lint.lint)
+app.command("rule")(rule.rule)
+app.command("dedup")(dedup.dedup)
 app.command("layout")(layout.layout)
 app.command("schema")(schema.schema)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Protocol, TypeVar
 
 import typer
 
@@ -14,6 +14,13 @@ from opconv.support.files import refuse_overwrite
 from opconv.support.pool import default_jobs, ordered_map
 from opconv.support.settings import find_settings
 
+
+class Sized(Protocol):
+    @property
+    def size(self) -> int: ...
+
+
+Item = TypeVar("Item", bound=Sized)
 Result = TypeVar("Result")
 
 
@@ -32,6 +39,7 @@ Header = Annotated[
 Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Worker processes. Default: up to 4, for large inputs.")
 ]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")]
 Ops = Annotated[
     list[Path] | None,
     typer.Option(metavar="PATH", exists=True, help="Also look here for operator definitions."),
@@ -49,9 +57,7 @@ class Inputs:
     def find(self, paths: Sequence[str]) -> list[CaseSource]:
         return find_sources(paths, self.options.limits.file_bytes)
 
-    def each(
-        self, work: Callable[[CaseSource], Result], sources: Sequence[CaseSource], doing: str
-    ) -> Iterator[Result]:
+    def each(self, work: Callable[[Item], Result], sources: Sequence[Item], doing: str) -> Iterator[Result]:
         jobs = self.jobs or default_jobs(sum(source.size for source in sources))
         return with_progress(ordered_map(work, sources, jobs), len(sources), doing)
 

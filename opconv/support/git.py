@@ -6,11 +6,13 @@ from pathlib import Path
 from opconv.support.errors import OpconvError
 
 
-def git(folder: Path, *arguments: str) -> bytes:
+def git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
     import subprocess
 
     try:
-        done = subprocess.run(["git", "-C", folder, *arguments], capture_output=True, check=False)
+        done = subprocess.run(
+            ["git", "-C", folder, *arguments], input=given, capture_output=True, check=False
+        )
     except OSError as error:
         raise OpconvError(f"cannot run git: {error.strerror}") from error
     if done.returncode:

@@ -1,0 +1,109 @@
+"""`opconv dedup`."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from opconv.cli.console import results, say, say_findings
+from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Output, Paths, protect
+from opconv.model.codec import json_report
+from opconv.support.words import counted, printable
+
+if TYPE_CHECKING:
+    from opconv.validators.twins import Mark, Twins
+
+
+def dedup(
+    paths: Paths,
+    write: Annotated[bool, typer.Option("--write", help="Remove the duplicates from their files.")] = False,
+    keep_reseeded: Annotated[
+        bool, typer.Option("--keep-reseeded", help="Spare twins that draw other data.")
+    ] = False,
+    output_format: Annotated[
+        Literal["text", "json"], typer.Option(help="How the groups are written.")
+    ] = "text",
+    output: Output = None,
+    ops: Ops = None,
+    format: From = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    jobs: Jobs = None,
+) -> None:
+    """Find cases that run the same test, and with --write remove them.
+
+    \b
+    Examples:
+      opconv dedup math/add
+      opconv dedup . --write --keep-reseeded
+    """
+    from opconv.validators.engine import new_job
+    from opconv.validators.removal import remove, survey
+    from opconv.validators.twins import duplicates, near_duplicates
+
+    inputs = Inputs(format, encoding, header, jobs)
+    job = new_job(inputs.options, inputs.settings, inputs.settings_folder, ops or ())
+    sources = inputs.find(paths)
+    protect(sources, output)
+    surveys = list(filter(None, inputs.each(partial(survey, job), sources, "Reading")))
+    unread = [finding for file in surveys for finding in file.unread]
+    say_findings(unread)
+    marks = [mark for file in surveys for mark in file.marks]
+    groups, near = duplicates(marks, keep_reseeded), near_duplicates(marks)
+    twins = sum(len(group.drop) for group in groups)
+    reseeded = sum(group.is_reseeded(twin) for group in groups for twin in group.drop)
+    removed, notes = remove(job, surveys, groups) if write else (0, [])
+    with results(output) as emit:
+        if output_format == "json":
+            summary = {
+                "cases": len(marks),
+                "duplicates": twins,
+                "reseeded": reseeded,
+                "near": len(near),
+                "removed": removed,
+            }
+            listed = [
+                {"keep": _reference(group.keep), "drop": list(map(_reference, group.drop))} for group in near
+            ]
+            emit(json_report(summary, groups=list(map(_group, groups)), near=listed))
+        else:
+            emit("".join(f"{printable(line[:400])}\n" for line in _lines(groups, near)).encode())
+    for note in notes:
+        say(note)
+    found = f"{counted(twins, 'duplicate')} ({reseeded:,} reseeded) among {counted(len(marks), 'case')}"
+    action = f"; removed {removed:,}" if write else "; --write removes them" if twins else ""
+    say(f"{found}{action}" if marks else f"no case was found in {', '.join(paths)}")
+    raise typer.Exit(1 if unread or not marks or (write and removed < twins) else 0)
+
+
+def _reference(mark: "Mark") -> dict[str, Any]:
+    return {"path": mark.path, "case": mark.case, "index": mark.index}
+
+
+def _group(group: "Twins") -> dict[str, Any]:
+    return {
+        "keep": _reference(group.keep),
+        "drop": list(map(_reference, group.drop)),
+        "reseeded": any(map(group.is_reseeded, group.drop)),
+        "repair": [twin.case for twin in group.drop if group.needs_repair(twin)],
+    }
+
+
+def _lines(groups: "list[Twins]", near: "list[Twins]") -> Iterator[str]:
+    def named(mark: "Mark", beside: "Mark | None" = None) -> str:
+        return (
+            f"{mark.case} ({'line ' if beside and beside.path == mark.path else f'{mark.path}:'}{mark.line})"
+        )
+
+    for group in groups:
+        yield f"keep {named(group.keep)}"
+        for twin in group.drop:
+            reseeded = ", reseeded" if group.is_reseeded(twin) else ""
+            repair = (
+                "; its name promises another test, so repair it instead" if group.needs_repair(twin) else ""
+            )
+            yield f"  drop {named(twin, group.keep)}{reseeded}{repair}"
+    for group in near:
+        yield f"near duplicates, which are never removed: {named(group.keep)}"
+        yield from (f"  and {named(twin, group.keep)}" for twin in group.drop)

@@ -1,0 +1,29 @@
+"""The pre-commit hook. It asks git what changed, because operator repositories hide `*.csv` from hooks."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from opconv.cli import main
+from opconv.support.errors import OpconvError
+from opconv.support.git import git
+
+
+def scope(list_file: Path) -> list[str]:
+    """The lint options for what is being pushed or committed; none, and so everything, for a manual run."""
+    if base := os.environ.get("PRE_COMMIT_FROM_REF"):
+        return ["--since", base]
+    try:
+        git(Path(), "rev-parse", "--verify", "HEAD")
+        staged = git(Path(), "diff", "--cached", "--name-only", "--no-renames", "-z")
+    except OpconvError:
+        return []
+    list_file.write_bytes(staged)
+    return ["--since", "HEAD", "--files-from", str(list_file)] if staged else []
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.argv[1:1] = ["lint", *scope(Path(scratch, "staged"))]
+        main()

@@ -1,0 +1,161 @@
+"""`opconv lint`."""
+
+from collections import Counter
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from opconv.cli.console import results, say
+from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Output, protect
+from opconv.model.codec import json_report
+from opconv.model.findings import Finding
+from opconv.support.errors import OpconvError
+from opconv.support.words import counted
+
+if TYPE_CHECKING:
+    from opconv.validators.linting import Verdict
+
+Rules = list[str] | None
+OutputFormat = Literal["text", "json", "github", "sarif", "junit"]
+
+
+def lint(
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATH...]", help="Files and folders. Default: here.")
+    ] = None,
+    output_format: Annotated[OutputFormat, typer.Option(help="How findings are written.")] = "text",
+    output: Output = None,
+    select: Annotated[
+        Rules, typer.Option(metavar="RULES", help="Only these rules: a,b or never-run-*.")
+    ] = None,
+    ignore: Annotated[Rules, typer.Option(metavar="RULES", help="Not these rules.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Warnings fail too.")] = False,
+    since: Annotated[
+        str | None, typer.Option(metavar="REF", help="Only what was added since the branch left REF.")
+    ] = None,
+    files_from: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Only what these changed files bear on.")
+    ] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Leave out the findings listed here.")
+    ] = None,
+    write_baseline: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="List today's findings here.")
+    ] = None,
+    fix: Annotated[
+        bool, typer.Option("--fix", help="Make the repairs that keep each test the same.")
+    ] = False,
+    diff: Annotated[bool, typer.Option("--diff", help="Show those repairs, and change nothing.")] = False,
+    ops: Ops = None,
+    format: From = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    jobs: Jobs = None,
+) -> None:
+    """Check cases against their tools' rules and their operators' definitions.
+
+    \b
+    Examples:
+      opconv lint math/add
+      opconv lint --since origin/master --output-format github
+      opconv lint --write-baseline opconv-baseline.json
+    """
+    from opconv.validators.engine import new_job
+    from opconv.validators.linting import Request, run_lint
+
+    if write_baseline and (since is not None or files_from or diff):
+        raise OpconvError("--write-baseline records a whole run; leave out --since, --files-from and --diff")
+    inputs = Inputs(format, encoding, header, jobs)
+    settings = inputs.settings.lint
+    if baseline is None and settings.baseline:
+        baseline = inputs.settings_folder / settings.baseline
+    request = Request(paths or ["."], since, files_from, None if write_baseline else baseline)
+
+    def run() -> "Verdict":
+        job = new_job(
+            inputs.options, inputs.settings, inputs.settings_folder, ops or (), select or (), ignore or ()
+        )
+        return run_lint(job, request, lambda work, batches: inputs.each(work, batches, "Linting"))
+
+    verdict = run()
+    protect(verdict.sources, output, write_baseline)
+    if (fix or diff) and _repair(verdict.findings, inputs, diff, output):
+        verdict = run()
+    if verdict.warning:
+        say(f"warning: {verdict.warning}")
+    if write_baseline:
+        with results(write_baseline) as emit:
+            emit(verdict.as_baseline())
+        say(f"wrote {counted(len(verdict.findings), 'finding')} to {write_baseline}")
+        return
+    failing = ("error", "warning") if strict or settings.strict else ("error",)
+    with results(output) as emit:
+        emit(_report(verdict, output_format, failing))
+    say(_summary(verdict, request.is_partial))
+    checked_nothing = not verdict.files and not verdict.folders and not request.is_partial
+    raise typer.Exit(1 if checked_nothing or any(f.severity in failing for f in verdict.findings) else 0)
+
+
+def _repair(findings: list[Finding], inputs: Inputs, preview: bool, output: Path | None) -> bool:
+    """Whether any file was changed. A preview ends the command."""
+    from opconv.validators.rewriting import REPAIRED_RULES, NotRewritable, Rewrite, repaired, unified_diff
+
+    rewrites: list[Rewrite] = []
+    for path, of_file in groupby(
+        (f for f in findings if f.rule in REPAIRED_RULES), lambda finding: finding.path
+    ):
+        try:
+            rewrites += filter(None, [repaired(path, list(of_file), inputs.options)])
+        except NotRewritable as reason:
+            say(f"{path} is left as it is: {reason}")
+    what = (
+        f"{counted(sum(rewrite.edits for rewrite in rewrites), 'repair')} in {counted(len(rewrites), 'file')}"
+    )
+    if preview:
+        with results(output) as emit:
+            emit("".join(map(unified_diff, rewrites)).encode())
+        say(f"--fix would make {what}")
+        raise typer.Exit(1 if rewrites else 0)
+    for rewrite in rewrites:
+        rewrite.save()
+    say(f"made {what}")
+    return bool(rewrites)
+
+
+def _report(verdict: "Verdict", output_format: OutputFormat, failing: tuple[str, ...]) -> bytes:
+    findings = verdict.findings
+    if output_format == "text":
+        from opconv.validators.reports.text import finding_lines
+
+        return "".join(f"{line}\n" for line in finding_lines(findings)).encode()
+    if output_format == "json":
+        counts = Counter(finding.severity for finding in findings)
+        summary = {
+            "files": len(verdict.files),
+            "cases": verdict.cases,
+            "bound": verdict.bound,
+            "known": verdict.known,
+        }
+        summary |= {"errors": counts["error"], "warnings": counts["warning"], "notes": counts["note"]}
+        return json_report(summary, findings=findings)
+    from opconv.validators.reports import machine
+
+    if output_format == "junit":
+        return machine.junit(findings, failing, verdict.files)
+    return machine.github(findings) if output_format == "github" else machine.sarif(findings)
+
+
+def _summary(verdict: "Verdict", is_partial: bool) -> str:
+    if not verdict.files and not verdict.folders:
+        return "the change touches no case file and no definition" if is_partial else "no case was found"
+    counts = Counter(finding.severity for finding in verdict.findings)
+    found = ", ".join(counted(counts[severity], severity) for severity in ("error", "warning", "note"))
+    checked = f"{counted(verdict.cases, 'case')} in {counted(len(verdict.files), 'file')}"
+    lines = [f"checked {checked}: {found}" if verdict.cases else f"no case was found; {found}"]
+    if verdict.known:
+        lines[0] += f" ({verdict.known:,} already known)"
+    if verdict.bound < verdict.cases:
+        lines.append(f"no definition was found for {verdict.cases - verdict.bound:,} of them; see --ops")
+    return "\n".join(lines)

@@ -1,0 +1,114 @@
+"""Findings that are already known, recognised by content wherever their lines have moved."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from hashlib import blake2b
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from opconv.model.case import Case
+from opconv.model.codec import to_json
+from opconv.model.findings import Finding
+from opconv.support.errors import OpconvError
+
+BASELINE_VERSION = 1
+
+
+class Keyed(NamedTuple):
+    """A finding, with a digest of the case that it is about."""
+
+    finding: Finding
+    content: str | None
+
+
+class Known(Struct, frozen=True, omit_defaults=True):
+    """One entry of a baseline. `message` and `content` are digests."""
+
+    path: str
+    rule: str
+    message: str
+    case: str | None = None
+    field: str | None = None
+    content: str | None = None
+
+
+def _digest(data: bytes) -> str:
+    return blake2b(data, digest_size=6).hexdigest()
+
+
+def content_key(case: Case) -> str:
+    """Stored baselines hold this, so it rests on schema version 1 alone and must not change."""
+    return _digest(to_json((case.op, case.inputs, case.outputs, case.attrs)))
+
+
+def known_of(keyed: Keyed, path: str) -> Known:
+    finding = keyed.finding
+    message = _digest(finding.message.encode(errors="replace"))
+    return Known(path, finding.rule, message, finding.case, finding.field, keyed.content)
+
+
+def relative_to(root: Path) -> Callable[[str], str]:
+    """Paths as a baseline holds them, the same from whatever folder lint is run."""
+    seen: dict[str, str] = {}
+
+    def relative(path: str) -> str:
+        if path not in seen:
+            real = Path(os.path.realpath(path))
+            seen[path] = (real.relative_to(root) if real.is_relative_to(root) else real).as_posix()
+        return seen[path]
+
+    return relative
+
+
+def without_known(
+    findings: Sequence[Keyed], known: Iterable[Known], relative: Callable[[str], str], reworded: bool
+) -> list[Keyed]:
+    """Each known entry excuses one finding: of the same case, or of the same content under another name.
+
+    `reworded` allows for entries from a release whose messages were different.
+    """
+    old = dict(enumerate(known))
+    new = {at: known_of(keyed, relative(keyed.finding.path)) for at, keyed in enumerate(findings)}
+    likenesses: list[Callable[[Known], object]] = [
+        lambda entry: (entry.case, entry.message, entry.content),
+        lambda entry: (entry.case, entry.message),
+        lambda entry: entry.content and (entry.content, entry.message),
+    ]
+    if reworded:
+        likenesses.append(lambda entry: (entry.case, entry.content))
+    for likeness in likenesses:
+        unused: dict[object, deque[int]] = {}
+        for at, entry in old.items():
+            if like := likeness(entry):
+                unused.setdefault((entry.path, entry.rule, entry.field, like), deque()).append(at)
+        for at, entry in list(new.items()):
+            if matches := unused.get((entry.path, entry.rule, entry.field, likeness(entry))):
+                del old[matches.popleft()], new[at]
+    return [findings[at] for at in new]
+
+
+def encode_baseline(findings: Iterable[Keyed], relative: Callable[[str], str]) -> bytes:
+    """Sorted, one entry a line, so that it merges and diffs well."""
+    lines = sorted(to_json(known_of(keyed, relative(keyed.finding.path))) for keyed in findings)
+    return b'{"version": %d, "findings": [\n%b\n]}\n' % (BASELINE_VERSION, b",\n".join(lines))
+
+
+def read_baseline(path: Path) -> list[Known]:
+    try:
+        document = msgspec.json.decode(path.read_text("utf-8-sig"), type=dict)
+        version = document.get("version")
+        if isinstance(version, int) and version > BASELINE_VERSION:
+            raise OpconvError(
+                f"{path} is a version {version} baseline, and this opconv reads up to {BASELINE_VERSION}"
+            )
+        if version != BASELINE_VERSION or "summary" in document:
+            raise ValueError("it was not written by --write-baseline")
+        return msgspec.convert(document.get("findings"), list[Known])
+    except OSError as error:
+        raise OpconvError(f"cannot read the baseline {path}: {error.strerror}") from error
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise OpconvError(f"{path} is not a baseline: {error}") from error

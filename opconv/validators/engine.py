@@ -1,0 +1,193 @@
+"""Applying the rules to case files and operator folders."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from opconv.convert.casefile import ReadOptions
+from opconv.convert.reading import read_source
+from opconv.convert.search import CaseSource
+from opconv.model.findings import Finding, Severity
+from opconv.operators.catalog import Catalog
+from opconv.support.settings import Settings
+from opconv.validators.baseline import Keyed, content_key
+from opconv.validators.registry import Choice, Rule, all_rules
+from opconv.validators.rules.repeats import duplicate_case
+from opconv.validators.subjects import CheckedFile, CheckedFolder, Problem
+from opconv.validators.twins import Mark, duplicates, marks_of
+
+_MILDER: dict[Severity, Severity] = {"error": "warning", "warning": "note", "note": "note"}
+# Applies a function to each target, in order; the command line's shows progress and uses workers.
+Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+
+
+class Job(Struct, frozen=True):
+    """Everything that a worker needs to know. Path patterns are relative to `settings_folder`."""
+
+    options: ReadOptions
+    settings: Settings
+    settings_folder: Path
+    ops: tuple[Path, ...] = ()
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    run: bytes = b""
+
+
+class Targets(NamedTuple):
+    sources: list[CaseSource]
+    folders: list[Path]
+
+    @property
+    def size(self) -> int:
+        """Bytes to read, with a guess at a folder's definition and README."""
+        return sum(source.size for source in self.sources) + 20_000 * len(self.folders)
+
+
+class Outcome(Struct):
+    findings: list[Keyed] = []
+    marks: list[Mark] = []
+    files: list[str] = []
+    cases: int = 0
+    bound: int = 0
+    folders: int = 0
+
+
+def new_job(
+    options: ReadOptions,
+    settings: Settings,
+    settings_folder: Path,
+    ops: Iterable[Path] = (),
+    select: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+) -> Job:
+    every_ops = (*ops, *(settings_folder / path for path in settings.ops))
+    job = Job(options, settings, settings_folder, every_ops, tuple(select), tuple(ignore), os.urandom(8))
+    tools(job)  # bad settings fail here, not in a worker
+    return job
+
+
+class Tools(NamedTuple):
+    catalog: Catalog
+    choice: Choice
+
+
+def tools(job: Job) -> Tools:
+    """One catalog for each run and process, since it remembers the files that it has read."""
+    slot = _slot(job.run)
+    if not slot:
+        slot.append(Tools(Catalog(job.ops), Choice(job.settings.lint, job.select, job.ignore)))
+    return slot[0]
+
+
+@lru_cache(2)
+def _slot(run: bytes) -> list[Tools]:
+    return []
+
+
+def rules_for(job: Job, path: str | Path) -> dict[str, Severity | None]:
+    absolute = Path(os.path.realpath(path))
+    inside = absolute.is_relative_to(job.settings_folder)
+    return tools(job).choice.for_path(
+        (absolute.relative_to(job.settings_folder) if inside else absolute).as_posix()
+    )
+
+
+def check(job: Job, targets: Targets, mapper: Mapper = map) -> Outcome:
+    # A folder goes with its files, so that one worker reads its definition once for both.
+    catalog = tools(job).catalog
+    batches: dict[object, Targets] = {}
+    for source in targets.sources:
+        batches.setdefault(
+            catalog.operator_folder(source.path) or source.path, Targets([], [])
+        ).sources.append(source)
+    for folder in targets.folders:
+        batches.setdefault(folder, Targets([], [])).folders.append(folder)
+    whole = Outcome()
+    for part in mapper(partial(_check_batch, job), list(batches.values())):
+        whole.findings += part.findings
+        whole.marks += part.marks
+        whole.files += part.files
+        whole.cases += part.cases
+        whole.bound += part.bound
+        whole.folders += part.folders
+    whole.findings += _duplicate_findings(job, whole.marks)
+    whole.findings.sort(key=lambda keyed: _order(keyed.finding))
+    return whole
+
+
+def _order(finding: Finding) -> tuple[Any, ...]:
+    return finding.path, finding.line or 0, finding.column or 0, finding.index or 0, finding.rule
+
+
+def _check_batch(job: Job, batch: Targets) -> Outcome:
+    outcome = Outcome(folders=len(batch.folders))
+    catalog = tools(job).catalog
+    for source in batch.sources:
+        if file := read_source(source, job.options):
+            checked = CheckedFile(file, catalog, job.settings)
+            outcome.findings += _check_file(checked, rules_for(job, file.path))
+            outcome.marks += marks_of(checked)
+            outcome.files.append(file.path)
+            outcome.cases += len(file.cases)
+            outcome.bound += sum(subject.signature is not None for subject in checked.subjects)
+    for folder in batch.folders:
+        outcome.findings += _check_folder(job, CheckedFolder(folder, catalog, job.settings))
+    return outcome
+
+
+def _check_file(checked: CheckedFile, chosen: dict[str, Severity | None]) -> Iterator[Keyed]:
+    rules = all_rules()
+    findings = [
+        replace(finding, severity=chosen[finding.rule] or rules[finding.rule].severity)
+        for finding in checked.file.findings
+        if finding.rule in chosen
+    ]
+    for name, severity in chosen.items():
+        if rules[name].scope == "file":
+            findings += (
+                _finding(rules[name], severity, p, checked.file.path) for p in rules[name].check(checked)
+            )
+    cases = {subject.place.position: subject.case for subject in checked.subjects} if findings else {}
+    keys = {index: content_key(cases[index]) for index in {f.index for f in findings} if index in cases}
+    return (
+        Keyed(finding, None if finding.index is None else keys.get(finding.index)) for finding in findings
+    )
+
+
+def _check_folder(job: Job, folder: CheckedFolder) -> Iterator[Keyed]:
+    for rule in all_rules().values():
+        for problem in rule.check(folder) if rule.scope == "folder" else ():
+            path = shown_path(problem.path or folder.path)
+            if rule.name in (chosen := rules_for(job, path)):
+                yield Keyed(_finding(rule, chosen[rule.name], problem, path), None)
+
+
+def shown_path(path: Path) -> str:
+    return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
+
+
+def _finding(rule: Rule, severity: Severity | None, problem: Problem, path: str) -> Finding:
+    message, help, field, subject, doubtful, line, _ = problem
+    severity = severity or (_MILDER[rule.severity] if doubtful else rule.severity)
+    if subject is None:
+        return Finding(rule.name, severity, message, path, line, None, None, None, field, help)
+    position, line, column = subject.place[:3]
+    return Finding(rule.name, severity, message, path, line, column, subject.case.name, position, field, help)
+
+
+def _duplicate_findings(job: Job, marks: list[Mark]) -> Iterator[Keyed]:
+    rule = all_rules()["duplicate-case"]
+    chosen_for = lru_cache(None)(partial(rules_for, job))
+    for twins in duplicates(marks):
+        for twin, problem in duplicate_case(twins):
+            if rule.name in (chosen := chosen_for(twin.path)):
+                finding = _finding(rule, chosen[rule.name], problem, twin.path)
+                yield Keyed(
+                    replace(finding, line=twin.line, column=twin.column, case=twin.case, index=twin.index),
+                    "twin",
+                )

@@ -1,0 +1,73 @@
+"""One lint run: what to check, and which of its findings are news."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from opconv.convert.search import CaseSource
+from opconv.model.findings import Finding
+from opconv.support.git import work_tree
+from opconv.validators.baseline import Keyed, encode_baseline, read_baseline, relative_to, without_known
+from opconv.validators.changes import change_since, known_before, listed_in, touched, whole_paths
+from opconv.validators.engine import Job, Mapper, check
+
+
+class Request(NamedTuple):
+    paths: list[str]
+    since: str | None = None
+    files_from: str | None = None
+    baseline: Path | None = None
+
+    @property
+    def is_partial(self) -> bool:
+        return self.since is not None or self.files_from is not None
+
+
+class Verdict(NamedTuple):
+    """`known` counts the findings left out as old, and `bound` the cases whose operator was found."""
+
+    keyed: list[Keyed]
+    findings: list[Finding]
+    sources: list[CaseSource]
+    root: Path
+    files: list[str]
+    folders: int
+    cases: int
+    bound: int
+    known: int
+    warning: str | None
+
+    def as_baseline(self) -> bytes:
+        return encode_baseline(self.keyed, relative_to(self.root))
+
+
+def run_lint(job: Job, request: Request, mapper: Mapper = map) -> Verdict:
+    stored = read_baseline(request.baseline) if request.baseline else []
+    start = Path(request.paths[0])
+    root = work_tree(start) or job.settings_folder
+    change = None if request.since is None else change_since(request.since, start)
+    if request.files_from is not None:
+        targets = touched(job, listed_in(request.files_from), request.paths, change is not None)
+    elif change:
+        targets = touched(job, change.paths, request.paths, True)
+    else:
+        targets = whole_paths(job, request.paths)
+    outcome = check(job, targets, mapper)
+    keyed = outcome.findings
+    if stored:
+        keyed = without_known(keyed, stored, relative_to(root), reworded=True)
+    if change and keyed:
+        before = known_before(job, change, targets, mapper)
+        added = set(map(id, without_known(outcome.findings, before, relative_to(root), reworded=False)))
+        keyed = [item for item in keyed if id(item) in added]
+    return Verdict(
+        keyed,
+        [item.finding for item in keyed],
+        targets.sources,
+        root,
+        outcome.files,
+        outcome.folders,
+        outcome.cases,
+        outcome.bound,
+        len(outcome.findings) - len(keyed),
+        change.warning if change else None,
+    )

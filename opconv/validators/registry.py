@@ -1,0 +1,109 @@
+"""The table of rules, and which of them a run applies where."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from opconv.model.findings import Severity
+from opconv.support.errors import OpconvError
+from opconv.support.settings import LintSettings
+from opconv.support.words import closest
+
+Check = TypeVar("Check", bound=Callable[..., Any])
+# `reading` rules are raised by the readers, and `run` rules from all files together.
+Scope = Literal["file", "folder", "reading", "run"]
+
+
+class Rule(NamedTuple):
+    name: str
+    severity: Severity
+    scope: Scope
+    check: Callable[..., Any]
+
+    @property
+    def doc(self) -> str:
+        return inspect.getdoc(self.check) or ""
+
+    @property
+    def summary(self) -> str:
+        return self.doc.partition("\n")[0]
+
+
+_RULES: dict[str, Rule] = {}
+
+
+def rule(name: str, severity: Severity, scope: Scope = "file") -> Callable[[Check], Check]:
+    """Register a check. Its docstring is a summary line, the reason, and `Bad: ...` and `Good: ...` lines."""
+
+    def register(check: Check) -> Check:
+        _RULES[name] = Rule(name, severity, scope, check)
+        return check
+
+    return register
+
+
+@cache
+def all_rules() -> dict[str, Rule]:
+    import opconv.validators.rules  # noqa: F401
+
+    return dict(sorted(_RULES.items()))
+
+
+def named_rule(name: str) -> Rule:
+    if name not in all_rules():
+        meant = closest(name, all_rules(), 0.6)
+        hint = f"did you mean {meant}?" if meant else "`opconv rule` lists them"
+        raise OpconvError(f"there is no rule {name!r}; {hint}")
+    return all_rules()[name]
+
+
+def matching(patterns: Iterable[str]) -> set[str]:
+    """The rules that names such as `output-shape`, `never-run-*` or `a,b` stand for."""
+    names: set[str] = set()
+    for pattern in filter(None, (part.strip() for text in patterns for part in text.split(","))):
+        prefixed = {name for name in all_rules() if pattern.endswith("*") and name.startswith(pattern[:-1])}
+        names |= prefixed or {named_rule(pattern).name}
+    return names
+
+
+class Choice:
+    """The rules for each path: the settings, then their matching `paths` tables, then the command line."""
+
+    def __init__(
+        self, settings: LintSettings, select: Sequence[str] = (), ignore: Sequence[str] = ()
+    ) -> None:
+        self._selected = matching(select) if select else None
+        self._ignored = matching(ignore)
+        self._layers = [
+            (
+                None if pattern is None else _path_matcher(pattern),
+                None if table.select is None else matching(table.select),
+                matching(table.ignore),
+                {name: grade for key, grade in table.severity.items() for name in matching([key])},
+            )
+            for pattern, table in [(None, settings), *settings.paths.items()]
+        ]
+
+    def for_path(self, path: str) -> dict[str, Severity | None]:
+        """Each rule that applies, with the severity that the settings give it, if any."""
+        names: set[str] = set(all_rules())
+        grades: dict[str, Severity] = {}
+        for matches, selected, ignored, severities in self._layers:
+            if matches is None or matches(path):
+                names = (names if selected is None else selected) - ignored
+                grades |= severities
+            if matches is None and self._selected is not None:
+                names = self._selected
+        if self._selected is not None:
+            names = names & self._selected
+        return {name: grades.get(name) for name in sorted(names - self._ignored)}
+
+
+def _path_matcher(pattern: str) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines([pattern]).match_file
+    except ValueError as error:
+        raise OpconvError(f"lint.paths has the invalid pattern {pattern!r}") from error

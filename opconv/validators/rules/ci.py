@@ -1,0 +1,69 @@
+"""Tables that a repository's CI script passes over. These apply only where that script is."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from opconv.operators.folders import absolute
+from opconv.validators.ci_layout import SCRIPT, has_run_name, is_in_run_folder, repository_with_script
+from opconv.validators.registry import rule
+from opconv.validators.subjects import CheckedFile, Problem
+
+_PREFIXES = {"kernel": "ttk_kernel_", "api": "ttk_aclnn_", "framework": "ttk_e2e_"}
+
+
+def _operator_of_table(checked: CheckedFile) -> Path | None:
+    if checked.format != "ttk" or checked.file.path == "-":
+        return None
+    if any(finding.rule == "result-file-committed" for finding in checked.file.findings):
+        return None
+    path = absolute(checked.path)
+    if repository_with_script(path.parent) is None:
+        return None
+    tests = next((folder for folder in path.parents if folder.name == "tests"), None)
+    return checked.operator_folder or (tests and tests.parent)
+
+
+@rule("never-run-name", "warning")
+def never_run_name(checked: CheckedFile) -> Iterator[Problem]:
+    """A table's name keeps the CI script from running it.
+
+    The script runs only `ttk_kernel_*.csv`, `ttk_aclnn_*.csv` and `ttk_e2e_*.csv`, and takes the dialect
+    from that prefix.
+    Bad: `ttk_diag_flat_st.csv`.
+    Good: `ttk_kernel_diag_flat_st.csv`.
+    """
+    if folder := _operator_of_table(checked):
+        wanted = _PREFIXES[checked.subjects[0].case.level if checked.subjects else "kernel"]
+        help = f"rename it, for example to {wanted}{folder.name}_st.csv"
+        if not has_run_name(checked.path):
+            yield Problem(f"{SCRIPT} does not find a table of this name", help)
+        elif checked.subjects and not checked.path.name.startswith(wanted):
+            yield Problem(f"{SCRIPT} runs a table of this name in another dialect than its rows have", help)
+
+
+@rule("never-run-folder", "warning")
+def never_run_folder(checked: CheckedFile) -> Iterator[Problem]:
+    """A table lies where the CI script does not look.
+
+    The script searches `tests/st` and the chip's folder in it, such as `tests/st/arch35`, and no deeper.
+    Bad: `tests/ttk/ttk_kernel_add_st.csv`.
+    Good: `tests/st/arch35/ttk_kernel_add_st.csv`.
+    """
+    if _operator_of_table(checked) and not is_in_run_folder(checked.path):
+        yield Problem(
+            f"{SCRIPT} does not look in this folder", "move the table to tests/st or tests/st/arch35"
+        )
+
+
+@rule("never-run-no-reference", "warning")
+def never_run_no_reference(checked: CheckedFile) -> Iterator[Problem]:
+    """An operator has tables but no reference in `tests/assets`.
+
+    The CI script then skips its tables and reports success.
+    Bad: `tests/st/ttk_kernel_add_st.csv` alone.
+    Good: that, and `tests/assets/golden.py`.
+    """
+    folder = _operator_of_table(checked)
+    if folder and not any((folder / "tests" / "assets").glob("*.py")):
+        message = f"tests/assets has no .py file, so {SCRIPT} skips this table and reports success"
+        yield Problem(message, "add tests/assets/golden.py")

@@ -1,0 +1,1 @@
+"""Rules about an operator's readme."""

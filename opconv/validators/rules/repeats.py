@@ -1,0 +1,140 @@
+"""Rules that compare a case with its name, or with the other cases."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from opconv.model.case import Attr, Operand, OperandList, Scalar, Tensor, members, operator_key
+from opconv.model.dtypes import DTYPES, dtype_name
+from opconv.validators.registry import rule
+from opconv.validators.subjects import CheckedFile, Problem, Subject
+from opconv.validators.twins import Mark, Twins
+
+# Only words that can mean nothing but one dtype: `float`, `int` and `s8` are left out.
+_DTYPE_IN_NAME = re.compile(
+    r"(?<![a-z0-9])(?:b?float|b?fp|bf|f(?=16|32|64)|u?int|complex)(?:8|16|32|64|128)(?![a-z0-9])"
+)
+_FLOAT8 = re.compile(r"(?:fp|float)8")
+
+
+@rule("duplicate-case", "warning", "run")
+def duplicate_case(twins: Twins) -> Iterator[tuple[Mark, Problem]]:
+    """A case runs the same test as an earlier one.
+
+    It costs device time and adds no coverage; where only the seed differs, it adds one more draw of the
+    same data. If the names promise different things, one of the two was meant to be another test.
+    `opconv dedup` removes duplicates.
+    Bad: `pinf_axis_empty` and `pninf_axis_valid`, with the same cells.
+    Good: the second sets `p` and `axes`.
+    """
+    kept = twins.keep
+    for twin in twins.drop:
+        where = "" if twin.path == kept.path else " of another file"
+        message = (
+            f"the case repeats {kept.case}{where}{' but for its seed' if twins.is_reseeded(twin) else ''}"
+        )
+        advice = (
+            "the names promise different tests, so repair one"
+            if twins.needs_repair(twin)
+            else "opconv dedup --write removes it"
+        )
+        yield twin, Problem(message, f"see {kept.path}:{kept.line}; {advice}" if where else advice)
+
+
+@rule("duplicate-name", "warning")
+def duplicate_name(checked: CheckedFile) -> Iterator[Problem]:
+    """Two cases of one file have the same name or id.
+
+    Names select cases and label results and data folders. TTK renames the second, and ATK seeds both alike.
+    Bad: two rows named `add_001`.
+    Good: `add_001` and `add_002`.
+    """
+    seen = set()
+    for subject in checked.subjects:
+        key = subject.case.name, checked.home(subject.case)
+        if key in seen:
+            yield subject.problem("name", f"an earlier case is also named {subject.case.name}", "rename one")
+        seen.add(key)
+
+
+@rule("name-contradicts-case", "warning")
+def name_contradicts_case(checked: CheckedFile) -> Iterator[Problem]:
+    """A case's name gives a dtype that nothing in the case has.
+
+    Either the dtype was meant to be tested and is not, or reports mislead about what failed.
+    Bad: `Add_float16_001` with float32 tensors.
+    Good: `Add_float32_001`.
+    """
+    for subject in checked.subjects if checked.format != "atk" else ():
+        case = subject.case
+        words = [word for word in _DTYPE_IN_NAME.findall(case.name.lower()) if not _FLOAT8.fullmatch(word)]
+        promised = [dtype for word in words if (dtype := dtype_name(word))]
+        if not promised:
+            continue
+        operands = members((*case.inputs, *(case.outputs or ())))
+        present = list(dict.fromkeys(x.dtype for x in operands if isinstance(x, Tensor | Scalar) and x.dtype))
+        missing = [dtype for dtype in promised if dtype not in present]
+        # A name may also speak of an attribute, of the operator or of an inner precision. It misleads for
+        # certain only where a tensor has the place of the dtype named: same kind, yet itself not named.
+        rivals = [dtype for dtype in present if dtype not in promised and dtype in DTYPES]
+        for dtype in dict.fromkeys(missing):
+            stated = any(
+                dtype_name(str(attr.value)) == dtype for attr in case.attrs
+            ) or dtype in operator_key(case.op)
+            if not stated and (
+                len(missing) == len(promised) or any(DTYPES[r].kind == DTYPES[dtype].kind for r in rivals)
+            ):
+                message = (
+                    f"the name says {dtype}, but the case has only {', '.join(present) or 'untyped tensors'}"
+                )
+                yield subject.problem("name", message, "correct the name or the dtypes")
+
+
+@rule("type-drift", "warning")
+def type_drift(checked: CheckedFile) -> Iterator[Problem]:
+    """A parameter has another type than in most cases of the same operator in the file.
+
+    An operator's parameter has one type, so the odd cases are likely mistakes.
+    Bad: `{'axes': [0]}` in most rows and `{'axes': '0'}` in one.
+    Good: `{'axes': [0]}` in all.
+    """
+    uses: dict[tuple[str, str], list[tuple[str, Subject]]] = {}
+    for subject in checked.subjects:
+        case = subject.case
+        if case.level == "framework" or case.expect:  # Python functions take several types
+            continue
+        for parameter in (*case.inputs, *case.attrs):
+            if parameter.name and (kind := _kind(parameter)):
+                uses.setdefault((case.op, parameter.name), []).append((kind, subject))
+    for (_, name), used in uses.items():
+        counts = Counter(kind for kind, _ in used)
+        usual = counts.most_common(1)[0][0]
+        for kind, subject in used if len(counts) > 1 else ():
+            if kind != usual and not _sets_an_input(subject, name):
+                # A number for a flag or for a list of one is converted, and so only untidy.
+                mild = "text" not in kind + usual and "tensor" not in kind + usual
+                yield subject.problem(name, f"{name} is {kind} here, but {usual} in most cases", None, mild)
+
+
+def _sets_an_input(subject: Subject, name: str) -> bool:
+    """An attribute that gives a tensor its values is a number or a list, as that tensor's shape has it."""
+    return (
+        any(attr.name == name for attr in subject.case.attrs)
+        and (subject.signature is None or all(attr.name != name for attr in subject.bound.attrs))
+        and not any(attr.name == name and "string" in attr.type for attr in subject.case.attrs)
+    )
+
+
+_ATTR_KINDS = {"int": "a number", "float": "a number", "bool": "a flag", "string": "text", "dtype": "text"}
+
+
+def _kind(parameter: Operand | Attr) -> str | None:
+    if isinstance(parameter, Attr):
+        if parameter.value is None:
+            return None
+        return "a list" if parameter.type.startswith("list") else _ATTR_KINDS.get(parameter.type)
+    if isinstance(parameter, OperandList):
+        return "a list"
+    return (
+        "a tensor" if isinstance(parameter, Tensor) else "a number" if isinstance(parameter, Scalar) else None
+    )

@@ -1,0 +1,127 @@
+"""Rules about how tensors are stored, and about the files that a case names."""
+
+import os
+from collections.abc import Iterator
+from math import prod
+
+from opconv.layouts.shapes import storage_mismatch
+from opconv.model.case import referenced_files
+from opconv.model.data import Values
+from opconv.support.words import shown
+from opconv.validators.registry import rule
+from opconv.validators.subjects import CheckedFile, Problem
+
+
+@rule("storage-shape", "error")
+def storage_shape(checked: CheckedFile) -> Iterator[Problem]:
+    """A blocked storage shape is not the one that holds the logical shape.
+
+    TTK converts the logical tensor and fails the row when the result has another shape; other tools run the
+    kernel on a buffer of the wrong size. C0 is taken from the stated shape, not from the dtype.
+    Bad: NCHW `(2, 20, 7, 7)` stored as NC1HWC0 `(2, 1, 7, 7, 16)`.
+    Good: `(2, 2, 7, 7, 16)`.
+    """
+    for subject in checked.subjects:
+        for field, tensor in subject.tensors:
+            if tensor.storage is None or tensor.storage.format is None or tensor.storage.strides:
+                continue
+            groups = next((attr.value for attr in subject.bound.attrs if attr.name == "groups"), 1)
+            stored, format = tensor.stored_shape, tensor.stored_format
+            counts = dict.fromkeys((groups if type(groups) is int and groups > 0 else 1, 1))
+            expected = [
+                storage_mismatch(tensor.shape, tensor.format, stored, format, count) for count in counts
+            ]
+            if expected[0] and all(expected) and not subject.case.expect:
+                logical = f"{tensor.format} {list(tensor.shape)}"
+                message = f"{logical} is {list(expected[0])} as {format}, not {list(stored)}"
+                # A view may be transposed or packed, and a typical shape stands apart from the logical one.
+                doubtful = (
+                    subject.case.level != "kernel"
+                    or tensor.dynamic is not None
+                    or prod(stored) == prod(expected[0])
+                )
+                yield subject.problem(f"{field}.storage", message, "correct one of the two shapes", doubtful)
+
+
+@rule("view-outside-storage", "error")
+def view_outside_storage(checked: CheckedFile) -> Iterator[Problem]:
+    """A view reaches past the end of its buffer.
+
+    TTK fails such an aclnn row.
+    Bad: the view `(4, 3)` with strides `(8, 2)` over a storage of `(4, 3)`.
+    Good: a storage of `(4, 8)`.
+    """
+    for subject in checked.subjects:
+        for field, tensor in subject.tensors:
+            storage = tensor.storage
+            if storage is None or storage.format or 0 in tensor.shape:
+                continue
+            span = prod(tensor.shape)
+            if storage.strides:
+                span = 1 + sum(
+                    (size - 1) * step for size, step in zip(tensor.shape, storage.strides, strict=False)
+                )
+            if storage.offset + span > (room := prod(tensor.stored_shape)):
+                message = f"the view needs {storage.offset + span} elements, but its storage has {room}"
+                yield subject.problem(
+                    f"{field}.storage", message, "enlarge the storage", subject.case.level != "api"
+                )
+
+
+@rule("value-count", "error")
+def value_count(checked: CheckedFile) -> Iterator[Problem]:
+    """The values given for a tensor do not fit its shape.
+
+    msOpST wants them nested exactly as the shape. TTK reshapes or broadcasts them, and fails if it cannot.
+    Bad: `"shape": [2, 2], "value": [1, 2, 3]`.
+    Good: `"value": [[1, 2], [3, 4]]`.
+    """
+    for subject in checked.subjects:
+        for field, tensor in subject.tensors:
+            if not isinstance(tensor.data, Values) or 0 in tensor.stored_shape:
+                continue
+            shape, given = tensor.stored_shape, _nested_shape(tensor.data.values)
+            if checked.format == "msopst":
+                fits = given == (shape or (1,))
+            else:
+                spreads = given is not None and all(
+                    a in (1, b) for a, b in zip(given[::-1], shape[::-1], strict=False)
+                )
+                fits = given is not None and (
+                    prod(given) == prod(shape) or (spreads and len(given) <= len(shape))
+                )
+            if not fits:
+                what = "ragged values" if given is None else f"values of shape {list(given)}"
+                message = f"{what} are given for {tensor.name or 'a tensor'} of shape {list(shape)}"
+                yield subject.problem(
+                    f"{field}.data", message, "correct the shape or the values", checked.format != "msopst"
+                )
+
+
+def _nested_shape(values: object) -> tuple[int, ...] | None:
+    if not isinstance(values, list):
+        return ()
+    inner = {_nested_shape(item) for item in values} or {()}
+    shape = inner.pop()
+    return None if inner or shape is None else (len(values), *shape)
+
+
+@rule("missing-file", "error")
+def missing_file(checked: CheckedFile) -> Iterator[Problem]:
+    """A case names a data file or an expectation function's file that is not there.
+
+    msOpST refuses the whole file. An absolute path may exist on the machine that runs the case, and TTK
+    looks from its working folder, so those are warnings.
+    Bad: `"value": "x.bin"` with no `x.bin` beside the case file.
+    Good: the file is committed with the case.
+    """
+    seen = set()
+    for subject in checked.subjects if checked.format != "atk" and checked.file.path != "-" else ():
+        for field, name in referenced_files(subject.case):
+            path = os.path.join(os.path.dirname(checked.home(subject.case)), name)  # noqa: PTH118, PTH120
+            if (subject.place.start, path) not in seen and not os.path.isfile(path):  # noqa: PTH113 (never raises)
+                seen.add((subject.place.start, path))
+                doubtful = checked.format != "msopst" or name.startswith(("/", "~")) or ":" in name
+                yield subject.problem(
+                    field, f"there is no file {shown(name, 200)}", "add it, or correct the path", doubtful
+                )

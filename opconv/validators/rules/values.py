@@ -1,0 +1,183 @@
+"""Rules about the data that a case asks for."""
+
+import math
+import re
+from collections.abc import Iterator
+from math import prod
+
+from opconv.model.case import Attr, Case, Scalar, Tensor, members, operator_key
+from opconv.model.data import Choice, Constant, Data, Normal, Uniform
+from opconv.model.dtypes import DTYPES, DType
+from opconv.validators.registry import rule
+from opconv.validators.subjects import CheckedFile, Problem
+
+# APIs that fill their first tensor from bounds given as attributes; the upper one is excluded.
+_FILLED_FROM = {"aclnninplacerandom": ("from", "to")}
+_MODE_NAME = re.compile(r"(?i)reduce|reduction|approximate|algo(rithm)?|method|\w*(mode|dtype|type|layout)")
+_SUMS = re.compile(r"sum|mean|biasaddgrad|^(dot|mv)$|matmul")
+_EPSILON = {"float32": 2.0**-24, "float16": 2.0**-11, "bfloat16": 2.0**-8}
+
+
+def _finite_bounds(data: Data | None) -> list[float]:
+    if isinstance(data, Uniform):
+        return [bound for bound in (data.low, data.high) if isinstance(bound, int | float)]
+    return [data.value] if isinstance(data, Constant) and not isinstance(data.value, str) else []
+
+
+def _outside(value: float, dtype: DType) -> bool:
+    # People round the limits of a float type, and write one past those of an integer type.
+    slack = 1 if dtype.kind == "int" else dtype.high / 100
+    return not dtype.low - slack <= value <= dtype.high + slack
+
+
+@rule("value-outside-dtype", "warning")
+def value_outside_dtype(checked: CheckedFile) -> Iterator[Problem]:
+    """A case asks for values that the dtype cannot hold.
+
+    They are wrapped, clipped or turned into infinities, so other values are tested than the case states.
+    TTK draws within the dtype, and a range reused for an unsigned type is usual, so where part of such a
+    range fits the finding is a note. Booleans are not judged.
+    Bad: int8 with the range `[0, 255]`.
+    Good: uint8 with the range `[0, 255]`.
+    """
+    for subject in checked.subjects:
+        case = subject.case
+        for place, operand in enumerate(case.inputs if not case.expect else ()):
+            for item in (operand,) if isinstance(operand, Tensor | Scalar) else members([operand]):
+                if not isinstance(item, Tensor | Scalar) or (dtype := DTYPES.get(item.dtype or "")) is None:
+                    continue
+                bounds = _finite_bounds(item.data)
+                if (
+                    not bounds
+                    or (dtype.low <= bounds[0] and bounds[-1] <= dtype.high)
+                    or dtype.kind == "bool"
+                ):
+                    continue
+                if not any(_outside(bound, dtype) for bound in bounds) or dtype.name in (
+                    "uint1",
+                    "float8_e8m0",
+                ):
+                    continue
+                overlaps = len(bounds) == 2 and bounds[0] < dtype.high and bounds[1] > dtype.low
+                mild = overlaps and (
+                    checked.format == "ttk" or (dtype.low == 0 and not _outside(bounds[1], dtype))
+                )
+                what = (
+                    f"the range {bounds[0]} to {bounds[1]}" if len(bounds) == 2 else f"the value {bounds[0]}"
+                )
+                help = f"stay within {dtype.low:.6g} to {dtype.high:.6g}, or choose a wider dtype"
+                yield subject.problem(
+                    f"inputs[{place}].data", f"{what} does not fit {dtype.name}", help, mild
+                )
+                break
+        if case.attrs and not case.expect and (names := _FILLED_FROM.get(operator_key(case.op))):
+            for name, message in _fill_bounds(subject.bound, names):
+                yield subject.problem(name, message, "keep both bounds within the dtype, or expect an error")
+
+
+def _fill_bounds(case: Case, names: tuple[str, str]) -> Iterator[tuple[str, str]]:
+    dtype = DTYPES.get(getattr(case.inputs[0], "dtype", None) or "") if case.inputs else None
+    for attr in case.attrs:
+        if dtype and attr.name in names and dtype.kind != "bool" and isinstance(attr.value, int | float):
+            value = attr.value - (attr.name == names[1])
+            if not dtype.low <= value <= dtype.high:
+                yield (
+                    attr.name,
+                    f"{attr.name} is {attr.value}, which does not fit the {dtype.name} tensor that it fills",
+                )
+
+
+@rule("all-zero-integers", "warning")
+def all_zero_integers(checked: CheckedFile) -> Iterator[Problem]:
+    """An integer input is drawn from a range in which every value becomes 0.
+
+    msOpST's default range, 0.1 to 1, does this to every integer tensor, and most kernels pass on zeros.
+    Bad: int32 with no `value_range`.
+    Good: `"value_range": [-100, 100]`, or `[0, 0]` where zeros are meant.
+    """
+    for subject in checked.subjects:
+        for field, tensor in subject.tensors:
+            dtype = DTYPES.get(tensor.dtype or "")
+            if dtype is None or dtype.kind != "int" or dtype.bits == 1 or not field.startswith("inputs"):
+                continue
+            if (why := _why_zero(tensor.data, dtype)) and 0 not in tensor.shape:
+                message = f"every element of this {dtype.name} input is 0: {why}"
+                yield subject.problem(f"{field}.data", message, "widen the range, or ask for the constant 0")
+
+
+def _why_zero(data: Data | None, dtype: DType) -> str | None:
+    if isinstance(data, Uniform) and not data.include and len(bounds := _finite_bounds(data)) == 2:
+        low, high = bounds
+        if low > -1 and (high <= 1 if data.truncate or data.high_open else high < 1):
+            return (
+                f"the range {low} to {high} holds no other whole number"
+                if not data.truncate
+                else f"values from {low} up to {high} are cut toward zero"
+            )
+    if isinstance(data, Normal):
+        means, spreads = (
+            [abs(float(x)) for x in (p if isinstance(p, tuple) else [p])] for p in (data.mean, data.std)
+        )
+        if max(means) + 5 * max(spreads) < 1:
+            return "the normal distribution stays between -1 and 1"
+    return None
+
+
+@rule("enum-given-as-range", "warning")
+def enum_given_as_range(checked: CheckedFile) -> Iterator[Problem]:
+    """An attribute that selects a mode is drawn at random.
+
+    Which mode is tested is left to chance, and may be one that the operator does not support.
+    Bad: the ATK attribute `reduce` with `"range_values": [0, 2]`.
+    Good: one case for each mode, with `"range_values": 1`.
+    """
+    for subject in checked.subjects:
+        for attr in subject.bound.attrs:
+            if attr.data is not None and _is_drawn_mode(attr):
+                message = f"{attr.name} selects a mode, but is drawn at random"
+                yield subject.problem(attr.name, message, "give each mode a case of its own")
+
+
+def _is_drawn_mode(attr: Attr) -> bool:
+    is_drawn = isinstance(attr.data, Uniform | Choice | Normal)
+    return (
+        is_drawn and attr.type in ("int", "string", "dtype") and bool(_MODE_NAME.fullmatch(attr.name or ""))
+    )
+
+
+@rule("tolerance-too-tight", "warning")
+def tolerance_too_tight(checked: CheckedFile) -> Iterator[Problem]:
+    """A long sum is allowed less absolute error than rounding gives it, and no relative tolerance is set.
+
+    Terms of both signs cancel, so a result near zero fails by chance under `--compare close`. The estimate
+    is the square root of the number of terms, times their size, times the dtype's rounding error.
+    Bad: a float32 sum of 65,536 terms with only `absolute_precision` 1e-08.
+    Good: `precision_tolerances` `((0.0001, 0.0001),)` and `absolute_precision` 0.05.
+    """
+    for subject in checked.subjects if checked.format != "atk" else ():
+        case, compare = subject.case, subject.case.compare
+        if compare is None or compare.per_output or compare.params.keys() != {"atol"}:
+            continue
+        if not case.inputs or not case.outputs or not _SUMS.search(operator_key(case.op)):
+            continue
+        source, result, allowed = case.inputs[0], case.outputs[0], compare.params["atol"]
+        if not isinstance(source, Tensor) or not isinstance(result, Tensor) or result.dtype not in _EPSILON:
+            continue
+        bounds = _finite_bounds(source.data)
+        terms = min(prod(source.shape) // max(prod(result.shape), 1), 2**62)
+        if (
+            terms < 1024
+            or len(bounds) < 2
+            or not bounds[0] < 0 < bounds[1]
+            or not isinstance(allowed, int | float)
+        ):
+            continue
+        error = math.sqrt(terms) * float(max(map(abs, bounds))) * _EPSILON[result.dtype]
+        error /= terms if "mean" in operator_key(case.op) else 1
+        if allowed < error / 10:
+            message = (
+                f"an absolute tolerance of {allowed} with no relative one is below {result.dtype} rounding"
+            )
+            yield subject.problem(
+                "compare", f"{message} for a sum of {terms} terms", f"allow about {error:.0e} or more"
+            )

@@ -1,0 +1,81 @@
+"""What a rule is given to look at, and what it gives back."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from opconv.convert.casefile import CaseFile, Place
+from opconv.model.case import Case, Tensor, tensors
+from opconv.operators.binding import bind
+from opconv.operators.catalog import Catalog, chip_of
+from opconv.operators.signature import Found, Signature
+from opconv.support.settings import Settings
+
+
+class Problem(NamedTuple):
+    """What a rule found. A `doubtful` one is reported a grade milder than its rule.
+
+    The message is part of what baselines match on, so it holds no line number and no path; `help` may.
+    `path` and `line` are for a problem that is not in a case.
+    """
+
+    message: str
+    help: str | None = None
+    field: str | None = None
+    subject: "Subject | None" = None
+    doubtful: bool = False
+    line: int | None = None
+    path: Path | None = None
+
+
+class Subject(Struct, frozen=True, gc=False):
+    """One case, as read and as bound to its operator. `signature` is the one for the file's chip."""
+
+    case: Case
+    bound: Case
+    place: Place
+    found: Found | None
+    signature: Signature | None
+    tensors: list[tuple[str, Tensor]]
+
+    def problem(
+        self, field: str | None, message: str, help: str | None = None, doubtful: bool = False
+    ) -> Problem:
+        return Problem(message, help, field, self, doubtful)
+
+
+class CheckedFile:
+    """A case file with each case bound. For a canonical file, `home` is where a case first came from."""
+
+    def __init__(self, file: CaseFile, catalog: Catalog, settings: Settings) -> None:
+        self.file, self.catalog, self.settings = file, catalog, settings
+        self.path, self.format = Path(file.path), file.format
+        self.chip = chip_of(self.path)
+        self.subjects: list[Subject] = []
+        known: dict[tuple[str, str, str], tuple[Found | None, Signature | None]] = {}
+        for case, place in file.placed():
+            key = case.op, case.level, self.home(case)
+            if key not in known:
+                found = catalog.find(*key)
+                known[key] = found, found.signature.on(chip_of(key[2])) if found and found.signature else None
+            found, signature = known[key]
+            bound = bind(case, signature) if signature else case
+            self.subjects.append(Subject(case, bound, place, found, signature, list(tensors(bound))))
+
+    def home(self, case: Case) -> str:
+        stated = case.source.path if self.format == "canonical" and case.source else None
+        return stated if stated and "\0" not in stated and len(stated) < 4096 else self.file.path
+
+    @cached_property
+    def operator_folder(self) -> Path | None:
+        return self.catalog.operator_folder(self.path)
+
+
+class CheckedFolder(NamedTuple):
+    """An operator folder, for rules about its definition and README."""
+
+    path: Path
+    catalog: Catalog
+    settings: Settings
