@@ -70,6 +70,7 @@ def convert(
         raise OpconvError(f"{report} is both the report and an output")
     losses = conversion.losses.items
     _say_losses(losses)
+    say_findings(conversion.losses.objections)
     withheld = lossless and bool(losses or errors)
     for path, text in () if withheld else conversion.texts.items():
         with results(path) as emit:

@@ -8,13 +8,15 @@ from typing import Any
 import msgspec
 
 from opconv.convert.casefile import CaseFile, Place, Remark, Unreadable
-from opconv.convert.json_array import depth, is_shallow, too_deep
+from opconv.convert.json_array import check_numbers, nests_deeper, too_deep
 from opconv.convert.names import read_dtype, read_format
 from opconv.model.case import Case, Scalar, Tensor, members
 from opconv.model.codec import SCHEMA_VERSION, inconsistency, json_schema
 from opconv.model.dtypes import DTYPES
 from opconv.model.formats import PLAIN_FORMATS
 from opconv.support.words import closest, shown
+
+_MOST_FAULTS = 20
 
 
 def read(text: str, file: CaseFile, nesting: int) -> None:
@@ -46,12 +48,9 @@ def _parse(line: bytes, nesting: int) -> Any:
             None, str(error), "write each case as strict JSON on one line", "json-syntax"
         ) from None
     # A case nests a value a few levels deeper than its source did.
-    if (
-        line.count(b"[") + line.count(b"{") > nesting
-        and not is_shallow(line, nesting)
-        and depth(raw) > nesting + 8
-    ):
+    if line.count(b"[") + line.count(b"{") > nesting and nests_deeper(line, nesting + 8):
         raise too_deep(nesting)
+    check_numbers(line, raw)
     return raw
 
 
@@ -116,7 +115,7 @@ def _mended(raw: dict[str, Any], remarks: list[Remark]) -> Case:
             message = f"schema version {SCHEMA_VERSION} has no field {shown(key)}; it is kept in extras"
             remarks.append(Remark("unknown-field", name, message, meant and f"did you mean {meant!r}?"))
     if faults:
-        remarks += faults[:-1]
+        remarks += faults[:-1][:_MOST_FAULTS]
         raise Unreadable(faults[-1].field, faults[-1].message)
     try:
         raw["extras"] = raw.get("extras", {}) | unknown

@@ -1,8 +1,9 @@
 """The elements of a JSON array, each with its place. A syntax error costs only its own element."""
 
 import re
+import sys
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -17,13 +18,16 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _BRACKETS_ALIKE = bytes.maketrans(b"{}", b"[]")
-_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
-_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
+_ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_HUGE_DIGITS = len(str(int(sys.float_info.max)))
+_HUGE = re.compile(rb"(?<![0-9])[0-9]{%d}" % _HUGE_DIGITS)
+split_array = msgspec.json.Decoder(list[msgspec.Raw]).decode
+split_object = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _parse = msgspec.json.Decoder().decode
 
 
-class Element(NamedTuple):
-    """`value` is an `Unreadable` where the element could not be parsed."""
+class Element(msgspec.Struct, gc=False):
+    """`value` is `msgspec.Raw` until it is parsed, and an `Unreadable` where it could not be."""
 
     value: Any
     place: Place
@@ -45,42 +49,68 @@ class _Lines:
         return self.line, offset - self.line_start + 1
 
 
-def is_shallow(data: bytes, limit: int) -> bool:
-    """A quick proof that brackets nest at most `limit` deep. False may only mean brackets in strings."""
-    brackets = data.translate(_BRACKETS_ALIKE, _ALL_BUT_BRACKETS)
+def nests_deeper(data: bytes, limit: int) -> bool:
+    """Whether the brackets of valid JSON nest more than `limit` deep."""
+    if b"\\" in data:
+        data = re.sub(rb"\\.", b"", data)
+    brackets = data.translate(_BRACKETS_ALIKE, _ALL_BUT_STRUCTURE).replace(b'""', b"")
+    brackets = re.sub(rb'"[^"]*"', b"", brackets)
     for _ in range(limit):
         brackets = brackets.replace(b"[]", b"")
-    return not brackets
-
-
-def depth(value: Any) -> int:
-    level, levels = [value], 0
-    while level := [item for item in level if isinstance(item, list | dict)]:
-        level = [child for item in level for child in (item.values() if isinstance(item, dict) else item)]
-        levels += 1
-    return levels
+    return bool(brackets)
 
 
 def too_deep(limit: int) -> Unreadable:
     return Unreadable(None, f"brackets nest more than {limit} deep", "raise limits.nesting if that is meant")
 
 
-def quick_elements(text: str, nesting: int) -> list[Element] | None:
-    """The elements of a strict ASCII array; None for any text that needs `scanned_elements`."""
-    if not text.isascii():
-        return None
-    data = text.encode()
-    lines, elements, end = _Lines(text), [], 0
+def check_numbers(text: bytes | msgspec.Raw, value: Any) -> None:
+    """Refuse an integer that no float can hold, on which arithmetic would fail."""
+    level = [value] if len(text) >= _HUGE_DIGITS and _HUGE.search(text) else []
+    while level:
+        if any(type(item) is int and abs(item) > sys.float_info.max for item in level):
+            raise Unreadable(None, "a number is too large for any dtype")
+        nested = (item for item in level if isinstance(item, list | dict))
+        level = [child for item in nested for child in (item.values() if isinstance(item, dict) else item)]
+
+
+def parse(text: bytes | msgspec.Raw) -> Any:
+    """The value of JSON whose syntax is known to be sound."""
     try:
-        for position, raw in enumerate(_split(data)):
-            start = data.index(memoryview(raw)[:1], end if position else data.index(b"[") + 1)
-            end = start + len(raw)
-            elements.append(Element(_parse(raw), Place(position, *lines.at(start), start, end)))
+        value = _parse(text)
+    except msgspec.DecodeError:  # such as 1e999, which the tools take for infinity
+        value = _lenient(bytes(text).decode())[0]
+        if isinstance(value, Unreadable):
+            raise value from None
+    check_numbers(text, value)
+    return value
+
+
+def parsed(element: Element) -> Element:
+    if not isinstance(element.value, msgspec.Raw):
+        return element
+    try:
+        return Element(parse(element.value), element.place)
+    except Unreadable as error:
+        return Element(error, element.place)
+
+
+def quick_elements(text: str, nesting: int) -> list[Element] | None:
+    """The elements of a strict array, still unparsed; None for any text that needs `scanned_elements`."""
+    data = text.encode()
+    try:
+        raws = split_array(data)
     except (msgspec.DecodeError, RecursionError):
         return None
-    if is_shallow(data, nesting) or depth([element.value for element in elements]) <= nesting:
-        return elements
-    return None
+    if nests_deeper(data, nesting):
+        return None
+    lines, elements, end = _Lines(text), [], text.index("[") + 1
+    is_ascii = len(data) == len(text)
+    for position, raw in enumerate(raws):
+        start = text.index(chr(memoryview(raw)[0]), end)
+        end = start + (len(raw) if is_ascii else len(bytes(raw).decode()))
+        elements.append(Element(raw, Place(position, *lines.at(start), start, end)))
+    return elements
 
 
 def scanned_elements(text: str, nesting: int, file: CaseFile) -> list[Element]:
@@ -103,11 +133,15 @@ def _lenient(text: str) -> tuple[Any, int]:
     try:
         mode = rapidjson.PM_COMMENTS | rapidjson.PM_TRAILING_COMMAS
         value = jsonable(rapidjson.loads(text, parse_mode=mode))
-        msgspec.json.encode(value)
+        check_numbers(msgspec.json.encode(value), value)
+    except Unreadable as error:
+        return error, 0
+    except RecursionError:
+        return too_deep(sys.getrecursionlimit()), 0
     except ValueError as error:
         stated = re.match(r"Parse error at offset (\d+): (.*?)\.?$", str(error))
         offset = len(text.encode()[: int(stated[1])].decode(errors="ignore")) if stated else 0
-        cause = stated[2] if stated else str(error)
+        cause = (stated[2] if stated else str(error)) or "invalid value"
         rest = text[offset:].partition("\n")[0].strip()
         if rest.startswith(("...", "…")):
             return Unreadable(

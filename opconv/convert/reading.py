@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from opconv.convert.casefile import CaseFile, FormatName, NotCases, ReadOptions, Remark, Unreadable
-from opconv.convert.json_array import Element, quick_elements, scanned_elements
+from opconv.convert.json_array import Element, parsed, quick_elements, scanned_elements
 from opconv.convert.search import CaseSource
 from opconv.convert.text import Text, decode
 from opconv.convert.ttk.columns import is_header
@@ -19,6 +19,13 @@ _JSON_START = re.compile(rf'{_GAP}(?:\[{_GAP}(?:[{{\[\]"\d-]|\.\.\.|\Z)|\{{{_GAP
 _CANONICAL_LINE = re.compile(
     r'^[ \t]*\{(?=[^\n]*"schema"\s*:\s*\d)(?=[^\n]*"(?:op|level|inputs)"\s*:)', re.MULTILINE
 )
+_TABLE_START = re.compile(r"testcase_name\W", re.IGNORECASE)
+_SUFFIXES: dict[FormatName, tuple[str, ...]] = {
+    "atk": (".json",),
+    "msopst": (".json",),
+    "ttk": (".csv", ".tsv", ".xlsx", ".xlsm"),
+    "canonical": (".jsonl",),
+}
 _NOT_CASES = "its JSON holds neither ATK cases, nor msOpST entries, nor canonical cases"
 
 
@@ -47,12 +54,21 @@ def read_source(source: CaseSource, options: ReadOptions) -> CaseFile | None:
         if not source.named:
             return None
         file = CaseFile(file.path)
-        what = f"a {options.format} file" if options.format else "a case file"
+        what = f"in the {options.format} format" if options.format else "a case file"
         file.report_file(Remark("unreadable", None, f"this is not {what}: {reason}", None, "error"))
     except Unreadable as error:
+        # Where the content cannot be seen, only the name can tell whether the file matters.
+        if not (
+            source.named or file.findings or _has_suffix(file, options.format) or Path(source.path).is_dir()
+        ):
+            return None
         file.report_file(error.remark)
     file.report_no_cases()
     return file
+
+
+def _has_suffix(file: CaseFile, format: FormatName | None) -> bool:
+    return file.path.lower().endswith(_SUFFIXES[format] if format else sum(_SUFFIXES.values(), ()))
 
 
 def load(source: CaseSource, options: ReadOptions) -> bytes:
@@ -79,37 +95,42 @@ def _read(data: bytes, named: bool, options: ReadOptions, file: CaseFile) -> Non
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise NotCases("it is an old .xls or a protected workbook; save it as .xlsx or CSV")
     if is_workbook(data):
-        _read_table(data, Text("", "utf-8", b""), options, file)
+        from opconv.convert.ttk import reader, workbook
+
+        _choose("ttk", options, file)
+        reader.read(workbook.read_table(data, named, options, file), "", file, options.limits)
         return
-    try:
-        text = decode(data, options.encoding)
-    except Unreadable as error:
-        if not named and not file.path.lower().endswith((".csv", ".tsv", ".json", ".jsonl")):
-            raise NotCases from error
-        raise
+    text = decode(data, options.encoding)
     content = text.content
-    if not content.strip():
+    start = content.lstrip()[:100_000]
+    if not start:
         return
-    starts_object = content.lstrip()[0] == "{"
-    if (options.format == "canonical" and named) or (starts_object and _is_canonical(content, named)):
+    if start[:200].count("\0") > len(start[:200]) // 3 > 0:
+        help = "if it is UTF-16 without a byte-order mark, pass --encoding utf-16-le"
+        raise Unreadable(None, "the file is full of NUL characters", help)
+    if (options.format == "canonical" and named) or _is_canonical(content, start, named):
         from opconv.convert import canonical
 
         _choose("canonical", options, file)
         canonical.read(content, file, options.limits.nesting)
-    elif _JSON_START.match(content[:100_000]) or (named and options.format in ("atk", "msopst")):
+    elif _JSON_START.match(start) or (named and options.format in ("atk", "msopst")):
         _read_json(text, named, options, file)
+    elif _has_suffix(file, "atk") and not _TABLE_START.search(start):
+        _read_json(text, named, options, file)  # which says what is wrong with its start
     else:
-        _read_table(data, text, options, file)
+        _read_table(text, named, options, file)
 
 
-def _is_canonical(content: str, named: bool) -> bool:
-    if _CANONICAL_LINE.search(content[:2_000_000]):
+def _is_canonical(content: str, start: str, named: bool) -> bool:
+    if not start.startswith("{"):
+        return named and '\n{"schema":' in start and not _JSON_START.match(start)
+    if _CANONICAL_LINE.search(content, 0, 2_000_000):
         return True
-    first = content.lstrip()[:100_000].partition("\n")[0]
-    if named and re.match(r'\s*\{\s*\n\s*"schema"\s*:\s*\d', content):
+    if named and re.match(r'\{[ \t\r]*\n\s*"schema"\s*:\s*\d', start):
         raise Unreadable(
             None, "a canonical file has each case on one line", "compact it, for example with jq -c"
         )
+    first = start.partition("\n")[0]
     return named and ('"schema"' in first or ('"level"' in first and '"op"' in first))
 
 
@@ -119,18 +140,14 @@ def _choose(format: FormatName, options: ReadOptions, file: CaseFile) -> None:
     file.format = format
 
 
-def _read_table(data: bytes, text: Text, options: ReadOptions, file: CaseFile) -> None:
+def _read_table(text: Text, named: bool, options: ReadOptions, file: CaseFile) -> None:
     from opconv.convert.ttk import reader, table
 
     _choose("ttk", options, file)
-    found = (
-        table.read_workbook(data, options, file)
-        if is_workbook(data)
-        else table.read_text(text.content, options, file)
-    )
+    found = table.read_text(text.content, named, options, file)
     if text.encoding.startswith("utf-16"):
         file.report_file(table.saved_otherwise("TTK cannot read UTF-16", "save the file as UTF-8"))
-    elif text.mark or text.encoding not in ("ascii", "utf-8", "utf-8-sig"):
+    elif text.mark or text.encoding != "utf-8":
         what = "a byte-order mark" if text.mark else text.encoding
         message = f"only newer TTK reads a file with {what}"
         file.report_file(Remark("file-encoding", None, message, "save it as UTF-8 without a mark", "note"))
@@ -143,11 +160,11 @@ def _read_json(text: Text, named: bool, options: ReadOptions, file: CaseFile) ->
     elements = None if '"input_desc"' in content[:100_000] else quick_elements(content, nesting)
     if elements is None:
         elements = scanned_elements(content, nesting, file)
-    format = _json_format(elements, content, named, options.format)
+    format = _json_format(elements, content, named, options.format, file)
     if format is None:
         return
     _choose(format, options, file)
-    if text.mark or text.encoding not in ("ascii", "utf-8", "utf-8-sig"):
+    if text.mark or text.encoding != "utf-8":
         message = "the file is not plain UTF-8, the only JSON that its tool is known to load"
         rule = "refused-by-tool" if format == "msopst" else "file-encoding"
         file.report_file(Remark(rule, None, message, "save it as UTF-8 without a byte-order mark"))
@@ -158,28 +175,29 @@ def _read_json(text: Text, named: bool, options: ReadOptions, file: CaseFile) ->
     else:
         from opconv.convert.msopst import reader as msopst
 
-        msopst.read(elements, file, options.limits.sub_cases)
+        msopst.read(list(map(parsed, elements)), file, options.limits.sub_cases)
 
 
 def _json_format(
-    elements: list[Element], content: str, named: bool, stated: FormatName | None
+    elements: list[Element], content: str, named: bool, stated: FormatName | None, file: CaseFile
 ) -> FormatName | None:
     from opconv.convert.atk.reader import looks_like_case
 
-    if any(looks_like_case(element.value) for element in elements):
+    if any(looks_like_case(parsed(element).value) for element in elements):
         return "atk"
     from opconv.convert.msopst.reader import looks_like_entry
 
+    elements = list(map(parsed, elements))
     if any(looks_like_entry(element.value, named) for element in elements):
         return "msopst"
     if named and stated in ("atk", "msopst"):
         return stated
-    broken = "".join(
-        content[place.start : place.end] for value, place in elements if isinstance(value, Unreadable)
-    )
+    places = [element.place for element in elements if isinstance(element.value, Unreadable)]
+    has_syntax_error = any(finding.severity == "error" for finding in file.findings)
+    broken = content if has_syntax_error else "".join(content[place.start : place.end] for place in places)
     if '"range_values"' in broken or '"aclnn_name"' in broken:
         return "atk"
-    if (named and broken) or all(f'"{key}"' in broken for key in ("case_name", "op", "input_desc")):
+    if (named and places) or all(f'"{key}"' in broken for key in ("case_name", "op", "input_desc")):
         return "msopst"
     if named and not elements:
         return None

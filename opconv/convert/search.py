@@ -1,5 +1,6 @@
 """Finding the files that may hold cases."""
 
+import io
 import os
 import re
 import sys
@@ -15,75 +16,15 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 # Source code and documents quote case files without being any, and are most of a repository.
-_NEVER_CASES = frozenset(
-    [
-        "c",
-        "cc",
-        "cpp",
-        "cxx",
-        "cu",
-        "h",
-        "hpp",
-        "inc",
-        "asc",
-        "cce",
-        "py",
-        "pyc",
-        "pyi",
-        "sh",
-        "bat",
-        "cmake",
-        "md",
-        "rst",
-        "html",
-        "xml",
-        "ini",
-        "cfg",
-        "toml",
-        "yaml",
-        "yml",
-        "js",
-        "ts",
-        "patch",
-        "diff",
-        "orig",
-        "rej",
-        "swp",
-        "log",
-        "ipynb",
-        "png",
-        "jpg",
-        "jpeg",
-        "gif",
-        "svg",
-        "pdf",
-        "docx",
-        "pptx",
-        "zip",
-        "whl",
-        "jar",
-        "so",
-        "o",
-        "a",
-        "bin",
-        "npy",
-        "npz",
-        "pt",
-        "onnx",
-    ]
-)
+_NEVER_CASES = frozenset({
+    "c", "cc", "cpp", "cxx", "cu", "h", "hpp", "inc", "asc", "cce", "py", "pyc", "pyi", "sh", "bat", "cmake",
+    "md", "rst", "html", "xml", "ini", "cfg", "toml", "yaml", "yml", "js", "ts", "patch", "diff", "orig",
+    "rej", "swp", "log", "ipynb", "png", "jpg", "jpeg", "gif", "svg", "pdf", "docx", "pptx", "zip", "whl",
+    "jar", "so", "o", "a", "bin", "npy", "npz", "pt", "onnx",
+})  # fmt: skip
 _HEAD_BYTES = 2**14
-_SIGNS = (
-    b"range_values",
-    b"aclnn_name",
-    b"input_desc",
-    b"output_desc",
-    b'"schema"',
-    b"op_name",
-    b"api_name",
-    b"testcase_name",
-)
-_PASTED_ROW = re.compile(rb"\A[^\n]*[(\[] *['\"]+(?:b?float|u?int|fp|bf|bool|double|complex|hifloat)")
+_SIGNS = (b"range_values", b"put_desc", b"aclnn_name", b"op_name", b"api_name", b"testcase_name", b'"schema"')
+_QUOTED_DTYPE = re.compile(rb"""['"](?:b?float|u?int|fp|bf|bool|double|complex|hifloat)""")
 
 
 class CaseSource(NamedTuple):
@@ -101,15 +42,17 @@ def find_sources(paths: Iterable[str | os.PathLike[str]], most_bytes: int) -> li
     for path in [os.fspath(path) for path in paths]:
         if path == "-":
             if "-" not in found:
-                content = sys.stdin.buffer.read(most_bytes + 1)
+                content = sys.stdin.buffer.read(most_bytes + 1) if sys.stdin else b""
                 found["-"] = CaseSource("-", True, len(content), content)
-        elif Path(path).is_dir():
-            for source in _search(Path(path)):
-                found.setdefault(os.path.realpath(source.path), source)
-        elif Path(path).exists():
-            found[os.path.realpath(path)] = CaseSource(_slashed(path), True, Path(path).stat().st_size)
-        else:
+        elif not path or not os.path.exists(path):  # noqa: PTH110 (never raises)
             raise OpconvError(f"{path}: no such file or folder")
+        elif Path(path).is_dir():
+            for real_path, source in _search(Path(path)):
+                found.setdefault(real_path, source)
+        else:
+            found[_slashed(os.path.realpath(path))] = CaseSource(
+                _slashed(path), True, Path(path).stat().st_size
+            )
     return list(found.values())
 
 
@@ -123,19 +66,22 @@ def likely_source(path: str) -> CaseSource | None:
     if name.rpartition(".")[2].lower() in _NEVER_CASES or name == "CMakeLists.txt" or name.startswith("~$"):
         return None
     try:
-        with Path(path).open("rb") as stream:
+        with io.FileIO(path) as stream:
             head, size = stream.read(_HEAD_BYTES), os.fstat(stream.fileno()).st_size
     except OSError:
         return CaseSource(path, False)
     # Dropping NULs is enough to see ASCII words in UTF-16.
     text = head.replace(b"\0", b"").lower()
     is_likely = (
-        head.startswith(b"PK\3\4") or any(sign in text for sign in _SIGNS) or _PASTED_ROW.match(text.lstrip())
+        any(sign in text for sign in _SIGNS)
+        or head.startswith(b"PK\3\4")
+        or (name.lower().endswith((".csv", ".tsv")) and _QUOTED_DTYPE.search(text))  # rows with no header
     )
     return CaseSource(path, False, size) if is_likely else None
 
 
-def _search(top: Path) -> Iterator[CaseSource]:
+def _search(top: Path) -> Iterator[tuple[str, CaseSource]]:
+    """Each likely file with its real path."""
     real_top = top.resolve()
     root = work_tree(top)
     above = [folder for folder in reversed(real_top.parents) if root and folder.is_relative_to(root)]
@@ -148,12 +94,12 @@ def _search(top: Path) -> Iterator[CaseSource]:
 
 def _walk(
     shown: str, real: str, rules: list[tuple[str, "GitIgnoreSpec"]], inside_ignored: bool
-) -> Iterator[CaseSource]:
+) -> Iterator[tuple[str, CaseSource]]:
     try:
         with os.scandir(real) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
     except OSError:
-        yield CaseSource(shown.rstrip("/") or ".", False)  # reading it reports why
+        yield real, CaseSource(shown.rstrip("/") or ".", False)  # reading it reports why
         return
     if any(entry.name == ".gitignore" for entry in entries) and (rule := _ignore_rule(real)):
         rules = [*rules, rule]
@@ -166,17 +112,21 @@ def _walk(
             continue
         source = likely_source(shown + entry.name) if entry.is_file(follow_symlinks=False) else None
         if source and (not (inside_ignored or _is_ignored(path, rules)) or _is_tracked(path)):
-            yield source
+            yield path, source
 
 
 def _ignore_rule(folder: str) -> tuple[str, "GitIgnoreSpec"] | None:
     path = Path(folder, ".gitignore")
-    if not path.is_file():
+    try:
+        lines = path.read_text("utf-8-sig", errors="replace").splitlines() if path.is_file() else []
+    except OSError:
+        return None  # as git does
+    if not lines:
         return None
     from pathspec import GitIgnoreSpec
 
     patterns: list[Any] = []
-    for line in path.read_text("utf-8-sig", errors="replace").splitlines():
+    for line in lines:
         try:
             patterns += GitIgnoreSpec.from_lines([line]).patterns
         except (ValueError, re.error):

@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from msgspec.structs import replace
-
 from opconv.convert.casefile import Unreadable
+from opconv.convert.meaning import MISSING, changes, meaning
 from opconv.model.case import Case
 from opconv.model.codec import to_json
 
@@ -14,7 +13,8 @@ Written = TypeVar("Written")
 # The object it belongs to ("" for the case itself), the key, and the value or OMITTED.
 Spelt = tuple[str, str, Any]
 OMITTED = object()
-_PART = re.compile(r"\w+(\[[0-9]{1,9}\])+")
+_PART = re.compile(r"(inputs|input_desc|output_desc|attr)(\[[0-9]{1,9}\]){1,2}")
+_MOST_ATTEMPTS = 200
 
 
 def differences(raw: Mapping[str, Any], plain: Mapping[str, Any]) -> dict[str, Any]:
@@ -43,35 +43,31 @@ def _flattened(owner: str, patch: dict[str, Any]) -> Iterator[Spelt]:
             yield owner, key, value
 
 
-def placed_extras(case: Case) -> list[Spelt]:
-    """Extras with the object that each came from: `inputs[0].tag` is `tag` of `inputs[0]`."""
-    placed = []
+def placed_extras(case: Case) -> tuple[dict[str, Any], list[Spelt]]:
+    """The case's own extras, and those of its parts: `inputs[0].tag` is `tag` of `inputs[0]`."""
+    own, placed = {}, []
     for name, value in case.extras.items():
         owner, dot, key = name.partition(".")
-        placed.append((owner, key, value) if dot and _PART.fullmatch(owner) else ("", name, value))
-    return placed
+        if dot and _PART.fullmatch(owner):
+            placed.append((owner, key, value))
+        else:
+            own[name] = value
+    return own, placed
 
 
-def apply(root: dict[str, Any], changes: Sequence[Spelt]) -> dict[str, Any]:
+def apply(root: dict[str, Any], spelt: Sequence[Spelt]) -> dict[str, Any]:
     """Change `root` in place. A change for a list goes to each member; one for nothing is skipped."""
-    for owner, key, value in changes:
-        target: Any = root
-        try:
-            for step in re.findall(r"\w+", owner):
-                target = target[int(step) if isinstance(target, list) else step]
-        except (LookupError, TypeError, ValueError):
-            continue
+    for owner, key, value in spelt:
+        side, *places = owner.replace("]", "").split("[")
+        target = root.get(side) if owner else root
+        for place in map(int, places):
+            target = target[place] if isinstance(target, list) and place < len(target) else None
         for part in target if isinstance(target, list) else [target]:
             if isinstance(part, dict) and value is OMITTED:
                 part.pop(key, None)
             elif isinstance(part, dict):
                 part[key] = value
     return root
-
-
-def meaning(case: Case) -> bytes:
-    """Equal for cases that differ only in source; unlike `==`, it tells 1 from 1.0 and -0.0 from 0."""
-    return to_json(replace(case, source=None, extras=dict(sorted(case.extras.items()))))
 
 
 def respelled(
@@ -89,30 +85,27 @@ def respelled(
         except Unreadable:
             return None
 
-    wanted = meaning(case)
     whole = attempt(candidates)
-    if whole and meaning(whole[1]) == wanted:
+    if whole and meaning(whole[1]) == meaning(case):
         return whole
     written = build(())
     best = written, read(written)
+    gaps = _gaps(case, best[1])
     kept: list[Spelt] = []
     # Halving finds the few stale spellings of an edited case in few readings.
     groups = [candidates] if candidates else []
-    while groups:
+    for _ in range(_MOST_ATTEMPTS):
+        if not groups:
+            break
         group = groups.pop()
         result = attempt([*kept, *group])
-        if result and _no_further(case, result[1], best[1]):
-            best = result
+        if result and (left := _gaps(case, result[1])) <= gaps:
+            best, gaps = result, left
             kept += group
         elif len(group) > 1:
             groups += [group[len(group) // 2 :], group[: len(group) // 2]]
     return best
 
 
-def _no_further(case: Case, new: Case, old: Case) -> bool:
-    """Whether each field of `new` is what the case says or what it already was."""
-    return all(
-        to_json(getattr(new, field)) in (to_json(getattr(case, field)), to_json(getattr(old, field)))
-        for field in Case.__struct_fields__
-        if field != "source"
-    )
+def _gaps(case: Case, read_back: Case) -> set[tuple[str, bytes]]:
+    return {(field, b"" if new is MISSING else to_json(new)) for field, _, new in changes(case, read_back)}

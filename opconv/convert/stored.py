@@ -31,8 +31,8 @@ def tensor_form(
         return Form(ori_shape, ori_format, Storage(format, shape))
     if ori_format not in PLAIN_FORMATS:
         ori_format = format
-    storage = None if ori_format == format else Storage(format, shape)
-    transposed = storage is not None and permuted(shape, format, ori_format) is not None
+    transposed = ori_format != format and permuted(shape, format, ori_format) is not None
+    storage = None if ori_format == format else Storage(format, shape if transposed else None)
     if ori_shape is None:
         return as_stored if transposed else Form(shape, ori_format, storage)
     if (permuted(ori_shape, ori_format, format) if transposed else ori_shape) == shape:

@@ -7,36 +7,41 @@ from charset_normalizer import from_bytes
 
 from opconv.convert.casefile import Unreadable
 
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, "\ufeff".encode("gb18030"))
+_MARK = "\ufeff"
 
 
 class Text(NamedTuple):
+    """`encoding` is a codec that adds no byte-order mark of its own; `mark` is the file's, if any."""
+
     content: str
     encoding: str
     mark: bytes
 
     def encode(self, content: str) -> bytes:
         """Other content, saved the way this text was."""
-        by_mark = {
-            codecs.BOM_UTF16_LE: "utf-16-le",
-            codecs.BOM_UTF16_BE: "utf-16-be",
-            codecs.BOM_UTF8: "utf-8",
-        }
-        return self.mark + content.encode(by_mark.get(self.mark, self.encoding))
+        return self.mark + content.encode(self.encoding)
 
 
 def decode(data: bytes, encoding: str | None) -> Text:
     if encoding is None:
-        # Case files are full of punctuation, which the default threshold would take for mojibake.
+        # With nothing sampled, no text looks like mojibake, and the first encoding that fits is taken.
         match = from_bytes(
-            data, cp_isolation=["ascii", "utf_8", "utf_16", "gb18030"], threshold=100.0, steps=1
+            data,
+            steps=1,
+            chunk_size=0,
+            cp_isolation=["utf_8", "utf_16", "gb18030"],
+            preemptive_behaviour=False,
         ).best()
         if match is None:
             raise Unreadable(None, "the file is not UTF-8, UTF-16 or GB18030 text", "pass --encoding")
         encoding = match.encoding
+    codec = codecs.lookup(encoding).name.removesuffix("-sig")
+    if codec in ("utf-16", "utf-32"):
+        codec += "-be" if data.startswith(_MARK.encode(f"{codec}-be")) else "-le"
     try:
-        content = data.decode(encoding).removeprefix("\ufeff")
+        content = data.decode(codec)
+        if codec != "utf-8":
+            content.encode()  # some codecs let half a surrogate pair through
     except UnicodeError as error:
         raise Unreadable(None, f"the file is not {encoding} text: {error}", "check --encoding") from error
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-    return Text(content, codecs.lookup(encoding).name, mark)
+    return Text(content.removeprefix(_MARK), codec, _MARK.encode(codec) if content.startswith(_MARK) else b"")

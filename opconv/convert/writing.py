@@ -17,6 +17,7 @@ from opconv.convert.search import CaseSource
 from opconv.convert.ttk import writer as ttk
 from opconv.convert.ttk.columns import Dialect
 from opconv.model.case import Case, referenced_files
+from opconv.model.codec import inconsistency
 from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError
 
@@ -28,7 +29,9 @@ def render(cases: Sequence[Case], to: Target, losses: Losses, dialect: Dialect |
     """The file's text: none if every case is refused, several if the tool cannot load them as one file."""
     own = []
     for case in cases:
-        if case.source is None or case.source.format == to:
+        if fault := inconsistency(case):
+            losses.refuse(case, Unreadable(*fault))
+        elif case.source is None or case.source.format == to:
             own.append(case)
         else:
             message = f"converting {case.source.format} cases to {to} is not supported yet"
@@ -59,9 +62,10 @@ def one_file(output: Path, texts: list[str]) -> dict[Path, str]:
 
 def mirrored(folder: Path, source: str, to: Target, texts: list[str]) -> dict[Path, str]:
     """Where a source's texts go. The path comes from a case, so no part of it may lead out of the folder."""
+    source = source.replace("\0", "_")
     if Path(source).is_absolute() and Path(source).is_relative_to(Path.cwd()):
         source = os.path.relpath(source)
-    steps = PurePosixPath(source.replace("\\", "/").replace(":", "_").replace("\0", "_")).parts
+    steps = PurePosixPath(source.replace("\\", "/").replace(":", "_")).parts
     *parents, name = [step for step in steps if step.strip("./ ") and step != "-"] or ["cases"]
     stem = PurePosixPath(name).stem
     targets = [
@@ -108,6 +112,7 @@ class Conversion(Struct):
         self.waiting += part.waiting
         self.referenced |= part.referenced
         self.losses.items += part.losses.items
+        self.losses.objections += part.losses.objections
         self.losses.written += part.losses.written
         for path, text in part.texts.items():
             self._claim({path: text}, part.origins[str(path).casefold()], ())

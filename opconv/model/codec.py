@@ -10,11 +10,13 @@ from opconv.model.case import Absent, Attr, Case, members
 SCHEMA_VERSION = 1
 
 to_json = msgspec.json.Encoder().encode
+_encode_lines = msgspec.json.Encoder().encode_lines
 _LINE_START = b'{"schema":%d,' % SCHEMA_VERSION
 
 
 def encode_cases(cases: Iterable[Case]) -> bytes:
-    return b"".join([b"%b%b\n" % (_LINE_START, to_json(case)[1:]) for case in cases])
+    lines = _encode_lines(cases)
+    return lines and _LINE_START + lines[1:].replace(b"\n{", b"\n" + _LINE_START)
 
 
 def json_schema() -> dict[str, Any]:
@@ -41,19 +43,19 @@ def inconsistency(case: Case) -> tuple[str, str] | None:
     for position, attr in enumerate(case.attrs):
         if not _has_one_content(attr):
             return f"attrs[{position}]", "an attribute has exactly one of value, data and items"
-    sizes = {"inputs": len(case.inputs), "attrs": len(case.attrs), "outputs": len(case.outputs or ())}
-    for step in case.call or ():
-        side, _, place = step.rstrip("]\n").partition("[")
-        if len(place) > 9 or int(place) >= sizes[side]:
-            return "call", f"{step} does not exist"
-    if case.call and len(set(case.call)) < len(case.call):
-        return "call", "a parameter is listed twice"
+    if case.call:
+        sides = {"inputs": case.inputs, "attrs": case.attrs, "outputs": case.outputs or ()}
+        steps = {f"{side}[{place}]" for side, listed in sides.items() for place in range(len(listed))}
+        for step in case.call:
+            if step not in steps:
+                return "call", f"{step[:30]!r} does not exist; take it out of call, or delete call"
+        if len(set(case.call)) < len(case.call):
+            return "call", "a parameter is listed twice"
+    present = [not isinstance(member, Absent) for member in members(case.inputs)] if case.outputs else []
     for output in members(case.outputs or ()):
         target = getattr(output, "in_place", None)
-        if target is not None:
-            inputs = list(members(case.inputs))
-            if target >= len(inputs) or isinstance(inputs[target], Absent):
-                return "outputs", f"in_place is {target}, but there is no such input"
+        if target is not None and not (0 <= target < len(present) and present[target]):
+            return "outputs", f"in_place is {target}, but there is no such input"
     return None
 
 

@@ -1,14 +1,15 @@
 """One parameter of an ATK case, which is an entry or a list of entries, read and written."""
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Annotated, Any
 
-import msgspec
-from msgspec import UNSET
+from msgspec import UNSET, DecodeError, Meta, Raw, Struct
+from msgspec.json import Decoder
 from msgspec.structs import replace
 
 from opconv.convert.atk.values import FIELD, Special, read_data, read_special, write_data
 from opconv.convert.casefile import Remark, Unreadable, within
+from opconv.convert.json_array import parse, split_array, split_object
 from opconv.convert.names import ignored_key, read_dtype
 from opconv.convert.spelling import differences
 from opconv.model.case import Absent, Attr, AttrItem, Member, Operand, OperandList, Scalar, Tensor, attr_type
@@ -27,9 +28,11 @@ _DTYPE_WORDS = {
 }  # fmt: skip
 _INT = frozenset({int})
 _ATTR_WORDS = {"float": "double", "dtype": "torch_dtype", "none": "int"}
+_ANY_SHAPE = Raw(b"[1]")
+_full_shape = Decoder(tuple[Annotated[int, Meta(gt=0, lt=2**62)], ...] | None).decode
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True, gc=False):
     """`extras` and `remarks` name fields relative to the entry."""
 
     value: Member | Attr
@@ -38,46 +41,71 @@ class Entry(NamedTuple):
     remarks: tuple[Remark, ...]
 
 
-class Parameter(NamedTuple):
-    """A parameter at its place in a case, with spelling, extras and remarks under their full names."""
+class Parameter(Struct, frozen=True, gc=False):
+    """A parameter at its place in a case, with spelling, extras and remarks under their full names.
 
-    value: Operand | Attr
+    The value of a `non_param` entry is the entry itself.
+    """
+
+    value: Operand | Attr | dict[str, Any]
     spelling: dict[str, Any]
     extras: dict[str, Any]
     remarks: tuple[Remark, ...]
 
 
-def read_parameter(raw: Any, field: str, backward: bool) -> Parameter:
-    if not isinstance(raw, list):
-        return _placed(*_entry(raw, field, backward, False), field)
-    if not raw:
+@lru_cache(4096)
+def read_parameter(text: bytes, position: int, backward: bool) -> Parameter:
+    field = f"inputs[{position}]"
+    if text.startswith(b"["):
+        return _read_list(split_array(text), field, backward)
+    if b"non_param" in text and isinstance(raw := parse(text), dict) and raw.get("dtype") == "non_param":
+        return Parameter(raw, {}, {}, ())
+    try:
+        entry = _entry(text, backward, False)
+    except Unreadable as error:
+        raise error.within(field) from None
+    return _placed(entry.value, entry.spelling, entry.extras, entry.remarks, field)
+
+
+def _read_list(texts: list[Raw], field: str, backward: bool) -> Parameter:
+    if not texts:
         raise Unreadable(field, "an empty list of entries has no type, and ATK rejects it")
-    entries = [_entry(item, f"{field}[{place}]", backward, True) for place, item in enumerate(raw)]
+    entries: list[Entry] = []
+    try:
+        for text in texts:
+            entries.append(_member(bytes(text), backward))
+    except Unreadable as error:
+        raise error.within(f"{field}[{len(entries)}]") from None
     values = [entry.value for entry in entries]
     attrs = [value for value in values if isinstance(value, Attr)]
     name = values[0].name
     if 0 < len(attrs) < len(values):
         raise Unreadable(field, "one list mixes attributes with tensors or scalars")
-    items = tuple(replace(value, name=None) for value in values if not isinstance(value, Attr))
-    whole = _list_attr(name, attrs) if attrs else OperandList(name=name, items=items)
-    # An entry is spelt as if it stood alone; in a list that is not uniform it needs its own name and dtype.
-    uneven = any(value.name != name for value in values) or any(attr.type != attrs[0].type for attr in attrs)
+    whole: Attr | OperandList
+    if attrs:
+        whole = _list_attr(name, attrs)
+    else:
+        items = [replace(value, name=None) for value in values if not isinstance(value, Attr)]
+        whole = OperandList(name=name, items=tuple(items))
     patches = [entry.spelling for entry in entries]
-    if uneven:
+    # An entry is spelt as if it stood alone; in a list that is not uniform it needs its own name and dtype.
+    if len({value.name for value in values}) > 1 or (isinstance(whole, Attr) and whole.type == "list"):
         patches = [
             {**patch, **{key: item[key] for key in ("name", "dtype") if key in item}}
-            for patch, item in zip(patches, raw, strict=True)
+            for patch, item in zip(patches, map(parse, texts), strict=True)
         ]
-    alike = len({to_json(patch) for patch in patches}) == 1
-    parameter = Parameter(whole, {field: patches[0]} if alike and patches[0] else {}, {}, ())
+    alike = len(set(map(to_json, patches))) == 1
+    spelling = {field: patches[0]} if alike and patches[0] else {}
+    extras: dict[str, Any] = {}
     remarks: list[Remark] = []
-    for place, (entry, patch) in enumerate(zip(entries, patches, strict=True)):
+    for place, entry in enumerate(entries):
         if entry.extras or entry.remarks or not alike:
-            part = _placed(whole, {} if alike else patch, entry.extras, entry.remarks, f"{field}[{place}]")
-            parameter.spelling.update(part.spelling)
-            parameter.extras.update(part.extras)
+            patch = {} if alike else patches[place]
+            part = _placed(whole, patch, entry.extras, entry.remarks, f"{field}[{place}]")
+            spelling |= part.spelling
+            extras |= part.extras
             remarks += part.remarks
-    return parameter._replace(remarks=tuple(remarks))
+    return Parameter(whole, spelling, extras, tuple(remarks))
 
 
 def _placed(
@@ -103,30 +131,35 @@ def _list_attr(name: str | None, attrs: list[Attr]) -> Attr:
     return Attr(name=name, type=kind, items=tuple(AttrItem(attr.value, attr.data) for attr in attrs))
 
 
-def _entry(raw: Any, field: str, backward: bool, listed: bool) -> Entry:
-    if not isinstance(raw, dict):
-        raise Unreadable(field, f"expected an entry, found {shown(raw)}")
+@lru_cache(4096)
+def _member(text: bytes, backward: bool) -> Entry:
+    return _entry(text, backward, True)
+
+
+def _entry(text: bytes, backward: bool, listed: bool) -> Entry:
+    """Tensors differ mostly by shape, so the rest of their entry is read once for all of them."""
     try:
-        # Entries differ mostly by shape, so the rest is read once for all of them.
-        shape: Any = raw.get("shape")
-        if not _is_shape(shape) or 0 in shape or not str(raw.get("type")).startswith("tensor"):
-            return _read_entry(to_json(raw), backward, listed)
-        entry = _read_entry(to_json({**raw, "shape": [1]}), backward, listed)
-        value = entry.value
-        if isinstance(value, Tensor) and value.shape == (1,):
-            return Entry(replace(value, shape=tuple(shape)), entry.spelling, entry.extras, entry.remarks)
-        return _read_entry(to_json(raw), backward, listed)
-    except Unreadable as error:
-        raise error.within(field) from None
+        fields = split_object(text)
+        shape = _full_shape(fields.get("shape", b"null"))
+    except DecodeError:
+        shape = None
+    if shape is not None:
+        fields["shape"] = _ANY_SHAPE
+        entry = _read_entry(to_json(fields), backward, listed)
+        if isinstance(value := entry.value, Tensor) and value.shape == (1,):
+            return Entry(replace(value, shape=shape), entry.spelling, entry.extras, entry.remarks)
+    return _read_entry(text, backward, listed)
 
 
 def _is_shape(shape: Any) -> bool:
     return type(shape) is list and _INT.issuperset(map(type, shape)) and (not shape or min(shape) >= 0)
 
 
-@lru_cache(16384)
+@lru_cache(8192)
 def _read_entry(text: bytes, backward: bool, listed: bool) -> Entry:
-    raw = msgspec.json.decode(text)
+    raw = parse(text)
+    if not isinstance(raw, dict):
+        raise Unreadable(None, f"expected an entry, found {shown(raw)}")
     word, dtype, name = raw.get("type"), raw.get("dtype"), raw.get("name") or None
     kind = _KINDS.get(word.strip().lower()) if isinstance(word, str) else None
     if kind is None:
@@ -136,7 +169,7 @@ def _read_entry(text: bytes, backward: bool, listed: bool) -> Entry:
     if not isinstance(name, str | None):
         raise Unreadable("name", f"expected text, found {shown(name)}")
     remarks: list[Remark] = []
-    if not listed and word.strip().lower() != kind:
+    if not listed and str(word).strip().lower() != kind:
         message = f"an entry of type {word} stands alone, so it is read as one {kind}"
         remarks.append(Remark("unclear-value", "type", message, "put it in [ ] if a list is meant"))
     value: Member | Attr

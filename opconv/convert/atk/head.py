@@ -2,14 +2,17 @@
 
 import re
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
-import msgspec
+from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from opconv.convert.casefile import Remark, Unreadable
+from opconv.convert.json_array import parse
 from opconv.convert.names import ignored_key
 from opconv.convert.spelling import differences
 from opconv.model.case import Case, Compare, Expect, Level, Reference
+from opconv.model.codec import to_json
 from opconv.model.data import number
 from opconv.support.words import shown
 
@@ -25,20 +28,24 @@ _OTHER_KEYS = frozenset({
     "fusion_api_type", "dist_api_type", "acl_json", "downloaded", "save_name", "uuid", "xrun_cs_name",
     "xrun_data", "triton_name", "fusion_mode", "strategy",
 })  # fmt: skip
-_POWER = re.compile(r"\s*(\d{1,3})\s*\*\*\s*\(?\s*(-?\d{1,2})\s*\)?\s*")
+# A value of another type goes to `extras`.
+_PLAIN_TYPES: dict[str, tuple[type, ...]] = {"note": (str,), "default_seed": (int,), "outputs": (int, str)}
+_POWER = re.compile(r"(\d{1,3})\*\*\(?(-?\d{1,2})\)?")
 
 
-class Head(NamedTuple):
+class Head(Struct, frozen=True):
     """A case without name and parameters. Its `seed` is set only by `default_seed`."""
 
     case: Case
     spelling: dict[str, Any]
     remarks: tuple[Remark, ...]
+    leading: list[Raw]
 
 
 @lru_cache(1024)
 def read_head(text: bytes) -> Head:
-    raw = msgspec.json.decode(text)
+    raw = parse(text)
+    leading, params = _take_leading(raw)
     for key in _TEXT_KEYS:
         if not isinstance(raw.get(key), str | None):
             raise Unreadable(key, f"expected text, found {shown(raw[key])}")
@@ -47,7 +54,7 @@ def read_head(text: bytes) -> Head:
     remarks = [ignored_key("ATK", key, key, _MODELLED_KEYS, raw) for key in extras if key not in _OTHER_KEYS]
     if level == "api" and raw.get("kernel_name"):
         extras["kernel_name"] = raw["kernel_name"]
-    for key, kinds in (("note", (str,)), ("default_seed", (int,)), ("outputs", (int, str))):
+    for key, kinds in _PLAIN_TYPES.items():
         if raw.get(key) is not None and type(raw[key]) not in kinds:
             extras[key] = raw.pop(key)
     if "outputs" in extras:
@@ -64,7 +71,7 @@ def read_head(text: bytes) -> Head:
         reference=_read_reference(raw),
         compare=compare,
         expect=None if expected is None else Expect("failure", expected or None),
-        backward=bool(raw.get("backward")),
+        backward=str(raw.get("backward")).lower() in ("true", "1"),
         seed=raw.get("default_seed"),
         note=raw.get("note"),
         extras=extras,
@@ -75,7 +82,26 @@ def read_head(text: bytes) -> Head:
     spelling = differences(extras | raw, plain)
     if case.seed is not None:
         spelling["default_seed"] = case.seed
-    return Head(case, spelling, tuple(remarks))
+    if params:
+        reference = case.reference or Reference("function")
+        case = replace(case, reference=replace(reference, params=reference.params | params))
+    return Head(case, spelling, tuple(remarks), [Raw(to_json(entry)) for entry in leading])
+
+
+def _take_leading(raw: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+    """Take out the receiver and the constructor's arguments, which lead the canonical call."""
+    leading = []
+    params: dict[str, Any] = {}
+    if raw.get("tensor_input"):
+        leading.append(raw.pop("tensor_input"))
+        params["receiver"] = True
+    if raw.get("method_inputs"):
+        arguments = raw.pop("method_inputs")
+        if not isinstance(arguments, list):
+            raise Unreadable("method_inputs", f"expected a list of entries, found {shown(arguments)}")
+        leading += arguments
+        params["constructor_args"] = len(arguments)
+    return leading, params
 
 
 def operator(raw: dict[str, Any]) -> tuple[str, Level]:
@@ -117,7 +143,7 @@ def _threshold(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     try:
-        power = _POWER.fullmatch(value)
+        power = _POWER.fullmatch(value.replace(" ", ""))
         return number(float(power[1]) ** int(power[2]) if power else float(value))
     except (ValueError, ArithmeticError):
         return value
@@ -144,7 +170,7 @@ def write_head(case: Case) -> dict[str, Any]:
     head["standard"] = {
         "acc": {method: compare.params} if compare.params else method,
         "perf": "not_key",
-        **(rest if isinstance(rest, dict) else {}),
+        **({key: rest[key] for key in rest if key != "acc"} if isinstance(rest, dict) else {}),
     }
     optional = {
         "expected_error_msg": case.expect and (case.expect.message or ""),
@@ -153,4 +179,13 @@ def write_head(case: Case) -> dict[str, Any]:
         "note": case.note,
     }
     head |= {key: value for key, value in optional.items() if value is not None}
-    return head | {key: value for key, value in case.extras.items() if key not in head}
+    return head | {
+        key: value for key, value in case.extras.items() if key not in head and _is_extra(key, case)
+    }
+
+
+def _is_extra(key: str, case: Case) -> bool:
+    """Whether writing the key would leave the case's own fields as they are."""
+    if key in _PLAIN_TYPES:
+        return type(case.extras[key]) not in _PLAIN_TYPES[key]
+    return key not in _MODELLED_KEYS or (key == "kernel_name" and case.level == "api")

@@ -9,22 +9,18 @@ from opconv.model.case import Attr, Case, Member, Operand, OperandList, Scalar, 
 from opconv.model.formats import format_name
 
 
-def is_non_param(raw: Any) -> bool:
-    return type(raw) is dict and raw.get("dtype") == "non_param"
-
-
 def split_formats(text: Any) -> list[str] | None:
     """`NCL_ND_FRACTAL_NZ` as three names. Names hold underscores too, so the longest match wins."""
     if isinstance(text, list) and len(text) == 1:
         text = text[0]
     if not isinstance(text, str):
         return None
-    parts, names = text.split("_"), []
-    while parts:
-        for length in range(min(len(parts), 6), 0, -1):
-            if name := format_name("_".join(parts[:length])):
+    parts, names, at = text.split("_"), [], 0
+    while at < len(parts):
+        for end in range(min(len(parts), at + 6), at, -1):
+            if name := format_name("_".join(parts[at:end])):
                 names.append(name)
-                del parts[:length]
+                at = end
                 break
         else:
             return None

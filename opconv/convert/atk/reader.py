@@ -1,21 +1,21 @@
 """ATK cases to canonical ones."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import count
 from typing import Any
 
+from msgspec import DecodeError, Raw
 from msgspec.structs import replace
 
-from opconv.convert.atk.entries import Parameter, read_parameter
+from opconv.convert.atk.entries import read_parameter
 from opconv.convert.atk.head import operator, read_head
-from opconv.convert.atk.labels import is_non_param, split_formats, with_formats, write_non_params
+from opconv.convert.atk.labels import split_formats, with_formats, write_non_params
 from opconv.convert.casefile import CaseFile, Remark, Unreadable
-from opconv.convert.json_array import Element
-from opconv.model.case import Attr, Case, Operand, Reference, Source
+from opconv.convert.json_array import Element, parse, parsed, split_array, split_object
+from opconv.model.case import Attr, Case, Operand, Reference, Slot, Source
 from opconv.model.codec import to_json
 from opconv.support.words import shown
-
-# Parameters already read in this file, by position, JSON text and the case's `backward`.
-Seen = dict[tuple[int, bytes, bool], Parameter]
 
 
 def looks_like_case(value: Any) -> bool:
@@ -28,14 +28,15 @@ def looks_like_case(value: Any) -> bool:
 
 
 def read(elements: Iterable[Element], file: CaseFile) -> None:
-    seen: Seen = {}
-    for raw, place in elements:
+    for element in elements:
+        value, place = element.value, element.place
         try:
-            if isinstance(raw, Unreadable):
-                raise raw
-            case, remarks = read_case(raw, place.position, file.path, place.line, seen)
+            if isinstance(value, Unreadable):
+                raise value
+            text = value if isinstance(value, Raw) else to_json(value)
+            case, remarks = read_case(text, place.position, file.path, place.line)
         except Unreadable as error:
-            file.report(error.remark, place, _name_of(raw))
+            file.report(error.remark, place, _name_of(parsed(element).value))
         else:
             file.add(case, place, remarks)
 
@@ -50,53 +51,53 @@ def _name_of(raw: Any) -> str | None:
 
 
 def read_case(
-    raw: Any, position: int, path: str | None = None, line: int | None = None, seen: Seen | None = None
+    text: bytes | Raw, position: int, path: str | None = None, line: int | None = None
 ) -> tuple[Case, list[Remark]]:
-    if not isinstance(raw, dict):
-        raise Unreadable(None, f"expected a case object, found {shown(raw)}")
-    rest = raw.copy()
-    stated_id, entries = rest.pop("id", None), rest.pop("inputs", None)
-    params: dict[str, Any] = {}
-    leading = _leading_entries(rest, params)
-    if not isinstance(entries, list) and not (leading and entries is None):
-        raise Unreadable("inputs", f"expected a list of entries, found {shown(entries)}")
-    template, head_spelling, head_remarks = read_head(to_json(rest))
-    spelling, extras, remarks = head_spelling.copy(), template.extras.copy(), list(head_remarks)
-    if entries is None:
-        spelling["inputs"] = None
-    case_id = stated_id if type(stated_id) is int else _odd_id(raw, position, spelling, remarks)
+    """Cases repeat most of their parts, so each part stays JSON text until a cache has missed it."""
+    try:
+        fields = split_object(text)
+    except DecodeError:
+        raise Unreadable(None, f"expected a case object, found {shown(parse(text))}") from None
+    stated_id, stated_inputs = fields.pop("id", None), fields.pop("inputs", b"null")
+    head = read_head(to_json(fields))
+    template = head.case
+    spelling, extras, remarks = head.spelling.copy(), template.extras, list(head.remarks)
+    try:
+        entries = head.leading + split_array(stated_inputs)
+    except DecodeError:
+        if (found := parse(stated_inputs)) is not None or not head.leading:
+            raise Unreadable("inputs", f"expected a list of entries, found {shown(found)}") from None
+        entries, spelling["inputs"] = head.leading, None
+    case_id = _read_id(stated_id, position, spelling, remarks)
 
-    seen = {} if seen is None else seen
     inputs: list[Operand] = []
     attrs: list[Attr] = []
-    call: list[str] = []
+    sides: list[str] = []
     non_params: list[list[Any]] = []
     interleaved = False
-    for place, entry in enumerate(leading + (entries or [])):
-        if is_non_param(entry):
-            non_params.append([place, entry])
-            continue
-        key = (len(call), to_json(entry), template.backward)
-        parameter = seen.get(key)
-        if parameter is None:
-            parameter = seen[key] = read_parameter(entry, f"inputs[{len(call)}]", template.backward)
-        value, more_spelling, more_extras, more_remarks = parameter
-        if isinstance(value, Attr):
-            call.append(f"attrs[{len(attrs)}]")
+    for entry in entries:
+        parameter = read_parameter(bytes(entry), len(sides), template.backward)
+        value = parameter.value
+        if type(value) is Attr:
+            sides.append("attrs")
             attrs.append(value)
-        else:
-            call.append(f"inputs[{len(inputs)}]")
+        elif isinstance(value, Slot):
+            sides.append("inputs")
             inputs.append(value)
             interleaved = interleaved or bool(attrs)
-        if more_spelling:
-            spelling |= more_spelling
-        if more_extras or more_remarks:
-            extras |= more_extras
-            remarks += more_remarks
-    for place, entry in non_params:
-        inputs = _take_non_param(f"inputs[{place}]", entry, inputs, params, remarks)
+        else:
+            non_params.append([len(sides) + len(non_params), value])
+        if parameter.spelling:
+            spelling |= parameter.spelling
+        if parameter.extras or parameter.remarks:
+            extras = extras.copy() if extras is template.extras else extras
+            extras |= parameter.extras
+            remarks += parameter.remarks
 
     reference = template.reference
+    params: dict[str, Any] = {}
+    for place, non_param in non_params:
+        inputs = _take_non_param(f"inputs[{place}]", non_param, inputs, params, remarks)
     if params:
         reference = reference or Reference("function")
         reference = replace(reference, params=reference.params | params)
@@ -105,40 +106,33 @@ def read_case(
         name=f"{template.op}_{case_id}",
         inputs=tuple(inputs),
         attrs=tuple(attrs),
-        call=tuple(call) if interleaved else None,
+        call=_call(tuple(sides)) if interleaved else None,
         reference=reference,
         seed=case_id if template.seed is None else template.seed,
         source=Source("atk", path, line, spelling),
         extras=extras,
     )
-    if non_params and to_json(non_params) != to_json(list(enumerate(write_non_params(case), len(call)))):
+    if non_params and to_json(non_params) != to_json(list(enumerate(write_non_params(case), len(sides)))):
         spelling["non_params"] = non_params
     return case, remarks
 
 
-def _leading_entries(rest: dict[str, Any], params: dict[str, Any]) -> list[Any]:
-    """Take out the receiver and the constructor's arguments, which lead the canonical call."""
-    leading = []
-    if rest.get("tensor_input"):
-        leading.append(rest.pop("tensor_input"))
-        params["receiver"] = True
-    if rest.get("method_inputs"):
-        arguments = rest.pop("method_inputs")
-        if not isinstance(arguments, list):
-            raise Unreadable("method_inputs", f"expected a list of entries, found {shown(arguments)}")
-        leading += arguments
-        params["constructor_args"] = len(arguments)
-    return leading
+@lru_cache(256)
+def _call(sides: tuple[str, ...]) -> tuple[str, ...]:
+    places = {"inputs": count(), "attrs": count()}
+    return tuple(f"{side}[{next(places[side])}]" for side in sides)
 
 
-def _odd_id(raw: dict[str, Any], position: int, spelling: dict[str, Any], remarks: list[Remark]) -> int:
-    stated = raw.get("id")
-    if "id" not in raw:
+def _read_id(text: Raw | None, position: int, spelling: dict[str, Any], remarks: list[Remark]) -> int:
+    if text is None:
         remarks.append(
             Remark("unclear-value", "id", f"the case has no id; its position, {position}, is used")
         )
         spelling["omit"] = [*spelling.get("omit", ()), "id"]
         return position
+    stated = parse(text)
+    if type(stated) is int:
+        return stated
     spelling["id"] = stated
     if isinstance(stated, float) and stated.is_integer():
         return int(stated)

@@ -23,7 +23,7 @@ def as_number(value: Any) -> Number | None:
     if isinstance(value, bool):
         return int(value)
     if isinstance(value, str):
-        for kind in (int, float):
+        for kind in (int, float) if len(value) < 300 else (float,):
             try:
                 return number(kind(value))
             except ValueError:

@@ -11,25 +11,25 @@ from msgspec.structs import replace
 from opconv.convert.atk.entries import write_parameter
 from opconv.convert.atk.head import write_head
 from opconv.convert.atk.labels import write_non_params
-from opconv.convert.atk.reader import Seen, read_case
+from opconv.convert.atk.reader import read_case
 from opconv.convert.casefile import Unreadable
 from opconv.convert.losses import Losses
 from opconv.convert.spelling import Spelt, apply, placed_extras, respelled, spellings
 from opconv.model.case import Case, call_order
+from opconv.model.codec import to_json
 
 
 def write(cases: Sequence[Case], losses: Losses) -> list[str]:
     written: list[dict[str, Any]] = []
-    seen: Seen = {}
 
     def read(raw: dict[str, Any]) -> Case:
-        return read_case(raw, len(written), seen=seen)[0]
+        return read_case(to_json(raw), len(written))[0]
 
     for case in cases:
+        own_extras, part_extras = placed_extras(case)
+        build = partial(_build, replace(case, extras=own_extras), len(written))
         try:
-            raw, read_back = respelled(
-                case, spellings(case, "atk"), partial(_build, case, len(written)), read
-            )
+            raw, read_back = respelled(case, [*part_extras, *spellings(case, "atk")], build, read)
         except Unreadable as error:
             losses.refuse(case, error)
         else:
@@ -42,16 +42,14 @@ def write(cases: Sequence[Case], losses: Losses) -> list[str]:
 def _build(case: Case, position: int, spelt: Sequence[Spelt]) -> dict[str, Any]:
     numbered = re.search(r"_(-?[0-9]{1,19})$", case.name)
     case_id = int(numbered[1]) if numbered else position if case.seed is None else case.seed
-    extras = placed_extras(case)
-    own_extras = {key: value for owner, key, value in extras if not owner}
-    raw: dict[str, Any] = {"id": case_id, **write_head(replace(case, extras=own_extras))}
+    raw: dict[str, Any] = {"id": case_id, **write_head(case)}
     raw["id"] = case_id
     if case.seed not in (None, case_id):
         raw["default_seed"] = case.seed
     entries = raw["inputs"] = [
         write_parameter(getattr(case, side)[place]) for side, place in call_order(case) if side != "outputs"
     ]
-    apply(raw, [change for change in (*extras, *spelt) if change[0]])
+    apply(raw, [change for change in spelt if change[0]])
 
     own = [change for change in spelt if not change[0]]
     non_params: Any = next((value for _, key, value in own if key == "non_params"), None)

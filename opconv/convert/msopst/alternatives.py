@@ -161,10 +161,13 @@ class _Keys:
             raise Unreadable(
                 f"{self.field}.typical_shape", "a shape with -1 or -2 needs a typical_shape to run"
             )
-        if self.raw.get("shape_range") is not None:
-            self.raw["shape_range"] = self.pairs("shape_range")
-            if not all(type(bound) is int for pair in self.raw["shape_range"] for bound in pair):
+        if self.raw.get("shape_range"):
+            pairs = self.pairs("shape_range")
+            if not all(float(bound).is_integer() for pair in pairs for bound in pair):
                 raise self.unreadable("shape_range", "pairs of whole numbers")
+            self.raw["shape_range"] = [[int(low), int(high)] for low, high in pairs]
+            if any(low > high != -1 != low for low, high in pairs):
+                self.refuse("shape_range", "a lower bound is above its upper one")
         typical = self.shapes("typical_shape", 0)
         if any(shape != typical[0] for shape in typical):
             message = "msOpST runs the first typical_shape for every dynamic shape, and never the others"
@@ -179,6 +182,8 @@ class _Keys:
             self.raw["value"] = [value]
         elif not isinstance(value, list | str | None):
             raise self.unreadable("value", "a list, or the path of a .bin file")
+        elif isinstance(value, str) and not value.endswith(".bin"):
+            self.refuse("value", f"{shown(value)} is not the name of a .bin file")
         if value is not None and any(len(values) > 1 for values in options.values()):
             self.refuse("value", "a tensor with a value may list only one alternative for each key")
         if value in (None, [], "") and self.raw.get("value_range") not in (None, [0.1, 1], [[0.1, 1]]):
@@ -200,7 +205,12 @@ class Expansion:
     """Keys are crossed inside a tensor; tensors are zipped with each other."""
 
     def __init__(
-        self, inputs: list[Description], outputs: list[Description], mindspore: bool, remarks: list[Remark]
+        self,
+        inputs: list[Description],
+        outputs: list[Description],
+        mindspore: bool,
+        room: int,
+        remarks: list[Remark],
     ) -> None:
         self.tensors = inputs + outputs
         self.axes = _MINDSPORE_AXES if mindspore else AXES
@@ -217,6 +227,9 @@ class Expansion:
         draws = [prod(len(t.options.get(k, "1")) for k in ("data_distribute", "value_range")) for t in inputs]
         self.draw_count = _agree(inputs, tuple(draws), "value_range", remarks) if inputs else 1
         self.size = prod(self.counts[0]) * self.draw_count
+        if self.size > room:
+            message = f"the entry expands to {self.size:,} sub-cases, which takes the file over its limit"
+            raise Unreadable(None, message, "raise limits.sub-cases if that is meant")
         if self.draw_count > 1 and (defect := self._defect(inputs, outputs)):
             message = f"with several ranges or distributions, msOpST {defect}; opconv reads every combination"
             help = "give each range an entry of its own"
@@ -226,9 +239,15 @@ class Expansion:
         forms = prod(self.counts[0])
         if len(inputs) == 1:
             return f"runs only the first {forms} of the {self.size} combinations"
-        if len(outputs) > forms or any(output.fixed.get("name") is not None for output in outputs):
+        # Past the end of the outputs' list, the tool wraps around by the number of output tensors.
+        taken = [at if at < forms else at % len(outputs) for at in range(self.size)]
+        if max(taken) >= forms or any(output.fixed.get("name") for output in outputs):
             return "crashes on this entry"
-        return "pairs inputs with the wrong outputs" if forms > 1 else None
+        for output in outputs:
+            meant = list(self._picks(output, self.counts[0]))
+            if any(meant[form * self.draw_count] != meant[at] for at, form in enumerate(taken)):
+                return "pairs inputs with the wrong outputs"
+        return None
 
     def sub_cases(self) -> Iterator[list[dict[str, Any]]]:
         """For each sub-case, its tensors with one value for each key."""

@@ -10,7 +10,16 @@ from opconv.convert.casefile import CaseFile, Remark, Unreadable
 from opconv.convert.json_array import Element
 from opconv.convert.msopst.alternatives import Expansion, describe
 from opconv.convert.msopst.parts import is_absent, read_attr, read_tensor, write_attr, write_tensor
-from opconv.convert.msopst.words import METHOD, MINDSPORE, MOST_ENTRIES, PYTORCH, TYPES, refused
+from opconv.convert.msopst.words import (
+    METHOD,
+    MINDSPORE,
+    MOST_ENTRIES,
+    PYTORCH,
+    SHAPE_BOUND_KEYS,
+    TYPES,
+    refused,
+    sticky_keys,
+)
 from opconv.convert.names import ignored_key
 from opconv.convert.spelling import differences
 from opconv.model.case import Attr, Case, Compare, Expect, Reference, Source
@@ -47,10 +56,13 @@ def read(elements: Sequence[Element], file: CaseFile, most_cases: int) -> None:
         file.report_file(
             refused(None, f"it has {len(elements)} entries, and the limit is {MOST_ENTRIES}", "split it")
         )
-    flags = [raw["compile_flag"] for raw, _ in elements if isinstance(raw, dict) and raw.get("compile_flag")]
+    values = [element.value for element in elements]
+    flags = [raw["compile_flag"] for raw in values if isinstance(raw, dict) and raw.get("compile_flag")]
     names: set[str] = set()
-    in_mode, position = False, 0
-    for number, (raw, place) in enumerate(elements, 1):
+    sticky: dict[str, None] = {}
+    position = 0
+    for number, element in enumerate(elements, 1):
+        raw, place = element.value, element.place
         if _is_header(raw, place.line, file):
             continue
         place = place._replace(position=position)
@@ -68,10 +80,13 @@ def read(elements: Sequence[Element], file: CaseFile, most_cases: int) -> None:
             continue
         if name in names:
             remarks.append(refused("case_name", f"an earlier entry is also named {shown(name)}"))
-        if in_mode and "st_mode" not in raw:
-            remarks.append(refused("st_mode", "once an entry sets st_mode, every later one must have it"))
+        remarks += [
+            refused(key, f"once an entry sets {key}, every later one must have it")
+            for key in sticky
+            if key not in raw
+        ]
         names.update([name] if name else [])
-        in_mode = in_mode or bool(raw.get("st_mode"))
+        sticky |= dict.fromkeys(sticky_keys(raw))
         for remark in dict.fromkeys(remarks):
             file.report(remark, place, cases[0].name)
         for case in cases:
@@ -113,10 +128,7 @@ def read_entry(raw: Any, number: int, source: Source, room: int, remarks: list[R
         raise Unreadable("output_desc", "an entry needs at least one output")
     if mindspore and not inputs:
         remarks.append(refused("input_desc", "MindSpore mode needs at least one input"))
-    expansion = Expansion(inputs, outputs, mindspore, remarks)
-    if expansion.size > room:
-        message = f"the entry expands to {expansion.size:,} sub-cases, which takes the file over its limit"
-        raise Unreadable(None, message, "raise limits.sub-cases if that is meant")
+    expansion = Expansion(inputs, outputs, mindspore, room, remarks)
     extras = dict(template.extras)
     spelling: dict[str, Any] = {}
     attrs = _read_attrs(raw, spelling, extras, remarks)
@@ -133,7 +145,7 @@ def read_entry(raw: Any, number: int, source: Source, room: int, remarks: list[R
             operands.append(read_tensor(picked, tensor.field, mindspore, remarks))
             plain = write_tensor(operands[-1], tensor.field.startswith("input"), mindspore)
             if patch := differences(picked, plain):
-                patches[tensor.field] = patch
+                patches[tensor.field] = _anchored(patch, picked)
         name = _sub_case_name(template.name, count, picks[len(inputs)], expansion.is_multiple, mindspore)
         cases.append(
             replace(
@@ -147,6 +159,11 @@ def read_entry(raw: Any, number: int, source: Source, room: int, remarks: list[R
             )
         )
     return cases
+
+
+def _anchored(patch: dict[str, Any], picked: dict[str, Any]) -> dict[str, Any]:
+    """A shape that the case does not hold is good only beside the `shape` that it came with."""
+    return patch if patch.keys().isdisjoint(SHAPE_BOUND_KEYS) else {"shape": picked["shape"], **patch}
 
 
 def _sub_case_name(entry: str, count: int, output: dict[str, Any], multiple: bool, mindspore: bool) -> str:
@@ -206,8 +223,11 @@ def _read_head(raw: dict[str, Any], number: int, remarks: list[Remark]) -> Case:
         if not _NAME.fullmatch(word):
             remarks.append(refused(key, f"{shown(word)} must be up to 256 letters, digits and '_,-'"))
     extras = {key: value for key, value in raw.items() if key not in _MODELLED_KEYS and key != "compile_flag"}
+    for key in ("st_mode", "run_torch_api"):
+        if extras.get(key) == "":  # there only because an earlier entry has the key
+            del extras[key]
     remarks += [ignored_key("msOpST", key, key, _KEYS, raw) for key in extras if key not in _KEYS]
-    if raw.get("st_mode") not in (None, "", MINDSPORE, PYTORCH):
+    if raw.get("st_mode") and raw["st_mode"] not in (MINDSPORE, PYTORCH):
         raise Unreadable("st_mode", f"expected {MINDSPORE} or {PYTORCH}, found {shown(raw['st_mode'])}")
     expect = raw.get("expect", "success")
     if expect not in ("success", "failed"):
@@ -215,13 +235,15 @@ def _read_head(raw: dict[str, Any], number: int, remarks: list[Remark]) -> Case:
         message = f"msOpST takes {shown(expect)} for 'success'"
         remarks.append(Remark("unclear-value", "expect", message, "write 'success' or 'failed'"))
     reference = _read_reference(raw, op, extras, remarks)
-    stated = "error_threshold" in raw or (reference and reference.kind == "expect_func")
+    threshold = raw.get("error_threshold")
+    if threshold is None and reference and reference.kind == "expect_func":
+        threshold = [0.01, 0.05]
     return Case(
         name,
         op,
         "kernel",
         reference=reference,
-        compare=_read_threshold(raw.get("error_threshold", [0.01, 0.05]), remarks) if stated else None,
+        compare=None if threshold is None else _read_threshold(threshold, remarks),
         expect=Expect("failure") if expect == "failed" else None,
         extras=extras,
     )
@@ -231,7 +253,7 @@ def _read_reference(
     raw: dict[str, Any], op: str, extras: dict[str, Any], remarks: list[Remark]
 ) -> Reference | None:
     key = "calc_expect_func_file"
-    api, function = raw.get("run_torch_api"), raw.get(key)
+    api, function = raw.get("run_torch_api"), raw.get(key) or None
     if not isinstance(function, str | None):
         raise Unreadable(key, f"expected 'file.py:function', found {shown(function)}")
     if api and not raw.get("st_mode"):
@@ -257,7 +279,7 @@ def _read_threshold(stated: Any, remarks: list[Remark]) -> Compare:
     # The manual shows the pair in quotes.
     pair = stated.strip("[] ").split(",") if isinstance(stated, str) else stated
     try:
-        error, fraction = map(float, pair)
+        error, fraction = map(float, pair if isinstance(pair, list) else ())
     except (TypeError, ValueError, OverflowError):
         error = fraction = -1.0
     if not (0 <= error <= 1 and 0 <= fraction <= 1):

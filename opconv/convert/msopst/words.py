@@ -8,77 +8,33 @@ from opconv.model.dtypes import dtype_name
 MINDSPORE, PYTORCH = "ms_python_train", "pt_python_train"
 MOST_ENTRIES = 1000
 METHOD = "msopst"
+SHAPE_BOUND_KEYS = ("ori_shape", "typical_shape")
 
-MINDSPORE_TYPES = frozenset(
-    [
-        "bfloat16",
-        "float16",
-        "float32",
-        "int8",
-        "int16",
-        "int32",
-        "int64",
-        "uint8",
-        "uint16",
-        "uint32",
-        "uint64",
-        "bool",
-    ]
-)
+MINDSPORE_TYPES = frozenset({
+    "bfloat16", "float16", "float32", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32",
+    "uint64", "bool",
+})  # fmt: skip
 TYPES = MINDSPORE_TYPES | {"float", "double", "complex64", "complex128"}
 MARKERS = ("UNDEFINED", "RESERVED")
-FORMATS = frozenset(
-    [
-        "UNDEFINED",
-        "NCHW",
-        "NHWC",
-        "ND",
-        "NC1HWC0",
-        "FRACTAL_Z",
-        "NC1C0HWPAD",
-        "NHWC1C0",
-        "FSR_NCHW",
-        "FRACTAL_DECONV",
-        "C1HWNC0",
-        "FRACTAL_DECONV_TRANSPOSE",
-        "FRACTAL_DECONV_SP_STRIDE_TRANS",
-        "NC1HWC0_C04",
-        "FRACTAL_Z_C04",
-        "CHWN",
-        "FRACTAL_DECONV_SP_STRIDE8_TRANS",
-        "HWCN",
-        "NC1KHKWHWC0",
-        "BN_WEIGHT",
-        "FILTER_HWCK",
-        "HASHTABLE_LOOKUP_LOOKUPS",
-        "HASHTABLE_LOOKUP_KEYS",
-        "HASHTABLE_LOOKUP_VALUE",
-        "HASHTABLE_LOOKUP_OUTPUT",
-        "HASHTABLE_LOOKUP_HITS",
-        "C1HWNCoC0",
-        "MD",
-        "NDHWC",
-        "FRACTAL_ZZ",
-        "FRACTAL_NZ",
-        "NCDHW",
-        "DHWCN",
-        "NDC1HWC0",
-        "FRACTAL_Z_3D",
-        "CN",
-        "NC",
-        "DHWNC",
-        "FRACTAL_Z_3D_TRANSPOSE",
-        "FRACTAL_ZN_LSTM",
-        "FRACTAL_Z_G",
-        "RESERVED",
-        "ALL",
-        "NULL",
-    ]
-)
+FORMATS = frozenset({
+    *MARKERS, "ALL", "NULL", "ND", "MD", "NC", "CN", "NCHW", "NHWC", "HWCN", "CHWN", "NCDHW", "NDHWC",
+    "DHWCN", "DHWNC", "NC1HWC0", "NC1HWC0_C04", "NDC1HWC0", "NC1C0HWPAD", "NHWC1C0", "C1HWNC0", "C1HWNCoC0",
+    "NC1KHKWHWC0", "FSR_NCHW", "BN_WEIGHT", "FILTER_HWCK",
+    *(f"FRACTAL_{kind}" for kind in ("Z", "Z_C04", "Z_G", "Z_3D", "Z_3D_TRANSPOSE", "ZZ", "NZ", "ZN_LSTM")),
+    *(f"FRACTAL_DECONV{kind}" for kind in ("", "_TRANSPOSE", "_SP_STRIDE_TRANS", "_SP_STRIDE8_TRANS")),
+    *(f"HASHTABLE_LOOKUP_{part}" for part in ("LOOKUPS", "KEYS", "VALUE", "OUTPUT", "HITS")),
+})  # fmt: skip
 
 
 def refused(field: str | None, why: str, help: str | None = None) -> Remark:
     return Remark("refused-by-tool", field, f"msOpST refuses the file: {why}", help)
+
+
+def sticky_keys(entry: dict[str, Any]) -> list[str]:
+    """The keys that msOpST requires of every entry after this one."""
+    if entry.get("st_mode") == PYTORCH and entry.get("run_torch_api"):
+        return ["st_mode", "run_torch_api"]
+    return ["st_mode"] if entry.get("st_mode") else []
 
 
 def type_word(dtype: str) -> str:

@@ -10,18 +10,29 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from opconv.convert.casefile import Unreadable
+from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.losses import Losses
+from opconv.convert.meaning import meaning
 from opconv.convert.msopst.alternatives import AXES
 from opconv.convert.msopst.parts import write_attr, write_tensor
 from opconv.convert.msopst.reader import read_entry
-from opconv.convert.msopst.words import METHOD, MINDSPORE, MOST_ENTRIES, PYTORCH, with_floats
-from opconv.convert.spelling import Spelt, apply, meaning, placed_extras, respelled, spellings
+from opconv.convert.msopst.words import (
+    METHOD,
+    MINDSPORE,
+    MOST_ENTRIES,
+    PYTORCH,
+    SHAPE_BOUND_KEYS,
+    sticky_keys,
+    with_floats,
+)
+from opconv.convert.spelling import Spelt, apply, placed_extras, respelled, spellings
 from opconv.model.case import Case, Source, members
+from opconv.support.settings import Limits
 
 Entry = dict[str, Any]
 _SUB_CASE_NAME = re.compile(
-    r"(.+?)(?:_case_(?:001|1)|(_sub(?:_case)?_[0-9]+))_(?:[A-Z]\w*_)?(?:[a-z0-9_]+|UNDEFINED|RESERVED)"
+    r"(.{1,256})(?:(?<!_sub)_case_(?:001|1)|(_sub(?:_case)?_[0-9]{1,9}))"
+    r"_(?:[A-Z]\w{0,40}_)?(?:[a-z0-9_]{1,20}|UNDEFINED|RESERVED)"
 )
 _SIDES = ("input_desc", "output_desc")
 
@@ -36,7 +47,7 @@ def write(cases: Sequence[Case], losses: Losses) -> list[str]:
         for case in group:
             try:
                 build = partial(_build, case)
-                entry, _ = respelled(case, _own_spellings(case), build, partial(_read_one, case))
+                entry, _ = respelled(case, _candidates(case), build, partial(_read_one, case))
             except Unreadable as error:
                 losses.refuse(case, error)
             else:
@@ -46,8 +57,11 @@ def write(cases: Sequence[Case], losses: Losses) -> list[str]:
         for originals, entry in parts:
             entry["case_name"] = _unique(entry["case_name"], names)
             entries.append(entry)
-            for case, read_back in zip(originals, _read(entry, flag), strict=True):
-                losses.compare(case, read_back)
+            read_back, objections = _read(entry, flag)
+            for pair in zip(originals, read_back, strict=True):
+                losses.compare(*pair)
+            for remark in sorted(objections, key=str):
+                losses.object_to(originals[0], remark)
     header = [{"compile_flag": flag}] if flag else []
     room = MOST_ENTRIES - len(header)
     return [_text(header, entries[start : start + room]) for start in range(0, len(entries), room)]
@@ -58,28 +72,35 @@ def _origin(case: Case) -> object:
     return (case.source.path, case.source.line, stem and stem[1]) if case.source else None
 
 
-def _own_spellings(case: Case) -> list[Spelt]:
-    return [spelt for spelt in spellings(case, "msopst") if spelt[0]]
+def _candidates(case: Case) -> list[Spelt]:
+    return [*placed_extras(case)[1], *(spelt for spelt in spellings(case, "msopst") if spelt[0])]
 
 
-def _read(entry: Entry, flag: Any) -> list[Case]:
-    cases = read_entry(entry, 1, Source("msopst"), 2**62, [])
-    return [replace(case, extras={**case.extras, "compile_flag": flag}) for case in cases] if flag else cases
+def _read(entry: Entry, flag: Any) -> tuple[list[Case], set[Remark]]:
+    """The entry's sub-cases, and why msOpST would refuse it."""
+    remarks: list[Remark] = []
+    cases = read_entry(entry, 1, Source("msopst"), Limits().sub_cases, remarks)
+    if flag:
+        cases = [replace(case, extras={**case.extras, "compile_flag": flag}) for case in cases]
+    return cases, {remark for remark in remarks if remark.rule in ("refused-by-tool", "reversed-range")}
 
 
 def _read_one(case: Case, entry: Entry) -> Case:
-    first, *more = _read(entry, case.extras.get("compile_flag"))
+    [first, *more], objections = _read(entry, case.extras.get("compile_flag"))
     if more:
         raise Unreadable(None, "the entry would expand to several sub-cases")
+    if objections and not objections <= _read(_build(case, ()), None)[1]:
+        raise Unreadable(None, "msOpST would refuse this spelling")
     # The name follows from the spelling of the output's type, and is judged when the file is whole.
     return replace(first, name=case.name)
 
 
 def _build(case: Case, spelt: Sequence[Spelt]) -> Entry:
     if case.level != "kernel":
-        raise Unreadable("level", f"msOpST runs kernels, and this is an {case.level} case")
+        raise Unreadable("level", f"msOpST runs kernels, and this case's level is {case.level}")
     stem = _SUB_CASE_NAME.fullmatch(case.name)
-    mindspore = case.extras.get("st_mode") == MINDSPORE
+    is_torch = case.reference and case.reference.kind == "function"
+    mode = PYTORCH if is_torch else case.extras.get("st_mode")
     entry: Entry = {"case_name": f"{stem[1]}{stem[2] or ''}" if stem else case.name, "op": case.op}
     if case.reference and case.reference.kind == "expect_func":
         entry["calc_expect_func_file"] = case.reference.target
@@ -94,11 +115,28 @@ def _build(case: Case, spelt: Sequence[Spelt]) -> Entry:
     if case.expect:
         entry["expect"] = "failed"
     for side, operands in zip(_SIDES, (case.inputs, case.outputs or ()), strict=True):
-        entry[side] = [write_tensor(tensor, side == _SIDES[0], mindspore) for tensor in members(operands)]
+        entry[side] = [
+            write_tensor(tensor, side == _SIDES[0], mode == MINDSPORE) for tensor in members(operands)
+        ]
     if case.attrs:
         entry["attr"] = [write_attr(attr) for attr in case.attrs]
-    extras = [extra for extra in placed_extras(case) if extra[0] or extra[1] not in (*entry, "compile_flag")]
-    return apply(entry, [*extras, *spelt])
+    entry |= {
+        key: value for key, value in placed_extras(case)[0].items() if _is_extra(key, value, entry, mode)
+    }
+    anchored = {owner for owner, key, _ in spelt if key == "shape"}
+    return apply(entry, [part for part in spelt if part[0] in anchored or part[1] not in SHAPE_BOUND_KEYS])
+
+
+def _is_extra(key: str, value: Any, entry: Entry, mode: Any) -> bool:
+    """Whether writing the key would leave the case's own fields as they are."""
+    if key == "calc_expect_func_file" and key not in entry:
+        return isinstance(value, str) and (value.count(":") != 1 or "run_torch_api" in entry)
+    if key == "run_torch_api" and key not in entry:
+        return not value or mode != PYTORCH
+    return key not in (*entry, "attr", "compile_flag", "error_threshold") and (key, value) != (
+        "expect",
+        "failed",
+    )
 
 
 def _merged(written: list[tuple[Case, Entry]]) -> Entry | None:
@@ -123,26 +161,29 @@ def _merged(written: list[tuple[Case, Entry]]) -> Entry | None:
                     if key in tensor and len(steps) > 1:
                         tensor[key] = [step[side][place].get(key) for step in steps]
     try:
-        read_back = _read(merged, written[0][0].extras.get("compile_flag"))
+        read_back, objections = _read(merged, written[0][0].extras.get("compile_flag"))
     except Unreadable:
         return None
-    return merged if [meaning(case) for case, _ in written] == list(map(meaning, read_back)) else None
+    is_same = [meaning(case) for case, _ in written] == list(map(meaning, read_back))
+    return merged if is_same and objections <= _read(entries[0], None)[1] else None
 
 
 def _unique(name: str, taken: set[str]) -> str:
-    candidate = name = re.sub(r"[^A-Za-z0-9_,-]", "_", name)[:240]
-    while candidate in taken:
-        candidate = f"{name}_{len(taken) + 1}" if candidate == name else f"{candidate}_"
+    candidate = name = re.sub(r"[^A-Za-z0-9_,-]", "_", name)[:256]
+    number = len(taken)
+    while not candidate or candidate in taken:
+        number += 1
+        candidate = f"{name[:240]}_{number}"
     taken.add(candidate)
     return candidate
 
 
 def _text(header: list[Entry], entries: list[Entry]) -> str:
     blocks = [f"  {json.dumps(entry)}" for entry in header]
-    in_mode = False
+    sticky: dict[str, str] = {}
     for entry in entries:
-        in_mode = in_mode or bool(entry.get("st_mode"))
-        stated = {**entry, "st_mode": entry.get("st_mode", "")} if in_mode else entry
+        stated = entry | {key: empty for key, empty in sticky.items() if key not in entry}
+        sticky |= dict.fromkeys(sticky_keys(entry), "")
         lines = ",\n".join(f"    {json.dumps(key)}: {_value(key, value)}" for key, value in stated.items())
         blocks.append(f"  {{\n{lines}\n  }}")
     return "[\n" + ",\n".join(blocks) + "\n]\n"

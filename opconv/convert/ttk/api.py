@@ -1,10 +1,11 @@
 """The operands of an aclnn or e2e row, which lists inputs and outputs together."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 from msgspec.structs import replace
 
-from opconv.convert.casefile import Unreadable
+from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.ttk import row
 from opconv.convert.ttk.operands import Operands, check_sizes, data_of, dtypes_of, grouped, positions
 from opconv.convert.ttk.row import Cells
@@ -19,35 +20,36 @@ def read_operands(cells: Cells, aclnn: bool) -> Operands:
     slots = list(grouped(list(_tensors(cells, shapes, nesting, aclnn)), nesting))
     scalars = _scalars(cells) if aclnn else ()
     written = positions(cells, "output_tensor_indexes", len(slots))
-    both = positions(cells, "output_inplace_indexes" if aclnn else "inplace_input_indexes", len(slots))
-    if not aclnn or not written:
-        # Without the list of outputs, all that is known of an in-place tensor is that the call changes it.
-        slots = [_changed(slot, mutated=True) if place in both else slot for place, slot in enumerate(slots)]
+    column = "output_inplace_indexes" if aclnn else "inplace_input_indexes"
+    changed = set(positions(cells, column, len(slots)))
+    both = changed.intersection(written)
+    if aclnn and written and changed != both:
+        message = "an in-place tensor is missing from output_tensor_indexes"
+        cells.remarks.append(Remark("unclear-value", column, message, "list it in both columns"))
+    # Of an in-place tensor that is not listed as an output, all that is known is that the call changes it.
+    for place in changed - both if aclnn else changed:
+        slots[place] = _changed(slots[place], mutated=True)
     if not written:
         return Operands((*slots, *scalars), None, None, None)
-    if not aclnn:
-        both = [place for place in both if place in written]
-    elif not set(both) <= set(written):
-        raise Unreadable("output_inplace_indexes", "an in-place tensor must also be in output_tensor_indexes")
 
-    read = [place for place in range(len(slots)) if place not in written or place in both]
+    only_written = set(written) - both
+    read = [place for place in range(len(slots)) if place not in only_written]
+    first_member = dict(
+        zip(read, accumulate((nesting[place] or 1 for place in read), initial=0), strict=False)
+    )
     outputs = []
     for place in written:
         if place in both:
-            first = sum(nesting[earlier] or 1 for earlier in read if earlier < place)
-            outputs.append(_changed(slots[place], in_place=first, data=None, mutated=False))
+            outputs.append(_changed(slots[place], in_place=first_member[place], data=None, mutated=False))
         else:
             # Only the API's signature tells whether an output is read too, unless the row says which are.
             outputs.append(_changed(slots[place], data=None) if aclnn and both else slots[place])
-    call = [
-        f"inputs[{read.index(at)}]" if at in read else f"outputs[{written.index(at)}]"
-        for at in range(len(slots))
-    ]
-    is_plain = [*read, *(place for place in written if place not in both)] == list(range(len(slots)))
+    steps = {place: f"inputs[{at}]" for at, place in enumerate(read)}
+    steps |= {place: f"outputs[{at}]" for at, place in enumerate(written) if place in only_written}
     return Operands(
         (*(slots[place] for place in read), *scalars),
         tuple(outputs),
-        None if is_plain else tuple(call),
+        None if list(steps) == sorted(steps) else tuple(steps[place] for place in sorted(steps)),
         tuple(nesting[place] for place in written),
     )
 

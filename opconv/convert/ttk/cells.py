@@ -25,10 +25,12 @@ _CALLS: dict[str, Callable[..., Any]] = {kind.__name__: kind for kind in (float,
 _MOST_BITS = 1100  # a little more than the largest float64 has
 # What input methods and word processors put in place of ASCII punctuation.
 _ASCII_PUNCTUATION = str.maketrans("（）［］【】｛｝，：‘’“”−\u00a0\u3000", "()[][]{},:''\"\"-  ")
-_JSON_PUNCTUATION = str.maketrans("()'", '[]"')
 # Parentheses without a comma only group, and -0 may be a float: both are left to the syntax tree.
 _ITEM = r"(?:(?!-0[,)\]])[-\d][-+.e\d]{0,30}|@|None|'(?!\w*None)\w*')"
 _INNERMOST = re.compile(rf"\((?:(?:{_ITEM}, ?)+{_ITEM}?)?\)|\[(?:{_ITEM}, ?)*{_ITEM}?\]")
+_SHAPE = r"(?:\((?:(?:[0-9]{1,18}, ?)+(?:[0-9]{1,18})?)?\)|\[(?:[0-9]{1,18}(?:, ?[0-9]{1,18})*)?\]|None)"
+_SHAPES = re.compile(rf"\((?:{_SHAPE}, ?)+{_SHAPE}?\)|\[(?:{_SHAPE}, ?)*{_SHAPE}?\]")
+_decode_shapes = msgspec.json.Decoder(tuple[tuple[int, ...] | None, ...]).decode
 
 
 class Literal(NamedTuple):
@@ -53,6 +55,21 @@ def evaluate(text: str, limits: Limits, *, floats: bool = False, words: bool = F
     return Literal(result.value, result.mended or ascii_text, "has full-width or typographic punctuation")
 
 
+def plain_shapes(text: str, limits: Limits) -> tuple[tuple[int, ...] | None, ...] | None:
+    """The commonest cell of all, one shape or None for each slot, in a single step. None for any other."""
+    if len(text) > limits.expression_size or limits.nesting < 2 or not _SHAPES.fullmatch(text):
+        return None
+    try:
+        return _decode_shapes(_as_json(text))
+    except msgspec.DecodeError:
+        return None
+
+
+def _as_json(text: str) -> str:
+    text = text.replace("(", "[").replace(")", "]").replace("'", '"')
+    return text.replace(",]", "]").replace(", ]", "]").replace("None", "null")
+
+
 def _plain_sequence(text: str, limits: Limits) -> list[Any] | None:
     """Most cells are nested numbers and words, which a JSON parser reads ten times faster than `ast`."""
     if len(text) > limits.expression_size or limits.nesting < 3 or text[:1] not in ("(", "["):
@@ -60,9 +77,8 @@ def _plain_sequence(text: str, limits: Limits) -> list[Any] | None:
     rest = _INNERMOST.sub("@", _INNERMOST.sub("@", _INNERMOST.sub("@", text)))
     if rest != "@":
         return None
-    as_json = text.translate(_JSON_PUNCTUATION).replace(",]", "]").replace("None", "null")
     try:
-        return msgspec.json.decode(as_json)  # type: ignore[no-any-return]
+        return msgspec.json.decode(_as_json(text))  # type: ignore[no-any-return]
     except msgspec.DecodeError:
         return None
 
@@ -98,13 +114,15 @@ class _Walk:
     def spend(self, size: int) -> None:
         self.room -= size
         if self.room < 0:
-            raise ValueError(f"its value has more than {self.limits.expression_size:,} parts")
+            raise ValueError(
+                f"its value has more than {self.limits.expression_size:,} parts (limits.expression-size)"
+            )
 
     def value(self, node: ast.expr, depth: int) -> Any:
         if isinstance(node, ast.Constant):
             return self.checked(node.value)
         if depth >= self.limits.nesting:
-            raise ValueError(f"it nests more than {self.limits.nesting} deep")
+            raise ValueError(f"it nests more than {self.limits.nesting} deep (limits.nesting)")
         depth += 1
         if isinstance(node, ast.Tuple | ast.List):
             self.spend(len(node.elts))
@@ -128,6 +146,9 @@ class _Walk:
                 return float(name)
             case ast.Name(name) if self.words:
                 self.bare_word = name
+                return name
+            case ast.Attribute(ast.Name("torch" | "np" | "numpy" as module), name) if self.words:
+                self.bare_word = f"{module}.{name}"
                 return name
             case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
                 return self.arithmetic(op, left, right, depth)

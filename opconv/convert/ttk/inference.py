@@ -27,6 +27,8 @@ def infer(text: str, inputs: Sequence[Shape | None], axes: Any, limits: Limits) 
     relations = [None] * count if relations is None else relations
     if not is_sequence(relations) or len(relations) != count or not all(map(is_shape, relations)):
         raise _bad(text, "give None or a tuple of input indexes for each output")
+    if count * sum(len(shape or ()) + 1 for shape in inputs) > limits.expression_size:
+        raise _bad(text, f"its value has more than {limits.expression_size:,} parts")
     shapes = [_widest(text, inputs, relation) for relation in relations]
     if keyword == "ELEWISE":
         return shapes, False
@@ -35,6 +37,7 @@ def infer(text: str, inputs: Sequence[Shape | None], axes: Any, limits: Limits) 
         return shapes, True
     if not is_shape(axes):
         raise _bad(text, f"the axes must be a list of whole numbers, not {shown(axes)}")
+    axes = set(axes)
     return [
         tuple(1 if axis in axes or axis - len(shape) in axes else size for axis, size in enumerate(shape))
         for shape in shapes
@@ -48,7 +51,7 @@ def _widest(text: str, inputs: Sequence[Shape | None], relation: Sequence[int] |
     present = [shape or (1,) for shape in chosen if shape is not None]
     if not present or len(present) < len(chosen):
         raise _bad(text, "TTK infers a shape only from inputs that are all present")
-    return tuple(map(max, zip_longest(*(shape[::-1] for shape in present), fillvalue=0)))[::-1]
+    return tuple(map(max, zip_longest(*(shape[::-1] for shape in present), fillvalue=1)))[::-1]
 
 
 def _bad(text: str, why: str) -> Unreadable:

@@ -20,6 +20,7 @@ from opconv.convert.ttk.operands import (
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import Nesting, Shape
 from opconv.model.case import Absent, Attr, Dynamic, Member, Tensor
+from opconv.model.formats import PLAIN_FORMATS
 
 
 def read_operands(cells: Cells, attrs: Sequence[Attr]) -> Operands:
@@ -47,25 +48,15 @@ def _outputs(cells: Cells, inputs: list[Member], attrs: Sequence[Attr]) -> tuple
         raise Unreadable(
             "output_shapes", "the row gives no output shapes", "write them, or ELEWISE or REDUCE"
         )
-    stated = {attr.name: attr.value for attr in attrs}
-
-    def inferred(column: str, form: str) -> tuple[list[Shape], bool]:
-        cells.keep(column)
-        try:
-            sources = [getattr(tensor, form, None) for tensor in inputs]
-            return infer(cells.texts[column], sources, stated.get("axes", stated.get("axis")), cells.limits)
-        except Unreadable as error:
-            raise error.within(column) from None
-
     shapes: Sequence[Shape | None]
     if KEYWORD.fullmatch(text):
-        shapes, bounds_only = inferred("output_shapes", "stored_shape")
+        shapes, bounds_only = _inferred(cells, "output_shapes", inputs, "stored_shape", attrs)
         nesting: Nesting = (0,) * len(shapes)
     else:
         (shapes, nesting), bounds_only = cells.parse("output_shapes", row.slots), False
     ori_column = "output_ori_shapes" if "output_ori_shapes" in cells.texts else "output_shapes"
     if KEYWORD.fullmatch(cells.texts[ori_column]):
-        ori_shapes: Sequence[Shape | None] = inferred(ori_column, "shape")[0]
+        ori_shapes: Sequence[Shape | None] = _inferred(cells, ori_column, inputs, "shape", attrs)[0]
         ori_shapes = [*ori_shapes, *[None] * len(shapes)][: len(shapes)]
     else:
         ori_shapes = _ori_shapes(cells, "output", shapes, nesting)
@@ -73,6 +64,18 @@ def _outputs(cells: Cells, inputs: list[Member], attrs: Sequence[Attr]) -> tuple
     if bounds_only:
         outputs = [replace(output, shape_from_data=True) for output in outputs]
     return outputs, nesting
+
+
+def _inferred(
+    cells: Cells, column: str, inputs: list[Member], form: str, attrs: Sequence[Attr]
+) -> tuple[list[Shape], bool]:
+    cells.keep(column)
+    stated = {attr.name: attr.value for attr in attrs}
+    sources = [getattr(tensor, form, None) for tensor in inputs]
+    try:
+        return infer(cells.texts[column], sources, stated.get("axes", stated.get("axis")), cells.limits)
+    except Unreadable as error:
+        raise error.within(column) from None
 
 
 def _ori_shapes(
@@ -89,9 +92,15 @@ def _ori_shapes(
         cells.remarks.append(Remark("logical-shape", column, message, "write the shape that is run"))
     if len(shapes) > 1 and len(cells.fitted(column, "ori shapes", None)) == 1:
         # A lone entry is broadcast, but was meant for the data input and says nothing of the constants.
-        cells.keep(column)
+        _keep_logical_shapes(cells, side)
         return [ori if shape == shapes[0] else None for ori, shape in zip(stated, shapes, strict=True)]
     return stated
+
+
+def _keep_logical_shapes(cells: Cells, side: str) -> None:
+    """Shapes that the case does not hold are good only beside the stored ones that they came with."""
+    cells.keep(f"{side}_shapes")
+    cells.keep(f"{side}_ori_shapes")
 
 
 def _tensors(
@@ -116,11 +125,14 @@ def _tensors(
         if shape is None:
             tensors.append(Absent())
             continue
+        if format in PLAIN_FORMATS and ori_format == format and ori_shape in (shape, None):
+            tensors.append(Tensor(dtype=dtype, shape=shape, format=format, data=drawn))
+            continue
         form = tensor_form(shape, format or "ND", ori_shape, ori_format)
         if form.remark:
             cells.remarks.append(form.remark._replace(field=f"{side}_ori_shapes"))
         if ori_shape is not None and ori_shape != form.shape:
-            cells.keep(f"{side}_ori_shapes")
+            _keep_logical_shapes(cells, side)
         if ori_format is not None and ori_format != form.format:
             cells.keep(logical)
         tensors.append(

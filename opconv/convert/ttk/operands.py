@@ -1,7 +1,9 @@
 """What the kernel and the API dialects share in reading operands."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.ttk import row
@@ -11,7 +13,7 @@ from opconv.model.case import Member, Operand, OperandList
 from opconv.model.data import File
 
 
-class Operands(NamedTuple):
+class Operands(Struct, frozen=True, gc=False):
     inputs: tuple[Operand, ...]
     outputs: tuple[Operand, ...] | None
     call: tuple[str, ...] | None
@@ -63,7 +65,10 @@ def positions(cells: Cells, column: str, count: int) -> list[int]:
     if cells.texts.get(column, "()") == "()":
         return []
     stated = [index for index in cells.parse(column, row.indexes) if index is not None]
-    for index in stated:
-        if not -count <= index < count:
-            raise Unreadable(column, f"there is no tensor {index} among {count}")
-    return list(dict.fromkeys(index % count for index in stated))
+    if stray := [index for index in stated if not -count <= index < count]:
+        message = f"there is no tensor {stray[0]} among {count}"
+        if column == "output_tensor_indexes":
+            raise Unreadable(column, message)
+        cells.remarks.append(Remark("unclear-value", column, message, "count the tensors from 0"))
+        cells.keep(column)
+    return list(dict.fromkeys(index % count for index in stated if -count <= index < count))

@@ -2,24 +2,25 @@
 
 import csv
 import io
-from typing import Any
+from collections.abc import Iterator
 
 from opconv.convert.casefile import CaseFile, Edit, Place, Remark, Unreadable
 from opconv.convert.names import ignored_key
 from opconv.convert.ttk import api, kernel, legacy, row
-from opconv.convert.ttk.columns import ATTRIBUTES, CARRIED, METHOD, MODELLED, Dialect, api_dialect
-from opconv.convert.ttk.operands import Operands
+from opconv.convert.ttk.columns import ATTRIBUTES, CARRIED, MODELLED, Dialect, api_dialect
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import is_sequence
 from opconv.convert.ttk.table import Row, Table, saved_otherwise
-from opconv.model.case import Attr, Case, Compare, Level, Reference, Source
-from opconv.model.codec import to_json
+from opconv.convert.ttk.tolerances import read_compare
+from opconv.model.case import Attr, Case, Level, Reference, Source
 from opconv.support.settings import Limits
 from opconv.support.words import shown
 
 LEVELS: dict[Dialect, Level] = {"kernel": "kernel", "geir": "kernel", "aclnn": "api", "e2e": "framework"}
 _MODELLED = {dialect: frozenset(columns) for dialect, columns in MODELLED.items()}
 _EVERY_COLUMN = CARRIED.union(*_MODELLED.values(), legacy.OLD_NAMES.values())
+_MORE_ATTRIBUTES = ATTRIBUTES[1:]
+_MOST_COLUMNS = 16384  # as in a spreadsheet
 _LEGACY_PREFIXES = ("stc_", "dyn_", "other_", "const_input_", "output_as_list_")
 
 
@@ -57,11 +58,21 @@ def read(table: Table, text: str, file: CaseFile, limits: Limits) -> None:
                 if remark.rule == "extra-cell":
                     file.report(remark, place, name)
             continue
-        # The predecessor took bare words, and the header's finding covers such a file as a whole.
-        remarks = [remark for remark in cells.remarks if not (is_legacy and remark.rule == "bad-literal")]
-        file.add(case, place, (_as_stated(remark, is_legacy) for remark in dict.fromkeys(remarks)))
+        file.add(case, place, _telling(cells.remarks, case, is_legacy) if cells.remarks else ())
         if cells.mended and text and not is_legacy:
             file.repairs += _repairs(cells, columns, stated, text, table.delimiter)
+
+
+def _telling(remarks: list[Remark], case: Case, is_legacy: bool) -> Iterator[Remark]:
+    for remark in dict.fromkeys(remarks):
+        # The predecessor took bare words, and the header's finding covers such a file as a whole.
+        if is_legacy and remark.rule == "bad-literal":
+            continue
+        # TTK drops a disabled row after parsing it, and so never checks how its cells fit together.
+        is_check = remark.rule in ("list-length", "refused-by-tool") and remark.field != "testcase_name"
+        yield _as_stated(
+            remark._replace(rule="unclear-value") if is_check and not case.enabled else remark, is_legacy
+        )
 
 
 def _as_stated(remark: Remark, is_legacy: bool) -> Remark:
@@ -70,20 +81,28 @@ def _as_stated(remark: Remark, is_legacy: bool) -> Remark:
     )
 
 
+def is_known_column(name: str) -> bool:
+    """Whether any dialect, past or present, has the column."""
+    return name in _EVERY_COLUMN or name.startswith(_LEGACY_PREFIXES)
+
+
 def _columns(header: Row, file: CaseFile) -> list[str]:
-    columns: list[str] = []
+    if len(header.cells) > _MOST_COLUMNS:
+        raise Unreadable(None, f"the header has more than {_MOST_COLUMNS:,} columns")
+    columns: dict[str, None] = {}
     for number, stated in enumerate(header.cells, 1):
         name = stated.strip()
-        if name != name.lower() and (
-            name.lower() in _EVERY_COLUMN or name.lower().startswith(_LEGACY_PREFIXES)
-        ):
-            message = f"TTK finds columns by their exact name, so it ignores {shown(name)}"
-            file.report_file(saved_otherwise(message, f"write {name.lower()}", name), header.line or None)
+        if name != name.lower() and is_known_column(name.lower()):
+            if header.line:
+                message = f"TTK finds columns by their exact name, so it ignores {shown(name)}"
+                file.report_file(saved_otherwise(message, f"write {name.lower()}", name), header.line)
             name = name.lower()
         if name in columns and name in _EVERY_COLUMN:
             raise Unreadable(name, f"the header has the column {name} twice", "delete one of them")
-        columns.append(name if name and name not in columns else f"{name or 'column'} {number}")
-    return columns
+        while not name or name in columns:
+            name = f"{name or 'column'} {number}"
+        columns[name] = None
+    return list(columns)
 
 
 def _dialect(columns: list[str], rows: list[Row]) -> Dialect:
@@ -110,7 +129,7 @@ def _report_columns(
         for column in columns:
             if column not in known and not column.startswith("column "):
                 remark = ignored_key("TTK", column, column, known, columns, "column")
-                if column.startswith(_LEGACY_PREFIXES) or column in _EVERY_COLUMN:
+                if is_known_column(column):
                     remark = ignored_key("TTK", column, column, frozenset(), (), "column")
                 file.report_file(remark, line)
 
@@ -180,7 +199,7 @@ def read_row(cells: Cells, dialect: Dialect, path: str | None = None, line: int 
         attrs,
         operands.call,
         reference=_reference(cells, dialect),
-        compare=_compare(cells, operands),
+        compare=read_compare(cells, operands.output_nesting),
         enabled=_enabled(cells),
         chips=_chips(cells),
         priority=_priority(cells),
@@ -195,9 +214,9 @@ def read_row(cells: Cells, dialect: Dialect, path: str | None = None, line: int 
 
 
 def _attrs(cells: Cells) -> tuple[Attr, ...]:
-    columns = [column for column in ATTRIBUTES if column in cells.texts]
-    if columns == ["attributes"]:
+    if cells.texts.keys().isdisjoint(_MORE_ATTRIBUTES):
         return cells.parse("attributes", row.attributes)  # type: ignore[no-any-return]
+    columns = [column for column in ATTRIBUTES if column in cells.texts]
     merged = {attr.name: attr for column in columns for attr in cells.parse(column, row.attributes)}
     if not cells.spelling.keys().isdisjoint(columns):
         for column in columns:
@@ -219,28 +238,6 @@ def _reference(cells: Cells, dialect: Dialect) -> Reference | None:
         return None
     paths = cells.fitted("manual_golden_binaries", "paths", None)
     return Reference("files", None, "stored", {"paths": list(paths)}) if any(paths) else None
-
-
-def _compare(cells: Cells, operands: Operands) -> Compare | None:
-    """The row's tolerances. What all outputs share goes to `params`, the rest to `per_output`."""
-    params: dict[str, Any] = {}
-    varying: dict[str, list[Any]] = {}
-    pairs = cells.fitted("precision_tolerances", "tolerances", operands.output_nesting or None)
-    columns = {
-        "rtol": [pair[0] if pair else None for pair in pairs],
-        "ptol": [pair[1] if pair and len(pair) > 1 else None for pair in pairs],
-        "atol": list(cells.fitted("absolute_precision", "numbers", operands.output_nesting or None)),
-    }
-    for key, values in columns.items():
-        if len(values) > 1 and len(set(map(to_json, values))) > 1:
-            varying[key] = values
-        elif values and values[0] is not None:
-            params[key] = values[0]
-    per_output = tuple(
-        {key: values[at] for key, values in varying.items() if at < len(values) and values[at] is not None}
-        for at in range(max(map(len, varying.values()), default=0))
-    )
-    return Compare(METHOD, params, per_output) if params or per_output else None
 
 
 def _enabled(cells: Cells) -> bool:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.names import read_dtype, read_format
 from opconv.convert.ttk.attributes import read_attrs, write_attrs
-from opconv.convert.ttk.cells import evaluate, literal_text
+from opconv.convert.ttk.cells import evaluate, literal_text, plain_shapes
 from opconv.convert.ttk.ranges import read_range
 from opconv.convert.ttk.slots import (
     Kind,
@@ -58,7 +60,7 @@ _DTYPE_WORDS = frozenset({
 })  # fmt: skip
 
 
-class Parsed(NamedTuple):
+class Parsed(Struct, frozen=True, gc=False):
     """`spelt` says that the writer would not give this cell back; `mended` is a text that TTK can parse."""
 
     value: Any
@@ -75,31 +77,40 @@ class Cells:
         self.remarks: list[Remark] = []
         self.spelling: dict[str, str] = {}
         self.mended: dict[str, str] = {}
+        self.refused: set[str] = set()
 
-    def parse(self, column: str, parser: Callable[..., Parsed], *details: Any) -> Any:
+    def parse(self, column: str, parser: Callable[[str, Limits], Parsed]) -> Any:
         try:
-            value, remarks, spelt, mended = parser(self.texts.get(column, "None"), self.limits, *details)
+            parsed = parser(self.texts.get(column, "None"), self.limits)
         except Unreadable as error:
             raise error.within(column) from None
-        if remarks:
-            self.remarks += [remark._replace(field=column) for remark in remarks]
-        if mended:
-            self.mended[column] = mended
-        if spelt:
+        return self._noted(column, parsed) if parsed.remarks or parsed.spelt else parsed.value
+
+    def _noted(self, column: str, parsed: Parsed) -> Any:
+        self.remarks += [remark._replace(field=column) for remark in parsed.remarks]
+        if parsed.mended:
+            self.mended[column] = parsed.mended
+        if any(remark.rule in ("list-length", "refused-by-tool") for remark in parsed.remarks):
+            self.refused.add(column)
+        if parsed.spelt:
             self.keep(column)
-        return value
+        return parsed.value
 
     def keep(self, column: str) -> None:
         """Remember a cell that says more than the case does, unless TTK would refuse it."""
-        refused = any(
-            r.field == column and r.rule in ("list-length", "refused-by-tool") for r in self.remarks
-        )
-        if column in self.texts and not refused:
+        if column in self.texts and column not in self.refused:
             self.spelling[column] = self.mended.get(column, self.texts[column])
 
     def fitted(self, column: str, kind: str, nesting: Nesting | None) -> tuple[Any, ...]:
         """One entry or None for each tensor; without `nesting`, the entries as they stand."""
-        return self.parse(column, _fitted, kind, nesting)  # type: ignore[no-any-return]
+        try:
+            parsed = _fitted(self.texts.get(column, "None"), self.limits, kind, nesting)
+        except Unreadable as error:
+            raise error.within(column) from None
+        value: tuple[Any, ...] = (
+            self._noted(column, parsed) if parsed.remarks or parsed.spelt else parsed.value
+        )
+        return value
 
 
 def _evaluated(text: str, limits: Limits, remarks: list[Remark], **mode: bool) -> tuple[Any, str | None]:
@@ -109,18 +120,20 @@ def _evaluated(text: str, limits: Limits, remarks: list[Remark], **mode: bool) -
     return value, mended
 
 
-@lru_cache(16384)
+@lru_cache(1024)
 def literal(text: str, limits: Limits) -> Parsed:
     remarks: list[Remark] = []
     value, mended = _evaluated(text, limits, remarks)
     return Parsed(value, tuple(remarks), False, mended)
 
 
-@lru_cache(16384)
+@lru_cache(4096)
 def slots(text: str, limits: Limits) -> Parsed:
-    parsed = literal(text, limits)
-    remarks = list(parsed.remarks)
-    return Parsed(read_slots(parsed.value, remarks), tuple(remarks), False, parsed.mended)
+    if (shapes := plain_shapes(text, limits)) is not None:
+        return Parsed((shapes, (0,) * len(shapes)))
+    remarks: list[Remark] = []
+    value, mended = _evaluated(text, limits, remarks)
+    return Parsed(read_slots(value, remarks), tuple(remarks), False, mended)
 
 
 @lru_cache(1024)
@@ -129,7 +142,7 @@ def indexes(text: str, limits: Limits) -> Parsed:
     listed = () if parsed.value is None else parsed.value if is_sequence(parsed.value) else (parsed.value,)
     if not all(index is None or type(index) is int for index in listed):
         raise Unreadable(None, f"{shown(text)} is not a list of indexes", rule="bad-literal")
-    return parsed._replace(value=tuple(listed))
+    return Parsed(tuple(listed), parsed.remarks, False, parsed.mended)
 
 
 @lru_cache(4096)
@@ -157,8 +170,7 @@ def _fitted(text: str, limits: Limits, name: str, nesting: Nesting | None) -> Pa
     if text in ("None", "{}"):  # TTK takes empty braces for no entries
         value, mended = None, None
     elif kind.is_entry is is_shape:
-        value, found, _, mended = literal(text, limits)
-        remarks += found
+        value, mended = _evaluated(text, limits, remarks)
     else:
         words = name.endswith(("dtypes", "formats"))
         value, mended = _evaluated(text, limits, remarks, floats=name == "ranges", words=words)

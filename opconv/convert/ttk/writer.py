@@ -11,9 +11,10 @@ from opconv.convert.losses import Losses
 from opconv.convert.spelling import Spelt, respelled, spellings
 from opconv.convert.ttk.attributes import write_attrs
 from opconv.convert.ttk.cells import literal_text
-from opconv.convert.ttk.columns import METHOD, MODELLED, Dialect
+from opconv.convert.ttk.columns import METHOD, MODELLED, Dialect, api_dialect
+from opconv.convert.ttk.inference import KEYWORD
 from opconv.convert.ttk.ranges import write_range
-from opconv.convert.ttk.reader import LEVELS, read_row
+from opconv.convert.ttk.reader import LEVELS, is_known_column, read_row
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import nest
 from opconv.model.case import Case, Operand, OperandList, Scalar, Storage, Tensor, call_order, members
@@ -25,18 +26,25 @@ _DIALECTS: dict[str, Dialect] = {"kernel": "kernel", "api": "aclnn", "framework"
 
 def write(cases: Sequence[Case], losses: Losses, dialect: Dialect | None = None) -> list[str]:
     chosen = dialect or _DIALECTS[cases[0].level]
+    limits = Limits()
 
     def read(texts: dict[str, str]) -> Case:
         cells = {column: text.strip() for column, text in texts.items() if text.strip()}
         if "testcase_name" not in cells:
             raise Unreadable("name", "a TTK row needs a name")
-        return read_row(Cells(cells, Limits()), chosen)
+        if any("\0" in text or len(text) > limits.cell_length for text in cells.values()):
+            raise Unreadable(None, "a cell would hold a NUL character, or be too long to read back")
+        return read_row(Cells(cells, limits), chosen)
 
-    rows = []
+    rows: list[dict[str, str]] = []
     for case in cases:
         try:
             if case.level != LEVELS[chosen]:
-                raise Unreadable("level", f"one table holds one dialect, and this one is {chosen}")
+                raise Unreadable(
+                    "level", f"a table holds one dialect, and {chosen} has no {case.level}-level cases"
+                )
+            if not rows and case.level != "kernel" and api_dialect(case.op) != chosen:
+                raise Unreadable("op", f"TTK would not take a table that starts with this name for {chosen}")
             texts, read_back = respelled(case, spellings(case, "ttk"), partial(_build, case, chosen), read)
         except Unreadable as error:
             losses.refuse(case, error)
@@ -80,13 +88,30 @@ def _build(case: Case, dialect: Dialect, spelt: Sequence[Spelt]) -> dict[str, st
         "golden_api": reference and {"none": "disable", "function": reference.target}.get(reference.kind),
     }
     texts |= {column: text for column, text in optional.items() if isinstance(text, str)}
-    texts |= {column: text for owner, column, text in spelt if not owner and isinstance(text, str)}
+    spelling = {column: text for owner, column, text in spelt if not owner and isinstance(text, str)}
+    texts |= {column: text for column, text in spelling.items() if _is_anchored(column, text, spelling)}
     modelled = MODELLED[dialect]
     return {column: text for column, text in texts.items() if column in modelled} | {
         column: value if isinstance(value, str) else literal_text(value)
         for column, value in case.extras.items()
-        if column not in modelled and column != "api_name"
+        if _is_extra(column, dialect)
     }
+
+
+def _is_anchored(column: str, text: str, spelling: dict[str, str]) -> bool:
+    """Logical shapes are kept only while the stored ones that they came with still hold."""
+    is_logical = column.endswith("_ori_shapes") and not KEYWORD.fullmatch(text)
+    return not is_logical or column.replace("_ori", "") in spelling
+
+
+def _is_extra(column: str, dialect: Dialect) -> bool:
+    """Whether a reader would give the column back under this name, and change nothing else for it."""
+    if not column or column != column.strip() or not column.isprintable():
+        return False
+    if column != column.lower():
+        return not is_known_column(column.lower())
+    telling = ("api_name",) if LEVELS[dialect] == "kernel" else ("stc_inputs",)
+    return column not in MODELLED[dialect] and column not in telling
 
 
 def _column(
@@ -143,7 +168,7 @@ def _api_cells(case: Case) -> dict[str, str]:
         (at for at, slot in enumerate(inputs) if any(isinstance(m, Scalar) for m in members([slot]))),
         len(inputs),
     )
-    scalars = [at for at in range(scalar_at, len(inputs)) if not _any([inputs[at]], bool)]
+    scalars = {at: inputs[at] for at in range(scalar_at, len(inputs)) if not _any([inputs[at]], bool)}
     owners = [at for at, slot in enumerate(inputs) for _ in members([slot])]
     overwritten = {
         at: owners[item.in_place]
@@ -156,7 +181,8 @@ def _api_cells(case: Case) -> dict[str, str]:
         for side, at in call_order(case)
         if (side == "inputs" and at not in scalars) or (side == "outputs" and at not in overwritten)
     ]
-    if any(("inputs", owner) not in order for owner in overwritten.values()):
+    places = {step: place for place, step in enumerate(order)}
+    if any(("inputs", owner) not in places for owner in overwritten.values()):
         raise Unreadable("outputs", "an output can only overwrite a tensor")
     slots = [(inputs if side == "inputs" else outputs)[at] for side, at in order]
     if any(isinstance(item, Scalar) for item in members(slots)):
@@ -174,14 +200,14 @@ def _api_cells(case: Case) -> dict[str, str]:
         ("inputs", overwritten[at]) if at in overwritten else ("outputs", at) for at in range(len(outputs))
     ]
     if written:
-        texts["output_tensor_indexes"] = literal_text(tuple(map(order.index, written)))
-    changed = {order.index(step) for step in written if step[0] == "inputs"}
+        texts["output_tensor_indexes"] = literal_text(tuple(places[step] for step in written))
+    changed = {places[step] for step in written if step[0] == "inputs"}
     if changed := changed | {at for at, slot in enumerate(slots) if _any([slot], lambda t: t.mutated)}:
         texts["output_inplace_indexes"] = texts["inplace_input_indexes"] = literal_text(
             tuple(sorted(changed))
         )
     if scalars:
-        listed = [inputs[at] for at in scalars]
+        listed = list(scalars.values())
         texts["scalar_dtypes"] = _column(listed, lambda scalar: scalar.dtype)
         texts["scalar_data_ranges"] = _column(
             listed, lambda s: write_range(s.data, s.dtype), (None, None), True
