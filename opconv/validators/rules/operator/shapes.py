@@ -1,1 +1,104 @@
-"""Rules about an operator's shapes."""
+"""Rules that hold a case's shapes to one another."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from math import prod
+
+from opconv.model.case import Case, Operand, OperandList, Shape, Tensor
+from opconv.model.formats import PLAIN_FORMATS, permuted
+from opconv.operators.shapes import Impossible, Outputs, infer_outputs
+from opconv.operators.shapes.call import PACKED_DTYPES, text
+from opconv.validators.registry import rule
+from opconv.validators.subjects import CheckedFile, Problem, Subject
+
+
+@lru_cache(1)
+def _inferred(checked: CheckedFile) -> list[tuple[Subject, Outputs | Impossible]]:
+    """Worked out once for both rules. A case that does not fit its definition is another rule's matter."""
+    return [
+        (subject, answer)
+        for subject in checked.subjects
+        if not subject.case.expect
+        and (subject.signature is None or subject.bound is not subject.case)
+        and isinstance(answer := infer_outputs(subject.bound), Outputs | Impossible)
+    ]
+
+
+def _is_doubtful(subject: Subject) -> bool:
+    """The case is not run, or a plugin may rework its inputs."""
+    case = subject.case
+    return not case.enabled or (case.reference is not None and case.reference.kind == "executor")
+
+
+@rule("output-shape", "error")
+def output_shape(checked: CheckedFile) -> Iterator[Problem]:
+    """An output is declared with another shape than the inputs and attributes give it.
+
+    TTK puts the reference's shape in its place with only a warning, so the case passes without testing the
+    shape that it states; other tools allocate a buffer of the wrong size. The same number of elements in
+    another shape is a warning, and single elements all count as one shape.
+    Bad: Pow of `(1204,)` and `(1,)` with the output `(1024,)`.
+    Good: the output `(1204,)`.
+    """
+    for subject, answer in _inferred(checked):
+        outputs = subject.bound.outputs
+        if not isinstance(answer, Outputs) or not outputs:
+            continue
+        if len(answer.shapes) == 1 and isinstance(answer.shapes[0], list) and len(outputs) > 1:
+            yield from _listed(subject, "outputs", outputs, answer.shapes[0])
+            continue
+        for place, (output, due) in enumerate(zip(outputs, answer.shapes, strict=False)):
+            if isinstance(due, list):
+                is_list = isinstance(output, OperandList)
+                field = f"outputs[{place}].items" if is_list else "outputs"
+                yield from _listed(subject, field, getattr(output, "items", (output,)), due)
+            elif due is not None and (problem := _compared(subject, f"outputs[{place}]", output, due)):
+                yield problem
+
+
+def _listed(subject: Subject, field: str, items: tuple[Operand, ...], due: list[Shape]) -> Iterator[Problem]:
+    if len(items) != len(due):
+        message = f"the output list has {len(items)} tensors, but the inputs give {len(due)}"
+        yield subject.problem(field, message, "declare one output for each", _is_doubtful(subject))
+        return
+    problems = [_compared(subject, f"{field}[{n}]", item, due[n]) for n, item in enumerate(items)]
+    # One finding speaks for a list, and the gravest is chosen.
+    yield from sorted(filter(None, problems), key=lambda problem: problem.doubtful)[:1]
+
+
+def _compared(subject: Subject, field: str, output: Operand, due: Shape) -> Problem | None:
+    if not isinstance(output, Tensor) or output.shape == due or output.shape_from_data:
+        return None
+    if output.format not in PLAIN_FORMATS or output.dtype in PACKED_DTYPES:
+        return None
+    same_count = prod(output.shape) == prod(due)
+    if same_count and (prod(due) == 1 or _is_explained(subject.bound, output, due)):
+        return None
+    message = f"the output is declared as {text(output.shape)}, but the inputs give {text(due)}"
+    if same_count:
+        message += ", with as many elements"
+    help = f"declare {text(due)}, or correct the inputs and attributes"
+    return subject.problem(f"{field}.shape", message, help, same_count or _is_doubtful(subject))
+
+
+def _is_explained(case: Case, output: Tensor, due: Shape) -> bool:
+    """The output is only in another format than the input, or TTK's REDUCE, which keeps the rank, gave it."""
+    first = case.inputs[0] if case.inputs else None
+    if isinstance(first, Tensor) and permuted(due, first.format, output.format) == output.shape:
+        return True
+    return case.source is not None and "REDUCE" in str(case.source.spelling.get("output_shapes"))
+
+
+@rule("incompatible-inputs", "error")
+def incompatible_inputs(checked: CheckedFile) -> Iterator[Problem]:
+    """The shapes and attributes of a case cannot go together, and no failure is expected.
+
+    Shapes that do not broadcast, matrices with unequal K, an axis out of range and the like are refused
+    before anything is computed. It is a warning where an ATK executor may rework the inputs.
+    Bad: Add of `(2, 3)` and `(4,)`.
+    Good: Add of `(2, 3)` and `(3,)`.
+    """
+    for subject, answer in _inferred(checked):
+        if isinstance(answer, Impossible):
+            help = "correct the inputs, or mark the case as an expected failure"
+            yield subject.problem(answer.field, answer.reason, help, _is_doubtful(subject))

@@ -1,0 +1,211 @@
+"""Convolution and pooling. A layout is a format's letters, such as NCHW."""
+
+from typing import Literal
+
+from opconv.model.case import Shape, Tensor
+from opconv.operators.shapes.call import Call, Undecided
+
+_LAYOUTS = {2: ("NCHW", "NHWC"), 3: ("NCDHW", "NDHWC")}
+_FILTER_LAYOUTS = {2: ("NCHW", "NHWC", "HWCN"), 3: ("NCDHW", "NDHWC", "DHWCN")}
+_CONV_MODES = ("SPECIFIC", "VALID", "SAME", "SAME_UPPER", "SAME_LOWER")
+Pads = list[tuple[int, int]]
+# Whether ceil mode drops a last window that starts in the padding.
+LastWindow = Literal["dropped", "unknown"]
+
+
+def _letters(dims: int) -> str:
+    return "DHW"[-dims:]
+
+
+def _sizes(shape: Shape, layout: str) -> dict[str, int]:
+    if len(shape) != len(layout):
+        raise Undecided(f"a tensor of rank {len(shape)} is not {layout}")
+    return dict(zip(layout, shape, strict=True))
+
+
+def _per_axis(call: Call, name: str | None, layout: str, dims: int, default: int | None = None) -> list[int]:
+    """A positive number for each spatial axis, from one for all, one each, or one for each of the layout."""
+    if name is None:
+        return [1] * dims
+    values = call.ints(name) if default is None else call.ints(name, default)
+    if len(values) == len(layout) > dims:
+        if any(value != 1 for letter, value in zip(layout, values, strict=True) if letter in "NC"):
+            raise Undecided(f"{name} spans samples or channels")
+        values = [values[layout.index(letter)] for letter in _letters(dims)]
+    values = values * dims if len(values) == 1 else values
+    if len(values) != dims or min(values) < 1:
+        raise Undecided(f"{name} is not a positive number for each axis")
+    return values
+
+
+def _pads(call: Call, name: str, dims: int) -> Pads:
+    values = call.ints(name, 0)
+    values = values * dims if len(values) == 1 else values
+    if len(values) not in (dims, 2 * dims) or min(values) < 0:
+        raise Undecided(f"{name} is not a padding for each axis")
+    step = len(values) // dims
+    return list(zip(values[::step], values[step - 1 :: step], strict=True))
+
+
+def _places(
+    sizes: list[int],
+    window: list[int],
+    strides: list[int],
+    dilations: list[int],
+    pads: Pads,
+    ceil: LastWindow | None = None,
+) -> list[int]:
+    """How often the window fits along each axis."""
+    counts = []
+    for size, width, stride, dilation, (before, after) in zip(
+        sizes, window, strides, dilations, pads, strict=True
+    ):
+        room = size + before + after - (width - 1) * dilation - 1
+        count = (room + (stride - 1 if ceil else 0)) // stride + 1
+        if ceil and (count - 1) * stride >= size + before:
+            if ceil == "unknown":
+                raise Undecided("the last window starts in the padding")
+            count -= 1
+        if count < 1 or size < 1 or width < 1:
+            raise Undecided("the window does not fit, which some operators answer with an empty tensor")
+        counts.append(count)
+    return counts
+
+
+def _same(sizes: list[int], strides: list[int]) -> list[int]:
+    return [-(-size // stride) for size, stride in zip(sizes, strides, strict=True)]
+
+
+def _check_channels(call: Call, weight: str, channels: int, per_group: int, groups: int) -> None:
+    if groups < 1 or 0 in (channels, per_group):
+        raise Undecided("there are no groups of channels")
+    if channels == per_group * groups:
+        return
+    if groups == 1 and channels % per_group == 0 and call.case.level == "kernel":
+        return  # a kernel may work the groups out by itself
+    reason = f"the input has {channels} channels, but the filter takes {per_group} in each of {groups} groups"
+    raise call.conflict(weight, reason)
+
+
+def convolution(call: Call, dims: int) -> Shape:
+    """A kernel's convolution. Each tensor has its own format; strides and dilations follow the input's."""
+    x, weight = call.tensor("x"), call.tensor("filter")
+    if x.format not in _LAYOUTS[dims] or weight.format not in _FILTER_LAYOUTS[dims]:
+        raise Undecided("the formats do not name the axes")
+    source, taps = _sizes(x.shape, x.format), _sizes(weight.shape, weight.format)
+    _check_channels(call, "filter", source["C"], taps["C"], call.integer("groups", 1))
+    sizes, window = ([of[letter] for letter in _letters(dims)] for of in (source, taps))
+    strides = _per_axis(call, "strides", x.format, dims)
+    mode = call.word("pad_mode|padding", _CONV_MODES, "SPECIFIC")
+    if mode.startswith("SAME"):
+        places = _same(sizes, strides)
+    else:
+        pads = [(0, 0)] * dims if mode == "VALID" else _pads(call, "pads", dims)
+        places = _places(sizes, window, strides, _per_axis(call, "dilations", x.format, dims, 1), pads)
+    result = source | {"C": taps["N"]} | dict(zip(_letters(dims), places, strict=True))
+    stated = call.case.outputs[0] if call.case.outputs else None
+    layout = stated.format if isinstance(stated, Tensor) and stated.format in _LAYOUTS[dims] else x.format
+    return tuple(result[letter] for letter in layout)
+
+
+def torch_convolution(call: Call, output_padding: str = "outputPadding") -> Shape:
+    """A convolution with channels first and PyTorch's parameters, transposed or not."""
+    x, weight = call.tensor("input"), call.tensor("weight")
+    dims = len(x.shape) - 2
+    if not 1 <= dims <= 3 or len(weight.shape) != len(x.shape):
+        raise Undecided("the input and the weight are not batches of one rank")
+    if any(tensor.format != "ND" and not tensor.format.startswith("NC") for tensor in (x, weight)):
+        raise Undecided("the channels are not first")
+    sizes, window = list(x.shape[2:]), list(weight.shape[2:])
+    strides, dilations = (_per_axis(call, name, "", dims, 1) for name in ("stride", "dilation"))
+    pads, groups = _pads(call, "padding", dims), call.integer("groups", 1)
+    if not call.flag("transposed"):
+        _check_channels(call, "weight", x.shape[1], weight.shape[1], groups)
+        return (x.shape[0], weight.shape[0], *_places(sizes, window, strides, dilations, pads))
+    places = [
+        (size - 1) * stride - sum(pad) + (width - 1) * dilation + extra + 1
+        for size, width, stride, dilation, pad, (extra, _) in zip(
+            sizes, window, strides, dilations, pads, _pads(call, output_padding, dims), strict=True
+        )
+    ]
+    if min(*places, groups) < 1:
+        raise Undecided("the padding leaves nothing")
+    return (x.shape[0], weight.shape[1] * groups, *places)
+
+
+def data_layout(call: Call, dims: int, default: str | None) -> str:
+    """The layout that `data_format` gives `x`. Operators differ on which wins if its format disagrees."""
+    format = call.tensor("x").format
+    layout = call.word("data_format", _LAYOUTS[dims], format if format in _LAYOUTS[dims] else default)
+    if format not in ("ND", layout):
+        raise Undecided("data_format and the input's format disagree")
+    return layout
+
+
+def pooling(
+    call: Call,
+    dims: int,
+    layout: str | None = None,
+    mode: str | None = None,
+    window: str = "ksize",
+    dilation: str | None = None,
+    last_window: LastWindow = "unknown",
+) -> Shape:
+    """Windows over the spatial axes. `mode` names the attribute that is SAME, VALID or CALCULATED."""
+    layout = data_layout(call, dims, layout)
+    source = _sizes(call.shape("x"), layout)
+    sizes = [source[letter] for letter in _letters(dims)]
+    if call.flag("global_pooling"):
+        places = [1] * dims
+    else:
+        padding = call.word(
+            mode or "padding", ("SAME", "VALID", "CALCULATED"), None if mode else "CALCULATED"
+        )
+        ceil = last_window if call.flag("ceil_mode") else None
+        if ceil and padding == "VALID":
+            raise Undecided("only some operators round up without padding")
+        widths, strides = (_per_axis(call, name, layout, dims) for name in (window, "strides"))
+        if padding == "SAME":
+            places = _same(sizes, strides)
+        else:
+            pads = [(0, 0)] * dims if padding == "VALID" else _pads(call, "pads", dims)
+            places = _places(sizes, widths, strides, _per_axis(call, dilation, layout, dims, 1), pads, ceil)
+    result = source | dict(zip(_letters(dims), places, strict=True))
+    return tuple(result[letter] for letter in layout)
+
+
+def adaptive_pooling(call: Call, dims: int, size: str = "output_size") -> Shape:
+    """The spatial axes take the given sizes; they come last unless the format says otherwise."""
+    x, sizes = call.tensor("x"), call.ints(size)
+    layout = call.word("data_format", _LAYOUTS[dims], x.format if x.format != "ND" else _LAYOUTS[dims][0])
+    if x.format not in ("ND", layout) or len(x.shape) - dims not in (1, 2):
+        raise Undecided("the spatial axes are unclear")
+    if len(sizes) != dims or min(sizes) < 1:
+        raise Undecided(f"{size} is not a positive number for each axis")
+    end = len(x.shape) - layout.endswith("C")
+    return (*x.shape[: end - dims], *sizes, *x.shape[end:])
+
+
+def global_pooling(call: Call) -> Shape:
+    """One number for each sample and channel, with channels first."""
+    x = call.tensor("x")
+    if len(x.shape) < 3 or (x.format != "ND" and not x.format.startswith("NC")):
+        raise Undecided("the channels are not first")
+    return x.shape[:2] + (1,) * (len(x.shape) - 2)
+
+
+def blocks(call: Call, into: Literal["depth", "space"]) -> Shape:
+    """Square blocks of pixels move into the channels, or out of them."""
+    layout, block = data_layout(call, 2, "NHWC"), call.integer("block_size")
+    sizes = _sizes(call.shape("x"), layout)
+    if block < 1:
+        raise Undecided("the block is empty")
+    factors = {"C": block * block, "H": block, "W": block}
+    for letter, factor in factors.items():
+        if (letter == "C") == (into == "depth"):
+            sizes[letter] *= factor
+        elif sizes[letter] % factor:
+            raise call.conflict("block_size", f"{letter} is {sizes[letter]}, which {factor} does not divide")
+        else:
+            sizes[letter] //= factor
+    return tuple(sizes.values())
