@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test check clean
+.PHONY: demo test check docs clean
 
 demo: $(VENV)/.installed
 	$(BIN)/opconv to-canonical samples -o build/samples.jsonl
@@ -18,6 +18,9 @@ check: $(VENV)/.check
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.installed
+	$(BIN)/python -X utf8 -c "from opconv.validators.registry import rules_page; print(rules_page(), end=str())" > docs/rules.md
 
 clean:
 	rm -rf $(VENV) build dist

@@ -1,5 +1,6 @@
 """What the case-file benchmarks share: the plain-parse baseline and a way to time a command."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -26,6 +27,8 @@ for path in open(sys.argv[1], encoding="utf-8").read().splitlines():
                         pass
 """
 OPCONV = [sys.executable, "-m", "opconv"]
+# pip compiles an installed package; an editable one may not have been.
+compileall.compile_dir(Path(opconv.__file__).parent, quiet=1)
 
 
 def plain_parse_command(folders):

@@ -21,7 +21,9 @@ def closest(word: str, known: Iterable[str], cutoff: float = 0.8) -> str | None:
     from difflib import get_close_matches
 
     by_lower_case = {name.lower(): name for name in sorted(known)}
-    matches = get_close_matches(word[:100].lower(), by_lower_case, 1, cutoff)
+    word = word[:100].lower()
+    reordered = [name for name in by_lower_case if sorted(name.split("_")) == sorted(word.split("_"))]
+    matches = reordered or get_close_matches(word, by_lower_case, 1, cutoff)
     return by_lower_case[matches[0]] if matches else None
 
 

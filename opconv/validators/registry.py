@@ -107,3 +107,20 @@ def _path_matcher(pattern: str) -> Callable[[str], bool]:
         return GitIgnoreSpec.from_lines([pattern]).match_file
     except ValueError as error:
         raise OpconvError(f"lint.paths has the invalid pattern {pattern!r}") from error
+
+
+def rules_page() -> str:
+    """docs/rules.md."""
+    rules = all_rules().values()
+    lines = [
+        "# Lint rules\n",
+        "`make docs` writes this page from the rules' own text, which `opconv rule NAME` prints too.",
+        "A finding that a rule is less sure of is one grade milder than shown here.\n",
+        "| Rule | Severity | Finds |",
+        "|---|---|---|",
+        *(f"| [{one.name}](#{one.name}) | {one.severity} | {one.summary} |" for one in rules),
+    ]
+    for one in rules:
+        lines.append(f"\n## {one.name}\n")
+        lines.append(one.doc.replace("\nBad: ", "\n\n- Bad: ").replace("\nGood: ", "\n- Good: "))
+    return "\n".join(lines) + "\n"

@@ -1,8 +1,8 @@
 """Finding the cases that run the same test, within a file, across files and across formats."""
 
-import os
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -10,6 +10,7 @@ from msgspec import Struct
 from opconv.model.case import referenced_files
 from opconv.model.fingerprint import draws_random_data, fingerprint
 from opconv.operators.catalog import chip_of
+from opconv.operators.folders import absolute
 from opconv.validators.ci_layout import is_run_by_name_and_place
 from opconv.validators.subjects import CheckedFile
 
@@ -49,26 +50,29 @@ def _promises(name: str) -> set[str]:
 
 
 def marks_of(checked: CheckedFile) -> list[Mark]:
-    # Of two twins, the one that is sure to be run is kept.
-    rank = (
-        2
-        if checked.format == "canonical"
-        else int(checked.format == "ttk" and not is_run_by_name_and_place(checked.path))
-    )
-    settings: dict[tuple[str, str], list[object]] = {}
+    flawed = {finding.index for finding in checked.file.findings if finding.severity != "note"}
+    is_table = checked.format == "ttk"
+    is_passed_over = is_table and not is_run_by_name_and_place(checked.path)
+    file_rank = 4 * (checked.format == "canonical") + (None in flawed) + is_passed_over
+    settings: dict[tuple[str, str], str] = {}
     marks = []
     for subject in checked.subjects:
         case, home = subject.bound, checked.home(subject.case)
         if (home, case.op) not in settings:
             # A row is another test on another chip, in graph mode, or for another copy of the operator.
             folder = subject.found.folder if subject.found else checked.catalog.operator_folder(home)
-            settings[home, case.op] = [str(folder), chip_of(home), "ttk_geir_" in home]
+            settings[home, case.op] = f"{folder!r} {chip_of(home)} {'ttk_geir_' in home}"
         setting = settings[home, case.op]
-        if checked.format != "atk" and (files := [name for _, name in referenced_files(case)]):
-            setting = [*setting, [os.path.abspath(os.path.join(home, "..", name)) for name in files]]  # noqa: PTH100, PTH118
+        if checked.format != "atk":
+            setting += "".join(repr(absolute(Path(home).parent / name)) for _, name in referenced_files(case))
+        if is_table and not subject.case.inputs:  # a plugin may make its tensors from the custom columns
+            setting += repr(case.extras)
         seed = case.seed if case.seed is not None and draws_random_data(case) else None
         position, line, column = subject.place[:3]
-        digests = fingerprint(case, repr(setting))
+        # Of two twins, the one that its tool is surest to run is kept.
+        lacks_slots = is_table and case.level == "kernel" and len(case.inputs) != len(subject.case.inputs)
+        rank = file_rank + 2 * (position in flawed or lacks_slots)
+        digests = fingerprint(case, setting)
         marks.append(Mark(checked.file.path, case.name, position, line, column, *digests, seed, rank))
     return marks
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from opconv.model.case import Attr, Operand, OperandList, Scalar, Tensor, members, operator_key
+from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor, members, operator_key
 from opconv.model.dtypes import DTYPES, dtype_name
 from opconv.validators.registry import rule
 from opconv.validators.subjects import CheckedFile, Problem, Subject
@@ -14,7 +14,6 @@ from opconv.validators.twins import Mark, Twins
 _DTYPE_IN_NAME = re.compile(
     r"(?<![a-z0-9])(?:b?float|b?fp|bf|f(?=16|32|64)|u?int|complex)(?:8|16|32|64|128)(?![a-z0-9])"
 )
-_FLOAT8 = re.compile(r"(?:fp|float)8")
 
 
 @rule("duplicate-case", "warning", "run")
@@ -67,27 +66,29 @@ def name_contradicts_case(checked: CheckedFile) -> Iterator[Problem]:
     """
     for subject in checked.subjects if checked.format != "atk" else ():
         case = subject.case
-        words = [word for word in _DTYPE_IN_NAME.findall(case.name.lower()) if not _FLOAT8.fullmatch(word)]
-        promised = [dtype for word in words if (dtype := dtype_name(word))]
+        promised = [
+            dtype for word in _DTYPE_IN_NAME.findall(case.name.lower()) if (dtype := dtype_name(word))
+        ]
         if not promised:
             continue
-        operands = members((*case.inputs, *(case.outputs or ())))
+        operands = members((*subject.bound.inputs, *(subject.bound.outputs or ())))
         present = list(dict.fromkeys(x.dtype for x in operands if isinstance(x, Tensor | Scalar) and x.dtype))
-        missing = [dtype for dtype in promised if dtype not in present]
-        # A name may also speak of an attribute, of the operator or of an inner precision. It misleads for
-        # certain only where a tensor has the place of the dtype named: same kind, yet itself not named.
-        rivals = [dtype for dtype in present if dtype not in promised and dtype in DTYPES]
-        for dtype in dict.fromkeys(missing):
-            stated = any(
-                dtype_name(str(attr.value)) == dtype for attr in case.attrs
-            ) or dtype in operator_key(case.op)
-            if not stated and (
-                len(missing) == len(promised) or any(DTYPES[r].kind == DTYPES[dtype].kind for r in rivals)
-            ):
-                message = (
-                    f"the name says {dtype}, but the case has only {', '.join(present) or 'untyped tensors'}"
-                )
-                yield subject.problem("name", message, "correct the name or the dtypes")
+        # A kernel case named after an API tells the dtypes from before that API's casts.
+        from_api = case.level == "kernel" and "aclnn" in case.name
+        for dtype in dict.fromkeys(promised):
+            if present and dtype not in present and _is_displaced(dtype, promised, present, case):
+                message = f"the name says {dtype}, but the case has only {', '.join(present)}"
+                yield subject.problem("name", message, "correct the name or the dtypes", from_api)
+
+
+def _is_displaced(dtype: str, promised: list[str], present: list[str], case: Case) -> bool:
+    """A name may also speak of an attribute, the operator, an unstated output or an inner precision."""
+    if dtype in operator_key(case.op) or any(dtype_name(str(attr.value)) == dtype for attr in case.attrs):
+        return False
+    if set(promised).isdisjoint(present):
+        return True
+    rivals = (DTYPES[other].kind for other in present if other not in promised and other in DTYPES)
+    return case.outputs is not None and DTYPES[dtype].kind in rivals
 
 
 @rule("type-drift", "warning")
@@ -103,26 +104,18 @@ def type_drift(checked: CheckedFile) -> Iterator[Problem]:
         case = subject.case
         if case.level == "framework" or case.expect:  # Python functions take several types
             continue
-        for parameter in (*case.inputs, *case.attrs):
+        # Values for an input tensor are a number or a list by its shape; binding moves those away.
+        for parameter in (*case.inputs, *(attr for attr in subject.bound.attrs if attr in case.attrs)):
             if parameter.name and (kind := _kind(parameter)):
                 uses.setdefault((case.op, parameter.name), []).append((kind, subject))
     for (_, name), used in uses.items():
         counts = Counter(kind for kind, _ in used)
         usual = counts.most_common(1)[0][0]
         for kind, subject in used if len(counts) > 1 else ():
-            if kind != usual and not _sets_an_input(subject, name):
+            if kind != usual:
                 # A number for a flag or for a list of one is converted, and so only untidy.
                 mild = "text" not in kind + usual and "tensor" not in kind + usual
                 yield subject.problem(name, f"{name} is {kind} here, but {usual} in most cases", None, mild)
-
-
-def _sets_an_input(subject: Subject, name: str) -> bool:
-    """An attribute that gives a tensor its values is a number or a list, as that tensor's shape has it."""
-    return (
-        any(attr.name == name for attr in subject.case.attrs)
-        and (subject.signature is None or all(attr.name != name for attr in subject.bound.attrs))
-        and not any(attr.name == name and "string" in attr.type for attr in subject.case.attrs)
-    )
 
 
 _ATTR_KINDS = {"int": "a number", "float": "a number", "bool": "a flag", "string": "text", "dtype": "text"}

@@ -14,7 +14,8 @@ from opconv.validators.subjects import CheckedFile, Problem
 # APIs that fill their first tensor from bounds given as attributes; the upper one is excluded.
 _FILLED_FROM = {"aclnninplacerandom": ("from", "to")}
 _MODE_NAME = re.compile(r"(?i)reduce|reduction|approximate|algo(rithm)?|method|\w*(mode|dtype|type|layout)")
-_SUMS = re.compile(r"sum|mean|biasaddgrad|^(dot|mv)$|matmul")
+_SUMS = re.compile(r"^(aclnn)?(reduce)?(square)?(sum|mean)|^biasaddgrad|^dot$")
+_INTEGERS = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "int" and dtype.bits > 1)
 _EPSILON = {"float32": 2.0**-24, "float16": 2.0**-11, "bfloat16": 2.0**-8}
 
 
@@ -35,8 +36,8 @@ def value_outside_dtype(checked: CheckedFile) -> Iterator[Problem]:
     """A case asks for values that the dtype cannot hold.
 
     They are wrapped, clipped or turned into infinities, so other values are tested than the case states.
-    TTK draws within the dtype, and a range reused for an unsigned type is usual, so where part of such a
-    range fits the finding is a note. Booleans are not judged.
+    Two habits get only a note: a signed range reused for an unsigned type, and a wider type's limits in
+    TTK, which draws within the dtype. Booleans are not judged.
     Bad: int8 with the range `[0, 255]`.
     Good: uint8 with the range `[0, 255]`.
     """
@@ -58,10 +59,10 @@ def value_outside_dtype(checked: CheckedFile) -> Iterator[Problem]:
                     "float8_e8m0",
                 ):
                     continue
+                if bounds == [-2, 2]:  # TTK's default, which the author did not write
+                    continue
                 overlaps = len(bounds) == 2 and bounds[0] < dtype.high and bounds[1] > dtype.low
-                mild = overlaps and (
-                    checked.format == "ttk" or (dtype.low == 0 and not _outside(bounds[1], dtype))
-                )
+                mild = overlaps and _is_usual_excess(bounds[0], bounds[1], dtype, checked.format == "ttk")
                 what = (
                     f"the range {bounds[0]} to {bounds[1]}" if len(bounds) == 2 else f"the value {bounds[0]}"
                 )
@@ -73,6 +74,11 @@ def value_outside_dtype(checked: CheckedFile) -> Iterator[Problem]:
         if case.attrs and not case.expect and (names := _FILLED_FROM.get(operator_key(case.op))):
             for name, message in _fill_bounds(subject.bound, names):
                 yield subject.problem(name, message, "keep both bounds within the dtype, or expect an error")
+
+
+def _is_usual_excess(low: float, high: float, dtype: DType, is_clamped: bool) -> bool:
+    reused_for_unsigned = dtype.low == 0 and not _outside(high, dtype)
+    return reused_for_unsigned or (is_clamped and max(-low, high) >= DTYPES["float16"].high)
 
 
 def _fill_bounds(case: Case, names: tuple[str, str]) -> Iterator[tuple[str, str]]:
@@ -97,15 +103,14 @@ def all_zero_integers(checked: CheckedFile) -> Iterator[Problem]:
     """
     for subject in checked.subjects:
         for field, tensor in subject.tensors:
-            dtype = DTYPES.get(tensor.dtype or "")
-            if dtype is None or dtype.kind != "int" or dtype.bits == 1 or not field.startswith("inputs"):
+            if tensor.dtype not in _INTEGERS or not field.startswith("inputs"):
                 continue
-            if (why := _why_zero(tensor.data, dtype)) and 0 not in tensor.shape:
-                message = f"every element of this {dtype.name} input is 0: {why}"
+            if (why := _why_zero(tensor.data)) and 0 not in tensor.shape:
+                message = f"every element of this {tensor.dtype} input is 0: {why}"
                 yield subject.problem(f"{field}.data", message, "widen the range, or ask for the constant 0")
 
 
-def _why_zero(data: Data | None, dtype: DType) -> str | None:
+def _why_zero(data: Data | None) -> str | None:
     if isinstance(data, Uniform) and not data.include and len(bounds := _finite_bounds(data)) == 2:
         low, high = bounds
         if low > -1 and (high <= 1 if data.truncate or data.high_open else high < 1):
