@@ -70,6 +70,11 @@ class Catalog:
         kernels = (self._kernel_in(folder, key) for key in keys)
         return [structs.replace(found, own_folder=True) for found in kernels if found]
 
+    def prototypes(self, folder: Path | str) -> list[Signature]:
+        """The graph prototypes in an operator folder, which speak for all back ends together."""
+        files = self._tree.files(absolute(folder), "op_graph", ending="_proto.h")
+        return [found for path in files for found in self._read(path) if isinstance(found, Signature)]
+
     def apis(self, folder: Path | str) -> list[Declaration]:
         """The aclnn APIs that an operator folder declares in headers or documents."""
         return list(self._apis_in(absolute(folder)).values())
@@ -86,8 +91,14 @@ class Catalog:
         own = start and self._tree.operator_above(start)
         for place in self._places(key, level, start, own):
             if found := self._kernel_in(place, key) if level == "kernel" else self._find_api(place, key):
-                return structs.replace(found, own_folder=place == own)
+                several = place != own and self._has_namesake(place, key, level)
+                return structs.replace(found, own_folder=place == own, one_of_several=several)
         return None
+
+    def _has_namesake(self, place: Path, key: str, level: str) -> bool:
+        given = next((path for path in self._extra_paths if place.is_relative_to(path)), None)
+        root = given or self._tree.repository_above(place)
+        return root is not None and len(self._named(root, key, level)) > 1
 
     def _places(self, key: str, level: str, start: Path | None, own: Path | None) -> Iterator[Path]:
         if own:

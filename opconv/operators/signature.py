@@ -60,7 +60,8 @@ class Signature:
 
     It describes all registered chips together; `on` narrows it to one. `chips` is None where the
     source does not list them all. `runtime_support` means that code in the operator may accept or
-    refuse other combinations than those declared.
+    refuse other combinations than those declared. `interfaces` are names that a definition gives its
+    kernel in place of the one derived from `op`.
     """
 
     op: str
@@ -73,6 +74,7 @@ class Signature:
     combinations: tuple[Combination, ...] = ()
     chips: tuple[str, ...] | None = None
     runtime_support: bool = False
+    interfaces: tuple[str, ...] = ()
     per_chip: "dict[str, Signature]" = field(default_factory=dict, repr=False)
     aicpu: "Signature | Unreadable | None" = field(default=None, repr=False)
 
@@ -114,12 +116,16 @@ Declaration = Signature | Unreadable
 
 
 class Found(Struct, frozen=True):
-    """The answer to a look-up. With `unreadable` set, `signature` is from a lesser source, or None."""
+    """The answer to a look-up. With `unreadable` set, `signature` is from a lesser source, or None.
+
+    `one_of_several` means that it was found by its name, which other folders have too.
+    """
 
     signature: Signature | None
     unreadable: Unreadable | None
     folder: Path
     own_folder: bool = False
+    one_of_several: bool = False
 
 
 class ChipRow(Struct, frozen=True):
@@ -136,6 +142,7 @@ class ParameterRow(Struct, frozen=True):
 
     `dtypes` is None where the cell is prose or empty. `unknown_words` are the words of a dtype list
     that name no dtype, as written. `same_as` is the parameter that the cell refers to instead.
+    `cells` are all those of the row, with their markup.
     """
 
     name: str
@@ -146,12 +153,17 @@ class ParameterRow(Struct, frozen=True):
     unknown_words: tuple[str, ...] = ()
     same_as: str | None = None
     formats: tuple[str, ...] | None = None
+    cells: tuple[str, ...] = ()
 
 
 class Readme(Struct, frozen=True):
-    """The tables of an operator's README. A table that is not there is None."""
+    """The tables of an operator's README. A table that is not there is None.
+
+    `prose` is the text around the parameter table.
+    """
 
     path: Path
     chips: tuple[ChipRow, ...] | None = None
     parameters: tuple[ParameterRow, ...] | None = None
     parameters_line: int | None = None
+    prose: str = ""

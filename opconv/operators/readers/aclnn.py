@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import structs
 
 from opconv.model.case import operator_key
-from opconv.operators.readers.tables import dtypes_of, parameter_rows, role_of, tables
+from opconv.operators.readers.tables import dtypes_mentioned, dtypes_of, parameter_rows, role_of, tables
 from opconv.operators.readers.text import Lines, without_comments
 from opconv.operators.signature import (
     Declaration,
@@ -28,6 +28,7 @@ _LISTED = re.compile(
     r"^ {0,8}[-*] \W{0,2}(\w+)\W{0,3}[(（][^()（）\n,，]{0,40}[,，]([^()（）\n]{1,30})[)）](.*)", re.MULTILINE
 )
 _LISTED_DTYPES = re.compile(r"数据类型支持([A-Z][A-Z\d_、]*)(?:[，。]|$)")
+_ALSO_SUPPORTED = re.compile(r"(?:额外|还|也|数据类型)支持([A-Z][A-Z\d_、]*)")
 _OUTPUT_NAME = re.compile(r"(out|output|\w+(Out|Output))(Optional)?")
 _OPERANDS: dict[str, Kind] = {"aclTensor": "tensor", "aclScalar": "scalar"}
 _ATTR_TYPES = {
@@ -41,6 +42,7 @@ def read_apis(path: Path, text: str) -> list[Declaration]:
     text = text if is_doc else without_comments(text)
     lines = Lines(text)
     described = _described(text, lines) if is_doc else {}
+    added = _added_dtypes(text) if is_doc else {}
     found: dict[str, Declaration] = {}
     for prototype in _PROTOTYPE.finditer(text):
         op, line = prototype[1], lines.at(prototype.start())
@@ -56,6 +58,7 @@ def read_apis(path: Path, text: str) -> list[Declaration]:
             continue
         rows = described.get(op) or described.get("", {})
         parameters = [_with_row(parameter, rows) for parameter in _with_directions(op, parameters)]
+        parameters = [_with_added_dtypes(parameter, added) for parameter in parameters]
         extent = any(parameter.dtypes for parameter in parameters)
         source: SourceKind = "doc" if is_doc else "header"
         found[op] = Signature(
@@ -149,6 +152,24 @@ def _described(text: str, lines: Lines) -> dict[str, dict[str, ParameterRow]]:
         op = heading.removesuffix("GetWorkspaceSize") if heading.endswith("GetWorkspaceSize") else ""
         described.setdefault(op, {}).setdefault(operator_key(row.name), row)
     return described
+
+
+def _added_dtypes(text: str) -> dict[str, list[str]]:
+    """The dtypes that notes on single chips add to the table, by each name that such a note mentions."""
+    added: dict[str, list[str]] = {}
+    for note in _ALSO_SUPPORTED.finditer(text):
+        before = text[max(note.start() - 100, 0) : note.start()].rpartition("\n")[2]
+        for name in re.findall(r"\w+", re.split("[：；。]", before)[-1], re.ASCII):
+            added.setdefault(name, []).extend(dtypes_mentioned(note[1]))
+    return added
+
+
+def _with_added_dtypes(parameter: Parameter, added: dict[str, list[str]]) -> Parameter:
+    if not parameter.dtypes or parameter.name not in added:
+        return parameter
+    return structs.replace(
+        parameter, dtypes=tuple(dict.fromkeys((*parameter.dtypes, *added[parameter.name])))
+    )
 
 
 def _with_row(parameter: Parameter, rows: dict[str, ParameterRow]) -> Parameter:

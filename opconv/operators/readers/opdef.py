@@ -25,6 +25,7 @@ from opconv.operators.readers.text import DTYPE_CODES, declared_attr_type, decla
 from opconv.operators.signature import Declaration, Parameter, Signature, Unreadable
 
 _MAX_CLASSES = 8
+_INTERFACE = re.compile(r'"opInterface\.value"\s*,\s*"(\w+)"')
 Chains = dict[tuple[str, str], Chain]
 
 
@@ -35,16 +36,17 @@ def read_opdef(path: Path, source: str) -> list[Declaration]:
         names = list(dict.fromkeys(call[1] for call in calls if call))
         if not 0 < len(names) <= _MAX_CLASSES:
             raise CannotRead(f"it registers {len(names)} classes with OP_ADD", 1)
-        return [_read_class(path, program, name) for name in names]
+        interfaces = tuple(dict.fromkeys(_INTERFACE.findall(source)))
+        return [_read_class(path, program, name, interfaces) for name in names]
     except RecursionError as error:
         raise CannotRead("it is nested too deeply", 1) from error
 
 
-def _read_class(path: Path, program: Program, name: str) -> Declaration:
+def _read_class(path: Path, program: Program, name: str, interfaces: tuple[str, ...]) -> Declaration:
     line = line_of(program.classes[name].node) if name in program.classes else 1
     try:
         definition = _construct(program, name)
-        return _signature(Signature(name, "kernel", (), path, "def", line), definition)
+        return _signature(Signature(name, "kernel", (), path, "def", line, interfaces=interfaces), definition)
     except CannotRead as error:
         return Unreadable(name, path, error.reason, error.line or line)
 

@@ -99,9 +99,8 @@ def parameter_rows(rows: list[Row]) -> list[ParameterRow] | None:
         for part in re.split(r"[、,，/]", re.split(r"[(（]", plain(cells[0]))[0])[:_MAX_COLUMNS]:
             if name := _NAME.match(part.strip()):
                 known, unknown, same_as = dtypes_of(dtypes)
-                found.append(
-                    ParameterRow(name[0], line, *role_of(role), known, unknown, same_as, _formats_of(formats))
-                )
+                said = known, unknown, same_as, _formats_of(formats), tuple(cells)
+                found.append(ParameterRow(name[0], line, *role_of(role), *said))
     return found
 
 
@@ -130,6 +129,11 @@ def dtypes_of(cell: str) -> tuple[tuple[str, ...] | None, tuple[str, ...], str |
         return None, (), None
     dtypes = tuple(dict.fromkeys(filter(None, map(dtype_name, words))))
     return dtypes or None, tuple(word for word in words if not dtype_name(word)), None
+
+
+def dtypes_mentioned(text: str) -> list[str]:
+    """The dtypes that running text names."""
+    return list(dict.fromkeys(filter(None, map(dtype_name, dict.fromkeys(_NAME.findall(text))))))
 
 
 @lru_cache(maxsize=512)

@@ -1,5 +1,5 @@
 """Rules that hold cases and READMEs to what the operator declares."""
 
-from opconv.validators.rules.operator import attributes, limits, readme, shapes, signature
+from opconv.validators.rules.operator import attributes, limits, naming, readme, shapes, signature, slots
 
-__all__ = ["attributes", "limits", "readme", "shapes", "signature"]
+__all__ = ["attributes", "limits", "naming", "readme", "shapes", "signature", "slots"]

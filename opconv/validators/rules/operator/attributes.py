@@ -1,1 +1,201 @@
-"""Rules about an operator's attributes."""
+"""Rules about the attributes that a case states."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from msgspec import UNSET
+
+from opconv.model.case import Attr, operator_key
+from opconv.operators.signature import Parameter
+from opconv.support.words import closest, shown
+from opconv.validators.registry import rule
+from opconv.validators.rules.operator.judging import (
+    Alike,
+    alike_cases,
+    declared_at,
+    judged,
+    listed,
+    python_source,
+)
+from opconv.validators.subjects import CheckedFile, Problem
+
+# What frameworks and operators call one and the same thing, as `operator_key` spells it.
+_SYNONYMS = [
+    frozenset(names.split())
+    for names in (
+        "eps epsilon",
+        "dim dims axis axes dimension",
+        "ksize ksizes kernelsize",
+        "pad pads padding paddings",
+        "dtype dsttype outdtype outputdtype",
+        "format dataformat",
+        "transposea transa transposex1 adjx1",
+        "transposeb transb transposex2 adjx2",
+    )
+]
+_FLAG_PREFIX = re.compile(r"^(is|use|enable|with)_")
+_TYPE_WORDS = {
+    "int": "an integer", "float": "a float", "bool": "a flag", "string": "text", "dtype": "a dtype",
+    "list": "a list", "list_int": "a list of integers", "list_float": "a list of floats",
+    "list_bool": "a list of flags", "list_string": "a list of texts",
+    "list_list_int": "a list of lists of integers", "dict": "a dict", "complex": "a complex number",
+}  # fmt: skip
+
+
+def _goes_by_name(alike: Alike) -> bool:
+    # ATK passes everything to an API by position, whatever it is called.
+    return alike.tool != "atk" and all(attr.name for attr in alike.case.attrs)
+
+
+def _unstated(alike: Alike) -> list[Parameter]:
+    signature = alike.signature
+    stated = [signature.parameter_for(attr.name or "") for attr in alike.case.attrs]
+    return [parameter for parameter in (*signature.attrs, *signature.inputs) if parameter not in stated]
+
+
+def _stray_keys(alike: Alike) -> Iterator[tuple[int, str, Parameter | None]]:
+    """Each key that sets nothing, with its place and the unstated parameter that it may stand for."""
+    signature = alike.signature
+    for place, attr in enumerate(alike.case.attrs if _goes_by_name(alike) else ()):
+        key = attr.name or ""
+        if signature.parameter_for(key) or key.startswith(("!", "#", "@")) or key == "impl_mode":
+            continue
+        if signature.level == "api" and any(key == output.name for output in signature.outputs):
+            continue
+        settable = {
+            p.name: p
+            for p in _unstated(alike)
+            if p.kind != "tensor" or p.value_depend or operator_key(p.name) == operator_key(key)
+        }
+        yield place, key, settable.get(_meant(key, tuple(settable)) or "")
+
+
+@lru_cache(4096)
+def _meant(key: str, names: tuple[str, ...]) -> str | None:
+    def stem(name: str) -> str:
+        return operator_key(_FLAG_PREFIX.sub("", name)).removesuffix("optional").removesuffix("s")
+
+    synonyms = next((group for group in _SYNONYMS if operator_key(key) in group), frozenset())
+    return (
+        next((name for name in names if stem(name) == stem(key)), None)
+        or closest(key, names, 0.82)
+        or next((name for name in names if operator_key(name) in synonyms), None)
+    )
+
+
+def _is_slip(key: str, name: str) -> bool:
+    """The key is too like the name to be meant as anything else."""
+    key, name = operator_key(key), operator_key(name)
+    return re.findall(r"\d+", key) == re.findall(r"\d+", name) and closest(key, [name], 0.9) is not None
+
+
+@rule("misspelt-attr", "error")
+def misspelt_attr(checked: CheckedFile) -> Iterator[Problem]:
+    """A case sets an attribute under a wrong name, so the value does not reach the operator.
+
+    The default stays in force, and the case tests something else than it says. The finding is a warning if
+    the value is the default anyway, or the key is another word for the attribute, as `eps` for `epsilon`.
+    Bad: `{'count_inclue_pad': False}`, or `{'keepDims': True}` for `keep_dims`.
+    Good: `{'count_include_pad': False}`.
+    """
+    for alike in alike_cases(checked):
+        for place, key, meant in _stray_keys(alike):
+            if meant is None:
+                continue
+            message = f"{alike.signature.op} has no attribute {shown(key)}; did you mean {meant.name}?"
+            help = f"write {meant.name}"
+            if meant.optional and meant.default is not UNSET:
+                help += f"; as it is, the default {shown(meant.default)} applies"
+            doubtful = alike.doubtful or not _is_slip(key, meant.name)
+            for subject in alike.subjects:
+                is_default = meant.optional and subject.case.attrs[place].value == meant.default
+                yield subject.problem(key, message, help, doubtful or is_default)
+
+
+@rule("undeclared-attr", "warning")
+def undeclared_attr(checked: CheckedFile) -> Iterator[Problem]:
+    """A case sets an attribute that the operator does not have.
+
+    It has no effect on the operator. Keys that give an input its values, and TTK's own switches, are
+    fine. If a plugin in `tests/assets` mentions the key, it may be meant for that, and this is a note.
+    Bad: `{'use_locking': True}` where only `use_nesterov` is declared.
+    Good: `{'use_nesterov': True}`.
+    """
+    strays = [
+        (alike, key) for alike in alike_cases(checked) for _, key, meant in _stray_keys(alike) if not meant
+    ]
+    folder = checked.operator_folder if strays else None
+    plugin_words = set(re.findall(r"\w+", python_source(folder / "tests" / "assets"))) if folder else set()
+    for alike, key in strays:
+        signature = alike.signature
+        declared = listed(attr.name for attr in signature.attrs) or "none"
+        message = f"{signature.op} has no attribute {shown(key)}; it declares {declared}"
+        help = f"remove it; {declared_at(signature)}"
+        for subject in alike.subjects:
+            yield subject.problem(key, message, help, alike.doubtful or key in plugin_words)
+
+
+@rule("missing-attr", "error")
+def missing_attr(checked: CheckedFile) -> Iterator[Problem]:
+    """A case does not set an attribute that the operator requires.
+
+    The operator cannot be called without it. If the definition gives it a value all the same, the
+    finding is a warning.
+    Bad: `{}` for a pooling operator whose `ksize` is required.
+    Good: `{'ksize': [1, 1, 2, 2]}`.
+    """
+    return judged(checked, _missing)
+
+
+def _missing(alike: Alike) -> Iterator[Problem]:
+    signature = alike.signature
+    if not signature.attrs or not _goes_by_name(alike):
+        return
+    for parameter in _unstated(alike):
+        if parameter.role != "attr" or parameter.optional:
+            continue
+        if all(meant != parameter for _, _, meant in _stray_keys(alike)):
+            yield Problem(
+                f"{parameter.name} is not set, but {signature.op} requires it",
+                declared_at(signature, parameter.line),
+                parameter.name,
+                doubtful=parameter.default is not UNSET or parameter.default_text is not None,
+            )
+
+
+@rule("attr-type", "warning")
+def attr_type(checked: CheckedFile) -> Iterator[Problem]:
+    """An attribute's value has another type than the operator declares.
+
+    It is refused or converted, depending on the tool. A whole number for a float is fine where the case
+    names no type, and so is a dtype's code for a dtype. An integer for a flag, or the reverse, is a note.
+    Bad: `{'offset_x': 0.0}` for an integer, or `{'axes': 1}` for a list.
+    Good: `{'offset_x': 0}`, `{'axes': [1]}`.
+    """
+    return judged(checked, _type_problems)
+
+
+def _type_problems(alike: Alike) -> Iterator[Problem]:
+    signature = alike.signature
+    if alike.tool == "atk" and not alike.is_bound:
+        return
+    # Binding names ATK's attributes by their position.
+    for attr in alike.bound.attrs if alike.tool == "atk" else alike.case.attrs:
+        parameter = signature.parameter_for(attr.name or "")
+        if parameter is None or parameter.type not in _TYPE_WORDS or attr.type not in _TYPE_WORDS:
+            continue
+        declared = parameter.type or ""
+        if not _fits(attr, declared, is_typed=alike.tool == "msopst"):
+            given, wanted = _TYPE_WORDS[attr.type], _TYPE_WORDS[declared]
+            message = f"{parameter.name} is {given}, but {signature.op} takes {wanted}"
+            is_mild = {attr.type, declared} in ({"int", "bool"}, {"list_int", "list_bool"})
+            yield Problem(message, declared_at(signature, parameter.line), attr.name, doubtful=is_mild)
+
+
+def _fits(attr: Attr, declared: str, is_typed: bool) -> bool:
+    if attr.type == declared or (attr.type == "list" and declared.startswith("list")):
+        return True
+    if "dtype" in (attr.type, declared):
+        return {attr.type, declared} <= {"dtype", "int", "string"}
+    return not is_typed and attr.type.replace("int", "float") == declared

@@ -1,0 +1,151 @@
+"""What the rules about an operator's declaration share: which cases they judge, and how surely."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from opconv.model.case import Case, Operand, OperandList, Tensor
+from opconv.operators.combinations import CannotRead
+from opconv.operators.folders import chip_of
+from opconv.operators.readers.text import MAX_SOURCE_BYTES, read_text
+from opconv.operators.signature import Signature
+from opconv.validators.subjects import CheckedFile, Problem, Subject
+
+_CHIP_ALIASES = {"ascend910_95": "ascend950"}
+_MOST_LISTED = 12
+
+
+class Alike(NamedTuple):
+    """Cases of one file that differ in nothing that a declaration speaks of, so one is judged for all.
+
+    `tool` is the format that the cases were first written in. `doubtful` is set where breaking the
+    declaration proves nothing: it may not be the one in force, or the cases are not run.
+    """
+
+    subjects: list[Subject]
+    case: Case
+    bound: Case
+    signature: Signature
+    tool: str | None
+    doubtful: bool
+
+    @property
+    def is_bound(self) -> bool:
+        return self.bound is not self.case
+
+
+_groups: WeakKeyDictionary[CheckedFile, list[Alike]] = WeakKeyDictionary()
+
+
+def alike_cases(checked: CheckedFile) -> list[Alike]:
+    """The cases that are meant to be valid calls of a known operator, and reach it as they are written."""
+    if checked not in _groups:
+        _groups[checked] = [_alike(checked, subjects) for subjects in _grouped(checked)]
+    return _groups[checked]
+
+
+def judged(checked: CheckedFile, judge: Callable[[Alike], Iterable[Problem]]) -> Iterator[Problem]:
+    """Each problem that `judge` finds in a group, once for each of its cases."""
+    for alike in alike_cases(checked):
+        for problem in judge(alike):
+            doubtful = problem.doubtful or alike.doubtful
+            for subject in alike.subjects:
+                yield subject.problem(problem.field, problem.message, problem.help, doubtful)
+
+
+def _grouped(checked: CheckedFile) -> Iterable[list[Subject]]:
+    groups: dict[tuple[Any, ...], list[Subject]] = {}
+    rewrites = None
+    for subject in checked.subjects:
+        case = subject.case
+        if subject.signature is None or case.expect:
+            continue
+        if has_plugin(case):
+            rewrites = _plugin_may_rewrite(checked) if rewrites is None else rewrites
+            if rewrites:
+                continue
+        key = (
+            id(subject.found),
+            case.enabled,
+            case.chips,
+            case.call,
+            case.source and case.source.format,
+            _slots(case.inputs),
+            case.outputs and _slots(case.outputs),
+            *[(attr.name, attr.type) for attr in case.attrs],
+        )
+        groups.setdefault(key, []).append(subject)
+    return groups.values()
+
+
+def _slots(operands: Iterable[Operand]) -> tuple[Any, ...]:
+    return tuple(
+        [
+            (slot.name, slot.dtype, slot.format, slot.storage and slot.storage.format, slot.in_place)
+            if type(slot) is Tensor
+            else (slot.name, frozenset(_slots(slot.items)))
+            if type(slot) is OperandList
+            else (slot.name, type(slot), getattr(slot, "dtype", None))
+            for slot in operands
+        ]
+    )
+
+
+def has_plugin(case: Case) -> bool:
+    """An ATK case that names code of its own, for the reference or for the call on the device."""
+    if case.reference and case.reference.kind == "executor":
+        return True
+    return case.extras.get("aclnn_api_type") not in (None, "aclnn_function")
+
+
+def _plugin_may_rewrite(checked: CheckedFile) -> bool:
+    """Only that one hook changes what the operator is given. A plugin that is not at hand may have it."""
+    source = python_source(checked.path.parent)
+    return "@register" not in source or "init_by_input_data" in source
+
+
+def python_source(folder: Path) -> str:
+    """The text of the plugins in a folder. It is searched for words, never run."""
+    texts = []
+    for path in sorted(folder.glob("*.py")):
+        try:
+            texts.append(read_text(path, MAX_SOURCE_BYTES))
+        except CannotRead:
+            continue
+    return "\n".join(texts)
+
+
+def _alike(checked: CheckedFile, subjects: list[Subject]) -> Alike:
+    case, found, signature = subjects[0].case, subjects[0].found, subjects[0].signature
+    assert found is not None
+    assert signature is not None
+    doubtful = not case.enabled or found.one_of_several
+    if case.level == "kernel":
+        chip = checked.chip if checked.format != "canonical" else chip_of(checked.home(case))
+        if chip is None and len(selected := selected_chips(case)) == 1:
+            chip = selected[0]
+            signature = signature.on(chip)
+        is_registered = chip is None or not signature.chips or chip in signature.chips
+        doubtful = doubtful or not is_registered or signature.source in ("proto", "binary", "aicpu")
+    return Alike(subjects, case, subjects[0].bound, signature, case.source and case.source.format, doubtful)
+
+
+def chip_name(spelling: str) -> str:
+    return _CHIP_ALIASES.get(spelling.lower(), spelling.lower())
+
+
+def selected_chips(case: Case) -> list[str]:
+    """The chips that a case asks to be run on; a name after a minus sign is one to stay off."""
+    return [chip_name(chip) for chip in case.chips if not chip.startswith("-")]
+
+
+def listed(names: Iterable[str]) -> str:
+    names = list(names)
+    rest = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + rest
+
+
+def declared_at(signature: Signature, line: int | None = None) -> str:
+    line = line or signature.line
+    return f"see {signature.path.name}" + (f", line {line}" if line else "")

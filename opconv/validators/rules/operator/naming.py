@@ -1,0 +1,159 @@
+"""Rules about which operator a case names, and on which chip."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from opconv.model.case import Case, operator_key
+from opconv.operators.catalog import Catalog, chip_of
+from opconv.operators.signature import Signature, Unreadable
+from opconv.support.words import closest, shown
+from opconv.validators.registry import rule
+from opconv.validators.rules.operator.judging import chip_name, declared_at, listed, selected_chips
+from opconv.validators.subjects import CheckedFile, CheckedFolder, Problem, Subject
+
+# The build scripts have two ways to turn `MVNGrad` into snake case: `mvn_grad` and `m_v_n_grad`.
+_WORD_STARTS = (re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"), re.compile(r"\B(?=[A-Z])"))
+_AT_DIGIT = re.compile(r"_(?=v?\d)|(?<=\d)_|(?<=\dd)_")
+# Chips that run the cases of one arch folder.
+_SAME_ARCH = {"ascend910b": ("ascend910_93",)}
+
+
+@rule("op-name-spelling", "error")
+def op_name_spelling(checked: CheckedFile) -> Iterator[Problem]:
+    """An operator's name has other underscores or capitals than the registered one.
+
+    opconv finds the operator all the same, but the case's own tool looks for the exact name. TTK takes
+    the snake case of the class, the folder's name or the definition's `opInterface`; msOpST takes the
+    class name. Where only capitals or the underscores around a digit differ, the finding is a warning.
+    Bad: `squareddifference` for the class `SquaredDifference`.
+    Good: `squared_difference`.
+    """
+    verdicts: dict[tuple[int, str | None], Problem | None] = {}
+    for subject in checked.subjects:
+        if subject.found and subject.signature and not subject.case.expect:
+            key = id(subject.found), subject.case.source and subject.case.source.format
+            if key not in verdicts:
+                verdicts[key] = _misspelling(subject.case, subject.signature, subject.found.folder, key[1])
+            if problem := verdicts[key]:
+                yield subject.problem("op", problem.message, problem.help, problem.doubtful)
+
+
+def _misspelling(case: Case, signature: Signature, folder: Path, tool: str | None) -> Problem | None:
+    snake = [pattern.sub("_", signature.op).lower() for pattern in _WORD_STARTS]
+    snake = [*signature.interfaces, *([folder.name] if folder.name in snake else []), *snake, folder.name]
+    if case.level == "api" or tool == "msopst":
+        spellings = [signature.op]
+    else:
+        spellings = snake if tool == "ttk" else [signature.op, *snake]
+    spellings = [name for name in spellings if operator_key(name) == operator_key(case.op)]
+    if not spellings or case.op in spellings:
+        return None
+    loosely = {_AT_DIGIT.sub("", name).lower() for name in (*spellings, signature.op) if name != case.op}
+    is_close = case.op == signature.op or _AT_DIGIT.sub("", case.op).lower() in loosely - {
+        signature.op.lower()
+    }
+    doubtful = case.level == "kernel" and (is_close or tool != "ttk")
+    message = f"{shown(case.op)} is not the operator's spelling, which is {spellings[0]}"
+    return Problem(message, f"write {spellings[0]}", doubtful=doubtful)
+
+
+@rule("unknown-operator", "warning")
+def unknown_operator(checked: CheckedFile) -> Iterator[Problem]:
+    """A case lies in an operator's folder, but names an operator that is declared nowhere.
+
+    The name is likely a mistake, and the case cannot be held to any declaration.
+    Bad: `sqaure` in a table under `math/square`.
+    Good: `square`.
+    """
+    verdicts: dict[tuple[str, str], Problem | None] = {}
+    for subject in checked.subjects:
+        case = subject.case
+        if subject.found is None and case.level != "framework" and not case.expect:
+            if (case.op, case.level) not in verdicts:
+                folder = checked.operator_folder
+                verdicts[case.op, case.level] = folder and _unknown(case, folder, checked.catalog)
+            if problem := verdicts[case.op, case.level]:
+                yield subject.problem("op", problem.message, problem.help)
+
+
+def _unknown(case: Case, folder: Path, catalog: Catalog) -> Problem | None:
+    kernels = [
+        declared.op
+        for found in catalog.definitions(folder)
+        if (declared := found.signature or found.unreadable)
+    ]
+    if case.level == "api":
+        # The build can generate an API from a definition, which then has no header here.
+        names = [api.op for api in catalog.apis(folder)] + [f"aclnn{kernel}" for kernel in kernels]
+    elif case.source and case.source.format == "ttk":
+        names = [
+            folder.name
+            if operator_key(op) == operator_key(folder.name)
+            else _WORD_STARTS[0].sub("_", op).lower()
+            for op in kernels
+        ]
+    else:
+        names = kernels
+    if not names or operator_key(case.op) in map(operator_key, names):
+        return None
+    meant = closest(case.op, names, 0) or names[0]
+    message = f"no operator is called {shown(case.op)}; did you mean {meant}?"
+    return Problem(message, "if it is declared elsewhere, name that place with --ops")
+
+
+@rule("chip-not-declared", "warning")
+def chip_not_declared(checked: CheckedFile) -> Iterator[Problem]:
+    """A kernel case is for a chip that the definition does not register.
+
+    This kernel is not built for that chip, so the case fails there or tests another copy of the operator.
+    The chip comes from the `arch35` or `arch22` folder, or from the case. If the case also names a
+    registered chip, or an AI CPU kernel can stand in, the finding is a note.
+    Bad: a table in `tests/st/arch35` beside a definition with only `AddConfig("ascend910b")`.
+    Good: that table in `tests/st/arch22`.
+    """
+    verdicts: dict[tuple[int, tuple[str, ...]], Problem | None] = {}
+    for subject in checked.subjects:
+        case, signature = subject.case, subject.signature
+        if signature and signature.chips and not case.expect:
+            key = id(subject.found), case.chips
+            if key not in verdicts:
+                verdicts[key] = _unregistered(subject, signature, chip_of(checked.home(case)))
+            if problem := verdicts[key]:
+                yield subject.problem("chips", problem.message, problem.help, problem.doubtful)
+
+
+def _unregistered(subject: Subject, signature: Signature, arch_chip: str | None) -> Problem | None:
+    registered = [chip_name(chip) for chip in signature.chips or ()]
+    wanted = selected_chips(subject.case)
+    if arch_chip and not wanted:
+        excluded = {chip_name(chip[1:]) for chip in subject.case.chips}
+        if arch_chip not in excluded and set(_SAME_ARCH.get(arch_chip, ())).isdisjoint(registered):
+            wanted = [arch_chip]
+    if not (missing := [chip for chip in wanted if chip not in registered]):
+        return None
+    message = f"the case is for {listed(missing)}, but {signature.op} registers only {listed(registered)}"
+    doubtful = missing != wanted or bool(signature.aicpu or (subject.found and subject.found.one_of_several))
+    return Problem(message, declared_at(signature), doubtful=doubtful)
+
+
+@rule("unreadable-definition", "note", "folder")
+def unreadable_definition(folder: CheckedFolder) -> Iterator[Problem]:
+    """An operator's definition or aclnn prototype cannot be read without compiling it.
+
+    That need not be a fault, but its cases are then held to a lesser source, or to nothing.
+    Bad: dtype lists that come from an object of a helper class.
+    Good: dtype lists in braces, in named vectors or from plain functions.
+    """
+    unread: dict[Unreadable, Signature | None] = {}
+    for found in folder.catalog.definitions(folder.path):
+        if found.unreadable:
+            unread[found.unreadable] = found.signature
+        if found.signature and isinstance(found.signature.aicpu, Unreadable):
+            unread.setdefault(found.signature.aicpu, found.signature)
+    if (folder.path / "tests").is_dir():  # reading every API costs time, and only cases need them
+        unread |= {api: None for api in folder.catalog.apis(folder.path) if isinstance(api, Unreadable)}
+    for what, stand_in in unread.items():
+        help = f"cases are held to {stand_in.path.name} alone" if stand_in else "cases are not held to it"
+        message = f"the declaration of {what.op} cannot be read: {what.reason}"
+        yield Problem(message, help, path=what.path, line=what.line)
