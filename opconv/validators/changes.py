@@ -9,6 +9,7 @@ from typing import NamedTuple
 from opconv.convert.casefile import Unreadable
 from opconv.convert.search import CaseSource, find_sources, likely_source
 from opconv.convert.text import decode
+from opconv.operators.catalog import Catalog
 from opconv.operators.folders import absolute
 from opconv.support.errors import OpconvError
 from opconv.support.git import git, listed_paths, work_tree
@@ -149,54 +150,50 @@ def _may_declare(path: Path) -> bool:
 
 
 def known_before(job: Job, change: Change, targets: Targets, mapper: Mapper) -> list[Known]:
-    """The findings on the same targets at the base commit, under today's settings."""
+    """The findings of every rule on the same targets at the base commit."""
     import tempfile
 
-    root, catalog = change.root, tools(job).catalog
-    if not (targets.sources or targets.folders):
-        return []
-    old_names = {new: old for old, new in change.renamed.items()}
-    relative = relative_to(root)
-    names = [old_names.get(name := relative(source.path), name) for source in targets.sources]
-    folders = [relative(str(folder)) for folder in targets.folders]
-    moved = [
-        str(Path(old).parent)
-        for old, new in change.renamed.items()
-        if new in [f"{f}/README.md" for f in folders]
-    ]
-    homes = [catalog.operator_folder(root / name) or (root / name).parent for name in names]
-    homes += [_old_home(root / old) for old in change.renamed]
-    ops = [relative(str(path)) for path in job.ops]
-    changed = [relative(str(folder)) for path in change.paths if (folder := catalog.operator_folder(path))]
-    wanted = {*(relative(str(home)) for home in homes), *folders, *moved, *changed, *ops, SCRIPT}
+    root, catalog, relative = change.root, tools(job).catalog, relative_to(change.root)
+    renamed = change.renamed | _moved_operators(change, catalog)
+    old_names = {new: old for old, new in renamed.items()}
+
+    def old_name(path: Path | str) -> str:
+        return old_names.get(name := relative(str(path)), name)
+
+    files = [old_name(source.path) for source in targets.sources]
+    folders = list(map(old_name, targets.folders))
+    homes = [catalog.operator_folder(s.path) or absolute(s.path).parent for s in targets.sources]
+    homes += [catalog.operator_folder(root / name) or root / name for name in files]
+    changed = [folder for path in change.paths if (folder := catalog.operator_folder(path))]
+    ops = list(dict.fromkeys(map(old_name, (*job.ops, *changed))))
     with tempfile.TemporaryDirectory() as scratch:
         before = Path(scratch).resolve()
-        _extract(root, change.base, [name for name in wanted if not Path(name).is_absolute()], before)
-        (before / ".git").mkdir(exist_ok=True)
+        _extract(root, change.base, {*map(old_name, homes), *folders, *ops, SCRIPT}, before)
+        (before / ".git").mkdir()
         # What was not extracted has not changed, so today's copy serves.
-        old_ops = [*(before / name for name in (*ops, *changed) if (before / name).exists()), *job.ops, root]
-        old_job = new_job(job.options, job.settings, job.settings_folder, dict.fromkeys(old_ops), ["*"])
-        old_targets = Targets(
-            [
-                source
-                for name in names
-                if (before / name).is_file() and (source := likely_source((before / name).as_posix()))
-            ],
-            [before / name for name in (*folders, *moved) if (before / name).is_dir()],
-        )
+        old_ops = [*(before / name for name in ops if (before / name).exists()), *job.ops, root]
+        old_job = new_job(job.options, job.settings, job.settings_folder, old_ops, ["*"])
+        sources = (likely_source((before / name).as_posix()) for name in files if (before / name).is_file())
+        old_targets = Targets(list(filter(None, sources)), [before / name for name in folders])
         old_relative = relative_to(before)
         return [
-            known_of(keyed, change.renamed.get(name := old_relative(keyed.finding.path), name))
+            known_of(keyed, renamed.get(name := old_relative(keyed.finding.path), name))
             for keyed in check(old_job, old_targets, mapper).findings
         ]
 
 
-def _old_home(path: Path) -> Path:
-    """The operator folder of a file that has been moved away, perhaps with the whole folder."""
-    return next((folder.parent for folder in path.parents if folder.name == "tests"), path)
+def _moved_operators(change: Change, catalog: Catalog) -> dict[str, str]:
+    """The old and new name of each operator folder that was moved as a whole."""
+    moved = {}
+    for old, new in change.renamed.items():
+        if folder := catalog.operator_folder(change.root / new):
+            inner = f"/{(change.root / new).relative_to(folder).as_posix()}"
+            if old.endswith(inner) and not catalog.operator_folder(change.root / old):
+                moved[old.removesuffix(inner)] = new.removesuffix(inner)
+    return moved
 
 
-def _extract(root: Path, commit: str, names: list[str], into: Path) -> None:
+def _extract(root: Path, commit: str, names: Iterable[str], into: Path) -> None:
     """Write the regular files under these paths, as the commit has them."""
     prefixes = tuple("" if name == "." else f"{name}/" for name in names)
     blobs = []

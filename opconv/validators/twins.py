@@ -65,6 +65,11 @@ def marks_of(checked: CheckedFile) -> list[Mark]:
         setting = settings[home, case.op]
         if checked.format != "atk":
             setting += "".join(repr(absolute(Path(home).parent / name)) for _, name in referenced_files(case))
+        if checked.format == "atk" and case.outputs:
+            # ATK fills an `out` like any input, which can test that it is overwritten.
+            setting += repr(
+                [getattr(operand, "data", None) for operand in subject.case.inputs[len(case.inputs) :]]
+            )
         if is_table and not subject.case.inputs:  # a plugin may make its tensors from the custom columns
             setting += repr(case.extras)
         seed = case.seed if case.seed is not None and draws_random_data(case) else None

@@ -168,3 +168,14 @@ def test_a_file_named_twice_is_not_its_own_twin(opconv, tmp_path):
     (tmp_path / "link.csv").symlink_to("t.csv")
     assert opconv("dedup", ".", "t.csv", "link.csv", "--write").returncode == 0
     assert (tmp_path / "t.csv").read_text() == table(A)
+
+
+def test_what_atk_puts_in_an_output_beforehand_is_part_of_the_test(dedup, samples, tmp_path):
+    shutil.copytree(samples / "math/minimum/op_api", tmp_path / "minimum/op_api")
+    cases = [
+        atk_case(n, atk_entry("self"), atk_entry("other"), atk_entry("out", values=values), api="Minimum")
+        for n, values in enumerate(([0, 1], ["inf"], [0, 1]))
+    ]
+    report = dedup({"minimum/tests/a.json": cases})
+    assert names(report["groups"]) == [["aclnnMinimum_0", "aclnnMinimum_2"]]
+    assert names(report["near"]) == [["aclnnMinimum_0", "aclnnMinimum_1"]]
