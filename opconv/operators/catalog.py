@@ -75,6 +75,11 @@ class Catalog:
         files = self._tree.files(absolute(folder), "op_graph", ending="_proto.h")
         return [found for path in files for found in self._read(path) if isinstance(found, Signature)]
 
+    def prebuilt(self, folder: Path | str, chip: str | None = None) -> list[Signature]:
+        """The lists of prebuilt kernels in an operator folder, for one chip or for all."""
+        files = self._tree.files(absolute(folder), "op_host", "config", chip or "*", ending="_binary.json")
+        return [found for path in files for found in self._read(path) if isinstance(found, Signature)]
+
     def apis(self, folder: Path | str) -> list[Declaration]:
         """The aclnn APIs that an operator folder declares in headers or documents."""
         return list(self._apis_in(absolute(folder)).values())

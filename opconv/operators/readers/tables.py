@@ -99,8 +99,18 @@ def parameter_rows(rows: list[Row]) -> list[ParameterRow] | None:
         for part in re.split(r"[、,，/]", re.split(r"[(（]", plain(cells[0]))[0])[:_MAX_COLUMNS]:
             if name := _NAME.match(part.strip()):
                 known, unknown, same_as = dtypes_of(dtypes)
-                said = known, unknown, same_as, _formats_of(formats), tuple(cells)
-                found.append(ParameterRow(name[0], line, *role_of(role), *said))
+                found.append(
+                    ParameterRow(
+                        name[0],
+                        line,
+                        *role_of(role),
+                        known,
+                        unknown,
+                        same_as,
+                        _formats_of(formats),
+                        tuple(cells),
+                    )
+                )
     return found
 
 

@@ -27,6 +27,8 @@ class Alike(NamedTuple):
     case: Case
     bound: Case
     signature: Signature
+    folder: Path
+    chip: str | None
     tool: str | None
     doubtful: bool
 
@@ -61,7 +63,7 @@ def _grouped(checked: CheckedFile) -> Iterable[list[Subject]]:
         case = subject.case
         if subject.signature is None or case.expect:
             continue
-        if has_plugin(case):
+        if _has_plugin(case):
             rewrites = _plugin_may_rewrite(checked) if rewrites is None else rewrites
             if rewrites:
                 continue
@@ -70,7 +72,7 @@ def _grouped(checked: CheckedFile) -> Iterable[list[Subject]]:
             case.enabled,
             case.chips,
             case.call,
-            case.source and case.source.format,
+            tool_of(case),
             _slots(case.inputs),
             case.outputs and _slots(case.outputs),
             *[(attr.name, attr.type) for attr in case.attrs],
@@ -92,7 +94,11 @@ def _slots(operands: Iterable[Operand]) -> tuple[Any, ...]:
     )
 
 
-def has_plugin(case: Case) -> bool:
+def tool_of(case: Case) -> str | None:
+    return case.source.format if case.source else None
+
+
+def _has_plugin(case: Case) -> bool:
     """An ATK case that names code of its own, for the reference or for the call on the device."""
     if case.reference and case.reference.kind == "executor":
         return True
@@ -121,14 +127,15 @@ def _alike(checked: CheckedFile, subjects: list[Subject]) -> Alike:
     assert found is not None
     assert signature is not None
     doubtful = not case.enabled or found.one_of_several
+    chip = None
     if case.level == "kernel":
         chip = checked.chip if checked.format != "canonical" else chip_of(checked.home(case))
         if chip is None and len(selected := selected_chips(case)) == 1:
-            chip = selected[0]
+            chip = chip_name(selected[0])
             signature = signature.on(chip)
-        is_registered = chip is None or not signature.chips or chip in signature.chips
+        is_registered = chip is None or not signature.chips or chip in map(chip_name, signature.chips)
         doubtful = doubtful or not is_registered or signature.source in ("proto", "binary", "aicpu")
-    return Alike(subjects, case, subjects[0].bound, signature, case.source and case.source.format, doubtful)
+    return Alike(subjects, case, subjects[0].bound, signature, found.folder, chip, tool_of(case), doubtful)
 
 
 def chip_name(spelling: str) -> str:
@@ -137,7 +144,7 @@ def chip_name(spelling: str) -> str:
 
 def selected_chips(case: Case) -> list[str]:
     """The chips that a case asks to be run on; a name after a minus sign is one to stay off."""
-    return [chip_name(chip) for chip in case.chips if not chip.startswith("-")]
+    return [chip.lower() for chip in case.chips if not chip.startswith("-")]
 
 
 def listed(names: Iterable[str]) -> str:

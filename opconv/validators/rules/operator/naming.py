@@ -9,11 +9,15 @@ from opconv.operators.catalog import Catalog, chip_of
 from opconv.operators.signature import Signature, Unreadable
 from opconv.support.words import closest, shown
 from opconv.validators.registry import rule
-from opconv.validators.rules.operator.judging import chip_name, declared_at, listed, selected_chips
+from opconv.validators.rules.operator.judging import chip_name, declared_at, listed, selected_chips, tool_of
 from opconv.validators.subjects import CheckedFile, CheckedFolder, Problem, Subject
 
-# The build scripts have two ways to turn `MVNGrad` into snake case: `mvn_grad` and `m_v_n_grad`.
-_WORD_STARTS = (re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"), re.compile(r"\B(?=[A-Z])"))
+# Snake case comes in several styles: `MaxPool3D` is `max_pool3d` or `max_pool3_d`, `TopKV2` also `top_k_v2`.
+_WORD_STARTS = (
+    re.compile(r"(?<=[a-z])(?=[A-Z])|\B(?=[A-Z][a-z])"),
+    re.compile(r"(?<=[a-z0-9])(?=[A-Z])|\B(?=[A-Z][a-z])"),
+    re.compile(r"\B(?=[A-Z])"),
+)
 _AT_DIGIT = re.compile(r"_(?=v?\d)|(?<=\d)_|(?<=\dd)_")
 # Chips that run the cases of one arch folder.
 _SAME_ARCH = {"ascend910b": ("ascend910_93",)}
@@ -25,23 +29,29 @@ def op_name_spelling(checked: CheckedFile) -> Iterator[Problem]:
 
     opconv finds the operator all the same, but the case's own tool looks for the exact name. TTK takes
     the snake case of the class, the folder's name or the definition's `opInterface`; msOpST takes the
-    class name. Where only capitals or the underscores around a digit differ, the finding is a warning.
+    class name. A kernel's name in the wrong letter case, or with only the underscores around a digit
+    misplaced, gets a warning.
     Bad: `squareddifference` for the class `SquaredDifference`.
     Good: `squared_difference`.
     """
     verdicts: dict[tuple[int, str | None], Problem | None] = {}
     for subject in checked.subjects:
         if subject.found and subject.signature and not subject.case.expect:
-            key = id(subject.found), subject.case.source and subject.case.source.format
+            key = id(subject.found), tool_of(subject.case)
             if key not in verdicts:
-                verdicts[key] = _misspelling(subject.case, subject.signature, subject.found.folder, key[1])
+                verdicts[key] = _misspelling(subject.case, subject.signature, subject.found.folder)
             if problem := verdicts[key]:
                 yield subject.problem("op", problem.message, problem.help, problem.doubtful)
 
 
-def _misspelling(case: Case, signature: Signature, folder: Path, tool: str | None) -> Problem | None:
-    snake = [pattern.sub("_", signature.op).lower() for pattern in _WORD_STARTS]
-    snake = [*signature.interfaces, *([folder.name] if folder.name in snake else []), *snake, folder.name]
+def _snake_names(op: str, folder: Path) -> list[str]:
+    """The likeliest first. A folder that is named in one of the styles settles the style."""
+    styles = [pattern.sub("_", op).lower() for pattern in _WORD_STARTS]
+    return [folder.name] if folder.name in styles else [*styles, folder.name]
+
+
+def _misspelling(case: Case, signature: Signature, folder: Path) -> Problem | None:
+    tool, snake = tool_of(case), [*signature.interfaces, *_snake_names(signature.op, folder)]
     if case.level == "api" or tool == "msopst":
         spellings = [signature.op]
     else:
@@ -49,11 +59,8 @@ def _misspelling(case: Case, signature: Signature, folder: Path, tool: str | Non
     spellings = [name for name in spellings if operator_key(name) == operator_key(case.op)]
     if not spellings or case.op in spellings:
         return None
-    loosely = {_AT_DIGIT.sub("", name).lower() for name in (*spellings, signature.op) if name != case.op}
-    is_close = case.op == signature.op or _AT_DIGIT.sub("", case.op).lower() in loosely - {
-        signature.op.lower()
-    }
-    doubtful = case.level == "kernel" and (is_close or tool != "ttk")
+    is_close = _AT_DIGIT.sub("", case.op) in {_AT_DIGIT.sub("", name) for name in spellings}
+    doubtful = case.level == "kernel" and (is_close or tool != "ttk" or not case.op.islower())
     message = f"{shown(case.op)} is not the operator's spelling, which is {spellings[0]}"
     return Problem(message, f"write {spellings[0]}", doubtful=doubtful)
 
@@ -72,7 +79,7 @@ def unknown_operator(checked: CheckedFile) -> Iterator[Problem]:
         if subject.found is None and case.level != "framework" and not case.expect:
             if (case.op, case.level) not in verdicts:
                 folder = checked.operator_folder
-                verdicts[case.op, case.level] = folder and _unknown(case, folder, checked.catalog)
+                verdicts[case.op, case.level] = _unknown(case, folder, checked.catalog) if folder else None
             if problem := verdicts[case.op, case.level]:
                 yield subject.problem("op", problem.message, problem.help)
 
@@ -86,13 +93,8 @@ def _unknown(case: Case, folder: Path, catalog: Catalog) -> Problem | None:
     if case.level == "api":
         # The build can generate an API from a definition, which then has no header here.
         names = [api.op for api in catalog.apis(folder)] + [f"aclnn{kernel}" for kernel in kernels]
-    elif case.source and case.source.format == "ttk":
-        names = [
-            folder.name
-            if operator_key(op) == operator_key(folder.name)
-            else _WORD_STARTS[0].sub("_", op).lower()
-            for op in kernels
-        ]
+    elif tool_of(case) == "ttk":
+        names = [_snake_names(op, folder)[0] for op in kernels]
     else:
         names = kernels
     if not names or operator_key(case.op) in map(operator_key, names):
@@ -130,7 +132,8 @@ def _unregistered(subject: Subject, signature: Signature, arch_chip: str | None)
         excluded = {chip_name(chip[1:]) for chip in subject.case.chips}
         if arch_chip not in excluded and set(_SAME_ARCH.get(arch_chip, ())).isdisjoint(registered):
             wanted = [arch_chip]
-    if not (missing := [chip for chip in wanted if chip not in registered]):
+    # TTK compares names exactly, so a case that asks for a chip by its former name is not run on it.
+    if not (missing := [chip for chip in wanted if chip not in (*registered, *(signature.chips or ()))]):
         return None
     message = f"the case is for {listed(missing)}, but {signature.op} registers only {listed(registered)}"
     doubtful = missing != wanted or bool(signature.aicpu or (subject.found and subject.found.one_of_several))
@@ -151,7 +154,7 @@ def unreadable_definition(folder: CheckedFolder) -> Iterator[Problem]:
             unread[found.unreadable] = found.signature
         if found.signature and isinstance(found.signature.aicpu, Unreadable):
             unread.setdefault(found.signature.aicpu, found.signature)
-    if (folder.path / "tests").is_dir():  # reading every API costs time, and only cases need them
+    if (folder.path / "tests" / "st").is_dir():  # reading every API is slow, and only cases need them
         unread |= {api: None for api in folder.catalog.apis(folder.path) if isinstance(api, Unreadable)}
     for what, stand_in in unread.items():
         help = f"cases are held to {stand_in.path.name} alone" if stand_in else "cases are not held to it"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from opconv.model.case import operator_key
 from opconv.operators.signature import Parameter, ParameterRow, Readme, Signature
+from opconv.support.words import closest
 from opconv.validators.registry import rule
 from opconv.validators.rules.operator.judging import chip_name, declared_at, listed
 from opconv.validators.subjects import CheckedFolder, Problem
@@ -16,6 +17,8 @@ _BUILT_HERE = "ascend950"
 _UNSURE_CHIPS = ("ascend310b", "ascend310p", "ascend910")
 _CODE_BLOCK = re.compile(r"```.*?```", re.DOTALL)
 _ITEM_START = re.compile(r"(?:<tr[^<>]*>\s*<td[^<>]*>|^[ \t]*[|*-])[ *`]*(\w+)", re.MULTILINE | re.ASCII)
+# Words that stand for every dtype whose name begins so.
+_FAMILY = re.compile(r"\b(?:INT|FLOAT4|FLOAT8|FLOAT8_E4M3)\b", re.ASCII)
 _ROLE_WORDS = {"input": "input", "output": "output", "attr": "attribute"}
 
 
@@ -85,18 +88,28 @@ def readme_dtype(folder: CheckedFolder) -> Iterator[Problem]:
         missing = [dtype for dtype in _promised(documented, tensor) if dtype not in stated]
         missing = missing and _unmentioned(missing, rows, readme)
         help = declared_at(signature, tensor.line)
+        typos = _typos(rows, tensor)
+        line = next((row.line for row in rows if set(row.unknown_words) & set(typos)), rows[0].line)
         if missing:
             message = f"the dtypes of {tensor.name} lack {listed(missing)}, which {signature.op} declares"
-            if rows[0].unknown_words:
-                message += f"; no dtype is called {listed(rows[0].unknown_words)}"
+            message += f"; no dtype is called {listed(typos)}" if typos else ""
             is_filler = tensor.optional and not set(stated).isdisjoint(tensor.dtypes)
             doubtful = is_mixed or is_filler or signature.runtime_support
-            yield Problem(message, help, tensor.name, None, doubtful, rows[0].line, readme.path)
+            yield Problem(message, help, tensor.name, None, doubtful, line, readme.path)
+        elif typos:
+            message = f"the dtypes of {tensor.name} include {listed(typos)}, which is no dtype"
+            yield Problem(message, help, tensor.name, line=line, path=readme.path)
         elif not is_mixed and (extra := _unbacked(folder, documented, tensor, stated)):
             message = (
                 f"the dtypes of {tensor.name} include {listed(extra)}, which {signature.op} does not declare"
             )
-            yield Problem(message, help, tensor.name, None, True, rows[0].line, readme.path)
+            yield Problem(message, help, tensor.name, None, True, line, readme.path)
+
+
+def _typos(rows: Sequence[ParameterRow], tensor: Parameter) -> list[str]:
+    """The words that name no dtype, but are close to a declared one."""
+    words = dict.fromkeys(word for row in rows for word in row.unknown_words if not _FAMILY.fullmatch(word))
+    return [word for word in words if closest(word.removeprefix("DT_"), tensor.dtypes or ())]
 
 
 def _promised(documented: Documented, tensor: Parameter) -> list[str]:
@@ -115,13 +128,8 @@ def _unmentioned(dtypes: Sequence[str], rows: Sequence[ParameterRow], readme: Re
     mentioned = {*dtypes_mentioned(own), *dtypes_mentioned(_CODE_BLOCK.sub("", readme.prose))}
     if "uint8" in mentioned:
         mentioned.add("uint1")  # bits are passed packed in bytes
-    # INT, FLOAT8 and FLOAT8_E4M3 each stand for the dtypes whose names begin so.
-    families = (*(word.lower() for row in rows for word in row.unknown_words), *_bare_int(own))
+    families = tuple(word.lower() for word in _FAMILY.findall(own))
     return [dtype for dtype in dtypes if dtype not in mentioned and not dtype.startswith(families)]
-
-
-def _bare_int(text: str) -> list[str]:
-    return ["int"] if re.search(r"\bINT\b", text, re.ASCII) else []
 
 
 def _unbacked(

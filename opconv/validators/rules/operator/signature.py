@@ -6,7 +6,8 @@ from typing import NamedTuple
 from opconv.model.case import Absent, Tensor, members
 from opconv.model.dtypes import dtype_name
 from opconv.model.formats import PLAIN_FORMATS, PRIVATE_FORMATS
-from opconv.operators.signature import Parameter, Signature
+from opconv.operators.catalog import Catalog
+from opconv.operators.signature import Parameter, Signature, Unreadable
 from opconv.validators.registry import rule
 from opconv.validators.rules.operator.judging import Alike, declared_at, judged, listed
 from opconv.validators.subjects import CheckedFile, Problem
@@ -15,10 +16,15 @@ from opconv.validators.subjects import CheckedFile, Problem
 class Given(NamedTuple):
     """What a case gives a parameter. Unknown names are left out: reading has reported them."""
 
-    field: str
+    side: str
+    place: int
     parameter: Parameter
     dtypes: list[str]
     formats: list[str]
+
+    @property
+    def field(self) -> str:
+        return f"{self.side}[{self.place}]"
 
 
 def _given(alike: Alike) -> Iterator[Given]:
@@ -36,7 +42,8 @@ def _given(alike: Alike) -> Iterator[Given]:
             dtypes = dict.fromkeys(tensor.dtype for tensor in tensors)
             formats = dict.fromkeys(tensor.stored_format for tensor in tensors)
             yield Given(
-                f"{side}[{place}]",
+                side,
+                place,
                 parameter,
                 [dtype for dtype in dtypes if dtype and dtype_name(dtype)],
                 [name for name in formats if name in PLAIN_FORMATS or name in PRIVATE_FORMATS],
@@ -57,44 +64,52 @@ def _accepts(declared: str | None, given: str) -> bool:
     return declared in (None, given) or (declared == "ND" and given in PLAIN_FORMATS)
 
 
-def _may_run_on_cpu(signature: Signature, givens: Sequence[Given]) -> bool:
-    if not isinstance(signature.aicpu, Signature):
-        return signature.aicpu is not None
+def _takes_dtypes(other: Signature, givens: Sequence[Given]) -> bool:
+    """Whether another declaration of the kernel, whose names may differ, has these dtypes together."""
+    rows = list(other.combinations)
     for given in givens:
-        side, _, place = given.field[:-1].partition("[")
-        for parameter in getattr(signature.aicpu, side)[int(place) :][:1]:
+        for parameter in getattr(other, given.side)[given.place :][:1]:
             if _undeclared_dtypes(given._replace(parameter=parameter)):
                 return False
-    return True
+            column = other.tensors.index(parameter)
+            rows = [
+                row for row in rows if len(given.dtypes) != 1 or row[column][0] in (given.dtypes[0], None)
+            ]
+    return bool(rows) or not other.combinations
 
 
-def _is_open(alike: Alike, givens: Sequence[Given]) -> bool:
-    """Something other than the declared lists may accept the case."""
-    signature = alike.signature
-    return signature.runtime_support or signature.extent == "partial" or _may_run_on_cpu(signature, givens)
+def _runs_on_cpu(alike: Alike, givens: Sequence[Given]) -> bool:
+    return isinstance(alike.signature.aicpu, Signature) and _takes_dtypes(alike.signature.aicpu, givens)
 
 
 def _falls_back(alike: Alike, givens: Sequence[Given]) -> bool:
     # TTK's kernel mode builds the AI Core kernel; any other route picks the engine that fits.
+    return alike.tool != "ttk" and _runs_on_cpu(alike, givens)
+
+
+def _is_open(alike: Alike, givens: Sequence[Given], catalog: Catalog) -> bool:
+    """Something other than the declared lists may accept the case."""
     signature = alike.signature
-    return (
-        alike.tool != "ttk" and isinstance(signature.aicpu, Signature) and _may_run_on_cpu(signature, givens)
-    )
+    if signature.runtime_support or signature.extent == "partial" or isinstance(signature.aicpu, Unreadable):
+        return True
+    # Some definitions lag behind the kernels that are built from them.
+    prebuilt = catalog.prebuilt(alike.folder, alike.chip)
+    return _runs_on_cpu(alike, givens) or any(b.combinations and _takes_dtypes(b, givens) for b in prebuilt)
 
 
 @rule("undeclared-dtype", "error")
 def undeclared_dtype(checked: CheckedFile) -> Iterator[Problem]:
     """A kernel case gives a tensor a dtype that the operator does not declare for it.
 
-    No kernel is built for that dtype on the case's chip. The finding is a warning where an AI CPU kernel
-    or code in the operator may still accept it, or where only a prototype or a list of binaries is known.
+    No kernel is built for that dtype on the case's chip. The finding is a warning where an AI CPU kernel,
+    a prebuilt one or code in the operator may still accept it, or where the definition is not at hand.
     Bad: a float32 `axis`, declared as int32 or int64.
     Good: an int32 `axis`.
     """
-    return judged(checked, _dtype_problems)
+    return judged(checked, lambda alike: _dtype_problems(alike, checked.catalog))
 
 
-def _dtype_problems(alike: Alike) -> Iterator[Problem]:
+def _dtype_problems(alike: Alike, catalog: Catalog) -> Iterator[Problem]:
     givens = list(_given(alike)) if alike.case.level == "kernel" else []
     for given in givens:
         for dtype in _undeclared_dtypes(given):
@@ -110,7 +125,7 @@ def _dtype_problems(alike: Alike) -> Iterator[Problem]:
                 message,
                 declared_at(alike.signature, parameter.line),
                 f"{given.field}.dtype",
-                doubtful=is_same_storage or _is_open(alike, givens),
+                doubtful=is_same_storage or _is_open(alike, givens, catalog),
             )
 
 
@@ -137,19 +152,20 @@ def _undocumented(alike: Alike) -> Iterator[Problem]:
             yield Problem(message, declared_at(alike.signature, parameter.line), f"{given.field}.dtype")
 
 
-@rule("undeclared-combination", "error")
+@rule("undeclared-combination", "warning")
 def undeclared_combination(checked: CheckedFile) -> Iterator[Problem]:
     """A kernel case has declared dtypes and formats, but in a combination that is not declared.
 
     A definition's lists are read in columns: the first entries of all tensors belong together, then the
-    second, and so on. Where only the formats do not go together, the finding is a warning.
+    second, and so on. If a prebuilt kernel has the dtypes all the same, it is the definition that lags, and
+    the finding is a note. So it is where only the formats do not go together.
     Bad: float16 in and float32 out, where both lists are `{DT_FLOAT16, DT_FLOAT}`.
     Good: float16 in and float16 out.
     """
-    return judged(checked, _combination_problems)
+    return judged(checked, lambda alike: _combination_problems(alike, checked.catalog))
 
 
-def _combination_problems(alike: Alike) -> Iterator[Problem]:
+def _combination_problems(alike: Alike, catalog: Catalog) -> Iterator[Problem]:
     signature = alike.signature
     if signature.extent != "columns":
         return
@@ -166,7 +182,9 @@ def _combination_problems(alike: Alike) -> Iterator[Problem]:
         if not _falls_back(alike, givens):
             stated = listed(f"{given.parameter.name} {given.dtypes[0]}" for _, given in placed)
             message = f"{signature.op} declares no combination of {stated}"
-            yield Problem(message, _nearest(signature, placed), "inputs", doubtful=_is_open(alike, givens))
+            yield Problem(
+                message, _nearest(signature, placed), "inputs", doubtful=_is_open(alike, givens, catalog)
+            )
     elif not any(map(_undeclared_formats, givens)):
         placed = [(column, given) for column, given in placed if len(given.formats) == 1]
         for column, given in placed:
@@ -182,7 +200,8 @@ def _nearest(signature: Signature, placed: Sequence[tuple[int, Given]]) -> str:
         [f"{g.parameter.name} {row[c][0]}" for c, g in placed if row[c][0] not in (g.dtypes[0], None)]
         for row in signature.combinations
     )
-    return f"the nearest one has {listed(min(changes, key=len))}; {declared_at(signature)}"
+    fewest = min(changes, key=len)
+    return f"the nearest one has {listed(fewest)}; {declared_at(signature)}"
 
 
 @rule("undeclared-format", "warning")

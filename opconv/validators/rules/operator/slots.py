@@ -64,7 +64,8 @@ def _kernel_counts(alike: Alike, exact: bool) -> Iterator[Problem]:
         else:
             excused = is_list or all(parameter.optional for parameter in declared[len(operands) :])
         if exact or not excused:
-            yield _wrong_count(signature, side, len(operands), side[:-1], declared)
+            problem = _wrong_count(signature, side, len(operands), side[:-1], declared)
+            yield problem._replace(doubtful=alike.tool == "atk")
 
 
 def _wrong_count(
