@@ -14,6 +14,7 @@ from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
 from opconv.model.findings import Finding, Severity
 from opconv.operators.catalog import Catalog
+from opconv.operators.limits import check_limits
 from opconv.support.settings import Settings
 from opconv.validators.baseline import Keyed, content_key
 from opconv.validators.registry import Choice, Rule, all_rules
@@ -65,6 +66,7 @@ def new_job(
     select: Iterable[str] = (),
     ignore: Iterable[str] = (),
 ) -> Job:
+    check_limits(settings.operators)
     every_ops = (*ops, *(settings_folder / path for path in settings.ops))
     job = Job(options, settings, settings_folder, every_ops, tuple(select), tuple(ignore), os.urandom(8))
     tools(job)  # bad settings fail here, not in a worker

@@ -33,6 +33,7 @@ APIS = [
     row("aclnnReduceSum", "x", reductions.reduction, axes="dims", keep="keepDims"),
     row("aclnnPermute", "x", rearranging.transpose, order="dims"),
     row("aclnnCat", "x[]", rearranging.concat, axis="dim"),
+    row("aclnnSwigluGroup", "x weight groupIndex", rearranging.halves),
     row("aclnnLogdet", "x", matmul.per_matrix),
     row("aclnnBatchMatMul aclnnMatmul aclnnMm torch.bmm torch.matmul torch.mm", "x1 x2", matmul.matmul),
     row(f"{_aclnn('Addmm Baddbmm')} torch.addmm torch.baddbmm", "self x1 x2 beta alpha", matmul.matmul),

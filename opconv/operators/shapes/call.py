@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import UNSET
 
-from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Shape, Tensor
+from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Shape, Tensor, operator_key
 from opconv.model.data import Constant, Data, Uniform, Values
 from opconv.model.formats import PLAIN_FORMATS
 
@@ -121,7 +121,9 @@ class Call:
             for attr in self.case.attrs:
                 if attr.name == spelling:
                     return attr
-        return None
+        # Namesakes of an operator write `keepdims` or `keep_dims`.
+        keys = operator_key(name).split("|")
+        return next((attr for attr in self.case.attrs if operator_key(attr.name or "") in keys), None)
 
 
 def _plain(operand: Operand, name: str) -> Tensor:
@@ -143,7 +145,8 @@ def _fixed(data: Data | None) -> Any:
 
 
 def _whole_numbers(value: Any, name: str) -> list[int]:
-    numbers, pending = [], [value]
+    numbers: list[int] = []
+    pending = [value]
     while pending:
         item = pending.pop()
         if isinstance(item, list | tuple) and len(item) + len(numbers) <= MOST_ITEMS:

@@ -82,3 +82,11 @@ def expand(call: Call) -> Shape:
     if both != wanted:
         raise Undecided("only some operators broadcast the target shape too")
     return wanted
+
+
+def alike(call: Call, of: str) -> Shape:
+    """The one shape of the inputs named in `of`, into which all others broadcast."""
+    result = broadcast_of(call, call.names)
+    if any(call.shape(name) != result for name in of.split()):
+        raise Undecided("each output has a shape of its own")
+    return result

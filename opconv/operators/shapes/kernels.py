@@ -1,7 +1,7 @@
 """The shape family of each kernel. `rows.row` explains the columns."""
 
 from opconv.operators.shapes import elementwise as each
-from opconv.operators.shapes import matmul, rearranging, reductions, windows
+from opconv.operators.shapes import matmul, rearranging, reductions, slicing, windows
 from opconv.operators.shapes.rows import row
 
 _UNARY = """
@@ -31,6 +31,8 @@ _FOREACH_UNARY = """
 _ARITHMETIC = "Add Div Maximum Minimum Mul Pow Sub"
 _SCATTERS = "Scatter ScatterAdd ScatterElementsV2 ScatterNdAdd ScatterNdMax ScatterNdMin ScatterNdUpdate"
 _ADAM = "var m v beta1_power beta2_power lr"
+_STATE = "input0 input1 input2 input3"
+_MOMENTS = f"{_STATE} input4 mul0_x mul1_x mul2_x mul3_x"
 _TRANSPOSES = ("transpose_x1", "transpose_x2")
 _PACKING = ("int32", "float32")
 
@@ -57,6 +59,14 @@ _ELEMENTWISE = [
     row("MishGrad", "grad x tanhx", each.broadcast, of="grad x"),
     row("SwishGrad", "grad x y", each.broadcast, of="grad x"),
     row("MseLossGrad SmoothL1LossGradV2", "predict label dout", each.broadcast),
+    row("BinaryCrossEntropyGrad", "x y grad_output weight", each.broadcast, of="x y grad_output"),
+    row("AdamApplyOne", f"{_MOMENTS} add2_y -> * * *", each.alike, of=_STATE),
+    row(
+        "AdamApplyOneWithDecay AdamApplyOneWithDecayAssign",
+        f"{_MOMENTS} mul4_x add2_y -> * * *",
+        each.alike,
+        of=_STATE,
+    ),
     row("L1LossGrad", "grads predict label", each.broadcast),
     row("KlDivLossGrad", "grad input target", each.broadcast),
     row("AddN AccumulateNV2 Eltwise", "x[]", each.broadcast_list),
@@ -107,7 +117,55 @@ _LIKE_AN_INPUT = [
     row("ApplyGradientDescent", "var alpha delta", each.like_input),
     row("ApplyKerasMomentum ApplyMomentum", "var accum lr grad momentum", each.like_input),
     row("InplaceApplyKerasMomentum", "var accum lr grad momentum -> var accum", each.like_input),
-    row("BinaryCrossEntropyGrad", "x y grad_output weight", each.like_input),
+    row("ApplyAdamWV2", "var m v grad step max_grad_norm -> var m v", each.like_input),
+    row(
+        "SyncBatchNormBackwardElemt",
+        "grad_output save_input mean invstd weight mean_dy mean_dy_xmu",
+        each.like_input,
+    ),
+    row(
+        "SyncBatchNormBackwardReduce",
+        "sum_dy sum_dy_dx_pad mean invert_std -> sum_dy sum_dy",
+        each.like_input,
+    ),
+    row(
+        "SyncBatchNormGatherStats",
+        "total_sum total_square_sum sample_count mean variance -> mean mean mean variance",
+        each.like_input,
+    ),
+    row(
+        "AddRmsNormQuant",
+        "x1 x2 gamma scales1 scales2 zero_points1 zero_points2 beta -> x1 ? x1",
+        each.like_input,
+    ),
+    row(
+        "AddRmsNormDynamicQuant",
+        "x1 x2 gamma smooth_scale1 smooth_scale2 beta -> ? ? x1 ? ?",
+        each.like_input,
+    ),
+    row("DynamicBlockQuant DynamicMxQuant", "x -> x ?", each.like_input),
+    row("DynamicQuantV2", "x smooth_scales group_index -> x ? ?", each.like_input),
+    row("GroupedDynamicBlockQuant GroupedDynamicMxQuant", "x groups -> x ?", each.like_input),
+    row("GeluQuant", "x input_scale input_offset -> x ?", each.like_input),
+    row("QuantMax", "x scale -> x 1", each.like_input),
+    row("DropOutV3", "x noise_shape p seed offset -> x ?", each.like_input),
+    row("MatrixSetDiagV2", "input diagonal k", each.like_input),
+    row("IndexFillD", "x assist1 assist2", each.like_input),
+    row("IndexPutV2", "x value indexed_sizes indexed_strides indices[]", each.like_input),
+    row("IndexPutWithSortV2", "self linear_index pos_idx values", each.like_input),
+    row("MaskedScatterWithPosition", "x mask position updates", each.like_input),
+    row("ScatterAddWithSorted", "var value sorted_index pos", each.like_input),
+    row("StridedSliceAssignV2", "var input_value begin end strides axes", each.like_input),
+    row(
+        "FusedCrossEntropyLossWithMaxSum",
+        "logits_max sum_exp_logits predicted_logits input weight logits -> logits_max ?",
+        each.like_input,
+    ),
+    row(
+        "CrossEntropySumExpAndIndexLogit",
+        "logits target logits_max -> target target logits target target",
+        each.like_input,
+    ),
     row("NLLLossGrad", "x y_grad target weight total_weight", each.like_input),
     row(
         "CrossEntropyLossGrad",
@@ -134,6 +192,8 @@ _REDUCTIONS = [
     row("ReduceStdV2 ReduceVar", "x -> * ?", reductions.reduction, axes="dim", keep="keepdim", no_axes="all"),
     row("ArgMaxV2 ArgMin", "x dimension", reductions.reduction, axes="dimension", keep=None),
     row("ArgMaxWithValue ArgMinWithValue", "x -> * *", reductions.reduction, axes="dimension"),
+    row("BiasAddGrad", "x", reductions.per_channel),
+    row("SoftmaxCrossEntropyWithLogits", "features labels -> * ?", reductions.row_loss),
     row("L2Loss", "x", reductions.total),
     row("DataCompare Dot TensorEqual", "x1 x2", reductions.total),
     row("SquareSumAll", "x1 x2 -> * *", reductions.total),
@@ -195,7 +255,7 @@ _PRODUCTS = [
     ),
     row(
         "QuantBatchMatmulV4",
-        "x1 x2 bias x1_scale x2_scale y_scale x1_offset x2_offset y_offset",
+        "x1 x2 bias x1_scale x2_scale y_scale x1_offset x2_offset y_offset x2_table",
         matmul.matmul,
         transposes=_TRANSPOSES,
         packing=_PACKING,
@@ -209,6 +269,7 @@ _PRODUCTS = [
         transposes=("transpose_x", "transpose_weight"),
         packing=_PACKING,
     ),
+    row("ChamferDistance", "xyz1 xyz2 -> * * * *", matmul.nearest_points),
     row("Ger", "x1 x2", matmul.outer),
     row("Cdist", "x1 x2", matmul.distances),
 ]
@@ -242,10 +303,10 @@ _WINDOWS = [
     row("AvgPool3D", "x", windows.pooling, dims=3, layout="NDHWC"),
     row("MaxPool3D", "x", windows.pooling, dims=3, layout="NDHWC", mode="padding", dilation="dilation"),
     row("MaxPool3DWithArgmaxV2", "x -> * *", windows.pooling, dims=3, layout="NCDHW", dilation="dilation"),
-    row("AdaptiveAvgPool2d", "x", windows.adaptive_pooling, dims=2),
-    row("AdaptiveAvgPool3d", "x", windows.adaptive_pooling, dims=3),
-    row("AdaptiveMaxPool2d", "x -> * *", windows.adaptive_pooling, dims=2),
-    row("AdaptiveMaxPool3d", "x -> * *", windows.adaptive_pooling, dims=3),
+    row("AdaptiveAvgPool2d", "x", windows.adaptive_pooling, dims=2, layout="NCHW"),
+    row("AdaptiveAvgPool3d", "x", windows.adaptive_pooling, dims=3, layout="NDHWC"),
+    row("AdaptiveMaxPool2d", "x -> * *", windows.adaptive_pooling, dims=2, layout="NCHW"),
+    row("AdaptiveMaxPool3d", "x -> * *", windows.adaptive_pooling, dims=3, layout="NCDHW"),
     row("GlobalAveragePool GlobalLpPool", "x", windows.global_pooling),
     row("SpaceToDepth", "x", windows.blocks, into="depth"),
     row("DepthToSpace", "x", windows.blocks, into="space"),
@@ -261,6 +322,7 @@ _REARRANGING = [
     row("SplitD", "x", rearranging.split),
     row("SplitV", "x size_splits split_dim", rearranging.split_sizes),
     row("GLU SwiGlu", "x", rearranging.halves),
+    row("SwigluGroup", "x weight group_index", rearranging.halves),
     row("GeGluV2", "x -> * *", rearranging.halves),
     row("Transpose", "x perm", rearranging.transpose),
     row("TransposeD", "x", rearranging.transpose),
@@ -268,7 +330,14 @@ _REARRANGING = [
     row("MirrorPad Pad", "x paddings", rearranging.pad),
     row("PadV2 PadV3", "x paddings constant_values", rearranging.pad),
     row("PadV3Grad", "x paddings", rearranging.pad, sign=-1),
-    row("Slice", "x offsets size", rearranging.window),
+    row("Slice", "x offsets size", slicing.block),
+    row("StridedSlice", "x begin end strides", slicing.strided_slice),
+    row("StridedSliceV2 StridedSliceV3", "x begin end axes strides", slicing.slice_axes),
+    row("Range", "start limit delta", slicing.steps),
+    row("RepeatInterleave", "x repeats", rearranging.repeat),
+    row("ConfusionTransposeD", "x", rearranging.reshape_and_transpose),
+    row("SpaceToBatchND", "x block_shape paddings", rearranging.batch_blocks, into="batch"),
+    row("BatchToSpaceND", "x block_shape crops", rearranging.batch_blocks, into="space"),
     row("GatherV2", "x indices axis", rearranging.gather),
     row("GatherNd", "x indices", rearranging.gather_nd),
     row("UnsortedSegmentMin UnsortedSegmentSum", "x segment_ids num_segments", rearranging.segments),
@@ -283,6 +352,7 @@ _REARRANGING = [
 
 _GIVEN = [
     row("Fill", "dims value", rearranging.given_shape, by="dims"),
+    row("BernoulliMask", "mask", rearranging.given_shape, by="output_shape"),
     row("LinSpace", "start stop num", rearranging.given_shape, by="num"),
     row("Bincount", "array size weights", rearranging.given_shape, by="size"),
     row("HistogramV2", "x min max", rearranging.given_shape, by="bins"),

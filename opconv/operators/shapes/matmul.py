@@ -57,6 +57,14 @@ def distances(call: Call) -> Shape:
     return (*batch, first[-2], second[-2])
 
 
+def nearest_points(call: Call) -> Shape:
+    """One number for each point of two equal sets, whose coordinates come first."""
+    shape = call.shape("xyz1")
+    if len(shape) != 3 or call.shape("xyz2") != shape:
+        raise Undecided("the sets are not of one shape")
+    return shape[1:]
+
+
 def per_matrix(call: Call) -> Shape:
     """One number for each square matrix of a batch."""
     shape = call.shape("x")

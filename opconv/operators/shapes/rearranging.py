@@ -1,6 +1,7 @@
 """Families that join, cut, reorder or pick elements."""
 
 from math import prod
+from typing import Literal
 
 from opconv.model.case import Shape
 from opconv.operators.shapes.call import MOST_ITEMS, Call, Undecided, text
@@ -42,7 +43,7 @@ def stack(call: Call) -> Shape:
     for shape in others:
         if (shape or (1,)) != (first or (1,)):
             raise call.conflict("x", f"{text(first)} and {text(shape)} cannot be stacked")
-    along = call.axis("axis", call.integer("axis", 0), len(first) + 1)
+    along = call.axis("axis", call.integer("axis", 0), len(first or (1,)) + 1)
     return (*first[:along], len(others) + 1, *first[along:])
 
 
@@ -118,21 +119,6 @@ def pad(call: Call, sign: int = 1) -> Shape:
     return _sizes([size + sign * (low + high) for size, low, high in zip(shape, before, after, strict=True)])
 
 
-def window(call: Call) -> Shape:
-    """A block from `offsets` on; a size of -1 reaches the end."""
-    shape, offsets, sizes = call.shape("x"), call.ints("offsets"), call.ints("size")
-    if not len(shape) == len(offsets) == len(sizes) or min(offsets, default=0) < 0:
-        raise Undecided("there is not one offset and size for each axis")
-    result = []
-    for whole, start, size in zip(shape, offsets, sizes, strict=True):
-        if start + max(size, 0) > whole:
-            raise call.conflict(
-                "size", f"{max(size, 0)} elements from {start} on do not fit a size of {whole}"
-            )
-        result.append(whole - start if size == -1 else size)
-    return _sizes(result)
-
-
 def gather(call: Call) -> Shape:
     """The indices take the place of one axis."""
     (shape, along), indices = _shape_and_axis(call, "axis"), call.shape("indices")
@@ -166,7 +152,7 @@ def table_rows(call: Call) -> Shape:
 def one_hot(call: Call) -> Shape:
     """A new axis of `depth` classes."""
     shape = call.shape("x")
-    along = call.axis("axis", call.integer("axis", -1), len(shape) + 1)
+    along = call.axis("axis", call.integer("axis", -1), len(shape or (1,)) + 1)
     return shape[:along] + _sizes([call.integer("depth")]) + shape[along:]
 
 
@@ -193,3 +179,36 @@ def eye(call: Call) -> Shape:
     """A batch of identity matrices; without a number of columns they are square."""
     rows, columns = call.integer("num_rows"), call.integer("num_columns", 0)
     return _sizes([*call.ints("batch_shape", []), rows, columns if columns > 0 else rows])
+
+
+def repeat(call: Call) -> Shape:
+    """Each index of an axis as often as `repeats` says, which has one count for all or one each."""
+    shape, counts, axis = call.shape("x"), _sizes(call.ints("repeats")), call.integer("axis")
+    if not -len(shape) <= axis < len(shape) or len(counts) not in (1, shape[axis]):
+        raise Undecided("the counts do not line up with an axis")
+    return _resized(shape, axis % len(shape), sum(counts) * (shape[axis] if len(counts) == 1 else 1))
+
+
+def reshape_and_transpose(call: Call) -> Shape:
+    """A reshape to `shape` and a transposition, in either order."""
+    shape, order = _sizes(call.ints("shape")), call.ints("perm")
+    if call.flag("transpose_first"):
+        return shape
+    if sorted(order) != list(range(len(shape))):
+        raise Undecided("the order does not list every axis")
+    return tuple(shape[axis] for axis in order)
+
+
+def batch_blocks(call: Call, into: Literal["batch", "space"]) -> Shape:
+    """Blocks of the axes after the first move into it, after padding, or out of it, before cropping."""
+    shape, blocks, edges = call.shape("x"), call.ints("block_shape"), call.ints(call.names[2])
+    if len(edges) != 2 * len(blocks) or len(shape) <= len(blocks) or min(blocks, default=0) < 1:
+        raise Undecided("the blocks do not line up with the axes")
+    axes = list(zip(shape[1:], blocks, map(sum, zip(edges[::2], edges[1::2], strict=True)), strict=False))
+    if into == "space" and shape[0] % prod(blocks) == 0:
+        sizes = [shape[0] // prod(blocks), *(size * block - edge for size, block, edge in axes)]
+    elif into == "batch" and not any((size + edge) % block for size, block, edge in axes):
+        sizes = [shape[0] * prod(blocks), *((size + edge) // block for size, block, edge in axes)]
+    else:
+        raise call.conflict("block_shape", f"blocks of {text(tuple(blocks))} do not divide {text(shape)}")
+    return _sizes(sizes) + shape[len(sizes) :]

@@ -47,8 +47,8 @@ def class_loss(call: Call) -> Shape:
 def row_loss(call: Call) -> Shape:
     """A loss for each row of a matrix of scores."""
     shape = call.shape("features")
-    if len(shape) != 2:
-        raise Undecided("the scores are not a matrix")
+    if len(shape) != 2 or call.shape("labels")[:1] != shape[:1]:
+        raise Undecided("the scores are not a matrix with labels for each row")
     return shape[:1]
 
 
@@ -72,3 +72,11 @@ def group_norm(call: Call) -> Shape:
     if len(shape) < 2 or groups < 1:
         raise Undecided("there are no groups of channels")
     return shape[0], groups
+
+
+def per_channel(call: Call) -> Shape:
+    """One number for each channel."""
+    x, layout = call.tensor("x"), call.word("data_format", ("NCHW", "NHWC"))
+    if len(x.shape) != 4 or x.format not in ("ND", layout):
+        raise Undecided("the channel axis is unclear")
+    return (x.shape[layout.index("C")],)

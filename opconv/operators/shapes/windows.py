@@ -133,7 +133,7 @@ def torch_convolution(call: Call, output_padding: str = "outputPadding") -> Shap
     return (x.shape[0], weight.shape[1] * groups, *places)
 
 
-def data_layout(call: Call, dims: int, default: str | None) -> str:
+def _data_layout(call: Call, dims: int, default: str | None) -> str:
     """The layout that `data_format` gives `x`. Operators differ on which wins if its format disagrees."""
     format = call.tensor("x").format
     layout = call.word("data_format", _LAYOUTS[dims], format if format in _LAYOUTS[dims] else default)
@@ -147,24 +147,21 @@ def pooling(
     dims: int,
     layout: str | None = None,
     mode: str | None = None,
-    window: str = "ksize",
     dilation: str | None = None,
     last_window: LastWindow = "unknown",
 ) -> Shape:
     """Windows over the spatial axes. `mode` names the attribute that is SAME, VALID or CALCULATED."""
-    layout = data_layout(call, dims, layout)
+    layout = _data_layout(call, dims, layout)
     source = _sizes(call.shape("x"), layout)
     sizes = [source[letter] for letter in _letters(dims)]
     if call.flag("global_pooling"):
         places = [1] * dims
     else:
-        padding = call.word(
-            mode or "padding", ("SAME", "VALID", "CALCULATED"), None if mode else "CALCULATED"
-        )
+        padding = call.word(mode, ("SAME", "VALID", "CALCULATED")) if mode else "CALCULATED"
         ceil = last_window if call.flag("ceil_mode") else None
         if ceil and padding == "VALID":
             raise Undecided("only some operators round up without padding")
-        widths, strides = (_per_axis(call, name, layout, dims) for name in (window, "strides"))
+        widths, strides = (_per_axis(call, name, layout, dims) for name in ("ksize", "strides"))
         if padding == "SAME":
             places = _same(sizes, strides)
         else:
@@ -174,14 +171,14 @@ def pooling(
     return tuple(result[letter] for letter in layout)
 
 
-def adaptive_pooling(call: Call, dims: int, size: str = "output_size") -> Shape:
-    """The spatial axes take the given sizes; they come last unless the format says otherwise."""
-    x, sizes = call.tensor("x"), call.ints(size)
-    layout = call.word("data_format", _LAYOUTS[dims], x.format if x.format != "ND" else _LAYOUTS[dims][0])
+def adaptive_pooling(call: Call, dims: int, layout: str) -> Shape:
+    """The spatial axes take the given sizes; the axis of the samples may be left out."""
+    x, sizes = call.tensor("x"), call.ints("output_size")
+    layout = call.word("data_format", _LAYOUTS[dims], layout)
     if x.format not in ("ND", layout) or len(x.shape) - dims not in (1, 2):
         raise Undecided("the spatial axes are unclear")
     if len(sizes) != dims or min(sizes) < 1:
-        raise Undecided(f"{size} is not a positive number for each axis")
+        raise Undecided("output_size is not a positive number for each axis")
     end = len(x.shape) - layout.endswith("C")
     return (*x.shape[: end - dims], *sizes, *x.shape[end:])
 
@@ -196,7 +193,7 @@ def global_pooling(call: Call) -> Shape:
 
 def blocks(call: Call, into: Literal["depth", "space"]) -> Shape:
     """Square blocks of pixels move into the channels, or out of them."""
-    layout, block = data_layout(call, 2, "NHWC"), call.integer("block_size")
+    layout, block = _data_layout(call, 2, "NHWC"), call.integer("block_size")
     sizes = _sizes(call.shape("x"), layout)
     if block < 1:
         raise Undecided("the block is empty")

@@ -25,8 +25,10 @@ def _inferred(checked: CheckedFile) -> list[tuple[Subject, Outputs | Impossible]
 
 
 def _is_doubtful(subject: Subject) -> bool:
-    """The case is not run, or a plugin may rework its inputs."""
+    """The case is not run, a plugin may rework its inputs, or it may be meant to be refused."""
     case = subject.case
+    if case.level == "api" and case.source is not None and case.source.format == "ttk":
+        return True  # such rows probe an API's own checks, and TTK has no column to say so
     return not case.enabled or (case.reference is not None and case.reference.kind == "executor")
 
 
@@ -36,7 +38,8 @@ def output_shape(checked: CheckedFile) -> Iterator[Problem]:
 
     TTK puts the reference's shape in its place with only a warning, so the case passes without testing the
     shape that it states; other tools allocate a buffer of the wrong size. The same number of elements in
-    another shape is a warning, and single elements all count as one shape.
+    another shape is a warning, as is a TTK aclnn row, which may test the API's own checks. Single elements
+    all count as one shape.
     Bad: Pow of `(1204,)` and `(1,)` with the output `(1024,)`.
     Good: the output `(1204,)`.
     """
@@ -94,11 +97,12 @@ def incompatible_inputs(checked: CheckedFile) -> Iterator[Problem]:
     """The shapes and attributes of a case cannot go together, and no failure is expected.
 
     Shapes that do not broadcast, matrices with unequal K, an axis out of range and the like are refused
-    before anything is computed. It is a warning where an ATK executor may rework the inputs.
+    before anything is computed. It is a warning where an ATK executor may rework the inputs, and for a
+    TTK aclnn row, which may test the API's own checks but has no column to say so.
     Bad: Add of `(2, 3)` and `(4,)`.
     Good: Add of `(2, 3)` and `(3,)`.
     """
     for subject, answer in _inferred(checked):
         if isinstance(answer, Impossible):
-            help = "correct the inputs, or mark the case as an expected failure"
+            help = "correct the shapes or the attributes"
             yield subject.problem(answer.field, answer.reason, help, _is_doubtful(subject))
