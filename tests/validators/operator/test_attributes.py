@@ -102,6 +102,15 @@ def test_a_value_of_another_type(lint_files, attributes, severity):
     assert found(lint_files(add_operator(*LINES, attributes=attributes), *RULES)) == [("attr-type", severity)]
 
 
+@pytest.mark.parametrize(("setter", "count"), [("Int()", 1), ("Int(1)", 0)])
+def test_msopst_may_leave_out_what_has_a_value(lint_files, setter, count):
+    files = {
+        DEFINITION: definition(*BINARY, attribute("depth", setter, "REQUIRED")),
+        "math/add/tests/Add.json": [msopst_entry(op="Add")],
+    }
+    assert len(lint_files(files, *RULES)) == count
+
+
 def test_msopst_states_its_types(lint_files):
     attrs = [
         {"name": "epsilon", "type": "int", "value": 1},

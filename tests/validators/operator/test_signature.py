@@ -70,8 +70,9 @@ def test_each_chip_has_its_own_dtypes(lint_files):
             "experimental/add/op_host/add_def.cpp": definition(),
             "cases/add.csv": table(kernel_row(**INTEGERS)),
         },
+        {DEFINITION: definition(), TABLE.replace("kernel", "geir"): table(kernel_row(**INTEGERS))},
     ],
-    ids=["disabled", "support code", "prebuilt", "other chip", "two copies"],
+    ids=["disabled", "support code", "prebuilt", "other chip", "two copies", "graph"],
 )
 def test_doubt_lowers_a_dtype_to_a_warning(lint_files, files):
     assert {finding.severity for finding in lint_files(files, *RULES)} == {"warning"}

@@ -140,8 +140,8 @@ def undeclared_attr(checked: CheckedFile) -> Iterator[Problem]:
 def missing_attr(checked: CheckedFile) -> Iterator[Problem]:
     """A case does not set an attribute that the operator requires.
 
-    The operator cannot be called without it. If the definition gives it a value all the same, the
-    finding is a warning.
+    The operator cannot be called without it. If the definition gives it a value all the same, only a
+    TTK row is reported, with a warning.
     Bad: `{}` for a pooling operator whose `ksize` is required.
     Good: `{'ksize': [1, 1, 2, 2]}`.
     """
@@ -155,12 +155,15 @@ def _missing(alike: Alike) -> Iterator[Problem]:
     for parameter in _unstated(alike):
         if parameter.role != "attr" or parameter.optional:
             continue
+        has_value = parameter.default is not UNSET or parameter.default_text is not None
+        if has_value and alike.tool != "ttk":
+            continue  # in a graph, the prototype supplies it
         if all(meant != parameter for _, _, meant in _stray_keys(alike)):
             yield Problem(
                 f"{parameter.name} is not set, but {signature.op} requires it",
                 declared_at(signature, parameter.line),
                 parameter.name,
-                doubtful=parameter.default is not UNSET or parameter.default_text is not None,
+                doubtful=has_value,
             )
 
 

@@ -135,6 +135,7 @@ def _alike(checked: CheckedFile, subjects: list[Subject]) -> Alike:
             signature = signature.on(chip)
         is_registered = chip is None or not signature.chips or chip in map(chip_name, signature.chips)
         doubtful = doubtful or not is_registered or signature.source in ("proto", "binary", "aicpu")
+        doubtful = doubtful or checked.path.name.startswith("ttk_geir_")  # a graph may pick another kernel
     return Alike(subjects, case, subjects[0].bound, signature, found.folder, chip, tool_of(case), doubtful)
 
 
