@@ -78,12 +78,17 @@ def parse(text: bytes | msgspec.Raw) -> Any:
     """The value of JSON whose syntax is known to be sound."""
     try:
         value = _parse(text)
-    except msgspec.DecodeError:  # such as 1e999, which the tools take for infinity
-        value = _lenient(bytes(text).decode())[0]
-        if isinstance(value, Unreadable):
-            raise value from None
+    except msgspec.DecodeError as error:
+        raise Unreadable(None, f"a value cannot be read: {str(error).lower()}") from None
     check_numbers(text, value)
     return value
+
+
+def whole_numbers(value: Any) -> Any:
+    """A list with 64 for each 64.0, as scripts that compute sizes leave them."""
+    if not isinstance(value, list):
+        return value
+    return [int(item) if isinstance(item, float) and item.is_integer() else item for item in value]
 
 
 def parsed(element: Element) -> Element:

@@ -123,7 +123,7 @@ def _read(data: bytes, named: bool, options: ReadOptions, file: CaseFile) -> Non
 
 def _is_canonical(content: str, start: str, named: bool) -> bool:
     if not start.startswith("{"):
-        return named and '\n{"schema":' in start and not _JSON_START.match(start)
+        return named and '\n{"schema":' in start and not start.startswith("[")
     if _CANONICAL_LINE.search(content, 0, 2_000_000):
         return True
     if named and re.match(r'\{[ \t\r]*\n\s*"schema"\s*:\s*\d', start):

@@ -63,7 +63,8 @@ def _slashed(path: str) -> str:
 def likely_source(path: str) -> CaseSource | None:
     """The file, if its first bytes suggest cases; reading it settles the matter."""
     name = path.rpartition("/")[2]
-    if name.rpartition(".")[2].lower() in _NEVER_CASES or name == "CMakeLists.txt" or name.startswith("~$"):
+    stem, _, suffix = name.lower().rpartition(".")
+    if (stem and suffix in _NEVER_CASES) or name == "CMakeLists.txt" or name.startswith("~$"):
         return None
     try:
         with io.FileIO(path) as stream:
@@ -75,7 +76,7 @@ def likely_source(path: str) -> CaseSource | None:
     is_likely = (
         any(sign in text for sign in _SIGNS)
         or head.startswith(b"PK\3\4")
-        or (name.lower().endswith((".csv", ".tsv")) and _QUOTED_DTYPE.search(text))  # rows with no header
+        or (suffix in ("csv", "tsv") and _QUOTED_DTYPE.search(text))  # rows with no header
     )
     return CaseSource(path, False, size) if is_likely else None
 

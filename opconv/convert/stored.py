@@ -1,12 +1,12 @@
 """The logical and stored form of a tensor, from the two descriptions that TTK and msOpST give."""
 
 from functools import lru_cache
-from math import prod
 from typing import NamedTuple
 
 from opconv.convert.casefile import Remark
 from opconv.model.case import Storage
 from opconv.model.formats import PLAIN_FORMATS, permuted
+from opconv.support.words import shown
 
 
 class Form(NamedTuple):
@@ -37,10 +37,9 @@ def tensor_form(
         return as_stored if transposed else Form(shape, ori_format, storage)
     if (permuted(ori_shape, ori_format, format) if transposed else ori_shape) == shape:
         return Form(ori_shape, ori_format, storage)
-    message = (
-        f"the logical shape {list(ori_shape)} ({ori_format}) cannot be stored as {list(shape)} ({format})"
-    )
+    logical, stored = shown(list(ori_shape)), shown(list(shape))
+    message = f"the logical shape {logical} ({ori_format}) cannot be stored as {stored} ({format})"
     remark = Remark("logical-shape", None, message, "the stored shape is used; make the two agree")
-    if prod(shape) == prod(ori_shape) == 1:  # the tools hold a scalar as one element
+    if {*shape, *ori_shape} <= {1}:  # the tools hold a scalar as one element
         return Form(shape, ori_format, storage)
     return Form(shape, format, None, remark) if transposed else Form(shape, ori_format, storage, remark)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from opconv.convert.atk.values import FIELD, Special, read_data, read_special, write_data
 from opconv.convert.casefile import Remark, Unreadable, within
-from opconv.convert.json_array import parse, split_array, split_object
+from opconv.convert.json_array import parse, split_array, split_object, whole_numbers
 from opconv.convert.names import ignored_key, read_dtype
 from opconv.convert.spelling import differences
 from opconv.model.case import Absent, Attr, AttrItem, Member, Operand, OperandList, Scalar, Tensor, attr_type
@@ -207,7 +207,10 @@ def _read_operand(
     if special is Special.EMPTY and not (_is_shape(shape) and 0 in shape):
         shape = [0]
     if not _is_shape(shape):
-        raise Unreadable("shape", f"expected a list of sizes from 0 up, found {shown(shape)}")
+        if not _is_shape(whole_numbers(shape)):
+            raise Unreadable("shape", f"expected a list of sizes from 0 up, found {shown(shape)}")
+        shape = whole_numbers(shape)
+        remarks.append(Remark("unclear-value", "shape", "a size has a decimal point", f"write {shape}"))
     requires_grad = backward and raw.get("backward") is True
     return Tensor(name=name, dtype=dtype, shape=tuple(shape), data=data, requires_grad=requires_grad)
 

@@ -32,7 +32,8 @@ def with_formats(inputs: list[Operand], names: list[str]) -> list[Operand]:
     slots = [member for member in members(inputs) if not isinstance(member, Scalar)]
     if len(names) == 1:
         fits = [isinstance(slot, Tensor) and len(slot.shape) == len(names[0]) for slot in slots]
-        names = [names[0] if fit or not any(fits) else "ND" for fit in fits]
+        to_all = not any(fits)
+        names = [names[0] if fit or to_all else "ND" for fit in fits]
     remaining = iter(names)
 
     def labelled(member: Member) -> Member:

@@ -95,12 +95,12 @@ def read_case(
             remarks += parameter.remarks
 
     reference = template.reference
-    params: dict[str, Any] = {}
-    for place, non_param in non_params:
-        inputs = _take_non_param(f"inputs[{place}]", non_param, inputs, params, remarks)
-    if params:
-        reference = reference or Reference("function")
-        reference = replace(reference, params=reference.params | params)
+    if non_params:
+        formats, others = _read_non_params(non_params, remarks)
+        inputs = with_formats(inputs, formats)
+        if others:
+            reference = reference or Reference("function")
+            reference = replace(reference, params=reference.params | {"non_params": others})
     case = replace(
         template,
         name=f"{template.op}_{case_id}",
@@ -141,14 +141,17 @@ def _read_id(text: Raw | None, position: int, spelling: dict[str, Any], remarks:
     raise Unreadable("id", f"expected a whole number, found {shown(stated)}")
 
 
-def _take_non_param(
-    field: str, entry: dict[str, Any], inputs: list[Operand], params: dict[str, Any], remarks: list[Remark]
-) -> list[Operand]:
-    name, value = str(entry.get("name")), entry.get("range_values")
-    if name == "format":
-        if formats := split_formats(value):
-            return with_formats(inputs, formats)
-        message = f"{shown(value)} is not a format, or formats joined by '_'"
-        remarks.append(Remark("unknown-format", f"{field}.range_values", message))
-    params.setdefault("non_params", {})[name] = value
-    return inputs
+def _read_non_params(placed: list[list[Any]], remarks: list[Remark]) -> tuple[list[str], dict[str, Any]]:
+    """The formats that the entries give, and their other values by name."""
+    formats: list[str] = []
+    others = {}
+    for place, entry in placed:
+        name, value = str(entry.get("name")), entry.get("range_values")
+        if name == "format":
+            if names := split_formats(value):
+                formats = names
+                continue
+            message = f"{shown(value)} is not a format, or formats joined by '_'"
+            remarks.append(Remark("unknown-format", f"inputs[{place}].range_values", message))
+        others[name] = value
+    return formats, others

@@ -68,6 +68,8 @@ def _uniform(
     low, high = _numbers(raw, bounds)
     if low == high:
         return Constant(bounds[0] if isinstance(bounds[0], bool) else low)
+    if "nan" in (low, high):
+        remarks.append(Remark("unclear-value", FIELD, "ATK does not document a range with one bound NaN"))
     if not isinstance(low, str) and not isinstance(high, str):
         is_reversed = low > high
     else:

@@ -6,6 +6,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from opconv.convert.casefile import Remark, Unreadable
+from opconv.convert.json_array import whole_numbers
 from opconv.convert.msopst.distributions import DISTRIBUTIONS
 from opconv.convert.msopst.words import (
     FORMATS,
@@ -87,6 +88,8 @@ class _Keys:
         words = [value] if isinstance(value, str) else value
         if not words or not isinstance(words, list) or not all(isinstance(word, str) for word in words):
             raise self.unreadable(key, "a word or a list of words")
+        if key != "ori_format" and not all(map(str.strip, words)):
+            raise self.unreadable(key, "a word or a list of words")
         if "fuzz" in words:
             raise Unreadable(f"{self.field}.{key}", "'fuzz' needs a fuzz_impl in its entry")
         return words
@@ -99,9 +102,12 @@ class _Keys:
 
     def shapes(self, key: str, least: int) -> list[list[int]]:
         expected = f"a list of whole sizes from {least} up, or a list of such lists"
-        shapes = self.lists(key, expected)
+        stated = self.lists(key, expected)
+        shapes = list(map(whole_numbers, stated))
         if not all(type(size) is int and size >= least for shape in shapes for size in shape):
             raise self.unreadable(key, expected)
+        if key != "ori_shape" and any(isinstance(size, float) for shape in stated for size in shape):
+            self.refuse(key, "a size may not have a decimal point")
         return shapes
 
     def pairs(self, key: str) -> list[list[Any]]:
@@ -109,7 +115,7 @@ class _Keys:
         pairs = self.lists(key, expected)
         if not all(len(pair) == 2 and all(map(is_number, pair)) for pair in pairs):
             raise self.unreadable(key, expected)
-        return pairs
+        return [[int(bound) if isinstance(bound, bool) else bound for bound in pair] for pair in pairs]
 
     def type(self, word: str, mindspore: bool) -> str:
         allowed = MINDSPORE_TYPES if mindspore else TYPES.union(MARKERS)

@@ -6,13 +6,12 @@ from msgspec import UNSET
 
 from opconv.convert.casefile import Remark, Unreadable, within
 from opconv.convert.msopst.distributions import DEFAULT_RANGE, read_data, write_data
-from opconv.convert.msopst.words import MARKERS, TYPES, is_number, refused, type_word
-from opconv.convert.names import read_dtype, reversed_range
+from opconv.convert.msopst.words import FORMATS, MARKERS, TYPES, is_number, refused, type_word
+from opconv.convert.names import read_dtype, read_format, reversed_range
 from opconv.convert.stored import Form, tensor_form
 from opconv.model.case import Absent, Attr, Dynamic, Member, Tensor
 from opconv.model.data import Data, File, Values
 from opconv.model.dtypes import dtype_name
-from opconv.model.formats import format_name
 from opconv.support.words import shown
 
 _ITEM_TYPES = ("int", "float", "bool", "string")
@@ -40,7 +39,7 @@ def read_tensor(picked: dict[str, Any], field: str, mindspore: bool, remarks: li
         ranges = None if -2 in shape else picked.get("shape_range")
         dynamic = Dynamic(shape, tuple(map(tuple, ranges)) if ranges else None)
         shape = tuple(picked["typical_shape"])
-    form = Form(shape, "ND") if mindspore else _form(picked, shape)
+    form = Form(shape, "ND") if mindspore else _form(picked, shape, field, remarks)
     if form.remark and not dynamic:
         remarks.append(within(f"{field}.ori_shape", form.remark))
     return Tensor(
@@ -55,13 +54,15 @@ def read_tensor(picked: dict[str, Any], field: str, mindspore: bool, remarks: li
     )
 
 
-def _form(picked: dict[str, Any], shape: tuple[int, ...]) -> Form:
+def _form(picked: dict[str, Any], shape: tuple[int, ...], field: str, remarks: list[Remark]) -> Form:
     ori_shape, ori_format = picked.get("ori_shape"), picked.get("ori_format")
+    if ori_format and ori_format not in FORMATS:
+        ori_format = read_format(ori_format, f"{field}.ori_format", remarks)
     return tensor_form(
         shape,
         picked["format"],
         None if ori_shape is None else tuple(ori_shape),
-        format_name(ori_format) if ori_format else None,
+        ori_format,
     )
 
 

@@ -124,7 +124,12 @@ def _build(case: Case, spelt: Sequence[Spelt]) -> Entry:
         key: value for key, value in placed_extras(case)[0].items() if _is_extra(key, value, entry, mode)
     }
     anchored = {owner for owner, key, _ in spelt if key == "shape"}
-    return apply(entry, [part for part in spelt if part[0] in anchored or part[1] not in SHAPE_BOUND_KEYS])
+    adrift = {
+        (owner, key)
+        for owner, key, _ in spelt
+        if key in SHAPE_BOUND_KEYS and "_desc" in owner and owner not in anchored
+    }
+    return apply(entry, [part for part in spelt if part[:2] not in adrift])
 
 
 def _is_extra(key: str, value: Any, entry: Entry, mode: Any) -> bool:

@@ -107,7 +107,7 @@ def fit(
         entries = [*entries, *[kind.padding] * (slots - len(entries))]
     flat: list[Any] = []
     for entry, length in zip(entries, nesting, strict=True):
-        group = [entry] if kind.is_entry(entry) else entry
+        group = [entry] if kind.is_entry(entry) else entry or [None]
         if len(group) not in (1, length):
             message = f"a group of {len(group)} entries is given for {counted(length or 1, 'tensor')}"
             if not lenient:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -21,6 +22,7 @@ from opconv.model.case import Case, Operand, OperandList, Scalar, Storage, Tenso
 from opconv.model.data import File
 from opconv.support.settings import Limits
 
+_NON_FINITE = re.compile(r"'(-?inf|nan)'")  # a bare one is a number only in ranges and attributes
 _DIALECTS: dict[str, Dialect] = {"kernel": "kernel", "api": "aclnn", "framework": "e2e"}
 
 
@@ -106,7 +108,7 @@ def _is_anchored(column: str, text: str, spelling: dict[str, str]) -> bool:
 
 def _is_extra(column: str, dialect: Dialect) -> bool:
     """Whether a reader would give the column back under this name, and change nothing else for it."""
-    if not column or column != column.strip() or not column.isprintable():
+    if not column or column != column.strip() or "\0" in column:
         return False
     if column != column.lower():
         return not is_known_column(column.lower())
@@ -235,5 +237,5 @@ def _tolerance_cells(case: Case) -> dict[str, str]:
             whole = (
                 _like_outputs(case, entries) if varies else entries[0] if len(keys) == 1 else tuple(entries)
             )
-            texts[column] = literal_text(whole)
+            texts[column] = _NON_FINITE.sub(r"float(\g<0>)", literal_text(whole))
     return texts
