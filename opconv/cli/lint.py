@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from opconv import __version__
 from opconv.cli.console import results, say
 from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Output, protect
 from opconv.model.codec import json_report
@@ -144,7 +145,7 @@ def _report(verdict: "Verdict", output_format: OutputFormat, failing: tuple[str,
 
     if output_format == "junit":
         return machine.junit(findings, failing, verdict.files)
-    return machine.github(findings) if output_format == "github" else machine.sarif(findings)
+    return machine.github(findings) if output_format == "github" else machine.sarif(findings, __version__)
 
 
 def _summary(verdict: "Verdict", is_partial: bool) -> str:

@@ -56,6 +56,7 @@ class Outcome(Struct):
     cases: int = 0
     bound: int = 0
     folders: int = 0
+    unread: set[Path] = set()  # operator folders whose declaration some case needed in vain
 
 
 def new_job(
@@ -117,6 +118,10 @@ def check(job: Job, targets: Targets, mapper: Mapper = map) -> Outcome:
         whole.cases += part.cases
         whole.bound += part.bound
         whole.folders += part.folders
+        whole.unread |= part.unread
+    for folder in sorted(whole.unread.difference(targets.folders)):
+        checked = CheckedFolder(folder, catalog, job.settings)
+        whole.findings += _check_folder(job, checked, [all_rules()["unreadable-definition"]])
     whole.findings += _duplicate_findings(job, whole.marks)
     whole.findings.sort(key=lambda keyed: _order(keyed.finding))
     return whole
@@ -136,9 +141,12 @@ def _check_batch(job: Job, batch: Targets) -> Outcome:
             outcome.marks += marks_of(checked)
             outcome.files.append(file.path)
             outcome.cases += len(file.cases)
+            outcome.unread |= {s.found.folder for s in checked.subjects if s.found and s.found.unreadable}
             outcome.bound += sum(subject.signature is not None for subject in checked.subjects)
     for folder in batch.folders:
-        outcome.findings += _check_folder(job, CheckedFolder(folder, catalog, job.settings))
+        outcome.findings += _check_folder(
+            job, CheckedFolder(folder, catalog, job.settings), all_rules().values()
+        )
     return outcome
 
 
@@ -161,8 +169,8 @@ def _check_file(checked: CheckedFile, chosen: dict[str, Severity | None]) -> Ite
     )
 
 
-def _check_folder(job: Job, folder: CheckedFolder) -> Iterator[Keyed]:
-    for rule in all_rules().values():
+def _check_folder(job: Job, folder: CheckedFolder, rules: Iterable[Rule]) -> Iterator[Keyed]:
+    for rule in rules:
         for problem in rule.check(folder) if rule.scope == "folder" else ():
             path = shown_path(problem.path or folder.path)
             if rule.name in (chosen := rules_for(job, path)):

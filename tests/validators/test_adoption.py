@@ -227,3 +227,9 @@ def test_the_hook_checks_what_is_staged(repo):
     write_files(repo, {TABLE: table(bad("old", 2), bad("new", 3)), "draft.csv": table(bad("unstaged", 4))})
     git(repo, "add", TABLE)
     assert hook() == (1, ["new"])
+
+
+@pytest.mark.parametrize("paths", [[TABLE], ["math"], [TABLE, "math"]])
+def test_an_unreadable_definition_is_reported_once(repo, found, paths):
+    write_files(repo, {DEFINITION: definition("FLOAT").replace("{ge::DT_FLOAT}", "FromElsewhere()")})
+    assert found(*paths, "--select", "unreadable-definition") == [("unreadable-definition", None)]

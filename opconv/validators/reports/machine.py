@@ -7,7 +7,6 @@ from urllib.parse import quote
 
 import msgspec
 
-from opconv import __version__
 from opconv.model.codec import to_json
 from opconv.model.findings import Finding
 from opconv.support.words import printable
@@ -47,7 +46,7 @@ def _escaped(text: str) -> str:
     return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
 
 
-def sarif(findings: Sequence[Finding]) -> bytes:
+def sarif(findings: Sequence[Finding], version: str) -> bytes:
     used = {finding.rule for finding in findings}
     rules = [
         {
@@ -81,7 +80,7 @@ def sarif(findings: Sequence[Finding]) -> bytes:
         for finding in findings
     ]
     run = {
-        "tool": {"driver": {"name": "opconv", "version": __version__, "rules": rules}},
+        "tool": {"driver": {"name": "opconv", "version": version, "rules": rules}},
         "columnKind": "unicodeCodePoints",
         "results": results,
     }
