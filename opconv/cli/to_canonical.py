@@ -38,11 +38,11 @@ def to_canonical(
     protect(sources, output)
     cases = files = errors = 0
     with results(output) as emit:
-        for lines, findings in inputs.each(partial(_convert, inputs.options), sources, "Reading"):
+        for lines, count, findings in inputs.each(partial(_convert, inputs.options), sources, "Reading"):
             emit(lines)
             say_findings(findings)
-            cases += lines.count(b"\n")
-            files += bool(lines)
+            cases += count
+            files += bool(count)
             errors += sum(finding.severity == "error" for finding in findings)
         if not cases:
             say("no case was read" if errors else f"no case was found in {', '.join(paths)}")
@@ -52,8 +52,12 @@ def to_canonical(
     raise typer.Exit(1 if errors else 0)
 
 
-def _convert(options: ReadOptions, source: CaseSource) -> tuple[bytes, list[Finding]]:
+def _convert(options: ReadOptions, source: CaseSource) -> tuple[bytes, int, list[Finding]]:
     file = read_source(source, options)
     if file is None:
-        return b"", []
-    return encode_cases(file.cases), [finding for finding in file.findings if finding.severity != "note"]
+        return b"", 0, []
+    return (
+        encode_cases(file.cases),
+        len(file.cases),
+        [finding for finding in file.findings if finding.severity != "note"],
+    )

@@ -42,8 +42,8 @@ class _Lines:
     def at(self, offset: int) -> tuple[int, int]:
         if offset < self.offset:
             self.offset, self.line, self.line_start = 0, 1, 0
-        if breaks := self.text.count("\n", self.offset, offset):
-            self.line += breaks
+        if self.text.find("\n", self.offset, offset) >= 0:  # quicker than counting, and often false
+            self.line += self.text.count("\n", self.offset, offset)
             self.line_start = self.text.rindex("\n", self.offset, offset) + 1
         self.offset = offset
         return self.line, offset - self.line_start + 1

@@ -20,10 +20,12 @@ _MOST_ATTEMPTS = 200
 def differences(raw: Mapping[str, Any], plain: Mapping[str, Any]) -> dict[str, Any]:
     """How to get from the object that a writer would write to the one that the source has."""
     patch = {
-        key: value for key, value in raw.items() if key not in plain or to_json(value) != to_json(plain[key])
+        key: value
+        for key, value in raw.items()
+        if key not in plain or (value is not plain[key] and to_json(value) != to_json(plain[key]))
     }
-    if omitted := [key for key in plain if key not in raw]:
-        patch["omit"] = omitted
+    if not plain.keys() <= raw.keys():
+        patch["omit"] = [key for key in plain if key not in raw]
     return patch
 
 

@@ -10,13 +10,20 @@ from opconv.model.case import Absent, Attr, Case, members
 SCHEMA_VERSION = 1
 
 to_json = msgspec.json.Encoder().encode
-_encode_lines = msgspec.json.Encoder().encode_lines
-_LINE_START = b'{"schema":%d,' % SCHEMA_VERSION
+_encode_into = msgspec.json.Encoder().encode_into
+_LINE_START = b'{"schema":%d' % SCHEMA_VERSION
+_COMMA = ord(",")
 
 
 def encode_cases(cases: Iterable[Case]) -> bytes:
-    lines = _encode_lines(cases)
-    return lines and _LINE_START + lines[1:].replace(b"\n{", b"\n" + _LINE_START)
+    lines = bytearray()
+    for case in cases:
+        lines += _LINE_START
+        brace = len(lines)
+        _encode_into(case, lines, brace)
+        lines[brace] = _COMMA  # the case's fields go on in the object that the version opened
+        lines += b"\n"
+    return bytes(lines)
 
 
 def json_schema() -> dict[str, Any]:

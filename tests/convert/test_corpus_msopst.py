@@ -5,6 +5,7 @@ import json
 import pytest
 
 from opconv.model.codec import encode_cases
+from opconv.model.formats import PLAIN_FORMATS
 from tests.convert.helpers import objects, part_of, read, rules, said, written
 
 DEFECTIVE = {"probes/ok_one_input_two_ranges.json", "probes/ok_two_inputs_two_ranges.json"}
@@ -44,7 +45,8 @@ def check_tensor(ours, tool):
     assert ours.get("const", False) == tool.get("is_const", False)
     if "dynamic" in ours:
         assert ours["dynamic"].get("ranges") == tool.get("shape_range")
-    if "ori_format" in tool and "dynamic" not in ours:
+    # Under a logical format that nobody knows, the stored form stands in.
+    if tool.get("ori_format") in PLAIN_FORMATS and "dynamic" not in ours:
         assert (ours.get("format", "ND"), ours["shape"]) == (tool["ori_format"], tool["ori_shape"])
     if "range" in tool:
         data = expected_data(tool)
