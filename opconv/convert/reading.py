@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
+from msgspec.structs import replace
+
 from opconv.convert.casefile import CaseFile, FormatName, NotCases, ReadOptions, Remark, Unreadable
 from opconv.convert.json_array import Element, parsed, quick_elements, scanned_elements
 from opconv.convert.search import CaseSource
@@ -171,6 +173,11 @@ def _read_json(text: Text, named: bool, options: ReadOptions, file: CaseFile) ->
     if format == "atk":
         from opconv.convert.atk import reader as atk
 
+        # What ATK makes of a lone object is not known, and only a proven refusal may be called one.
+        file.findings[:] = [
+            replace(finding, rule="unclear-value") if finding.rule == "refused-by-tool" else finding
+            for finding in file.findings
+        ]
         atk.read(elements, file)
     else:
         from opconv.convert.msopst import reader as msopst

@@ -231,3 +231,7 @@ def test_places_span_each_case_in_the_decoded_text(indent):
     cases = atk(id=0, note="边界") + atk(id=1)
     text = json.dumps(cases, indent=indent, ensure_ascii=False)
     assert [json.loads(text[place.start : place.end]) for place in read(text).places] == cases
+
+
+def test_a_lone_case_object_is_read_with_a_finding():
+    assert only_case(atk()[0], "unclear-value")["name"] == "aclnnAdd_7"

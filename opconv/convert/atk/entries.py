@@ -1,15 +1,16 @@
 """One parameter of an ATK case, which is an entry or a list of entries, read and written."""
 
+import re
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import UNSET, DecodeError, Meta, Raw, Struct
+from msgspec import UNSET, Raw, Struct
 from msgspec.json import Decoder
 from msgspec.structs import replace
 
 from opconv.convert.atk.values import FIELD, Special, read_data, read_special, write_data
 from opconv.convert.casefile import Remark, Unreadable, within
-from opconv.convert.json_array import parse, split_array, split_object, whole_numbers
+from opconv.convert.json_array import parse, split_array, whole_numbers
 from opconv.convert.names import ignored_key, read_dtype
 from opconv.convert.spelling import differences
 from opconv.model.case import Absent, Attr, AttrItem, Member, Operand, OperandList, Scalar, Tensor, attr_type
@@ -28,8 +29,8 @@ _DTYPE_WORDS = {
 }  # fmt: skip
 _INT = frozenset({int})
 _ATTR_WORDS = {"float": "double", "dtype": "torch_dtype", "none": "int"}
-_ANY_SHAPE = Raw(b"[1]")
-_full_shape = Decoder(tuple[Annotated[int, Meta(gt=0, lt=2**62)], ...] | None).decode
+_FULL_SHAPE = re.compile(rb'"shape"\s*:\s*(\[\s*[1-9]\d{0,17}(?:,\s*[1-9]\d{0,17})*\s*\])')
+_sizes = Decoder(tuple[int, ...]).decode
 
 
 class Entry(Struct, frozen=True, gc=False):
@@ -53,18 +54,23 @@ class Parameter(Struct, frozen=True, gc=False):
     remarks: tuple[Remark, ...]
 
 
-@lru_cache(4096)
+# Repeats lie close together, so a small cache hits almost as often as a large one.
+@lru_cache(512)
 def read_parameter(text: bytes, position: int, backward: bool) -> Parameter:
     field = f"inputs[{position}]"
     if text.startswith(b"["):
         return _read_list(split_array(text), field, backward)
-    if b"non_param" in text and isinstance(raw := parse(text), dict) and raw.get("dtype") == "non_param":
-        return Parameter(raw, {}, {}, ())
     try:
+        if text.find(b"non_param") > 0 and _is_non_param(raw := parse(text)):
+            return Parameter(raw, {}, {}, ())
         entry = _entry(text, backward, False)
     except Unreadable as error:
         raise error.within(field) from None
     return _placed(entry.value, entry.spelling, entry.extras, entry.remarks, field)
+
+
+def _is_non_param(raw: Any) -> bool:
+    return isinstance(raw, dict) and raw.get("dtype") == "non_param"
 
 
 def _read_list(texts: list[Raw], field: str, backward: bool) -> Parameter:
@@ -131,23 +137,19 @@ def _list_attr(name: str | None, attrs: list[Attr]) -> Attr:
     return Attr(name=name, type=kind, items=tuple(AttrItem(attr.value, attr.data) for attr in attrs))
 
 
-@lru_cache(4096)
+@lru_cache(512)
 def _member(text: bytes, backward: bool) -> Entry:
     return _entry(text, backward, True)
 
 
 def _entry(text: bytes, backward: bool, listed: bool) -> Entry:
     """Tensors differ mostly by shape, so the rest of their entry is read once for all of them."""
-    try:
-        fields = split_object(text)
-        shape = _full_shape(fields.get("shape", b"null"))
-    except DecodeError:
-        shape = None
-    if shape is not None:
-        fields["shape"] = _ANY_SHAPE
-        entry = _read_entry(to_json(fields), backward, listed)
-        if isinstance(value := entry.value, Tensor) and value.shape == (1,):
-            return Entry(replace(value, shape=shape), entry.spelling, entry.extras, entry.remarks)
+    around = _FULL_SHAPE.split(text)
+    if len(around) == 3:
+        entry = _read_entry(around[0] + b'"shape":[1]' + around[2], backward, listed)
+        # Any other result means that the shape found was not the one that counts.
+        if type(value := entry.value) is Tensor and value.shape == (1,):
+            return Entry(replace(value, shape=_sizes(around[1])), entry.spelling, entry.extras, entry.remarks)
     return _read_entry(text, backward, listed)
 
 
@@ -155,7 +157,7 @@ def _is_shape(shape: Any) -> bool:
     return type(shape) is list and _INT.issuperset(map(type, shape)) and (not shape or min(shape) >= 0)
 
 
-@lru_cache(8192)
+@lru_cache(2048)
 def _read_entry(text: bytes, backward: bool, listed: bool) -> Entry:
     raw = parse(text)
     if not isinstance(raw, dict):

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
+from itertools import compress, filterfalse
 
 from opconv.convert.casefile import CaseFile, Edit, Place, Remark, Unreadable
 from opconv.convert.names import ignored_key
@@ -35,9 +36,7 @@ def read(table: Table, text: str, file: CaseFile, limits: Limits) -> None:
             continue
         place = Place(position, stated.line, None, stated.start, stated.end)
         position += 1
-        cells = Cells(
-            {column: cell for column, cell in zip(columns, stated.cells, strict=False) if cell}, limits
-        )
+        cells = Cells(dict(compress(zip(columns, stated.cells, strict=False), stated.cells)), limits)
         name = cells.texts.get("testcase_name")
         try:
             if stated.fault:
@@ -189,7 +188,6 @@ def read_row(cells: Cells, dialect: Dialect, path: str | None = None, line: int 
     operands = (
         kernel.read_operands(cells, attrs) if level == "kernel" else api.read_operands(cells, level == "api")
     )
-    modelled = _MODELLED[dialect]
     return Case(
         texts["testcase_name"],
         texts[op_column],
@@ -206,9 +204,9 @@ def read_row(cells: Cells, dialect: Dialect, path: str | None = None, line: int 
         note=None if texts.get("remark") == "None" else texts.get("remark"),
         source=Source("ttk", path, line, cells.spelling),
         extras={
-            column: cell
-            for column, cell in texts.items()
-            if column not in modelled and not (cell in ("()", "None") and column in CARRIED)
+            column: texts[column]
+            for column in filterfalse(_MODELLED[dialect].__contains__, texts)
+            if not (texts[column] in ("()", "None") and column in CARRIED)
         },
     )
 

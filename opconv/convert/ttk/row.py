@@ -127,7 +127,7 @@ def literal(text: str, limits: Limits) -> Parsed:
     return Parsed(value, tuple(remarks), False, mended)
 
 
-@lru_cache(4096)
+@lru_cache(256)
 def slots(text: str, limits: Limits) -> Parsed:
     if (shapes := plain_shapes(text, limits)) is not None:
         return Parsed((shapes, (0,) * len(shapes)))
