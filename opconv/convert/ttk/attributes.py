@@ -13,7 +13,7 @@ from opconv.support.words import shown
 
 
 def read_attrs(value: Any) -> tuple[Attr, ...]:
-    if value in (None, (), []):
+    if value in (None, (), [], {}):
         return ()
     if not isinstance(value, dict) or not all(isinstance(key, str) for key in value):
         raise Unreadable(None, f"{shown(value)} is not a dict with quoted names", rule="bad-literal")

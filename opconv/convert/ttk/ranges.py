@@ -14,9 +14,10 @@ def read_range(entry: Sequence[float | None] | None, remarks: list[Remark]) -> D
     stated = [int(value) if isinstance(value, bool) else value for value in entry or (None,)]
     first, second = (stated * 2)[:2]
     low, high = -2 if first is None else first, 2 if second is None else second
+    # Python 3.10 makes a new empty tuple here, and only `()` itself is left out of a line as a default.
     extras = tuple(number(value) for value in stated[2:] if value is not None)
     if low == high or (math.isnan(low) and math.isnan(high)):
-        return Constant(number(low), extras)
+        return Constant(number(low), extras or ())
     # TTK plants both bounds in the data, and draws as if an infinite one were the limit and NaN were 0.
     planted = tuple(number(bound) for bound in (low, high) if not math.isfinite(bound))
     has_nan = "nan" in planted
@@ -30,7 +31,7 @@ def read_range(entry: Sequence[float | None] | None, remarks: list[Remark]) -> D
         None if math.isinf(low) else low,
         None if math.isinf(high) else high,
         include_bounds=not has_nan,
-        include=planted + extras,
+        include=planted + extras or (),
     )
 
 

@@ -273,9 +273,9 @@ def _chips(cells: Cells) -> tuple[str, ...]:
         if len(names) > 1:
             message = "TTK takes a bare cell for one name, so the row runs on no chip"
             cells.remarks.append(Remark("unclear-value", "soc_series", message, f"write {names}"))
-        return names
+        return names or ()
     value = cells.parse("soc_series", row.literal)
     listed = value if is_sequence(value) else [value]
     if not all(isinstance(name, str | None) for name in listed):
         raise Unreadable("soc_series", f"{shown(text)} is not a list of chip names", rule="bad-literal")
-    return tuple(filter(None, listed))
+    return tuple(filter(None, listed)) or ()

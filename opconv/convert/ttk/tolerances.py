@@ -47,4 +47,4 @@ def _read(
         {key: values[at] for key, values in varying.items() if at < len(values) and values[at] is not None}
         for at in range(max(map(len, varying.values()), default=0))
     )
-    return (Compare(METHOD, params, per_output) if params or per_output else None), cells
+    return (Compare(METHOD, params, per_output or ()) if params or per_output else None), cells
