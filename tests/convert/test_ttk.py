@@ -342,3 +342,9 @@ def test_written_back_with_equal_cases(original):
 def test_a_name_never_becomes_a_spreadsheet_formula():
     text, losses = written_back(kernel(testcase_name="=SUM(A1)"))
     assert (rows_of(text)[0]["testcase_name"], losses) == (" =SUM(A1)", [])
+
+
+def test_a_repair_that_adds_quotes_takes_the_padding_away():
+    text = kernel(input_formats="  ND ", remark="r")
+    [edit] = read(text).repairs
+    assert text[: edit.start] + edit.text + text[edit.end :] == kernel(input_formats="('ND',)", remark="r")

@@ -171,6 +171,9 @@ def _repairs(cells: Cells, columns: list[str], stated: Row, text: str, delimiter
             csv.writer(quoted, delimiter=delimiter, lineterminator="").writerow([cells.mended[column]])
             in_quotes = text[stated.start : start].count('"') % 2
             new = cells.mended[column].replace('"', '""') if in_quotes else quoted.getvalue()
+            if new.startswith('"') and not in_quotes:  # a quote counts only at the very start of a cell
+                start = stated.start + len(text[stated.start : start].rstrip(" "))
+                at = stated.end - len(text[at : stated.end].lstrip(" "))
             edits.append(Edit(start, at, new, "bad-literal"))
     return edits
 
