@@ -15,6 +15,10 @@ from opconv.support.words import printable
 Item = TypeVar("Item")
 
 
+class ClosedPipe(SystemExit):
+    """Whoever reads the output has seen enough. A command with a verdict still exits with that."""
+
+
 def say(message: str) -> None:
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
@@ -38,6 +42,8 @@ def results(output: Path | None) -> Iterator[Callable[[bytes], object]]:
 
 
 def print_bytes(data: bytes) -> None:
+    if sys.stdout is None:
+        raise OpconvError("cannot write the output: standard output is closed")
     try:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
@@ -45,7 +51,7 @@ def print_bytes(data: bytes) -> None:
         # Python flushes once more on exit, which must not fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
-            raise SystemExit(0) from None
+            raise ClosedPipe(0) from None
         raise OpconvError(f"cannot write the output: {error.strerror}") from error
 
 

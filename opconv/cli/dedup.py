@@ -1,12 +1,13 @@
 """`opconv dedup`."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from opconv.cli.console import results, say, say_findings
+from opconv.cli.console import ClosedPipe, results, say, say_findings
 from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Output, Paths, protect
 from opconv.model.codec import json_report
 from opconv.support.words import counted, printable
@@ -54,7 +55,7 @@ def dedup(
     twins = sum(len(group.drop) for group in groups)
     reseeded = sum(group.is_reseeded(twin) for group in groups for twin in group.drop)
     removed, notes = remove(job, surveys, groups) if write else (0, [])
-    with results(output) as emit:
+    with suppress(ClosedPipe), results(output) as emit:
         if output_format == "json":
             summary = {
                 "cases": len(marks),

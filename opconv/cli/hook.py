@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from opconv.cli import main
@@ -13,6 +14,10 @@ from opconv.support.git import git
 def scope(list_file: Path) -> list[str]:
     """The lint options for what is being pushed or committed; none, and so everything, for a manual run."""
     if base := os.environ.get("PRE_COMMIT_FROM_REF"):
+        pushed = os.environ.get("PRE_COMMIT_TO_REF", "HEAD")
+        with suppress(OpconvError):
+            if len(set(git(Path(), "rev-parse", "HEAD", f"{pushed}^{{commit}}").split())) > 1:
+                sys.exit(f"opconv checks the work tree; check out {pushed} first")
         return ["--since", base]
     try:
         git(Path(), "rev-parse", "--verify", "HEAD")

@@ -1,6 +1,7 @@
 """`opconv lint`."""
 
 from collections import Counter
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -8,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from opconv import __version__
-from opconv.cli.console import results, say
+from opconv.cli.console import ClosedPipe, results, say
 from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Output, protect
 from opconv.model.codec import json_report
 from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError
+from opconv.support.files import refuse_overwrite
 from opconv.support.words import counted
 
 if TYPE_CHECKING:
@@ -82,20 +84,22 @@ def lint(
 
     verdict = run()
     protect(verdict.sources, output, write_baseline)
+    if output:
+        refuse_overwrite(output, [Path(name) for name in (baseline, files_from) if name])
     if (fix or diff) and _repair(verdict.findings, inputs, diff, output):
         verdict = run()
     if verdict.warning:
         say(f"warning: {verdict.warning}")
-    if write_baseline:
+    checked_nothing = not verdict.files and not verdict.folders and not request.is_partial
+    if write_baseline and not checked_nothing:
         with results(write_baseline) as emit:
             emit(verdict.as_baseline())
         say(f"wrote {counted(len(verdict.findings), 'finding')} to {write_baseline}")
         return
     failing = ("error", "warning") if strict or settings.strict else ("error",)
-    with results(output) as emit:
+    with suppress(ClosedPipe), results(output) as emit:
         emit(_report(verdict, output_format, failing))
     say(_summary(verdict, request.is_partial))
-    checked_nothing = not verdict.files and not verdict.folders and not request.is_partial
     raise typer.Exit(1 if checked_nothing or any(f.severity in failing for f in verdict.findings) else 0)
 
 

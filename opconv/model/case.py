@@ -204,7 +204,7 @@ def call_order(case: Case) -> list[tuple[str, int]]:
     if case.call is None:
         return plain
     stated = [(side, int(position)) for side, position in (step[:-1].split("[") for step in case.call)]
-    return stated + [step for step in plain if step not in stated]
+    return list(dict.fromkeys(stated + plain))
 
 
 def operator_key(name: str) -> str:

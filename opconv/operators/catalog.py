@@ -84,6 +84,9 @@ class Catalog:
         """The aclnn APIs that an operator folder declares in headers or documents."""
         return list(self._apis_in(absolute(folder)).values())
 
+    def declares_operator(self, file: Path) -> bool:
+        return file.suffix in (".json", ".ini", ".cpp", ".h") and file.is_file() and bool(self._read(file))
+
     def readme(self, folder: Path | str) -> Readme | None:
         """The tables of an operator folder's README, or None if it has no README that can be opened."""
         return self._read_readme(absolute(folder) / "README.md")
@@ -108,6 +111,8 @@ class Catalog:
     def _places(self, key: str, level: str, start: Path | None, own: Path | None) -> Iterator[Path]:
         if own:
             yield own
+        elif start and level == "kernel":
+            yield start  # a prototype may lie beside the cases
         for path in self._extra_paths:
             yield path
             yield from self._named(path, key, level)

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from opconv.support.errors import OpconvError
 
+SETTINGS_FILES = ("opconv.toml", "pyproject.toml")
 Positive = Annotated[int, Meta(gt=0)]
 
 
@@ -47,7 +48,7 @@ def find_settings(start: Path) -> tuple[Settings, Path]:
     """The nearest settings at or above `start`, and the folder that their paths are relative to."""
     start = start.resolve()
     for folder in (start, *start.parents):
-        for path in (folder / "opconv.toml", folder / "pyproject.toml"):
+        for path in (folder / name for name in SETTINGS_FILES):
             if path.is_file() and (table := _table(path)) is not None:
                 try:
                     return msgspec.convert(table, Settings), folder

@@ -19,10 +19,11 @@ BASELINE_VERSION = 1
 
 
 class Keyed(NamedTuple):
-    """A finding, with a digest of the case that it is about."""
+    """A finding, with a digest of the case that it is about. `doubtful` is the rule's own verdict."""
 
     finding: Finding
     content: str | None
+    doubtful: bool = False
 
 
 class Known(Struct, frozen=True, omit_defaults=True):
@@ -34,6 +35,7 @@ class Known(Struct, frozen=True, omit_defaults=True):
     case: str | None = None
     field: str | None = None
     content: str | None = None
+    doubtful: bool = False
 
 
 def _digest(data: bytes) -> str:
@@ -48,7 +50,7 @@ def content_key(case: Case) -> str:
 def known_of(keyed: Keyed, path: str) -> Known:
     finding = keyed.finding
     message = _digest(finding.message.encode(errors="replace"))
-    return Known(path, finding.rule, message, finding.case, finding.field, keyed.content)
+    return Known(path, finding.rule, message, finding.case, finding.field, keyed.content, keyed.doubtful)
 
 
 def relative_to(root: Path) -> Callable[[str], str]:
@@ -84,9 +86,13 @@ def without_known(
         unused: dict[object, deque[int]] = {}
         for at, entry in old.items():
             if like := likeness(entry):
-                unused.setdefault((entry.path, entry.rule, entry.field, like), deque()).append(at)
+                unused.setdefault(
+                    (entry.path, entry.rule, entry.field, like, entry.doubtful), deque()
+                ).append(at)
         for at, entry in list(new.items()):
-            if matches := unused.get((entry.path, entry.rule, entry.field, likeness(entry))):
+            key = entry.path, entry.rule, entry.field, likeness(entry)
+            # A doubt that has become a certainty is news.
+            if matches := unused.get((*key, entry.doubtful)) or unused.get((*key, False)):
                 del old[matches.popleft()], new[at]
     return [findings[at] for at in new]
 

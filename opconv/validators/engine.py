@@ -152,21 +152,21 @@ def _check_batch(job: Job, batch: Targets) -> Outcome:
 
 def _check_file(checked: CheckedFile, chosen: dict[str, Severity | None]) -> Iterator[Keyed]:
     rules = all_rules()
-    findings = [
-        replace(finding, severity=chosen[finding.rule] or rules[finding.rule].severity)
+    found = [
+        (replace(finding, severity=chosen[finding.rule] or rules[finding.rule].severity), False)
         for finding in checked.file.findings
         if finding.rule in chosen
     ]
     for name, severity in chosen.items():
-        if rules[name].scope == "file":
-            findings += (
-                _finding(rules[name], severity, p, checked.file.path) for p in rules[name].check(checked)
-            )
-    cases = {subject.place.position: subject.case for subject in checked.subjects} if findings else {}
-    keys = {index: content_key(cases[index]) for index in {f.index for f in findings} if index in cases}
-    return (
-        Keyed(finding, None if finding.index is None else keys.get(finding.index)) for finding in findings
-    )
+        for problem in rules[name].check(checked) if rules[name].scope == "file" else ():
+            found.append((_finding(rules[name], severity, problem, checked.file.path), problem.doubtful))
+    indexes = {finding.index for finding, _ in found}
+    keys: dict[int | None, str] = {
+        place.position: content_key(case)
+        for case, place in checked.file.placed()
+        if place.position in indexes
+    }
+    return (Keyed(finding, keys.get(finding.index), doubtful) for finding, doubtful in found)
 
 
 def _check_folder(job: Job, folder: CheckedFolder, rules: Iterable[Rule]) -> Iterator[Keyed]:
@@ -174,7 +174,7 @@ def _check_folder(job: Job, folder: CheckedFolder, rules: Iterable[Rule]) -> Ite
         for problem in rule.check(folder) if rule.scope == "folder" else ():
             path = shown_path(problem.path or folder.path)
             if rule.name in (chosen := rules_for(job, path)):
-                yield Keyed(_finding(rule, chosen[rule.name], problem, path), None)
+                yield Keyed(_finding(rule, chosen[rule.name], problem, path), None, problem.doubtful)
 
 
 def shown_path(path: Path) -> str:

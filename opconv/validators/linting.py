@@ -7,8 +7,10 @@ from opconv.convert.search import CaseSource
 from opconv.model.findings import Finding
 from opconv.support.git import work_tree
 from opconv.validators.baseline import Keyed, encode_baseline, read_baseline, relative_to, without_known
-from opconv.validators.changes import change_since, known_before, listed_in, touched, whole_paths
-from opconv.validators.engine import Job, Mapper, check
+from opconv.validators.changes import change_since, listed_in
+from opconv.validators.earlier import known_before, no_longer_cases
+from opconv.validators.engine import Job, Mapper, Targets, check
+from opconv.validators.targets import is_within, touched, whole_paths
 
 
 class Request(NamedTuple):
@@ -42,16 +44,23 @@ class Verdict(NamedTuple):
 
 def run_lint(job: Job, request: Request, mapper: Mapper = map) -> Verdict:
     stored = read_baseline(request.baseline) if request.baseline else []
-    start = Path(request.paths[0])
-    root = work_tree(start) or job.settings_folder
-    change = None if request.since is None else change_since(request.since, start)
+    root = work_tree(Path(request.paths[0])) or job.settings_folder
+    change = None if request.since is None else change_since(request.since, request.paths)
+    changed = change.paths if change else []
     if request.files_from is not None:
-        targets = touched(job, listed_in(request.files_from), request.paths, change is not None)
-    elif change:
-        targets = touched(job, change.paths, request.paths, True)
+        changed = listed_in(request.files_from, root)
+    if request.is_partial:
+        targets = touched(job, changed, request.paths, neighbours=change is not None)
     else:
         targets = whole_paths(job, request.paths)
     outcome = check(job, targets, mapper)
+    if change:
+        within = [path for path in changed if is_within(path, [root]) and is_within(path, request.paths)]
+        lost = check(
+            job, Targets(list(no_longer_cases(job, change._replace(paths=within), outcome.files)), [])
+        )
+        outcome.findings += lost.findings
+        outcome.files += lost.files
     keyed = outcome.findings
     if stored:
         keyed = without_known(keyed, stored, relative_to(root), reworded=True)

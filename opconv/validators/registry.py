@@ -74,6 +74,8 @@ class Choice:
         self, settings: LintSettings, select: Sequence[str] = (), ignore: Sequence[str] = ()
     ) -> None:
         self._selected = matching(select) if select else None
+        if self._selected == set() or settings.select == ():
+            raise OpconvError("the selection names no rule, so nothing would be checked")
         self._ignored = matching(ignore)
         self._layers = [
             (

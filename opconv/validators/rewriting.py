@@ -140,7 +140,8 @@ def unified_diff(rewrite: Rewrite) -> str:
     import difflib
 
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (rewrite.text.content, rewrite.content))
-    lines = difflib.unified_diff(old, new, f"a/{rewrite.path}", f"b/{rewrite.path}", n=1)
+    name = rewrite.path.lstrip("/")
+    lines = difflib.unified_diff(old, new, f"a/{name}", f"b/{name}", n=1)
     return "".join(
         f"{line[:2000]} ... (cut short)\n"
         if len(line) > 20_000

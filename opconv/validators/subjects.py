@@ -10,6 +10,8 @@ from opconv.convert.casefile import CaseFile, Place
 from opconv.model.case import Case, Tensor, tensors
 from opconv.operators.binding import bind
 from opconv.operators.catalog import Catalog, chip_of
+from opconv.operators.combinations import CannotRead
+from opconv.operators.readers.text import MAX_SOURCE_BYTES, read_text
 from opconv.operators.signature import Found, Signature
 from opconv.support.settings import Settings
 
@@ -79,3 +81,14 @@ class CheckedFolder(NamedTuple):
     path: Path
     catalog: Catalog
     settings: Settings
+
+
+def python_source(folder: Path) -> str:
+    """The text of the plugins in a folder. It is searched for words, never run."""
+    texts = []
+    for path in sorted(folder.glob("*.py")):
+        try:
+            texts.append(read_text(path, MAX_SOURCE_BYTES))
+        except CannotRead:
+            continue
+    return "\n".join(texts)

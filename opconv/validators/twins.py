@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from opconv.model.case import referenced_files
 from opconv.model.fingerprint import draws_random_data, fingerprint
-from opconv.operators.catalog import chip_of
-from opconv.operators.folders import absolute
 from opconv.validators.ci_layout import is_run_by_name_and_place
+from opconv.validators.setting import Setting
 from opconv.validators.subjects import CheckedFile
 
 _SERIAL = re.compile(r"(case|test|tc|id|no|row|copy|dup|[a-z])?\d+|copy|dup|duplicate|again|twin|[a-z]")
+# What makes a tool give up on a whole file.
+_REFUSING_RULES = {
+    "ttk": ("bad-literal", "empty-row", "table-format", "obsolete-columns"),
+    "msopst": ("json-syntax", "refused-by-tool", "unreadable", "list-length", "reversed-range"),
+    "atk": ("json-syntax",),
+}
 
 
 class Mark(Struct, frozen=True, gc=False, array_like=True):
@@ -29,7 +32,7 @@ class Mark(Struct, frozen=True, gc=False, array_like=True):
     outputs: bytes | None
     judging: bytes
     seed: int | None
-    rank: int
+    rank: tuple[bool, ...]
 
 
 class Twins(NamedTuple):
@@ -50,34 +53,21 @@ def _promises(name: str) -> set[str]:
 
 
 def marks_of(checked: CheckedFile) -> list[Mark]:
-    flawed = {finding.index for finding in checked.file.findings if finding.severity != "note"}
+    setting_of = Setting(checked)
+    flaws = [finding for finding in checked.file.findings if finding.severity != "note"]
+    flawed = {finding.index for finding in flaws}
     is_table = checked.format == "ttk"
+    is_refused = any(finding.rule in _REFUSING_RULES.get(checked.format or "", ()) for finding in flaws)
     is_passed_over = is_table and not is_run_by_name_and_place(checked.path)
-    file_rank = 4 * (checked.format == "canonical") + (None in flawed) + is_passed_over
-    settings: dict[tuple[str, str], str] = {}
     marks = []
     for subject in checked.subjects:
-        case, home = subject.bound, checked.home(subject.case)
-        if (home, case.op) not in settings:
-            # A row is another test on another chip, in graph mode, or for another copy of the operator.
-            folder = subject.found.folder if subject.found else checked.catalog.operator_folder(home)
-            settings[home, case.op] = f"{folder!r} {chip_of(home)} {'ttk_geir_' in home}"
-        setting = settings[home, case.op]
-        if checked.format != "atk":
-            setting += "".join(repr(absolute(Path(home).parent / name)) for _, name in referenced_files(case))
-        if checked.format == "atk" and case.outputs:
-            # ATK fills an `out` like any input, which can test that it is overwritten.
-            setting += repr(
-                [getattr(operand, "data", None) for operand in subject.case.inputs[len(case.inputs) :]]
-            )
-        if is_table and not subject.case.inputs:  # a plugin may make its tensors from the custom columns
-            setting += repr(case.extras)
+        case = subject.bound
         seed = case.seed if case.seed is not None and draws_random_data(case) else None
         position, line, column = subject.place[:3]
-        # Of two twins, the one that its tool is surest to run is kept.
         lacks_slots = is_table and case.level == "kernel" and len(case.inputs) != len(subject.case.inputs)
-        rank = file_rank + 2 * (position in flawed or lacks_slots)
-        digests = fingerprint(case, setting)
+        # Of two twins, the one that its tool is surest to run is kept.
+        rank = (checked.format == "canonical", is_refused, position in flawed or lacks_slots, is_passed_over)
+        digests = fingerprint(case, setting_of(subject))
         marks.append(Mark(checked.file.path, case.name, position, line, column, *digests, seed, rank))
     return marks
 

@@ -233,3 +233,64 @@ def test_the_hook_checks_what_is_staged(repo):
 def test_an_unreadable_definition_is_reported_once(repo, found, paths):
     write_files(repo, {DEFINITION: definition("FLOAT").replace("{ge::DT_FLOAT}", "FromElsewhere()")})
     assert found(*paths, "--select", "unreadable-definition") == [("unreadable-definition", None)]
+
+
+def test_a_doubt_that_becomes_a_certainty_is_new(repo, opconv, found):
+    row = sized("wrong", 1, input_dtypes=("int8",))
+    commit(repo, {TABLE: table(row | {"is_enabled": False})})
+    opconv("lint", "--write-baseline", "known.json")
+    write_files(repo, {TABLE: table(row)})
+    assert (
+        set(found("--since", "HEAD"))
+        == set(found("--baseline", "known.json"))
+        == {("undeclared-dtype", "wrong")}
+    )
+
+
+@pytest.mark.parametrize(("content", "rule"), [("", "no-cases"), ("a,b\n1,2\n", "unreadable")])
+def test_a_file_that_is_no_longer_a_case_file(repo, found, content, rule):
+    write_files(repo, {TABLE: content, "other.csv": "a,b\n"})
+    assert found("--since", "base") == [(rule, None)]
+
+
+def test_a_header_outside_the_operators_folder(repo, found):
+    def header(dtype):
+        return {"common/types.h": f"const std::vector<ge::DataType> TYPES = {{ge::DT_{dtype}}};"}
+
+    shared = '#include "../../../common/types.h"\n' + definition("FLOAT").replace("{ge::DT_FLOAT}", "TYPES")
+    commit(repo, header("FLOAT") | {DEFINITION: shared})
+    write_files(repo, header("INT8"))
+    assert ("undeclared-dtype", "fine") in found("--since", "HEAD")
+    commit(repo, {})
+    write_files(repo, {TABLE: (repo / TABLE).read_text() + "\n"})
+    assert found("--since", "HEAD") == []
+
+
+def test_new_limits_are_held_against_unchanged_cases(repo, found):
+    write_files(repo, {"opconv.toml": "[operators.Add]\na.size = { max = 1 }"})
+    assert found("--since", "base") == [("outside-limits", "old")]
+    commit(repo, {})
+    write_files(repo, {TABLE: (repo / TABLE).read_text() + "\n"})
+    assert found("--since", "HEAD") == []
+
+
+def test_a_list_is_relative_to_the_repository_that_is_linted(repo, found):
+    assert found("--files-from", "-", repo.name, stdin=TABLE, cwd=repo.parent) == [("bad-literal", "old")]
+
+
+def test_since_refuses_two_repositories(repo, opconv, tmp_path_factory):
+    assert opconv("lint", "--since", "HEAD", ".", tmp_path_factory.mktemp("other")).returncode == 2
+
+
+def test_an_empty_selection_cannot_run(repo, opconv):
+    assert opconv("lint", "--select", "").returncode == 2
+
+
+def test_a_closed_pipe_keeps_the_verdict(repo):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [sys.executable, "-m", "opconv", "lint", repo], cwd=ROOT, stdout=writer, stderr=subprocess.PIPE
+    )
+    os.close(writer)
+    assert (done.returncode, b"Traceback" in done.stderr) == (1, False)

@@ -179,3 +179,32 @@ def test_what_atk_puts_in_an_output_beforehand_is_part_of_the_test(dedup, sample
     report = dedup({"minimum/tests/a.json": cases})
     assert names(report["groups"]) == [["aclnnMinimum_0", "aclnnMinimum_2"]]
     assert names(report["near"]) == [["aclnnMinimum_0", "aclnnMinimum_1"]]
+
+
+def test_a_word_of_the_name_that_a_plugin_looks_for(dedup):
+    plugin = 'def make(x, **kwargs):\n    return "dfx_inf" in kwargs["testcase_name"]'
+    rows = table(*(kernel_row(name) for name in ("plain_1", "dfx_inf_1", "plain_2")))
+    report = dedup(
+        {"add/op_kernel/add.cpp": "", "add/tests/assets/input.py": plugin, "add/tests/st/t.csv": rows}
+    )
+    assert (names(report["groups"]), names(report["near"])) == (
+        [["plain_1", "plain_2"]],
+        [["plain_1", "dfx_inf_1"]],
+    )
+
+
+@pytest.mark.parametrize(("executor", "kind"), [("aclnn_function", "groups"), ("my_executor", "near")])
+def test_an_extra_that_the_tool_acts_on(dedup, executor, kind):
+    report = dedup({"a.json": [atk_case(0), atk_case(1, aclnn_api_type=executor)]})
+    assert [key for key in ("groups", "near") if report[key]] == [kind]
+
+
+def test_the_chip_in_a_files_name(dedup):
+    assert dedup({"arch22_atk_a.json": [atk_case(0)], "atk_a.json": [atk_case(0)]})["groups"] == []
+
+
+def test_a_twin_in_a_table_that_ttk_refuses_is_not_the_one_kept(dedup):
+    refused = table(A, kernel_row("other", output_dtypes="float32"))
+    assert names(dedup({"a.csv": refused, "b.csv": table(A | {"testcase_name": "b"})})["groups"]) == [
+        ["b", "a"]
+    ]

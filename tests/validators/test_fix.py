@@ -66,3 +66,12 @@ def test_a_file_that_changed_meanwhile_is_left_alone(tmp_path):
     with pytest.raises(OpconvError, match="changed"):
         replace_unchanged(path, b"as read", b"ours")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"theirs"]
+
+
+def test_punctuation_inside_quotes_is_the_authors(opconv, tmp_path):
+    def rows(cell):
+        return f'{HEADER},attributes\na,abs,"(2,)","(\'int8\',)","(2,)","(\'int8\',)",,"{cell}"\n'
+
+    write_files(tmp_path, {"t.csv": rows("{‘sep’：'a，b（c）'}")})
+    assert opconv("lint", "--fix").returncode == 0
+    assert (tmp_path / "t.csv").read_bytes() == saved(rows("{'sep':'a，b（c）'}"))

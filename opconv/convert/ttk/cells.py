@@ -24,6 +24,7 @@ _ARITHMETIC: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
 _CALLS: dict[str, Callable[..., Any]] = {kind.__name__: kind for kind in (float, int, bool, str, tuple, list)}
 _MOST_BITS = 1100  # a little more than the largest float64 has
 # What input methods and word processors put in place of ASCII punctuation.
+_QUOTED = re.compile(r"""('[^']*'|"[^"]*"|[‘’][^‘’]*[‘’]|[“”][^“”]*[“”])""")
 _ASCII_PUNCTUATION = str.maketrans("（）［］【】｛｝，：‘’“”−\u00a0\u3000", "()[][]{},:''\"\"-  ")
 # Parentheses without a comma only group, and -0 may be a float: both are left to the syntax tree.
 _ITEM = r"(?:(?!-0[,)\]])[-\d][-+.e\d]{0,30}|@|None|'(?!\w*None)\w*')"
@@ -48,11 +49,18 @@ def evaluate(text: str, limits: Limits, *, floats: bool = False, words: bool = F
     try:
         return _evaluate(text, limits, floats, words)
     except Unreadable:
-        ascii_text = text.translate(_ASCII_PUNCTUATION)
+        ascii_text = "".join(map(_with_ascii_punctuation, _QUOTED.split(text)))
         if ascii_text == text:
             raise
     result = _evaluate(ascii_text, limits, floats, words)
     return Literal(result.value, result.mended or ascii_text, "has full-width or typographic punctuation")
+
+
+def _with_ascii_punctuation(piece: str) -> str:
+    """What stands between quotes is the author's text, and stays."""
+    if not _QUOTED.fullmatch(piece):
+        return piece.translate(_ASCII_PUNCTUATION)
+    return piece[0].translate(_ASCII_PUNCTUATION) + piece[1:-1] + piece[-1].translate(_ASCII_PUNCTUATION)
 
 
 def plain_shapes(text: str, limits: Limits) -> tuple[tuple[int, ...] | None, ...] | None:

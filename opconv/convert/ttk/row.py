@@ -1,5 +1,6 @@
 """One row's cells as values. Tables repeat most cells, so each is parsed and fitted once."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -58,6 +59,8 @@ _DTYPE_WORDS = frozenset({
     *(f"{prefix}4_{name}" for prefix in ("f", "fp", "float") for name in ("e2m1", "e1m2")),
     *(f"{prefix}4_{name}fn" for prefix in ("f", "fp", "float") for name in ("e2m1", "e1m2")),
 })  # fmt: skip
+# A name like this may be one that a later TTK has.
+_NEWER_DTYPE = re.compile(r"(q?u?int|(b|hi|t|mx)?(float|fp|f)|complex)\d+\w*|resource|variant|dual\w*")
 
 
 class Parsed(Struct, frozen=True, gc=False):
@@ -196,4 +199,6 @@ def _dtype(word: str, remarks: list[Remark]) -> str:
     dtype = read_dtype(word, "", remarks)
     if word not in _DTYPE_WORDS and dtype in _DTYPE_WORDS:
         remarks.append(Remark("refused-by-tool", None, f"TTK has no dtype {shown(word)}", f"write {dtype!r}"))
+    elif dtype not in _DTYPE_WORDS and not _NEWER_DTYPE.fullmatch(word):
+        remarks.append(Remark("refused-by-tool", None, f"TTK has no dtype {shown(word)}"))
     return dtype

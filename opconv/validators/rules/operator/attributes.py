@@ -16,9 +16,8 @@ from opconv.validators.rules.operator.judging import (
     declared_at,
     judged,
     listed,
-    python_source,
 )
-from opconv.validators.subjects import CheckedFile, Problem
+from opconv.validators.subjects import CheckedFile, Problem, python_source
 
 # What frameworks and operators call one and the same thing, as `operator_key` spells it.
 _SYNONYMS = [

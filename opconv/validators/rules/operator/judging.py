@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from opconv.model.case import Case, Operand, OperandList, Tensor
-from opconv.operators.combinations import CannotRead
 from opconv.operators.folders import chip_of
-from opconv.operators.readers.text import MAX_SOURCE_BYTES, read_text
 from opconv.operators.signature import Signature
-from opconv.validators.subjects import CheckedFile, Problem, Subject
+from opconv.validators.subjects import CheckedFile, Problem, Subject, python_source
 
 _CHIP_ALIASES = {"ascend910_95": "ascend950"}
 _MOST_LISTED = 12
@@ -109,17 +107,6 @@ def _plugin_may_rewrite(checked: CheckedFile) -> bool:
     """Only that one hook changes what the operator is given. A plugin that is not at hand may have it."""
     source = python_source(checked.path.parent)
     return "@register" not in source or "init_by_input_data" in source
-
-
-def python_source(folder: Path) -> str:
-    """The text of the plugins in a folder. It is searched for words, never run."""
-    texts = []
-    for path in sorted(folder.glob("*.py")):
-        try:
-            texts.append(read_text(path, MAX_SOURCE_BYTES))
-        except CannotRead:
-            continue
-    return "\n".join(texts)
 
 
 def _alike(checked: CheckedFile, subjects: list[Subject]) -> Alike:

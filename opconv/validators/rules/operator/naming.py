@@ -41,7 +41,8 @@ def op_name_spelling(checked: CheckedFile) -> Iterator[Problem]:
             if key not in verdicts:
                 verdicts[key] = _misspelling(subject.case, subject.signature, subject.found.folder)
             if problem := verdicts[key]:
-                yield subject.problem("op", problem.message, problem.help, problem.doubtful)
+                doubtful = problem.doubtful or not subject.case.enabled
+                yield subject.problem("op", problem.message, problem.help, doubtful)
 
 
 def _snake_names(op: str, folder: Path) -> list[str]:
@@ -138,6 +139,21 @@ def _unregistered(subject: Subject, signature: Signature, arch_chip: str | None)
     message = f"the case is for {listed(missing)}, but {signature.op} registers only {listed(registered)}"
     doubtful = missing != wanted or bool(signature.aicpu or (subject.found and subject.found.one_of_several))
     return Problem(message, declared_at(signature), doubtful=doubtful)
+
+
+@rule("chip-spelling", "warning")
+def chip_spelling(checked: CheckedFile) -> Iterator[Problem]:
+    """A TTK row spells a chip as definitions do, in lower case.
+
+    TTK compares `soc_series` exactly, so the row is never selected for that chip, or never kept off it.
+    Bad: `('ascend950',)`.
+    Good: `('Ascend950',)`.
+    """
+    for subject in checked.subjects if checked.format == "ttk" else ():
+        for chip in subject.case.chips:
+            if chip.lstrip("-").lower().startswith("ascend") and "Ascend" not in chip:
+                meant = chip.upper().replace("ASCEND", "Ascend")
+                yield subject.problem("soc_series", f"TTK knows no chip {shown(chip)}", f"write {meant!r}")
 
 
 @rule("unreadable-definition", "note", "folder")
