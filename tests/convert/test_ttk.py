@@ -290,7 +290,8 @@ def test_the_tool_does_not_validate_a_disabled_row():
 
 
 def test_an_unknown_dtype_is_kept_and_reported():
-    assert only_case(kernel(output_dtypes="'flaot16'"), "unknown-dtype")["outputs"][0]["dtype"] == "flaot16"
+    case = only_case(kernel(output_dtypes="'flaot16'"), "unknown-dtype", "refused-by-tool")
+    assert case["outputs"][0]["dtype"] == "flaot16"
 
 
 @pytest.mark.parametrize(
