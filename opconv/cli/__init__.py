@@ -49,7 +49,7 @@ def opconv(
 
 def main() -> None:
     # Cases hold no reference cycles, and the collector would spend a fifth of a run looking for them.
-    gc.set_threshold(200_000)
+    gc.set_threshold(200_000, 50, 100)
     try:
         app(prog_name="opconv")
     except (OpconvError, OSError, MemoryError) as error:

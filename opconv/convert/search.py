@@ -36,6 +36,12 @@ class CaseSource(NamedTuple):
     content: bytes | None = None
 
 
+class _IgnoreFile(NamedTuple):
+    folder: str
+    spec: "GitIgnoreSpec"
+    words: re.Pattern[str]
+
+
 def find_sources(paths: Iterable[str | os.PathLike[str]], most_bytes: int) -> list[CaseSource]:
     """The files named and the likely ones in the folders named, in a stable order and each only once."""
     found: dict[str, CaseSource] = {}
@@ -94,7 +100,7 @@ def _search(top: Path) -> Iterator[tuple[str, CaseSource]]:
 
 
 def _walk(
-    shown: str, real: str, rules: list[tuple[str, "GitIgnoreSpec"]], inside_ignored: bool
+    shown: str, real: str, rules: list[_IgnoreFile], inside_ignored: bool
 ) -> Iterator[tuple[str, CaseSource]]:
     try:
         with os.scandir(real) as listing:
@@ -116,7 +122,7 @@ def _walk(
             yield path, source
 
 
-def _ignore_rule(folder: str) -> tuple[str, "GitIgnoreSpec"] | None:
+def _ignore_rule(folder: str) -> _IgnoreFile | None:
     path = Path(folder, ".gitignore")
     try:
         lines = path.read_text("utf-8-sig", errors="replace").splitlines() if path.is_file() else []
@@ -132,12 +138,19 @@ def _ignore_rule(folder: str) -> tuple[str, "GitIgnoreSpec"] | None:
             patterns += GitIgnoreSpec.from_lines([line]).patterns
         except (ValueError, re.error):
             continue  # git passes over a malformed pattern too
-    return folder, GitIgnoreSpec(patterns)
+    # Trying every pattern is slow, and a path can match one only if it has that pattern's longest word.
+    words = (
+        max(re.findall(r"[\w.-]*", re.split(r"[\[\\]", line)[0]), key=len)
+        for line in lines
+        if line.strip() and line[0] != "#"
+    )
+    return _IgnoreFile(folder, GitIgnoreSpec(patterns), re.compile("|".join(map(re.escape, words))))
 
 
-def _is_ignored(path: str, rules: list[tuple[str, "GitIgnoreSpec"]]) -> bool:
-    for folder, spec in reversed(rules):
-        if (verdict := spec.check_file(path[len(folder) :]).include) is not None:
+def _is_ignored(path: str, rules: list[_IgnoreFile]) -> bool:
+    for folder, spec, words in reversed(rules):
+        inner = path[len(folder) :]
+        if words.search(inner) and (verdict := spec.check_file(inner).include) is not None:
             return verdict
     return False
 

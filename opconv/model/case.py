@@ -187,7 +187,9 @@ def tensors(case: Case) -> Iterator[tuple[str, Tensor]]:
 
 def referenced_files(case: Case) -> Iterator[tuple[str, str]]:
     """Each field that names a file, with that name."""
-    for field, tensor in tensors(case):
+    operands = members((*case.inputs, *(case.outputs or ())))
+    has_files = File in {type(getattr(operand, "data", None)) for operand in operands}
+    for field, tensor in tensors(case) if has_files else ():  # naming every field of a long list is slow
         if isinstance(tensor.data, File):
             yield f"{field}.data", tensor.data.path
     reference = case.reference

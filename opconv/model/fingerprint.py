@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-import msgspec
-
 from opconv.model.case import (
     Attr,
     Case,
@@ -19,8 +17,6 @@ from opconv.model.case import (
 )
 from opconv.model.codec import to_json
 from opconv.model.data import Constant, Data, File, Uniform, Values
-
-_sorted_json = msgspec.json.Encoder(order="sorted").encode
 
 
 class Fingerprint(NamedTuple):
@@ -37,9 +33,9 @@ def fingerprint(case: Case, setting: object = None) -> Fingerprint:
     named = {attr.name: _attr(attr) for attr in case.attrs if attr.name is not None}
     if len(unnamed) + len(named) < len(case.attrs):  # a name is given twice
         unnamed = list(map(_attr, case.attrs))
-    call = (case.level, operator_key(case.op), _operands(case.inputs), unnamed, named)
+    call = (case.level, operator_key(case.op), _operands(case.inputs), unnamed, sorted(named.items()))
     judging = (
-        case.compare,
+        case.compare and (case.compare.method, sorted(case.compare.params.items()), case.compare.per_output),
         _reference(case.reference),
         sorted(case.chips),
         case.enabled,
@@ -63,7 +59,7 @@ def draws_random_data(case: Case) -> bool:
 
 
 def _digest(value: Any) -> bytes:
-    return blake2b(_sorted_json(value), digest_size=16).digest()
+    return blake2b(to_json(value), digest_size=16).digest()
 
 
 def _operands(operands: Iterable[Operand]) -> list[Any]:
@@ -111,7 +107,7 @@ def _reference(reference: Reference | None) -> Any:
     # Where a plugin is the reference, what is not a dotted name is only the case's title.
     if "function" in params and ("." not in str(params["function"]) or " " in str(params["function"])):
         params = {**params, "function": None}
-    return reference.kind, reference.target, reference.arrays, params
+    return reference.kind, reference.target, reference.arrays, sorted(params.items())
 
 
 def _order(case: Case) -> list[tuple[str, int]] | None:

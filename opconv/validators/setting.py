@@ -1,6 +1,7 @@
 """What tells two runs of equal cases apart, so that dedup never removes a test that is another one."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from opconv.model.case import referenced_files
@@ -12,6 +13,7 @@ _ACTIVE_EXTRA = re.compile(
     r"(?:.*\.)?(?:(?:aclnn|kernel|triton|fusion|dist)_api_type|outlier_values|align_32B|standard|st_mode"
     r"|compile_flag|batch_(?:axis|seed|slice_info)|device_ids|my_rank|manual_xpu_binaries)"
 )
+_active_key = lru_cache(1024)(_ACTIVE_EXTRA.fullmatch)
 _MODE_IN_NAME = re.compile(r"arch\d+_|ttk_geir_")
 _READS_NAME = re.compile(r"""["']testcase_name["']|\btestcase_name *=""")
 _QUOTED_WORD = re.compile(r"""["'](\w{3,})["']""")
@@ -28,7 +30,9 @@ class Setting:
         if (home, case.op) not in self._places:
             self._places[home, case.op] = self._place(subject, home)
         place, words = self._places[home, case.op]
-        setting: list[object] = [place, *(word for word in words if word in case.name.lower())]
+        setting: list[object] = [place]
+        if words:
+            setting += [word for word in words if word in case.name.lower()]
         for key, value in case.extras.items():
             # A TTK plugin may make the tensors of a row that has none from its custom columns.
             if (format == "ttk" and not case.inputs) or _is_active(key, value):
@@ -51,5 +55,4 @@ class Setting:
 
 
 def _is_active(key: str, value: object) -> bool:
-    is_default = not value or value == f"{key.removesuffix('_api_type')}_function"
-    return not is_default and _ACTIVE_EXTRA.fullmatch(key) is not None
+    return bool(value and _active_key(key)) and value != f"{key.removesuffix('_api_type')}_function"

@@ -99,6 +99,10 @@ def type_drift(checked: CheckedFile) -> Iterator[Problem]:
     Bad: `{'axes': [0]}` in most rows and `{'axes': '0'}` in one.
     Good: `{'axes': [0]}` in all.
     """
+    types = {(attr.name, attr.type) for one in checked.subjects for attr in one.bound.attrs if attr.name}
+    kinds = {(slot.name, type(slot)) for one in checked.subjects for slot in one.case.inputs if slot.name}
+    if len({name for name, _ in (*types, *kinds)}) == len(types) + len(kinds):  # as in nearly every file
+        return
     uses: dict[tuple[str, str], list[tuple[str, Subject]]] = {}
     for subject in checked.subjects:
         case = subject.case
