@@ -8,6 +8,7 @@ from opconv.model.case import (
     Attr,
     Case,
     Operand,
+    OperandList,
     Reference,
     Scalar,
     Tensor,
@@ -17,6 +18,8 @@ from opconv.model.case import (
 )
 from opconv.model.codec import to_json
 from opconv.model.data import Constant, Data, File, Uniform, Values
+
+_FIXED = frozenset({Constant, Values, File, type(None)})
 
 
 class Fingerprint(NamedTuple):
@@ -29,11 +32,9 @@ class Fingerprint(NamedTuple):
 
 def fingerprint(case: Case, setting: object = None) -> Fingerprint:
     """`setting` is whatever else tells two runs of the case apart, such as the chip of its folder."""
-    unnamed = [_attr(attr) for attr in case.attrs if attr.name is None]
-    named = {attr.name: _attr(attr) for attr in case.attrs if attr.name is not None}
-    if len(unnamed) + len(named) < len(case.attrs):  # a name is given twice
-        unnamed = list(map(_attr, case.attrs))
-    call = (case.level, operator_key(case.op), _operands(case.inputs), unnamed, sorted(named.items()))
+    # The sort is stable, so attributes without a name keep their order.
+    attrs = [_attr(attr) for attr in sorted(case.attrs, key=_name)] if case.attrs else ()
+    call = (case.level, operator_key(case.op), _operands(case.inputs), attrs)
     judging = (
         case.compare and (case.compare.method, sorted(case.compare.params.items()), case.compare.per_output),
         _reference(case.reference),
@@ -52,10 +53,12 @@ def fingerprint(case: Case, setting: object = None) -> Fingerprint:
 
 
 def draws_random_data(case: Case) -> bool:
-    drawn = [getattr(item, "data", None) for item in members(case.inputs)]
-    drawn += [attr.data for attr in case.attrs]
+    for item in members(case.inputs):
+        if type(getattr(item, "data", None)) not in _FIXED:
+            return True
+    drawn = [attr.data for attr in case.attrs]
     drawn += [item.data for attr in case.attrs for item in attr.items or ()]
-    return any(not isinstance(data, Constant | Values | File | None) for data in drawn)
+    return not _FIXED.issuperset(map(type, drawn))
 
 
 def _digest(value: Any) -> bytes:
@@ -63,28 +66,25 @@ def _digest(value: Any) -> bytes:
 
 
 def _operands(operands: Iterable[Operand]) -> list[Any]:
-    return [
-        (
-            *(x.dtype, x.shape, x.format, x.storage, x.dynamic, _data(x.data)),
-            *(x.const, x.mutated, x.requires_grad, x.in_place, x.shape_from_data),
-        )
-        if isinstance(x, Tensor)
-        else (x.dtype, _data(x.data))
-        if isinstance(x, Scalar)
-        else {"items": _operands(x.items)}
-        if hasattr(x, "items")
-        else None
-        for x in operands
-    ]
+    parts: list[Any] = []
+    for x in operands:
+        if type(x) is Tensor:
+            flags = x.const, x.mutated, x.requires_grad, x.in_place, x.shape_from_data
+            parts.append((x.dtype, x.shape, x.format, x.storage, x.dynamic, _data(x.data), flags))
+        elif type(x) is Scalar:
+            parts.append((x.dtype, _data(x.data)))
+        else:
+            parts.append({"items": _operands(x.items)} if type(x) is OperandList else None)
+    return parts
 
 
 def _data(data: Data | None) -> Any:
-    if isinstance(data, Uniform):
+    if type(data) is Uniform:
         planted = sorted(to_json(_plain(value)) for value in data.include) if data.include else ()
         return _plain(data.low), _plain(data.high), data.low_open, data.high_open, planted
-    if isinstance(data, Constant):
+    if type(data) is Constant:
         return _plain(data.value), data.include
-    return _plain(data.values) if isinstance(data, Values) else data
+    return _plain(data.values) if type(data) is Values else data
 
 
 def _plain(value: Any) -> Any:
@@ -94,10 +94,14 @@ def _plain(value: Any) -> Any:
     return list(map(_plain, value)) if type(value) is list else value
 
 
+def _name(attr: Attr) -> str:
+    return attr.name or ""
+
+
 def _attr(attr: Attr) -> Any:
     if attr.data is None and attr.items is None:
-        return attr.type, _plain(attr.value) if attr.type.endswith("float") else attr.value
-    return attr.type, _data(attr.data), attr.items
+        return attr.name, attr.type, _plain(attr.value) if attr.type.endswith("float") else attr.value
+    return attr.name, attr.type, _data(attr.data), attr.items
 
 
 def _reference(reference: Reference | None) -> Any:

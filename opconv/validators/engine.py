@@ -22,6 +22,7 @@ from opconv.validators.rules.repeats import duplicate_case
 from opconv.validators.subjects import CheckedFile, CheckedFolder, Problem
 from opconv.validators.twins import Mark, duplicates, marks_of
 
+_BATCH_BYTES = 2**19  # handing a worker less costs more than the work
 _MILDER: dict[Severity, Severity] = {"error": "warning", "warning": "note", "note": "note"}
 # Applies a function to each target, in order; the command line's shows progress and uses workers.
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
@@ -45,8 +46,8 @@ class Targets(NamedTuple):
 
     @property
     def size(self) -> int:
-        """Bytes to read, with a guess at a folder's definition and README."""
-        return sum(source.size for source in self.sources) + 20_000 * len(self.folders)
+        """Bytes to read, with a guess at what a folder's definition and README cost."""
+        return sum(source.size + 1000 for source in self.sources) + 20_000 * len(self.folders)
 
 
 class Outcome(Struct):
@@ -100,18 +101,27 @@ def rules_for(job: Job, path: str | Path) -> dict[str, Severity | None]:
     )
 
 
-def check(job: Job, targets: Targets, mapper: Mapper = map) -> Outcome:
-    # A folder goes with its files, so that one worker reads its definition once for both.
-    catalog = tools(job).catalog
-    batches: dict[object, Targets] = {}
+def _batches(catalog: Catalog, targets: Targets) -> list[Targets]:
+    """A folder goes with its files, so that one worker reads its definition once for both."""
+    by_operator: dict[object, Targets] = {}
     for source in targets.sources:
-        batches.setdefault(
-            catalog.operator_folder(source.path) or source.path, Targets([], [])
-        ).sources.append(source)
+        owner = catalog.operator_folder(source.path) or source.path
+        by_operator.setdefault(owner, Targets([], [])).sources.append(source)
     for folder in targets.folders:
-        batches.setdefault(folder, Targets([], [])).folders.append(folder)
+        by_operator.setdefault(folder, Targets([], [])).folders.append(folder)
+    batches: list[Targets] = []
+    for part in by_operator.values():
+        if batches and batches[-1].size < _BATCH_BYTES:
+            batches[-1] = Targets(batches[-1].sources + part.sources, batches[-1].folders + part.folders)
+        else:
+            batches.append(part)
+    return batches
+
+
+def check(job: Job, targets: Targets, mapper: Mapper = map) -> Outcome:
+    catalog = tools(job).catalog
     whole = Outcome()
-    for part in mapper(partial(_check_batch, job), list(batches.values())):
+    for part in mapper(partial(_check_batch, job), _batches(catalog, targets)):
         whole.findings += part.findings
         whole.marks += part.marks
         whole.files += part.files

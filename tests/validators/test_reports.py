@@ -79,7 +79,9 @@ def test_text_groups_repeats_and_stays_short(opconv, tmp_path):
     assert max(map(len, lines)) < 500
 
 
-def test_workers_give_the_same_report(opconv):
+def test_workers_give_the_same_report(opconv, tmp_path):
+    padded = json.dumps([atk_case(0)]) + " " * 2**19  # each is large enough to be a worker's whole batch
+    write_files(tmp_path, {"b.json": padded, "d.json": padded})
     assert opconv("lint", "--jobs", "2").stdout == opconv("lint", "--jobs", "1").stdout != ""
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from math import prod
 
-from opconv.model.case import Attr, Case, Scalar, Tensor, members, operator_key
+from opconv.model.case import Attr, Case, OperandList, Tensor, operator_key
 from opconv.model.data import Choice, Constant, Data, Normal, Uniform
 from opconv.model.dtypes import DTYPES, DType
 from opconv.validators.registry import rule
@@ -16,6 +16,7 @@ _FILLED_FROM = {"aclnninplacerandom": ("from", "to")}
 _MODE_NAME = re.compile(r"(?i)reduce|reduction|approximate|algo(rithm)?|method|\w*(mode|dtype|type|layout)")
 _SUMS = re.compile(r"^(aclnn)?(reduce)?(square)?(sum|mean)|^biasaddgrad|^dot$")
 _INTEGERS = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "int" and dtype.bits > 1)
+_TTK_DEFAULT = [-2, 2]  # which no author wrote
 _EPSILON = {"float32": 2.0**-24, "float16": 2.0**-11, "bfloat16": 2.0**-8}
 
 
@@ -41,39 +42,37 @@ def value_outside_dtype(checked: CheckedFile) -> Iterator[Problem]:
     Bad: int8 with the range `[0, 255]`.
     Good: uint8 with the range `[0, 255]`.
     """
+    # Readers share one object among equal ranges, so each is judged once.
+    verdicts: dict[tuple[str | None, int], Problem | None] = {}
     for subject in checked.subjects:
         case = subject.case
-        for place, operand in enumerate(case.inputs if not case.expect else ()):
-            for item in (operand,) if isinstance(operand, Tensor | Scalar) else members([operand]):
-                if not isinstance(item, Tensor | Scalar) or (dtype := DTYPES.get(item.dtype or "")) is None:
-                    continue
-                bounds = _finite_bounds(item.data)
-                if (
-                    not bounds
-                    or (dtype.low <= bounds[0] and bounds[-1] <= dtype.high)
-                    or dtype.kind == "bool"
-                ):
-                    continue
-                if not any(_outside(bound, dtype) for bound in bounds) or dtype.name in (
-                    "uint1",
-                    "float8_e8m0",
-                ):
-                    continue
-                if bounds == [-2, 2]:  # TTK's default, which the author did not write
-                    continue
-                overlaps = len(bounds) == 2 and bounds[0] < dtype.high and bounds[1] > dtype.low
-                mild = overlaps and _is_usual_excess(bounds[0], bounds[1], dtype, checked.format == "ttk")
-                what = (
-                    f"the range {bounds[0]} to {bounds[1]}" if len(bounds) == 2 else f"the value {bounds[0]}"
-                )
-                help = f"stay within {dtype.low:.6g} to {dtype.high:.6g}, or choose a wider dtype"
-                yield subject.problem(
-                    f"inputs[{place}].data", f"{what} does not fit {dtype.name}", help, mild
-                )
-                break
-        if case.attrs and not case.expect and (names := _FILLED_FROM.get(operator_key(case.op))):
+        if case.expect:
+            continue
+        for place, operand in enumerate(case.inputs):
+            for item in operand.items if type(operand) is OperandList else (operand,):
+                dtype, data = getattr(item, "dtype", None), getattr(item, "data", None)
+                key = dtype, id(data)
+                if key not in verdicts:
+                    verdicts[key] = _misfit(data, DTYPES.get(dtype or ""), checked.format == "ttk")
+                if misfit := verdicts[key]:
+                    yield misfit._replace(subject=subject, field=f"inputs[{place}].data")
+                    break
+        if case.attrs and (names := _FILLED_FROM.get(operator_key(case.op))):
             for name, message in _fill_bounds(subject.bound, names):
                 yield subject.problem(name, message, "keep both bounds within the dtype, or expect an error")
+
+
+def _misfit(data: Data | None, dtype: DType | None, is_clamped: bool) -> Problem | None:
+    bounds = _finite_bounds(data)
+    if dtype is None or dtype.name in ("bool", "uint1", "float8_e8m0") or bounds == _TTK_DEFAULT:
+        return None
+    if not any(_outside(bound, dtype) for bound in bounds):
+        return None
+    overlaps = len(bounds) == 2 and bounds[0] < dtype.high and bounds[1] > dtype.low
+    what = f"the range {bounds[0]} to {bounds[1]}" if len(bounds) == 2 else f"the value {bounds[0]}"
+    help = f"stay within {dtype.low:.6g} to {dtype.high:.6g}, or choose a wider dtype"
+    is_usual = overlaps and _is_usual_excess(bounds[0], bounds[1], dtype, is_clamped)
+    return Problem(f"{what} does not fit {dtype.name}", help, doubtful=is_usual)
 
 
 def _is_usual_excess(low: float, high: float, dtype: DType, is_clamped: bool) -> bool:
