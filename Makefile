@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.installed
 	$(BIN)/opconv to-canonical samples -o build/samples.jsonl
 	head -n 1 build/samples.jsonl
-	$(BIN)/opconv lint samples
+	cd samples && $(abspath $(BIN))/opconv lint
 	$(BIN)/opconv dedup samples
 
 test: $(VENV)/.test

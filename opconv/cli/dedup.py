@@ -32,7 +32,7 @@ def dedup(
     header: Header = None,
     jobs: Jobs = None,
 ) -> None:
-    """Find cases that run the same test, and with --write remove them.
+    """Find or remove cases that run the same test.
 
     \b
     Examples:

@@ -57,7 +57,7 @@ def lint(
     header: Header = None,
     jobs: Jobs = None,
 ) -> None:
-    """Check cases against their tools' rules and their operators' definitions.
+    """Check cases against their tools and their operators.
 
     \b
     Examples:
