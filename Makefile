@@ -11,6 +11,7 @@ demo: $(VENV)/.installed
 	$(BIN)/opconv dedup samples
 
 test: $(VENV)/.test
+	$(BIN)/python -m compileall -q opconv
 	$(BIN)/python -m pytest
 
 check: $(VENV)/.check

@@ -140,7 +140,7 @@ def _report(verdict: "Verdict", output_format: OutputFormat, failing: tuple[str,
         summary = {
             "files": len(verdict.files),
             "cases": verdict.cases,
-            "bound": verdict.bound,
+            "without_definition": verdict.without_definition,
             "known": verdict.known,
         }
         summary |= {"errors": counts["error"], "warnings": counts["warning"], "notes": counts["note"]}
@@ -161,6 +161,6 @@ def _summary(verdict: "Verdict", is_partial: bool) -> str:
     lines = [f"checked {checked}: {found}" if verdict.cases else f"no case was found; {found}"]
     if verdict.known:
         lines[0] += f" ({verdict.known:,} already known)"
-    if verdict.bound < verdict.cases:
-        lines.append(f"no definition was found for {verdict.cases - verdict.bound:,} of them; see --ops")
+    if verdict.without_definition:
+        lines.append(f"no definition was found for {verdict.without_definition:,} of them; see --ops")
     return "\n".join(lines)

@@ -55,7 +55,7 @@ class Outcome(Struct):
     marks: list[Mark] = []
     files: list[str] = []
     cases: int = 0
-    bound: int = 0
+    without_definition: int = 0
     folders: int = 0
     unread: set[Path] = set()  # operator folders whose declaration some case needed in vain
 
@@ -126,7 +126,7 @@ def check(job: Job, targets: Targets, mapper: Mapper = map) -> Outcome:
         whole.marks += part.marks
         whole.files += part.files
         whole.cases += part.cases
-        whole.bound += part.bound
+        whole.without_definition += part.without_definition
         whole.folders += part.folders
         whole.unread |= part.unread
     for folder in sorted(whole.unread.difference(targets.folders)):
@@ -152,7 +152,9 @@ def _check_batch(job: Job, batch: Targets) -> Outcome:
             outcome.files.append(file.path)
             outcome.cases += len(file.cases)
             outcome.unread |= {s.found.folder for s in checked.subjects if s.found and s.found.unreadable}
-            outcome.bound += sum(subject.signature is not None for subject in checked.subjects)
+            outcome.without_definition += sum(
+                s.signature is None and s.case.level != "framework" for s in checked.subjects
+            )
     for folder in batch.folders:
         outcome.findings += _check_folder(
             job, CheckedFolder(folder, catalog, job.settings), all_rules().values()

@@ -25,7 +25,7 @@ class Request(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """`known` counts the findings left out as old, and `bound` the cases whose operator was found."""
+    """`known` counts the findings left out as old."""
 
     keyed: list[Keyed]
     findings: list[Finding]
@@ -34,7 +34,7 @@ class Verdict(NamedTuple):
     files: list[str]
     folders: int
     cases: int
-    bound: int
+    without_definition: int
     known: int
     warning: str | None
 
@@ -76,7 +76,7 @@ def run_lint(job: Job, request: Request, mapper: Mapper = map) -> Verdict:
         outcome.files,
         outcome.folders,
         outcome.cases,
-        outcome.bound,
+        outcome.without_definition,
         len(outcome.findings) - len(keyed),
         change.warning if change else None,
     )
