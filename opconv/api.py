@@ -44,9 +44,7 @@ def read(
             reading.cases.extend(file.cases)
             reading.findings.extend(file.findings)
     if not reading.cases and not reading.findings:
-        reading.findings.append(
-            Finding("no-cases", "warning", "no case file was found", ", ".join(map(str, paths)))
-        )
+        reading.findings.append(_nothing_found(paths))
     return reading
 
 
@@ -101,9 +99,11 @@ def lint(
     baseline = folder / settings.lint.baseline if settings.lint.baseline else None
     request = Request([os.fspath(path) for path in paths] or ["."], baseline=baseline)
     verdict = run_lint(job, request)
-    if not verdict.files and not verdict.folders:
-        return [Finding("no-cases", "warning", "no case file was found", ", ".join(request.paths))]
-    return verdict.findings
+    return [_nothing_found(request.paths)] if verdict.checked_nothing else verdict.findings
+
+
+def _nothing_found(paths: Iterable[object]) -> Finding:
+    return Finding("no-cases", "warning", "no case file was found", ", ".join(map(str, paths)))
 
 
 def transform(

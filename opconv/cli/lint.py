@@ -90,7 +90,7 @@ def lint(
         verdict = run()
     if verdict.warning:
         say(f"warning: {verdict.warning}")
-    checked_nothing = not verdict.files and not verdict.folders and not request.is_partial
+    checked_nothing = verdict.checked_nothing and not request.is_partial
     if write_baseline and not checked_nothing:
         with results(write_baseline) as emit:
             emit(verdict.as_baseline())
@@ -138,9 +138,9 @@ def _report(verdict: "Verdict", output_format: OutputFormat, failing: tuple[str,
     if output_format == "json":
         counts = Counter(finding.severity for finding in findings)
         summary = {
-            "files": len(verdict.files),
-            "cases": verdict.cases,
-            "without_definition": verdict.without_definition,
+            "files": len(verdict.outcome.files),
+            "cases": verdict.outcome.cases,
+            "without_definition": verdict.outcome.without_definition,
             "known": verdict.known,
         }
         summary |= {"errors": counts["error"], "warnings": counts["warning"], "notes": counts["note"]}
@@ -148,19 +148,19 @@ def _report(verdict: "Verdict", output_format: OutputFormat, failing: tuple[str,
     from opconv.validators.reports import machine
 
     if output_format == "junit":
-        return machine.junit(findings, failing, verdict.files)
+        return machine.junit(findings, failing, verdict.outcome.files)
     return machine.github(findings) if output_format == "github" else machine.sarif(findings, __version__)
 
 
 def _summary(verdict: "Verdict", is_partial: bool) -> str:
-    if not verdict.files and not verdict.folders:
+    if verdict.checked_nothing:
         return "the change touches no case file and no definition" if is_partial else "no case was found"
     counts = Counter(finding.severity for finding in verdict.findings)
     found = ", ".join(counted(counts[severity], severity) for severity in ("error", "warning", "note"))
-    checked = f"{counted(verdict.cases, 'case')} in {counted(len(verdict.files), 'file')}"
-    lines = [f"checked {checked}: {found}" if verdict.cases else f"no case was found; {found}"]
+    checked = f"{counted(verdict.outcome.cases, 'case')} in {counted(len(verdict.outcome.files), 'file')}"
+    lines = [f"checked {checked}: {found}" if verdict.outcome.cases else f"no case was found; {found}"]
     if verdict.known:
         lines[0] += f" ({verdict.known:,} already known)"
-    if verdict.without_definition:
-        lines.append(f"no definition was found for {verdict.without_definition:,} of them; see --ops")
+    if verdict.outcome.without_definition:
+        lines.append(f"no definition was found for {verdict.outcome.without_definition:,} of them; see --ops")
     return "\n".join(lines)

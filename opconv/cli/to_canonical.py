@@ -1,13 +1,11 @@
 """`opconv to-canonical`."""
 
 from functools import partial
-from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from opconv.cli.console import results, say, say_findings
-from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Paths, protect
+from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Output, Paths, protect
 from opconv.convert.casefile import ReadOptions
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
@@ -18,9 +16,7 @@ from opconv.support.words import counted
 
 def to_canonical(
     paths: Paths,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")
-    ] = None,
+    output: Output = None,
     format: From = None,
     encoding: Encoding = None,
     header: Header = None,

@@ -7,6 +7,11 @@ from msgspec import Struct
 
 # Non-finite numbers are strings in memory as in the file, so that a case holding NaN equals itself.
 Number = int | float | Literal["inf", "-inf", "nan"]
+NON_FINITE = ("inf", "-inf", "nan")
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) or value in NON_FINITE
 
 
 def number(value: float) -> Number:

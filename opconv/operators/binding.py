@@ -8,7 +8,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from opconv.model.case import Absent, Attr, Case, Member, Operand, OperandList, Scalar, Tensor, members
-from opconv.model.data import Constant, File, Values
+from opconv.model.data import Constant, File, Values, is_number
 from opconv.operators.matching import Match, Slot, match
 from opconv.operators.signature import Parameter, Signature
 
@@ -190,10 +190,6 @@ def _with_items(operand: Operand, items: list[Any]) -> Operand:
     return replace(operand, items=tuple(items)) if isinstance(operand, OperandList) else items[0]
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) or value in ("inf", "-inf", "nan")
-
-
 def _with_value(operand: Operand, value: Any, constant: bool) -> Operand | None:
     """None if the operand cannot take the value."""
     if isinstance(operand, OperandList):
@@ -203,8 +199,8 @@ def _with_value(operand: Operand, value: Any, constant: bool) -> Operand | None:
         items = [_with_value(item, one, constant) for item, one in zip(operand.items, values, strict=True)]
         return None if None in items else _with_items(operand, items)
     if isinstance(operand, Scalar):
-        return replace(operand, data=Constant(value)) if _is_number(value) else None
-    if isinstance(operand, Tensor) and (isinstance(value, list) or _is_number(value)):
+        return replace(operand, data=Constant(value)) if is_number(value) else None
+    if isinstance(operand, Tensor) and (isinstance(value, list) or is_number(value)):
         if isinstance(operand.data, File | Values):
             return None  # it has contents of its own, and both are kept
         data = Values(value) if isinstance(value, list) else Constant(value)

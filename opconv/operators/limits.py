@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from opconv.model.case import operator_key
+from opconv.model.data import NON_FINITE
 from opconv.model.dtypes import DTYPES, OPAQUE_DTYPES, dtype_name
 from opconv.model.formats import PLAIN_FORMATS, PRIVATE_FORMATS, format_name
 from opconv.support.errors import OpconvError
@@ -35,7 +36,7 @@ class Allowed(Struct, frozen=True):
     def admits(self, value: Any) -> bool:
         if self.values:
             return value in self.values
-        if value in ("inf", "-inf", "nan"):
+        if value in NON_FINITE:
             value = float(value)
         return isinstance(value, int | float) and all(_holds(value, *bound) for bound in self.bounds.items())
 

@@ -16,7 +16,7 @@ from opconv.model.findings import Finding, Severity
 from opconv.operators.catalog import Catalog
 from opconv.operators.limits import check_limits
 from opconv.support.settings import Settings
-from opconv.validators.baseline import Keyed, content_key
+from opconv.validators.baseline import Keyed, content_key, relative_to
 from opconv.validators.registry import Choice, Rule, all_rules
 from opconv.validators.rules.repeats import duplicate_case
 from opconv.validators.subjects import CheckedFile, CheckedFolder, Problem
@@ -94,11 +94,7 @@ def _slot(run: bytes) -> list[Tools]:
 
 
 def rules_for(job: Job, path: str | Path) -> dict[str, Severity | None]:
-    absolute = Path(os.path.realpath(path))
-    inside = absolute.is_relative_to(job.settings_folder)
-    return tools(job).choice.for_path(
-        (absolute.relative_to(job.settings_folder) if inside else absolute).as_posix()
-    )
+    return tools(job).choice.for_path(relative_to(job.settings_folder)(str(path)))
 
 
 def _batches(catalog: Catalog, targets: Targets) -> list[Targets]:

@@ -9,7 +9,7 @@ from opconv.support.git import work_tree
 from opconv.validators.baseline import Keyed, encode_baseline, read_baseline, relative_to, without_known
 from opconv.validators.changes import change_since, listed_in
 from opconv.validators.earlier import known_before, no_longer_cases
-from opconv.validators.engine import Job, Mapper, Targets, check
+from opconv.validators.engine import Job, Mapper, Outcome, Targets, check
 from opconv.validators.targets import is_within, touched, whole_paths
 
 
@@ -25,21 +25,28 @@ class Request(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """`known` counts the findings left out as old."""
+    """`news` is what is left of the outcome's findings without the known ones."""
 
-    keyed: list[Keyed]
-    findings: list[Finding]
+    outcome: Outcome
+    news: list[Keyed]
     sources: list[CaseSource]
     root: Path
-    files: list[str]
-    folders: int
-    cases: int
-    without_definition: int
-    known: int
     warning: str | None
 
+    @property
+    def findings(self) -> list[Finding]:
+        return [keyed.finding for keyed in self.news]
+
+    @property
+    def known(self) -> int:
+        return len(self.outcome.findings) - len(self.news)
+
+    @property
+    def checked_nothing(self) -> bool:
+        return not self.outcome.files and not self.outcome.folders
+
     def as_baseline(self) -> bytes:
-        return encode_baseline(self.keyed, relative_to(self.root))
+        return encode_baseline(self.news, relative_to(self.root))
 
 
 def run_lint(job: Job, request: Request, mapper: Mapper = map) -> Verdict:
@@ -68,15 +75,4 @@ def run_lint(job: Job, request: Request, mapper: Mapper = map) -> Verdict:
         before = known_before(job, change, targets, mapper)
         added = set(map(id, without_known(outcome.findings, before, relative_to(root), reworded=False)))
         keyed = [item for item in keyed if id(item) in added]
-    return Verdict(
-        keyed,
-        [item.finding for item in keyed],
-        targets.sources,
-        root,
-        outcome.files,
-        outcome.folders,
-        outcome.cases,
-        outcome.without_definition,
-        len(outcome.findings) - len(keyed),
-        change.warning if change else None,
-    )
+    return Verdict(outcome, keyed, targets.sources, root, change.warning if change else None)

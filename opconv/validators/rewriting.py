@@ -1,6 +1,7 @@
 """Changing a case file in place: the safe repairs of `lint --fix`, and the removals of `dedup --write`."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable
 from hashlib import blake2b
@@ -78,17 +79,15 @@ def repaired(path: str, findings: Collection[Finding], options: ReadOptions) -> 
     """The file with the repairs for these findings, if it has any."""
     text, file = _opened(path, options)
     reported = {(finding.rule, finding.line) for finding in findings}
-    starts = {place.start: place.line for place in file.places}
+    starts = [place.start for place in file.places]
     edits: list[Edit] = []
     line, at = 1, 0
     for edit in sorted(file.repairs):
         line, at = line + text.content.count("\n", at, edit.start), edit.start
-        row = (
-            max((start for start in starts if start <= edit.start), default=None)
-            if (edit.rule, line) not in reported
-            else None
-        )
-        if (edit.rule, line) in reported or (row is not None and (edit.rule, starts[row]) in reported):
+        # A cell's finding is at the line where its row starts, which a row of several lines leaves behind.
+        rows_above = bisect_right(starts, edit.start)
+        row_line = file.places[rows_above - 1].line if rows_above else line
+        if (edit.rule, line) in reported or (edit.rule, row_line) in reported:
             edits.append(edit)
     if not edits:
         return None
@@ -142,11 +141,10 @@ def unified_diff(rewrite: Rewrite) -> str:
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (rewrite.text.content, rewrite.content))
     name = rewrite.path.lstrip("/")
     lines = difflib.unified_diff(old, new, f"a/{name}", f"b/{name}", n=1)
-    return "".join(
-        f"{line[:2000]} ... (cut short)\n"
-        if len(line) > 20_000
-        else line
-        if line.endswith("\n")
-        else f"{line}\n\\ No newline at end of file\n"
-        for line in lines
-    )
+    return "".join(map(_diff_line, lines))
+
+
+def _diff_line(line: str) -> str:
+    if len(line) > 20_000:
+        return f"{line[:2000]} ... (cut short)\n"
+    return line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"

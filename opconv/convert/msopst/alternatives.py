@@ -13,11 +13,11 @@ from opconv.convert.msopst.words import (
     MARKERS,
     MINDSPORE_TYPES,
     TYPES,
-    is_number,
     refused,
     type_word,
 )
 from opconv.convert.names import ignored_key
+from opconv.model.data import is_number
 from opconv.model.formats import format_name
 from opconv.support.words import shown
 

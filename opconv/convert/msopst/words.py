@@ -3,6 +3,7 @@
 from typing import Any
 
 from opconv.convert.casefile import Remark
+from opconv.model.data import NON_FINITE
 from opconv.model.dtypes import dtype_name
 
 MINDSPORE, PYTORCH = "ms_python_train", "pt_python_train"
@@ -42,12 +43,8 @@ def type_word(dtype: str) -> str:
     return "double" if name == "float64" else name
 
 
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) or value in ("inf", "-inf", "nan")
-
-
 def with_floats(value: Any) -> Any:
     """A value as msOpST wants it, with `Infinity` and `NaN` where the model has strings."""
     if isinstance(value, list):
         return [with_floats(item) for item in value]
-    return float(value) if value in ("inf", "-inf", "nan") else value
+    return float(value) if value in NON_FINITE else value

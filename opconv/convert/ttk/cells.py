@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from opconv.convert.casefile import Unreadable
+from opconv.model.data import NON_FINITE
 from opconv.support.settings import Limits
 from opconv.support.words import shown
 
@@ -206,7 +207,7 @@ def literal_text(value: Any, floats: bool = False) -> str:
         return f"[{', '.join(literal_text(item, floats) for item in value)}]"
     if isinstance(value, dict):
         return f"{{{', '.join(f'{key!r}: {literal_text(item, floats)}' for key, item in value.items())}}}"
-    return value if floats and value in ("inf", "-inf", "nan") else repr(value)
+    return value if floats and value in NON_FINITE else repr(value)
 
 
 def with_decimal_point(text: str) -> str:
