@@ -2,25 +2,21 @@
 
 import gc
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from opconv import __version__
-from opconv.cli import convert, dedup, layout, lint, rule, schema, to_canonical
 from opconv.cli.console import say
 from opconv.support.errors import OpconvError
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-)
-app.command("to-canonical")(to_canonical.to_canonical)
-app.command("convert")(convert.convert)
-app.command("lint")(lint.lint)
-app.command("rule")(rule.rule)
-app.command("dedup")(dedup.dedup)
-app.command("layout")(layout.layout)
-app.command("schema")(schema.schema)
+# Each is a function in the module of the same name.
+COMMANDS = (
+    "to-canonical", "convert", "lint", "rule", "dedup", "run", "gen-data",
+    "coverage", "fill", "minimize", "layout", "schema",
+)  # fmt: skip
 
 
 def _print_version(wanted: bool) -> None:
@@ -29,7 +25,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def opconv(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -47,11 +42,24 @@ def opconv(
     """
 
 
+def application(commands: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    app.callback()(opconv)
+    for command in commands:
+        name = command.replace("-", "_")
+        app.command(command)(getattr(import_module(f"opconv.cli.{name}"), name))
+    return app
+
+
 def main() -> None:
     # Cases hold no reference cycles, and the collector would spend a fifth of a run looking for them.
     gc.set_threshold(200_000, 50, 100)
     try:
-        app(prog_name="opconv")
+        # Setting up every command would slow each one's start.
+        asked = [word for word in sys.argv[1:2] if word in COMMANDS]
+        application(asked or COMMANDS)(prog_name="opconv")
     except (OpconvError, OSError, MemoryError) as error:
         say(f"opconv: {str(error) or 'out of memory'}")
         sys.exit(2)

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from opconv.convert.casefile import CaseFile, Place
 from opconv.model.case import Case, Tensor, tensors
-from opconv.operators.binding import bind
+from opconv.operators.binder import Binder
 from opconv.operators.catalog import Catalog, chip_of
 from opconv.operators.combinations import CannotRead
 from opconv.operators.readers.text import MAX_SOURCE_BYTES, read_text
@@ -49,26 +49,20 @@ class Subject(Struct, frozen=True, gc=False):
 
 
 class CheckedFile:
-    """A case file with each case bound. For a canonical file, `home` is where a case first came from."""
+    """A case file with each case bound."""
 
     def __init__(self, file: CaseFile, catalog: Catalog, settings: Settings) -> None:
         self.file, self.catalog, self.settings = file, catalog, settings
         self.path, self.format = Path(file.path), file.format
         self.chip = chip_of(self.path)
         self.subjects: list[Subject] = []
-        known: dict[tuple[str, str, str], tuple[Found | None, Signature | None]] = {}
+        binder = Binder(catalog, file.path, file.format == "canonical")
+        self.home = binder.home
         for case, place in file.placed():
-            key = case.op, case.level, self.home(case)
-            if key not in known:
-                found = catalog.find(*key)
-                known[key] = found, found.signature.on(chip_of(key[2])) if found and found.signature else None
-            found, signature = known[key]
-            bound = bind(case, signature) if signature else case
-            self.subjects.append(Subject(case, bound, place, found, signature, list(tensors(bound))))
-
-    def home(self, case: Case) -> str:
-        stated = case.source.path if self.format == "canonical" and case.source else None
-        return stated if stated and "\0" not in stated and len(stated) < 4096 else self.file.path
+            one = binder(case)
+            self.subjects.append(
+                Subject(case, one.case, place, one.found, one.signature, list(tensors(one.case)))
+            )
 
     @cached_property
     def operator_folder(self) -> Path | None:

@@ -1,0 +1,1 @@
+"""Running cases: data, references, backends, comparison and the worker processes."""
