@@ -1,0 +1,39 @@
+"""What computes a case's expected outputs."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from opconv.execute.call import Call
+from opconv.layouts.strided import Array
+
+
+class Reference:
+    """Made anew for each case. Any method may raise `Skip`, as for a missing package."""
+
+    name = ""  # for messages: `add_golden in golden.py`
+    arrays: Literal["logical", "stored"] = "logical"
+    # False where a wider input would change the result's meaning, not only its rounding.
+    widens = True
+    # True if a flat result stands for the declared shape, as it does for the tool that runs this reference.
+    may_flatten = False
+    # Options for the comparison, by output dtype: a TTK spec's `tolerance`.
+    standards: Mapping[str, Mapping[str, Any]] = {}
+
+    def prepare(self, call: Call) -> Call:
+        """The call with inputs that meet the operator's preconditions. The backend gets these too."""
+        return call
+
+    def compute(self, call: Call) -> list[Array | None]:
+        """The outputs with lists flattened, None for one that it leaves open. `call` is left as it was.
+
+        It is called with the widened call, the plain one, or both in turn.
+        """
+        raise NotImplementedError
+
+    def before_comparing(self, actual: list[Any], expected: list[Any]) -> tuple[list[Any], list[Any]]:
+        """Both sides' outputs in the form in which they should agree, such as sorted."""
+        return actual, expected
+
+    def compare(self, actual: list[Any], expected: list[Any]) -> list[str] | None:
+        """What differs, if the reference brings a comparison of its own; None if it does not."""
+        return None

@@ -1,0 +1,75 @@
+"""What a worker is asked to run, and what it answers. Nothing here needs NumPy."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from opconv.model.case import Case
+
+Verdict = Literal["pass", "fail", "checked", "skip", "error"]
+
+
+class Skip(Exception):
+    """The case cannot be run here; the message says why."""
+
+
+class Contradiction(Exception):
+    """The case cannot be right as it is written."""
+
+
+class Broken(Exception):
+    """An error whose message is complete, so that no exception name is put before it."""
+
+
+class Origin(Struct, frozen=True):
+    """Where a case lives. `path` is the file that was read, as it was given; the others are absolute.
+
+    `home` is the file that a canonical case first came from, else the file itself.
+    """
+
+    path: str
+    home: Path
+    project: Path
+    operator_folder: Path | None = None
+    chip: str | None = None
+
+    def file(self, name: str) -> Path:
+        """A file that the case names. A stranger's case must not read a device or a secret elsewhere."""
+        try:
+            path = (self.home.parent / name).resolve()
+            inside, regular = path.is_relative_to(self.project.resolve()), path.is_file()
+        except (OSError, ValueError, RuntimeError) as error:
+            raise Broken(f"cannot open {name!r}: {error}") from error
+        if not inside:
+            raise Broken(f"{name!r} is outside the project, so it is not read")
+        if not regular:
+            raise Broken(f"{name!r} is missing, or is not a regular file")
+        return path
+
+
+class Task(Struct, frozen=True):
+    """One case to run, and the same case as `stated` in its file.
+
+    `case` is bound to its operator, unless its reference is called with the parameters as stated.
+    """
+
+    origin: Origin
+    index: int
+    case: Case
+    stated: Case
+
+
+class Result(Struct, frozen=True):
+    """The verdict on one case. `index` is its place in the file, and `method` how it was compared."""
+
+    path: str
+    case: str
+    index: int
+    op: str
+    verdict: Verdict
+    reason: str
+    method: str | None = None
+    reference: str | None = None
+    seconds: float = 0.0
+    repeat: str | None = None
