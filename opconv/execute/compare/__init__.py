@@ -1,0 +1,1 @@
+"""The comparison methods of TTK, ATK and msOpST. docs/comparison.md gives their formulas."""

@@ -1,0 +1,86 @@
+"""ATK's standards: which one a dtype gets, and its thresholds."""
+
+from functools import partial
+
+from opconv.execute.compare import formulas, ttk
+from opconv.execute.compare.method import Method
+from opconv.execute.compare.options import Options
+from opconv.model.dtypes import DType
+
+# By the prefix of a dtype's options. Floats that are not listed count as float32.
+_PREFIXES = {"float16": "fp16", "bfloat16": "bf16", "float8_e4m3fn": "fp8e4m3", "float8_e5m2": "fp8e5m2"}
+_MIXED = {  # rtol, atol, the least hard limit
+    "fp16": (1.95e-3, 1.95e-3, 0.1),
+    "bf16": (1.56e-2, 1.56e-2, 1.0),
+    "fp32": (9.77e-4, 1.53e-5, 0.01),
+    "fp8e4m3": (0.125, 0.125, 0.5),
+    "fp8e5m2": (0.25, 0.25, 1.0),
+}
+_SINGLE = {  # the error for high_precision and for high_performance, the error balance
+    "fp16": (2**-11, 2**-7, 2**-10),
+    "bf16": (2**-8, 2**-6, 2**-7),
+    "fp32": (2**-14, 2**-11, 2**-14),
+}
+_TYPES = ("high_precision", "high_performance", "vector_fused")
+_RATIOS = {"max_re_ratio": 10, "avg_re_ratio": 2, "root_mean_squared_ratio": 2}
+
+
+def method(name: str, dtype: DType, options: Options) -> Method:
+    if name == "equal":
+        return Method(name, formulas.within, exact=dtype.kind in ("float", "complex"), by_part=False)
+    if dtype.kind in ("int", "bool"):
+        loose = dtype.name == "int8" or (name == "stand_quantize" and dtype.high > 1)
+        return Method(name, partial(formulas.within, distance=int(loose)))
+    if dtype.name in ttk.COARSE:
+        options.notes.append(f"{name} is not defined for {dtype.name}")
+        return ttk.method("mixed", dtype, options)
+    part = {"complex32": "float16", "complex64": "float32"}.get(dtype.name, dtype.name)
+    if name == "single_bm":
+        return _single(part, options)
+    if name == "cv_fused_double_benchmark" and part in ttk.SMALL_VALUES:
+        return _double(part, options)
+    if name != "mixed_tolerance_bm":
+        options.notes.append(f"{name} is not defined for {dtype.name}")
+    return _mixed(_PREFIXES.get(part, "fp32"), options)
+
+
+def _mixed(prefix: str, options: Options) -> Method:
+    rtol, atol, limit = _MIXED[prefix]
+    formula = partial(
+        formulas.mixed,
+        rtol=options.number(f"{prefix}_rtol", rtol),
+        atol=options.number(f"{prefix}_atol", atol),
+        matched=options.number(f"{prefix}_required_matched_ratio", 0.99, 1),
+        limit=options.number(f"{prefix}_max_abs_error_limit", limit),
+        ulps=options.number(f"{prefix}_max_ulp_multiple", 32),
+        every=True,
+    )
+    return Method("mixed_tolerance_bm", formula, rounds=False)
+
+
+def _single(dtype: str, options: Options) -> Method:
+    """Only ATK's older scheme has options, so a case that states one was written for it."""
+    prefix = _PREFIXES.get(dtype, "fp32")
+    older = any(key == "type" or key.endswith(("_error", "_eb")) for key in options.stated)
+    if not older or prefix not in _SINGLE:
+        options.notes.append("the formula of single_bm is unverified")
+        return ttk.stat_rel_err(dtype, options)
+    kind = options.word("type", _TYPES[0], _TYPES)
+    if kind == "vector_fused":
+        options.notes.append("vector_fused has no known figures, so those of high_performance apply")
+    precise, fast, balance = _SINGLE[prefix]
+    formula = partial(
+        formulas.balanced,
+        error=options.number(f"{prefix}_error", precise if kind == _TYPES[0] else fast),
+        balance=options.number(f"{prefix}_eb", balance),
+    )
+    return Method("single_bm", formula, rounds=False)
+
+
+def _double(dtype: str, options: Options) -> Method:
+    if "max_re_ration" in options.stated:  # ATK's own spelling
+        options.stated["max_re_ratio"] = options.stated["max_re_ration"]
+    small, small_error = ttk.SMALL_VALUES[dtype]
+    ratios = tuple(map(options.number, _RATIOS, _RATIOS.values()))
+    formula = partial(formulas.three_way, ratios=ratios, small=small, small_error=small_error, ttk=False)
+    return Method("cv_fused_double_benchmark", formula, three_way=True, rounds=False)

@@ -1,0 +1,50 @@
+"""A method's thresholds: checked as they are read, and remembered with where each came from."""
+
+import math
+from collections.abc import Collection, Iterable
+
+from opconv.execute.task import Contradiction
+
+CASE, SPEC = "the case file", "the operator's spec"
+
+# A key, its value, and who states it. Later entries win.
+Stated = tuple[str, object, str]
+
+
+class Options:
+    def __init__(self, stated: Iterable[Stated]) -> None:
+        self.stated = {key: (value, origin) for key, value, origin in stated if value is not None}
+        self.notes: list[str] = []
+        self._used: dict[str, list[str]] = {}
+        self._defaults = False
+
+    def number(self, key: str, default: float, most: float = math.inf) -> float:
+        if key not in self.stated:
+            self._defaults = True
+            return default
+        value, origin = self.stated[key]
+        if isinstance(value, str) and value == "inf":
+            value = math.inf
+        if not isinstance(value, int | float) or not 0 <= value <= most:
+            due = "a number from 0 " + ("up" if most == math.inf else f"to {most:g}")
+            raise Contradiction(f"the comparison's {key} is {value!r:.40} in {origin}; it must be {due}")
+        number = float(min(value, 1e300))  # finite, so that it can multiply a zero
+        self._used.setdefault(origin, []).append(f"{key} {number:g}")
+        return number
+
+    def word(self, key: str, default: str, choices: Collection[str]) -> str:
+        if key not in self.stated:
+            return default
+        value, origin = self.stated[key]
+        if not isinstance(value, str) or value not in choices:
+            due = ", ".join(choices)
+            raise Contradiction(f"the comparison's {key} is {value!r:.40} in {origin}; choose from {due}")
+        self._used.setdefault(origin, []).append(f"{key} {value}")
+        return value
+
+    def source(self, method: str, dtype: str) -> str:
+        """Where the thresholds that were read came from."""
+        parts = [f"{', '.join(used)} from {origin}" for origin, used in self._used.items()]
+        if self._defaults:
+            parts.append(f"{'otherwise ' * bool(parts)}its defaults for {dtype}")
+        return f"{method} with {', '.join(parts)}" if parts else f"{method} for {dtype}"
