@@ -1,0 +1,194 @@
+"""Convolution and pooling: a window slides over the spatial axes."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opconv.execute.builtin.common import F, is_float, torch
+from opconv.execute.builtin.record import Operator
+from opconv.execute.task import Contradiction, Skip
+from opconv.model.case import Case
+
+
+class Window(NamedTuple):
+    """Each field has one entry for each spatial axis; `pads` holds (before, after)."""
+
+    kernel: Sequence[int]
+    strides: Sequence[int]
+    dilations: Sequence[int]
+    pads: Sequence[Sequence[int]]
+
+    def counts(self, sizes: Sequence[int]) -> list[int]:
+        """How many windows fit along each axis."""
+        counts = [
+            (size + sum(pads) - dilation * (kernel - 1) - 1) // stride + 1
+            for size, kernel, stride, dilation, pads in zip(sizes, *self, strict=True)
+        ]
+        if min(counts) < 0:
+            raise Contradiction(f"a window of {list(self.kernel)} does not fit into {list(sizes)}")
+        return counts
+
+    def padded_same(self, sizes: Sequence[int]) -> "Window":
+        """With the padding that gives ceil(size / stride) windows, the odd element going last."""
+        missing = [
+            max((-(-size // stride) - 1) * stride + dilation * (kernel - 1) + 1 - size, 0)
+            for size, kernel, stride, dilation, _ in zip(sizes, *self, strict=True)
+        ]
+        return self._replace(pads=[(count // 2, count - count // 2) for count in missing])
+
+    def taps(self, x: Any, fill: float) -> Iterator[tuple[tuple[int, ...], Any]]:
+        """For each place in the window, the element that it meets in every window. NumPy, channels first."""
+        counts = self.counts(x.shape[2:])
+        x = np.pad(x, [(0, 0), (0, 0), *self.pads], constant_values=fill)
+        for place in itertools.product(*map(range, self.kernel)):
+            steps = zip(place, self.dilations, self.strides, counts, strict=True)
+            yield place, x[(..., *(slice(at * gap, at * gap + n * step, step) for at, gap, step, n in steps))]
+
+    def pad_tensor(self, x: Any, fill: float) -> Any:
+        return F.pad(x, [count for pair in reversed(self.pads) for count in pair], value=fill)
+
+
+def channels_first(rank: int) -> str:
+    return "NCHW" if rank == 4 else "NCDHW"
+
+
+def order(source: str, target: str) -> list[int]:
+    """The permutation from one format to another."""
+    if sorted(source) != sorted(target):
+        raise Skip(f"the built-in operator does not handle the format {source} here")
+    return [source.index(axis) for axis in target]
+
+
+def spatial(values: Sequence[int], format: str) -> list[int]:
+    """The spatial entries of an attribute that has one value, one for each spatial axis, or for each axis."""
+    if len(values) == len(format):
+        return [values[axis] for axis in order(format, channels_first(len(format)))[2:]]
+    if len(values) not in (1, len(format) - 2):
+        raise Contradiction(f"{list(values)} does not fit the axes of {format}")
+    return list(values) * ((len(format) - 2) // len(values))
+
+
+def window_of(
+    shape: Sequence[int], format: str, kernel: Any, strides: Any, dilations: Any, pads: Any, mode: str
+) -> Window:
+    if len(shape) != len(format):
+        raise Contradiction(f"the shape {list(shape)} does not fit the format {format}")
+    axes = len(format) - 2
+    if mode in ("SAME", "VALID"):
+        pads = [0]
+    if len(pads) not in (1, axes, 2 * axes) or min(pads) < 0:
+        raise Skip(f"the built-in operator does not handle pads={list(pads)}")
+    pairs = np.repeat(pads, 2 * axes // len(pads)).reshape(axes, 2).tolist()
+    window = Window(spatial(kernel, format), spatial(strides, format), spatial(dilations, format), pairs)
+    return window.padded_same(spatial(shape, format)) if mode == "SAME" else window
+
+
+class _Plan(NamedTuple):
+    """A convolution's geometry: the permutations of x and the filter to channels first, and of y from it."""
+
+    x: list[int]
+    filter: list[int]
+    y: list[int]
+    window: Window
+
+
+def _plan(
+    x: Any,
+    filter: Any,
+    strides: Any,
+    pads: Any,
+    dilations: Any,
+    groups: int,
+    data_format: str,
+    pad_mode: str,
+    case: Case,
+) -> _Plan:
+    first = channels_first(len(data_format))
+    operands = (*case.inputs[:2], (case.outputs or case.inputs)[0])
+    x_format, filter_format, y_format = (getattr(operand, "format", "ND") for operand in operands)
+    x_format = data_format if x_format == "ND" else x_format
+    y_format = x_format if y_format == "ND" else y_format
+    filter_format = first if filter_format == "ND" and x_format == first else filter_format
+    axes = order(x_format, first), order(filter_format, first), order(first, y_format)
+    if filter.ndim != len(first):
+        raise Contradiction(
+            f"the filter's shape {list(filter.shape)} does not fit the format {filter_format}"
+        )
+    filters, channels, *kernel = (filter.shape[axis] for axis in axes[1])
+    window = window_of(x.shape, x_format, kernel, strides, dilations, pads, pad_mode)
+    if groups < 1 or filters % groups or x.shape[axes[0][1]] != channels * groups:
+        raise Contradiction(
+            f"x {list(x.shape)} and the filter {list(filter.shape)} do not fit groups={groups}"
+        )
+    return _Plan(*axes, window)
+
+
+def _needs_float64(x: Any, filter: Any) -> bool:
+    """Integers are multiplied as floats, which is far quicker, and exact while every sum stays small."""
+    if is_float(x) or 0 in (*x.shape, *filter.shape):
+        return False
+    largest = [max(-int(one.min()), int(one.max())) for one in (x, filter)]
+    return bool(math.prod(largest) * math.prod(filter.shape[1:]) >= 2**24)
+
+
+def convolve(x: Any, filter: Any, bias: Any, scale: Any, groups: int, plan: _Plan) -> Any:
+    x, filter = x.transpose(plan.x), filter.transpose(plan.filter)
+    dtype = np.result_type(x, np.float64 if _needs_float64(x, filter) else np.float32)
+    batch, filters, channels, counts = len(x), len(filter), filter.shape[1], plan.window.counts(x.shape[2:])
+    y = np.zeros((batch, groups, filters // groups, math.prod(counts)), dtype)
+    for place, met in plan.window.taps(x, 0):
+        weights = filter[(..., *place)].astype(dtype).reshape(groups, filters // groups, channels)
+        y += weights @ met.astype(dtype, order="C").reshape(batch, groups, channels, math.prod(counts))
+    result = y.reshape(batch, filters, math.prod(counts))
+    result = result if scale is None else result * scale.reshape(-1, 1)
+    result = result if bias is None else result + bias.reshape(-1, 1)
+    return result.reshape(batch, filters, *counts).transpose(plan.y)
+
+
+def torch_convolve(x: Any, filter: Any, bias: Any, scale: Any, groups: int, plan: _Plan) -> Any:
+    x, filter = x.permute(plan.x), filter.permute(plan.filter)
+    dtype = torch.float64 if _needs_float64(x, filter) else torch.promote_types(x.dtype, torch.float32)
+    window, convolution = plan.window, F.conv2d if x.ndim == 4 else F.conv3d
+    y = convolution(
+        window.pad_tensor(x.to(dtype), 0), filter.to(dtype), None, window.strides, 0, window.dilations, groups
+    )
+    y = y.movedim(1, -1)
+    y = y if scale is None else y * scale.flatten()
+    return (y if bias is None else y + bias.flatten()).movedim(-1, 1).permute(plan.y)
+
+
+def _convolution(names: str, default_format: str) -> Operator:
+    def reference(
+        x: Any,
+        filter: Any,
+        bias: Any = None,
+        scale: Any = None,
+        *,
+        strides: Any,
+        pads: Any = (0,),
+        dilations: Any = (1,),
+        groups: int = 1,
+        data_format: str = default_format,
+        pad_mode: str = "SPECIFIC",
+        case: Case,
+    ) -> Any:
+        if scale is not None and len(default_format) == 4:
+            raise Skip(f"the built-in {case.op} does not handle offset_w")
+        plan = _plan(x, filter, strides, pads, dilations, groups, data_format, pad_mode, case)
+        return convolve(x, filter, bias, scale, groups, plan)
+
+    def counterpart(x: Any, filter: Any, bias: Any, scale: Any, *attributes: Any) -> Any:
+        if scale is not None and len(default_format) == 4:
+            raise Skip(f"the built-in {attributes[-1].op} does not handle offset_w")
+        return torch_convolve(x, filter, bias, scale, attributes[3], _plan(x, filter, *attributes))
+
+    only = {"offset_x": [0], "pad_mode": ["SPECIFIC", "SAME", "VALID"]}
+    return Operator(
+        names, reference, counterpart, lists="strides pads dilations", ignores="enable_hf32", only=only
+    )
+
+
+OPERATORS = [_convolution("conv2d conv2dv2", "NCHW"), _convolution("conv3dv2", "NCDHW")]
