@@ -1,0 +1,92 @@
+"""`opconv fill`."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from opconv.cli.console import results, say, say_findings
+from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Paths, protect
+from opconv.cli.losses import say_losses
+from opconv.model.codec import encode_cases
+from opconv.support.errors import OpconvError
+from opconv.support.words import counted
+
+if TYPE_CHECKING:
+    from opconv.coverage.fill.gaps import Gap
+
+
+def fill(
+    paths: Paths,
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", help="A file, or with --to also a folder that mirrors the sources."),
+    ],
+    to: Annotated[
+        Literal["atk", "msopst", "ttk"] | None, typer.Option(help="The format to write. Default: canonical.")
+    ] = None,
+    chip: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this chip, such as ascend950. Default: all.")
+    ] = None,
+    ops: Ops = None,
+    format: From = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    jobs: Jobs = None,
+) -> None:
+    """Write new cases for the declared dtype and format combinations that no case covers.
+
+    Each is derived from the operator's nearest case. What cannot be derived safely is listed.
+
+    \b
+    Examples:
+      opconv fill math/add --chip ascend950 -o new.jsonl
+      opconv fill math/add --chip ascend950 --to ttk -o .
+    """
+    from opconv.api.filling import filled
+    from opconv.api.migrating import write_cases
+    from opconv.convert.writing import is_file_target
+    from opconv.validators.engine import new_job
+
+    if to:
+        is_file_target(output, to)  # a wrong name fails before the work, not after it
+    elif output.suffix.lower() in (".csv", ".xlsx"):
+        raise OpconvError(f"{output} is not a name for JSON Lines; pass --to ttk for a table")
+    inputs = Inputs(format, encoding, header, jobs)
+    sources = inputs.find(paths)
+    protect(sources, output)
+    job = new_job(inputs.options, inputs.settings, inputs.settings_folder, ops or ())
+    filling, unread = filled(job, paths, sources, chip, partial(inputs.each, doing="Reading"))
+    say_findings(unread)
+    _say_gaps(filling.gaps)
+    if not filling.declared:
+        say(f"no kernel with declared combinations was found in {', '.join(paths)}; see --ops")
+        raise typer.Exit(1)
+    written = len(filling.cases)
+    if to is None:
+        with results(output) as emit:
+            emit(encode_cases(filling.cases))
+    elif filling.cases:
+        protected = [Path(source.path) for source in sources if source.content is None]
+        losses = write_cases(filling.cases, output, to, ops=job.ops, protected=protected)
+        say_losses(losses)
+        written = losses.written
+    say(f"wrote {counted(written, 'new case')} to {output}" if written else "wrote no new case")
+    if written == len(filling.cases):
+        after = filling.declared - len(filling.gaps)
+        say(
+            f"of {counted(filling.declared, 'combination')}, {filling.covered:,} had a case; now {after:,} do"
+        )
+    raise typer.Exit(1 if unread or written < len(filling.cases) else 0)
+
+
+def _say_gaps(gaps: "list[Gap]") -> None:
+    from opconv.validators.engine import shown_path
+
+    groups: dict[tuple[Path, str, str | None, str], list[Gap]] = {}
+    for gap in gaps:
+        groups.setdefault((gap.folder, gap.op, gap.chip, gap.reason), []).append(gap)
+    for (folder, op, chip, reason), group in groups.items():
+        say(f"{shown_path(folder)}: not filled for {op}{f' on {chip}' if chip else ''}: {reason}")
+        say("\n".join(f"  {gap.combination}" for gap in group))

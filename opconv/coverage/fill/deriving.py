@@ -1,0 +1,99 @@
+"""Turning one case into a case for another combination, and choosing the case to start from."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from opconv.coverage.fill.attributes import attrs_for, names_dtype
+from opconv.coverage.fill.formats import check_packing, in_formats
+from opconv.coverage.fill.targets import Target, Targets, Unsafe, changed, check_dtypes, family
+from opconv.coverage.fill.tolerances import compare_for
+from opconv.coverage.fill.values import data_for
+from opconv.coverage.hits import Given, can_cover, given_by
+from opconv.model.case import Case, Tensor, tensors
+from opconv.model.data import NON_FINITE, Constant, Uniform
+from opconv.operators.binder import Bound
+from opconv.operators.binding import bind
+from opconv.operators.signature import Signature
+
+# Of the cases with the same dtypes and formats, only the best are tried.
+_MOST_ALIKE = 50
+# A case of this many elements runs at once, yet has more than one block.
+_FEWEST_ELEMENTS, _MOST_ELEMENTS = 2**6, 2**16
+
+
+class Donor(NamedTuple):
+    """A case to start from, bound for the chip. `oddness` is how far it is from a small, plain test."""
+
+    bound: Bound
+    given: Given
+    oddness: float
+
+
+def donors_among(cases: Iterable[Bound], signature: Signature) -> list[Donor]:
+    alike: dict[Given, list[Donor]] = {}
+    for one in cases:
+        if one.signature is not signature:
+            one = replace(one, case=bind(one.stated, signature), signature=signature)
+        if can_cover(one.case) and (given := given_by(one)) is not None:
+            alike.setdefault(given, []).append(Donor(one, given, _oddness(one.case, signature)))
+    return [
+        donor for group in alike.values() for donor in sorted(group, key=lambda d: d.oddness)[:_MOST_ALIKE]
+    ]
+
+
+def _oddness(case: Case, signature: Signature) -> float:
+    given = [tensor for _, tensor in tensors(case)]
+    sizes = [math.prod(tensor.shape) for tensor in given] or [1]
+    bits = math.log2(max(sum(sizes), 1))
+    oddness = max(bits - math.log2(_MOST_ELEMENTS), math.log2(_FEWEST_ELEMENTS) - bits, 0) + bits / 100
+    oddness += 20 * (0 in sizes) + 3 * any(map(_has_special_data, given))
+    defaults = {attr.name: attr.default for attr in signature.attrs if not names_dtype(attr)}
+    for attr in case.attrs:
+        is_unusual = defaults.get(attr.name or "", UNSET) not in (UNSET, attr.value)
+        oddness += 10 if attr.type == "float" and attr.value in NON_FINITE else is_unusual / 2
+    return oddness
+
+
+def _has_special_data(tensor: Tensor) -> bool:
+    data = tensor.data
+    if isinstance(data, Constant):
+        return data.value in NON_FINITE or (math.prod(tensor.shape) > 1 and not tensor.const)
+    return isinstance(data, Uniform) and any(value in NON_FINITE for value in data.include)
+
+
+def distance(donor: Donor, targets: Targets) -> float:
+    """How much must change, and how odd the case is to begin with. The nearest donor is tried first."""
+    steps = set()
+    for role, name, dtype, stored in donor.given:
+        if target := targets.get((role, name)):
+            if target.dtype not in (None, dtype):
+                is_kin = family(dtype) == family(target.dtype)
+                steps.add((dtype, target.dtype, 1 if is_kin else 3 + 3 * (not target.carried)))
+            if target.format not in (None, stored) and target.parameter.formats != ("ND",):
+                steps.add((stored, target.format, 3))
+    return donor.oddness + sum(cost for _, _, cost in steps)
+
+
+def derived(donor: Bound, targets: Targets, signature: Signature) -> Case:
+    """The donor's bound case with the dtypes and formats of the targets, and all that depends on them."""
+    old = donor.case
+    if old.reference and old.reference.kind == "files":
+        raise Unsafe("the expected outputs are read from files")
+    check_dtypes(old, targets)
+    moved = in_formats(old, targets)
+
+    def retyped(tensor: Tensor, target: Target) -> Tensor:
+        data = data_for(tensor, target, old, targets) if target.is_input else None
+        return replace(tensor, dtype=target.dtype or tensor.dtype, data=data, dynamic=None)
+
+    case = changed(moved, targets, retyped)
+    check_packing(case, old, targets)
+    # A reference that was never given a default need not expect one.
+    stated = {(signature.parameter_for(attr.name or "") or attr).name for attr in donor.stated.attrs}
+    defaults = [attr for attr in old.attrs if attr.name not in stated]
+    attrs = tuple(attr for attr in attrs_for(moved, targets, signature) if attr not in defaults)
+    return replace(case, attrs=attrs, compare=compare_for(case, old))

@@ -1,0 +1,46 @@
+"""Tolerances that suit new output dtypes."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from opconv.model.case import Case, Compare, members
+from opconv.model.dtypes import DTYPES
+
+# The relative error and the share of elements beyond it, as these repositories commonly allow them.
+_USUAL = {
+    "float32": (1e-4, 1e-4), "float64": (1e-4, 1e-4), "complex64": (1e-4, 1e-4), "complex128": (1e-4, 1e-4),
+    "float16": (1e-3, 1e-3), "complex32": (1e-3, 1e-3), "bfloat16": (4e-3, 4e-3),
+    "float8_e4m3fn": (0.125, 1e-3), "float8_e5m2": (0.25, 1e-3), "hifloat8": (0.125, 1e-3),
+}  # fmt: skip
+_EXACT = (0.0, 0.0)
+_PARAMETERS = {"ttk": ("rtol", "ptol"), "msopst": ("error", "bad_fraction")}
+
+
+def compare_for(case: Case, donor: Case) -> Compare | None:
+    """The donor's comparison, with new tolerances for each output whose dtype has changed."""
+    compare = donor.compare
+    if compare is None or compare.method not in _PARAMETERS or not case.outputs or not donor.outputs:
+        return compare
+    kinds = {DTYPES[name].kind for x in members(case.inputs) if (name := getattr(x, "dtype", None)) in DTYPES}
+    each = []
+    for place, outputs in enumerate(zip(members(donor.outputs), members(case.outputs), strict=True)):
+        params = compare.params | (compare.per_output[place] if place < len(compare.per_output) else {})
+        old, new = (getattr(output, "dtype", "") for output in outputs)
+        # An integer that is rounded from floats may be off by one, as it was in the donor.
+        if old != new and (new in _USUAL or "float" not in kinds):
+            params |= _tolerances(params, _PARAMETERS[compare.method], old, new)
+        each.append(params)
+    shared = {key: value for key, value in each[0].items() if all(one.get(key) == value for one in each)}
+    own = tuple({key: value for key, value in one.items() if key not in shared} for one in each)
+    return replace(compare, params=shared, per_output=own if any(own) else ())
+
+
+def _tolerances(params: dict[str, Any], keys: tuple[str, str], old: str, new: str) -> dict[str, float]:
+    """What the donor allows beyond the usual is the operator's doing, and holds for a coarser float too."""
+    usual = _USUAL.get(new, _EXACT)
+    is_coarser = old in _USUAL and _USUAL[old] <= usual
+    return {
+        key: max(value, params[key]) if is_coarser and isinstance(params.get(key), float) else value
+        for key, value in zip(keys, usual, strict=True)
+    }

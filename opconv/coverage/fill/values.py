@@ -1,0 +1,177 @@
+"""Data that suits a new dtype.
+
+A part of a valid range is valid too, so a range is narrowed where it can be. Where too little would be
+left, a plain range takes its place, on the same side of zero.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from opconv.coverage.fill.targets import Target, Targets, Unsafe, family, limits_of
+from opconv.model.case import Case, Tensor, operator_key
+from opconv.model.data import NON_FINITE, Constant, Data, File, Normal, Uniform, Values
+from opconv.model.dtypes import DType
+
+_SIGNIFICANT_BITS = {
+    "float16": 11, "bfloat16": 8, "float32": 24, "float64": 53, "float8_e4m3fn": 4, "float8_e5m2": 3,
+    "hifloat8": 2, "float4_e2m1": 2, "float4_e1m2": 2, "float8_e8m0": 1,
+}  # fmt: skip
+# By bits: a range below this size leaves little but zeros.
+_SMALLEST_USEFUL = {4: 1.0, 8: 0.25}
+_SMALLEST_USEFUL_WIDE = 2.0**-10
+_FEWEST_INTEGERS = 5
+# What the second input of an integer operator must keep to, as nothing is defined outside it.
+_SECOND_INPUTS = (
+    (re.compile(r"(div(nonan)?|mod|remainder)(v\d)?$|^foreachdiv"), 1, 10),
+    (re.compile(r"shift(v\d)?$"), 0, 7),
+    (re.compile(r"^(foreach)?pow"), 0, 2),
+)
+
+
+def data_for(tensor: Tensor, target: Target, case: Case, targets: Targets) -> Data | None:
+    """The data of one input of `case` once it has the target's dtype."""
+    data, is_new = tensor.data, target.dtype not in (None, tensor.dtype)
+    if isinstance(data, File):
+        raise Unsafe(f"{target.name} is read from a file")
+    inputs = [other for other in targets.values() if other.is_input]
+    result = _converted_to(targets)
+    if not is_new and not result and family(tensor.dtype)[0] != "float":
+        return data
+    dtype = limits_of(target.dtype or tensor.dtype)
+    if is_new and dtype.kind == "int" and target in inputs[1:2]:
+        for operators, low, high in _SECOND_INPUTS:
+            if operators.search(operator_key(case.op)):
+                return Constant(high) if tensor.const else Uniform(low, high, include_bounds=True)
+    # Where all inputs are read on the host, as the bounds of a range are, they decide the output's shape.
+    is_exact = target.integral or all(other.parameter.value_depend for other in inputs)
+    if isinstance(data, Values) or (isinstance(data, Constant) and is_exact):
+        return _same_values(data, dtype, is_exact, target.name) if is_new else data
+    if isinstance(data, Constant) and (tensor.const or math.prod(tensor.shape) == 1):
+        keeps = not is_new and not result and data.value not in NON_FINITE
+        return data if keeps else Constant(number_for(data.value, dtype))
+    if target.integral:
+        return _same_integers(data, dtype, target.name)
+    if data is None or not isinstance(data, Uniform | Constant | Normal):
+        if family(dtype.name) != ("float", 16) and is_new and data is not None:
+            raise Unsafe(f"the distribution of {target.name} is not one for {dtype.name}")
+        return data
+    low, high = _bounds(data)
+    if not is_new and not result and low < high and _SMALLEST_USEFUL_WIDE <= max(-low, high) <= 1000:
+        return _without_specials(data)
+    low, high = _range(low, high, dtype, result)
+    return Uniform(low, high, include_bounds=getattr(data, "include_bounds", True))
+
+
+def number_for(value: Any, dtype: DType) -> int | float:
+    """The value itself if it is moderate and the dtype holds it, else a plain one that is not zero."""
+    number = float(value)
+    is_rounded = family(dtype.name) in (("float", 16), ("complex", 16))
+    if abs(number) <= 100 and _holds(dtype, number, not is_rounded):
+        return _as_kind(number, dtype)
+    return _as_kind(2 if _holds(dtype, 2, True) else 1, dtype)
+
+
+def _converted_to(targets: Targets) -> DType | None:
+    """The output's dtype in a conversion. One that overflows is undefined, so the input must fit both."""
+    if len(targets) != 2:
+        return None
+    source, result = targets.values()
+    if not source.is_input or result.is_input or result.carried or result.dtype in (None, "bool"):
+        return None
+    return limits_of(result.dtype) if result.varies else None
+
+
+def _as_kind(value: float, dtype: DType) -> int | float:
+    return int(value) if dtype.kind in ("int", "bool") else float(value)
+
+
+def _holds(dtype: DType, value: Any, exactly: bool) -> bool:
+    if not isinstance(value, int | float) or not dtype.low <= value <= dtype.high:
+        return False
+    if dtype.kind in ("int", "bool"):
+        return value == int(value)
+    if value and abs(value) < _SMALLEST_USEFUL.get(dtype.bits, 2.0**-14):
+        return False
+    return not exactly or (math.frexp(value)[0] * 2 ** _SIGNIFICANT_BITS.get(dtype.name, 11)).is_integer()
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _leaves(item)
+    else:
+        yield value
+
+
+def _same_values(data: Values | Constant, dtype: DType, exactly: bool, name: str) -> Data:
+    def typed(value: Any) -> Any:
+        return list(map(typed, value)) if isinstance(value, list) else _as_kind(value, dtype)
+
+    stated = data.values if isinstance(data, Values) else data.value
+    if not all(_holds(dtype, value, exactly) for value in _leaves(stated)):
+        raise Unsafe(f"the values of {name} do not fit {dtype.name}")
+    return Values(typed(stated)) if isinstance(data, Values) else Constant(typed(stated))
+
+
+def _same_integers(data: Data | None, dtype: DType, name: str) -> Data | None:
+    """Indices are valid only within their range, so there is no other to fall back on."""
+    if data is None:
+        return None
+    if isinstance(data, Uniform):
+        low, high = _bounds(data)
+        # The least integer has no opposite.
+        low, high = max(low, -dtype.high, dtype.low), min(high, dtype.high)
+        if low < high:
+            include = tuple(value for value in data.include if _holds(dtype, value, True))
+            return replace(data, low=low, high=high, include=include or ())
+    raise Unsafe(f"the values of {name} do not fit {dtype.name}")
+
+
+def _bounds(data: Uniform | Constant | Normal) -> tuple[float, float]:
+    def value(bound: Any, otherwise: float) -> float:
+        return bound if isinstance(bound, int | float) else otherwise
+
+    if isinstance(data, Uniform):
+        return value(data.low, -math.inf), value(data.high, math.inf)
+    if isinstance(data, Constant):
+        return value(data.value, 1), value(data.value, 1)
+    mean, spread = value(data.mean, 0), 3 * value(data.std, 1)
+    return mean - spread, mean + spread
+
+
+def _without_specials(data: Data) -> Data:
+    if not isinstance(data, Uniform):
+        return data
+    return replace(data, include=tuple(value for value in data.include if value not in NON_FINITE) or ())
+
+
+def _range(low: float, high: float, dtype: DType, result: DType | None) -> tuple[float, float]:
+    if dtype.kind == "bool" or dtype.bits == 1:
+        return 0, 1
+    if dtype.name == "float8_e8m0":
+        return 0.125, 128.0
+    both = (dtype, result or dtype)
+    is_whole = any(one.kind == "int" for one in both)
+    bits = min(one.bits for one in both)
+    # Sums and products of a few such values still fit.
+    size = 100 if bits > 16 else 10
+    least, most = max(-size, *(one.low for one in both)), min(size, *(one.high for one in both))
+    start, end = max(low, least), min(high, most)
+    if is_whole:
+        is_useful = start < end and math.floor(end) - math.ceil(start) + 1 >= _FEWEST_INTEGERS
+    else:
+        reach = max(-start, end)
+        is_useful = end - start >= reach / 4 and reach >= _SMALLEST_USEFUL.get(bits, _SMALLEST_USEFUL_WIDE)
+    if not is_useful:
+        # Small floats stay below 1, where many functions' domains end.
+        near, far = (0.125, 0.875) if not is_whole and bits > 4 and max(-low, high) < 1 else (1, 10)
+        if low >= 0 or (high <= 0 and least == 0):
+            start, end = (0 if low <= 0 <= high and low < high else near), far
+        else:
+            start, end = -far, (far if high > 0 else -near)
+        start, end = max(start, least), min(end, most)
+    return (math.ceil(start), math.floor(end)) if dtype.kind == "int" else (start, end)
