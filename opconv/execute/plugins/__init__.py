@@ -1,0 +1,49 @@
+"""References and input functions that teams wrote for TTK, ATK and msOpST, run unchanged.
+
+Only `has_reference` runs none of their code. docs/plugins.md gives the conventions.
+"""
+
+from collections.abc import Callable
+
+from opconv.execute.call import Call
+from opconv.execute.plugins import finding
+from opconv.execute.plugins.msopst import Expectation
+from opconv.execute.plugins.ttk import Golden, with_custom_inputs
+from opconv.execute.reference import Reference
+from opconv.execute.task import Skip, Task
+
+
+def has_reference(task: Task) -> bool:
+    stated = task.case.reference
+    if stated is None:
+        return bool(finding.ttk_plugins(task, "golden"))
+    if stated.kind == "executor":
+        return finding.executor_file(task.origin, stated.target or "") is not None
+    return stated.kind == "expect_func"
+
+
+def reference(task: Task) -> Reference | None:
+    """The plugin that the case names; if it names no reference, its operator's TTK golden."""
+    stated = task.case.reference
+    if stated is None:
+        return Golden.of(task)
+    if stated.kind == "expect_func":
+        return Expectation(task, stated.target or "")
+    if stated.kind != "executor":
+        return None
+    path = finding.executor_file(task.origin, stated.target or "")
+    if path is None:
+        raise Skip(f"no Python file near the case registers the executor {stated.target!r}")
+    from opconv.execute.plugins.atk import Executor  # the others do without torch
+
+    return Executor(task, path, stated)
+
+
+def input_function(task: Task) -> Callable[[Call], Call] | None:
+    """The operator's TTK input function, unless the case's own reference expects the inputs as drawn."""
+    stated = task.case.reference
+    if stated and stated.kind != "none" and not (task.case.source and task.case.source.format == "ttk"):
+        return None
+    if not finding.ttk_plugins(task, "input"):
+        return None
+    return lambda call: with_custom_inputs(task, call)

@@ -1,0 +1,288 @@
+"""A TTK golden or input function, whether it is registered by itself or is a member of a spec."""
+
+import pkgutil
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from opconv.execute.call import Call, attr_value, each_array, flattened
+from opconv.execute.elements import cast, elements
+from opconv.execute.plugins import finding, loading
+from opconv.execute.plugins import ttk_arguments as arguments
+from opconv.execute.plugins.arrays import as_array, as_outputs, decoded, for_ttk
+from opconv.execute.plugins.rewriting import rewritten
+from opconv.execute.plugins.ttk_arguments import Argument, OneElement
+from opconv.execute.reference import Reference
+from opconv.execute.task import Broken, Skip, Task
+from opconv.layouts.strided import Array
+from opconv.model.case import Case, Operand, OperandList, Scalar, Tensor, members, operator_key
+from opconv.model.dtypes import dtype_name
+
+Value = TypeVar("Value")
+
+_NEEDS_OLD_NUMPY = "only 0-dimensional arrays can be converted to Python scalars"
+_NOT_FOR_TORCH = ("implmode", "cubemathtype")
+
+
+class Golden(Reference):
+    may_flatten = True
+
+    def __init__(self, task: Task, plugin: finding.Plugin, function: Any) -> None:
+        self._task, self._path, self._function = task, plugin.path, function
+        self._call: Call | None = None
+        self.name = f"{plugin.name} in {plugin.path.name}"
+        self.arrays = "stored" if task.case.level == "kernel" else "logical"
+        specs = finding.ttk_plugins(task, "spec")
+        self._spec_path = specs[0].path if specs else plugin.path
+        self._spec = _loaded(specs[0]) if specs else None
+        tolerance = getattr(self._spec, "tolerance", None)
+        if isinstance(tolerance, dict):
+            self.standards = {
+                dtype_name(str(dtype)) or str(dtype): options
+                for dtype, options in tolerance.items()
+                if isinstance(options, dict)
+            }
+
+    @classmethod
+    def of(cls, task: Task) -> "Golden | None":
+        found = _function(task, "golden")
+        return cls(task, *found) if found else None
+
+    def compute(self, call: Call) -> list[Array | None]:
+        self._call = call
+        mode = {"golden_mode": "Promote" if call.widened else "Enable"} if call.case.level == "kernel" else {}
+        return _run(
+            self._path,
+            self._function,
+            self._task,
+            call,
+            mode,
+            lambda result, _: as_outputs(result, call.case),
+        )
+
+    def before_comparing(self, actual: list[Any], expected: list[Any]) -> tuple[list[Any], list[Any]]:
+        hook = getattr(self._spec, "pre_compare", None)
+        if hook is None:
+            return actual, expected
+
+        def transformed(_: ModuleType) -> list[Array | None]:
+            given = self._both_sides(actual, expected)
+            result = hook(*given)
+            return [as_array(value) for value in flattened(given if result is None else result)]
+
+        values = loading.run(self._spec_path, transformed)
+        if len(values) != len(actual) + len(expected):
+            raise Broken(f"pre_compare returned {len(values)} arrays for {len(actual) + len(expected)}")
+        return values[: len(actual)], values[len(actual) :]
+
+    def compare(self, actual: list[Any], expected: list[Any]) -> list[str] | None:
+        hook = getattr(self._spec, "compare", None)
+        if hook is None:
+            return None
+        wants_context = any(one.name == "compare_context" for one in arguments.parameters_of(hook))
+        keywords = {"compare_context": self._compare_context()} if wants_context else {}
+        result = loading.run(self._spec_path, lambda _: hook(*self._both_sides(actual, expected), **keywords))
+        verdicts = list(flattened(result))
+        if not verdicts or not all(isinstance(verdict, dict) and "pass" in verdict for verdict in verdicts):
+            raise Broken(
+                f"compare in {self._spec_path.name} must return a dict with 'pass', or one per output"
+            )
+        return [
+            f"compare in {self._spec_path.name} refuses output {place}: "
+            + str(verdict.get("error_info") or f"precision {verdict.get('precision')}")
+            for place, verdict in enumerate(verdicts)
+            if not verdict["pass"]
+        ]
+
+    def _both_sides(self, actual: list[Any], expected: list[Any]) -> list[Any]:
+        outputs = self._task.case.outputs
+        sides = [[None if array is None else for_ttk(array) for array in side] for side in (actual, expected)]
+        if outputs and len(actual) == len(expected) == len(list(members(outputs))):
+            sides = [_nested(iter(side), outputs) for side in sides]
+        return sides[0] + sides[1]
+
+    def _compare_context(self) -> SimpleNamespace:
+        case = self._task.case
+        fields = {"testcase_name": case.name, **case.extras}
+        if case.compare and case.compare.method == "ttk":
+            stated = [case.compare.params | own for own in case.compare.per_output or [{}]]
+            if all("rtol" in one for one in stated):
+                pairs = tuple((one["rtol"], one.get("ptol", one["rtol"])) for one in stated)
+                fields["precision_tolerances"] = repr(pairs)
+            if all("atol" in one for one in stated):
+                values = tuple(one["atol"] for one in stated)
+                fields["absolute_precision"] = repr(values if len(set(values)) > 1 else values[0])
+        inputs = self._call.stored if self._call else []
+        return SimpleNamespace(
+            api_name=case.op,
+            testcase_name=case.name,
+            input_tensors=[value for value in inputs if not np.isscalar(value)],
+            input_scalars=[value for value in inputs if np.isscalar(value)],
+            attributes=arguments.stated_attributes(self._task, self._call.case if self._call else case),
+            csv_fields=fields,
+        )
+
+
+def with_custom_inputs(task: Task, call: Call) -> Call:
+    found = _function(task, "input")
+    if found is None:
+        return call
+    case, path = call.case, found[0].path
+    declared, is_kernel = list(members(case.inputs)), case.level == "kernel"
+
+    def new_inputs(result: Any, given: list[Any]) -> list[Any]:
+        # An API's input function changes its arguments in place, and TTK ignores what it returns.
+        values = list(flattened(result if is_kernel and result is not None else given))
+        surplus = values[len(declared) :]
+        missing = declared[len(values) :]
+        if any(value is not None for value in surplus) or any(isinstance(one, Tensor) for one in missing):
+            raise Broken(
+                f"the input function in {path.name} returned {len(values)} inputs for {len(declared)}"
+            )
+        pairs = zip(values + [None] * len(missing), declared, strict=False)
+        return _nested((_as_input(*pair) for pair in pairs), case.inputs)
+
+    keywords = {"input_ranges": arguments.input_ranges(case)}
+    return rewritten(call, _run(path, found[1], task, call, keywords, new_inputs), stored=is_kernel)
+
+
+def _as_input(value: Any, declared: Operand) -> Any:
+    if isinstance(declared, Scalar):
+        return value.item() if hasattr(value, "item") else value
+    if not isinstance(declared, Tensor) or (array := decoded(value, declared)) is None:
+        return None
+    # The operator is compiled for the declared dtype, whatever the function returns.
+    return cast(array, declared.dtype) if declared.dtype else array
+
+
+def _nested(values: Iterator[Any], operands: Sequence[Operand]) -> list[Any]:
+    return [
+        list(islice(values, len(operand.items))) if isinstance(operand, OperandList) else next(values)
+        for operand in operands
+    ]
+
+
+def _loaded(plugin: finding.Plugin) -> Any:
+    return loading.run(plugin.path, lambda module: loading.member(module, plugin.name, plugin.path))
+
+
+def _function(task: Task, role: finding.Role) -> tuple[finding.Plugin, Any] | None:
+    for plugin in finding.ttk_plugins(task, role):
+        found = _loaded(plugin)
+        function = getattr(found, finding.SPEC_MEMBERS[role], None) if plugin.is_spec else found
+        if function is not None:
+            return plugin, function
+    return None
+
+
+def _run(
+    path: Path,
+    function: Any,
+    task: Task,
+    call: Call,
+    keywords: dict[str, Any],
+    read: Callable[[Any, list[Any]], Value],
+) -> Value:
+    """Call the function, and `read` its result and the inputs that it was given."""
+
+    def attempt(array_type: type[Array]) -> Value:
+        def form(array: Array, _: Tensor) -> Array:
+            return for_ttk(np.atleast_1d(array) if call.case.level == "kernel" else array).view(array_type)
+
+        return loading.run(path, lambda _: read(*_called(function, task, call, keywords, form)))
+
+    for array_type in (np.ndarray, OneElement):
+        try:
+            return attempt(array_type)
+        except Broken as error:
+            if not any(_NEEDS_OLD_NUMPY in str(cause) for cause in loading.causes(error)):
+                raise
+            failure = error
+    raise Skip(f"the plugin needs NumPy before 2.4 ({failure})")
+
+
+def _called(
+    function: Any, task: Task, call: Call, keywords: dict[str, Any], form: Callable[[Array, Tensor], Array]
+) -> tuple[Any, list[Any]]:
+    case = call.case
+    function = pkgutil.resolve_name(function) if isinstance(function, str) else function
+    package = str(getattr(function, "__module__", None) or type(function).__module__).partition(".")[0]
+    if package == "torch":
+        return _torch_result(function, task, call), []
+    keywords = arguments.context(task, call) | keywords
+    if case.level == "kernel":
+        inputs = each_array(form, call.stored, case.inputs)
+        if not isinstance(function, type):
+            keywords = {} if package == "numpy" else keywords
+            return arguments.call_kernel(function, task, case, inputs, keywords), inputs
+        given = [
+            Argument(operand.name, value, True) for operand, value in zip(case.inputs, inputs, strict=True)
+        ]
+        given += [Argument(*pair, False) for pair in arguments.stated_attributes(task, case).items()]
+    else:
+        inputs, given, use_torch = _api_arguments(call, form)
+        keywords |= {"use_torch": use_torch, "use_numpy": not use_torch}
+    if isinstance(function, type):
+        wanted = {operator_key(parameter.name) for parameter in arguments.parameters_of(function)}
+        own = [one for one in given if not one.is_operand or operator_key(one.name or "") in wanted]
+        function = arguments.call_by_name(function, own, keywords)
+    return arguments.call_by_name(function, given, keywords), inputs
+
+
+def _api_arguments(
+    call: Call, form: Callable[[Array, Tensor], Array]
+) -> tuple[list[Any], list[Argument], bool]:
+    """The inputs, every argument in call order, and whether they are torch tensors."""
+    from opconv.execute.torch_values import TORCH_DTYPES, to_torch
+
+    case = call.case
+    every = [*members(case.inputs), *members(case.outputs or ())]
+    use_torch = all(member.dtype in TORCH_DTYPES for member in every if isinstance(member, Tensor))
+
+    def value_of(operand: Operand, value: Any) -> Any:
+        if isinstance(operand, OperandList):
+            values = value or [None] * len(operand.items)
+            return [value_of(*pair) for pair in zip(operand.items, values, strict=True)]
+        if isinstance(operand, Scalar) and operand.dtype:
+            value = elements([value], operand.dtype).reshape(())
+        elif isinstance(operand, Tensor) and value is None:
+            value = cast(
+                np.ones(operand.shape, np.int8), operand.dtype or "float32"
+            )  # an output, as TTK fills it
+        if not isinstance(value, np.ndarray):
+            return value
+        return to_torch(value) if use_torch else form(value, operand)  # type: ignore[arg-type]
+
+    inputs = [value_of(*pair) for pair in zip(case.inputs, call.inputs, strict=True)]
+    given = []
+    for side, at in arguments.api_slots(case):
+        slot = getattr(case, side)[at]
+        value = (
+            inputs[at] if side == "inputs" else attr_value(slot) if side == "attrs" else value_of(slot, None)
+        )
+        given.append(Argument(slot.name, value, side != "attrs"))
+    return inputs, given, use_torch
+
+
+def _torch_result(function: Callable[..., Any], task: Task, call: Call) -> Any:
+    """A spec may name a torch function: it takes the tensors, and the rest under snake_case names."""
+    from opconv.execute.torch_values import to_torch
+
+    case: Case = call.case
+    pairs = list(zip(case.inputs, call.stored if case.level == "kernel" else call.inputs, strict=True))
+    named = arguments.stated_attributes(task, case)
+    named |= {operand.name: value for operand, value in pairs if isinstance(operand, Scalar) and operand.name}
+    keywords = {
+        re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("keep_dim", "keepdim"): value
+        for name, value in named.items()
+        if operator_key(name) not in _NOT_FOR_TORCH
+    }
+    args = [to_torch(value) for operand, value in pairs if operand.name not in named]
+    while args and args[-1] is None:
+        args.pop()
+    return function(*args, **keywords)
