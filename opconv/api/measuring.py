@@ -1,0 +1,75 @@
+"""One measurement of coverage, from the paths asked for to the finished tables."""
+
+import os
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from opconv.api.tallying import Job, Lookup, Mapper, catalog_of, parts_of, tallies_of
+from opconv.convert.casefile import ReadOptions
+from opconv.convert.search import CaseSource
+from opconv.coverage.tally import Detail
+from opconv.coverage.verdicts import read_verdicts
+from opconv.support.errors import OpconvError
+from opconv.support.settings import Settings
+from opconv.support.words import shown
+
+if TYPE_CHECKING:
+    from opconv.coverage.measure import Measure
+    from opconv.validators.changes import Change
+
+
+class Request(NamedTuple):
+    """`sources` are the case files found in `paths`, and `results` the JSON of runs."""
+
+    paths: list[str]
+    sources: list[CaseSource]
+    results: Sequence[Path] = ()
+    change: "Change | None" = None
+
+
+def new_job(
+    options: ReadOptions,
+    settings: Settings,
+    settings_folder: Path,
+    ops: Iterable[Path] = (),
+    chip: str | None = None,
+    detail: Detail = "none",
+) -> Job:
+    every_ops = (*ops, *(settings_folder / path for path in settings.ops))
+    return Job(options, Lookup(every_ops, os.urandom(8)), chip.lower() if chip else None, detail)
+
+
+def shown_name(path: str) -> str:
+    """An absolute path, from the working folder if it lies there, and fit to be written to any report."""
+    here = os.path.join(Path.cwd(), "")  # noqa: PTH118 (a thousand times quicker with text)
+    name = "." if path == here[:-1] else path.removeprefix(here)
+    return os.fsencode(name).decode(errors="replace").replace(os.sep, "/")
+
+
+def measured(job: Job, request: Request, mapper: Mapper = map) -> "Measure":
+    catalog = catalog_of(job.lookup)
+    folders = [f for path in request.paths if Path(path).is_dir() for f in catalog.operator_folders(path)]
+    parts = parts_of(catalog, request.sources, dict.fromkeys(folders), read_verdicts(request.results))
+    coming = tallies_of(job, parts, mapper)
+    tallies = list(islice(coming, 1))
+    from opconv.coverage.measure import measure  # pandas loads while the workers work
+
+    tallies += coming
+    found = measure(tallies, shown_name)
+    declared = {chip for tally in tallies for chip in tally.chips}
+    if job.chip and declared and declared.isdisjoint((job.chip, None)):
+        known = ", ".join(sorted(filter(None, declared)))
+        raise OpconvError(f"no operator here declares the chip {shown(job.chip)}, only {known}")
+    if request.results and not found.with_verdict:
+        raise OpconvError("the results are for none of these cases; measure from the folder of that run")
+    if request.change is None:
+        return found
+    from opconv.api.earlier_coverage import measured_before
+    from opconv.coverage.changes import changes_between
+
+    before = measured_before(
+        job, request.change, request.paths, list(zip(parts, tallies, strict=True)), mapper
+    )
+    return found.with_changes(changes_between(before, found))

@@ -1,0 +1,88 @@
+"""`opconv coverage`."""
+
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from opconv.cli.console import ClosedPipe, results, say, say_findings
+from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Output, Paths, protect
+from opconv.support.errors import OpconvError
+from opconv.support.files import refuse_overwrite
+from opconv.support.words import counted
+
+
+def coverage(
+    paths: Paths,
+    output_format: Annotated[
+        Literal["text", "json", "markdown", "html"], typer.Option(help="How the report is written.")
+    ] = "text",
+    output: Output = None,
+    chip: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this chip, such as ascend950.")
+    ] = None,
+    fail_under: Annotated[
+        float | None,
+        typer.Option(metavar="PERCENT", help="Fail if a smaller share of kernel combinations is covered."),
+    ] = None,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="Show what was gained and lost since the branch left REF."),
+    ] = None,
+    runs: Annotated[
+        list[Path] | None,
+        typer.Option("--results", metavar="FILE", help="The JSON of `opconv run`: show what really passed."),
+    ] = None,
+    ops: Ops = None,
+    format: From = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    jobs: Jobs = None,
+) -> None:
+    """Measure cases against what their operators declare.
+
+    \b
+    Examples:
+      opconv coverage math/add
+      opconv coverage . --chip ascend950 --output-format html -o coverage.html
+      opconv coverage . --since origin/master --output-format markdown
+    """
+    from opconv.api.measuring import Request, measured, new_job
+    from opconv.coverage.reports.figures import figure
+    from opconv.validators.changes import change_since
+
+    if fail_under is not None and not 0 <= fail_under <= 100:
+        raise OpconvError("--fail-under takes a percentage from 0 to 100")
+    inputs = Inputs(format, encoding, header, jobs)
+    detail: Literal["text", "none"] = "text" if output_format == "html" else "none"
+    job = new_job(inputs.options, inputs.settings, inputs.settings_folder, ops or (), chip, detail)
+    sources = inputs.find(paths)
+    protect(sources, output)
+    if output:
+        refuse_overwrite(output, runs or ())
+    change = None if since is None else change_since(since, paths)
+    if change and change.warning:
+        say(f"warning: {change.warning}")
+    request = Request(paths, sources, runs or (), change)
+    measure = measured(job, request, lambda work, batches: inputs.each(work, batches, "Measuring"))
+    say_findings(measure.findings)
+    report = import_module(
+        f"opconv.coverage.reports.{'machine' if output_format == 'json' else output_format}"
+    )
+    with suppress(ClosedPipe), results(output) as emit:
+        emit(report.render(measure))
+
+    known = f", {measure.with_verdict:,} of them with a result" if runs else ""
+    found = f"read {counted(measure.cases, 'case')}{known}"
+    say(found if measure.cases else f"no case was found in {', '.join(paths)}")
+    share = figure(measure.kernels).percent
+    is_under = fail_under is not None and (share is None or share < fail_under)
+    if is_under:
+        what = "no combination is declared here, which" if share is None else f"{share:.1f}%"
+        say(f"{what} falls short of --fail-under {fail_under:g}")
+    # An unread case can only lower the figure, and an old one must not keep a gate shut for good.
+    has_unread = bool(measure.findings) and fail_under is None and since is None
+    found_nothing = measure.operators.empty and not measure.cases
+    raise typer.Exit(1 if is_under or has_unread or found_nothing else 0)

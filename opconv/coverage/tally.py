@@ -1,0 +1,177 @@
+"""Counting the cells that cases cover. Workers do this, and hand back only the counts."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from opconv.coverage.cells import Cell, parameter_cells, stated_combination
+from opconv.coverage.hits import Given, can_cover, combination_hit, counts_for, declared_by_chip, given_by
+from opconv.coverage.shapes import shape_cells, stored_bytes
+from opconv.coverage.values import SpecialValues
+from opconv.coverage.yardsticks import (
+    Target,
+    Yardstick,
+    kernel_targets,
+    unreadable_in,
+    without_figure,
+    yardstick_of,
+)
+from opconv.model.case import Absent, Case, Operand, OperandList, Scalar, operator_key
+from opconv.model.findings import Finding
+from opconv.operators.binder import Binder, Bound
+from opconv.operators.catalog import Catalog, chip_of
+from opconv.operators.signature import Found, Signature, Unreadable
+
+# The verdict of each case of one file, by its place and name.
+Verdicts = Mapping[tuple[int, str], str]
+Outcome = Literal["cases", "passed", "failed"]
+# What is kept of each case: nothing, its size, or also what a page shows of it.
+Detail = Literal["none", "sizes", "text"]
+
+# Counted like cells: every case, and each that does not fit what its operator declares.
+ANY: Cell = ("total", "", "cases")
+UNMATCHED: Cell = ("total", "", "unmatched")
+_OUTCOMES: dict[str | None, Outcome] = {"pass": "passed", "fail": "failed", "error": "failed"}
+_MOST_SHOWN = 8
+
+
+class Counted(Struct, gc=False, array_like=True):
+    """One case, with the cells that it covers on each chip."""
+
+    path: str
+    index: int
+    line: int
+    name: str
+    size: int
+    inputs: str
+    verdict: str | None
+    cells: list[tuple[Target, list[Cell]]]
+
+
+class Tally(Struct):
+    """What one operator folder, or one file outside any, adds to the measure."""
+
+    yardsticks: dict[Target, Yardstick] = {}
+    counts: dict[tuple[Target, Outcome], Counter[Cell]] = {}
+    unreadable: list[Unreadable] = []
+    chips: set[str | None] = set()  # every one that is declared, measured or not
+    counted: list[Counted] = []
+    findings: list[Finding] = []
+    cases: int = 0
+    inactive: int = 0
+    with_verdict: int = 0
+
+
+class _Route(NamedTuple):
+    """A target that some cases count for, with the cell of each set of dtypes and formats seen so far."""
+
+    target: Target
+    signature: Signature | None
+    hits: dict[Given | None, Cell | None]
+
+
+class Tallier:
+    def __init__(self, catalog: Catalog, chip: str | None, detail: Detail) -> None:
+        self.tally = Tally()
+        self._catalog, self._chip, self._detail = catalog, chip, detail
+        self._routes: dict[tuple[object, ...], list[_Route]] = {}
+
+    def add_folder(self, folder: Path) -> None:
+        """Everything that an operator folder declares counts, whether it has cases or not."""
+        for found in self._catalog.definitions(folder):
+            self._note(found)
+            for target, signature in kernel_targets(found, self._chip):
+                self.tally.yardsticks[target] = yardstick_of(signature)
+        for api in self._catalog.apis(folder):
+            if isinstance(api, Unreadable):
+                self.tally.unreadable.append(api)
+            elif (yardstick := yardstick_of(api)).declared:
+                self.tally.yardsticks[Target("api", operator_key(api.op), str(folder))] = yardstick
+
+    def add_file(
+        self, path: str, canonical: bool, cases: Iterable[tuple[Case, int, int]], verdicts: Verdicts
+    ) -> None:
+        """`cases` come with their place in the file and their line."""
+        tally, binder, special_values = self.tally, Binder(self._catalog, path, canonical), SpecialValues()
+        for stated, index, line in cases:
+            verdict = verdicts.get((index, stated.name))
+            tally.cases += 1
+            tally.with_verdict += verdict is not None
+            bound = binder(stated)
+            key = stated.op, stated.level, bound.home, stated.chips
+            if key not in self._routes:
+                self._routes[key] = self._find_routes(bound)
+            if not can_cover(stated):
+                tally.inactive += 1
+                continue
+            case, signature = bound.case, None if bound.case is stated else bound.signature
+            shared = [ANY, *parameter_cells(case, signature), *shape_cells(case), *special_values(case)]
+            covered = [(route.target, shared + self._own_cells(route, bound)) for route in self._routes[key]]
+            for target, cells in covered:
+                self._count(target, "cases", cells)
+                if verdict in _OUTCOMES:
+                    self._count(target, _OUTCOMES[verdict], cells)
+            if covered and self._detail != "none":
+                inputs = _described(case.inputs) if self._detail == "text" else ""
+                size = stored_bytes(case)
+                tally.counted.append(Counted(path, index, line, case.name, size, inputs, verdict, covered))
+
+    def _count(self, target: Target, outcome: Outcome, cells: list[Cell]) -> None:
+        if (target, outcome) not in self.tally.counts:
+            self.tally.counts[target, outcome] = Counter()
+        self.tally.counts[target, outcome].update(cells)
+
+    def _find_routes(self, bound: Bound) -> list[_Route]:
+        """What cases like this one count for. Its operator is measured on all chips all the same."""
+        case, found, arch_chip = bound.stated, bound.found, chip_of(bound.home)
+        yardsticks = self.tally.yardsticks
+        self._note(found)
+        routes = []
+        for target, signature in kernel_targets(found, self._chip):
+            yardsticks[target] = yardstick_of(signature)
+            if counts_for(case, arch_chip, target.chip or None):
+                routes.append(_Route(target, signature, {}))
+        if routes or not counts_for(case, arch_chip, self._chip):
+            return routes
+        if found and found.signature and case.level == "api":
+            target = Target("api", operator_key(found.signature.op), str(found.folder))
+            yardsticks[target] = yardstick_of(found.signature)
+            return [_Route(target, found.signature, {})]
+        folder = self._catalog.operator_folder(bound.home)
+        target, yardstick = without_figure(case.level, case.op, found, folder)
+        yardsticks.setdefault(target, yardstick)
+        return [_Route(target, None, {})]
+
+    def _own_cells(self, route: _Route, bound: Bound) -> list[Cell]:
+        """The cells that depend on the chip."""
+        if bound.case.level != "kernel":
+            return [UNMATCHED] if route.signature and bound.case is bound.stated else []
+        if route.signature is None:
+            return [stated_combination(bound.case)]
+        given = given_by(bound)
+        if given not in route.hits:
+            place = combination_hit(given, route.signature)
+            route.hits[given] = None if place is None else self.tally.yardsticks[route.target].declared[place]
+        hit = route.hits[given]
+        return [hit] if hit else [UNMATCHED, stated_combination(bound.case)]
+
+    def _note(self, found: Found | None) -> None:
+        self.tally.chips.update(declared_by_chip(found))
+        if unreadable := unreadable_in(found):
+            self.tally.unreadable.append(unreadable)
+
+
+def _described(operands: tuple[Operand, ...]) -> str:
+    words = []
+    for one in operands[:_MOST_SHOWN]:
+        if isinstance(one, OperandList):
+            words.append(f"({_described(one.items[:1])}) x {len(one.items)}")
+        elif isinstance(one, Absent | Scalar):
+            words.append("absent" if isinstance(one, Absent) else one.dtype or "scalar")
+        else:
+            format = "" if one.stored_format == "ND" else f" {one.stored_format}"
+            words.append(f"{one.dtype or ''}[{','.join(map(str, one.shape))}]{format}")
+    return ", ".join(words) + (", ..." if len(operands) > _MOST_SHOWN else "")
