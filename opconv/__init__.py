@@ -1,9 +1,10 @@
 """Test cases for Ascend operators, in one model. Only the names in `__all__` are public."""
 
-from opconv.api import lint, read, transform, write
+from opconv.api import lint, read, run, transform, write
+from opconv.execute.backend import Backend
 from opconv.model.case import Case
 from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError
 
-__all__ = ["Case", "Finding", "OpconvError", "lint", "read", "transform", "write"]
+__all__ = ["Backend", "Case", "Finding", "OpconvError", "lint", "read", "run", "transform", "write"]
 __version__ = "0.1.0"

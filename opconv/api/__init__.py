@@ -17,12 +17,20 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from opconv.convert.losses import Loss
+    from opconv.execute.task import Result
 
 
 class Reading(Struct, frozen=True):
     """The cases read, and the findings. A finding of severity `error` is about something not read."""
 
     cases: list[Case]
+    findings: list[Finding]
+
+
+class Run(Struct, frozen=True):
+    """A result for each case, and the findings about what was not read."""
+
+    results: list[Result]
     findings: list[Finding]
 
 
@@ -100,6 +108,42 @@ def lint(
     request = Request([os.fspath(path) for path in paths] or ["."], baseline=baseline)
     verdict = run_lint(job, request)
     return [_nothing_found(request.paths)] if verdict.checked_nothing else verdict.findings
+
+
+def run(
+    *paths: str | os.PathLike[str],
+    backend: str = "torch",
+    plugins: bool = False,
+    cases: Iterable[str] = (),
+    sample: int | None = None,
+    max_bytes: int = 2**30,
+    timeout: float = 120,
+    seed: int = 0,
+    compare: str | None = None,
+    ops: Iterable[str | os.PathLike[str]] = (),
+    jobs: int | None = None,
+) -> Run:
+    """Run the cases of these files and folders in worker processes, as `opconv run` does."""
+    from opconv.api.running import Session, tester
+    from opconv.convert.casefile import ReadOptions
+    from opconv.convert.search import find_sources
+    from opconv.execute.selection import Selection
+    from opconv.operators.catalog import Catalog
+    from opconv.support.settings import find_settings
+
+    if isinstance(cases, str) or isinstance(ops, str):
+        raise TypeError("cases and ops each take a list, not one string")
+    settings, folder = find_settings(Path.cwd())
+    session = Session(
+        find_sources(paths, settings.limits.file_bytes),
+        ReadOptions(limits=settings.limits),
+        Catalog([*map(Path, ops), *(folder / path for path in settings.ops)]),
+        Selection(tuple(cases), sample, max_bytes=max_bytes, seed=seed),
+        jobs,
+        timeout,
+    )
+    results = list(session.answers(tester(backend, plugins, seed, compare)))
+    return Run(results, session.unread if results or session.unread else [_nothing_found(paths)])
 
 
 def _nothing_found(paths: Iterable[object]) -> Finding:

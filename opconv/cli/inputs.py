@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Protocol, TypeVar
+from typing import TYPE_CHECKING, Annotated, Protocol, TypeVar
 
 import typer
 
@@ -13,6 +13,9 @@ from opconv.convert.search import CaseSource, find_sources
 from opconv.support.files import refuse_overwrite
 from opconv.support.pool import default_jobs, ordered_map
 from opconv.support.settings import find_settings
+
+if TYPE_CHECKING:
+    from opconv.operators.catalog import Catalog
 
 
 class Sized(Protocol):
@@ -56,6 +59,11 @@ class Inputs:
 
     def find(self, paths: Sequence[str]) -> list[CaseSource]:
         return find_sources(paths, self.options.limits.file_bytes)
+
+    def catalog(self, ops: Sequence[Path] | None) -> "Catalog":
+        from opconv.operators.catalog import Catalog
+
+        return Catalog([*(ops or ()), *(self.settings_folder / path for path in self.settings.ops)])
 
     def each(self, work: Callable[[Item], Result], sources: Sequence[Item], doing: str) -> Iterator[Result]:
         jobs = self.jobs or default_jobs(sum(source.size for source in sources))

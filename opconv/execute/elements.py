@@ -74,6 +74,16 @@ def cast(array: Array, name: str) -> Array:
         return array.astype(array_type)
 
 
+class Hollow(np.ndarray[Any, Any]):
+    """An array that has a shape and a dtype but no values. To torch it is a tensor on the meta device."""
+
+
+def hollow(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    return np.broadcast_to(np.zeros((), dtype), shape).view(Hollow)
+
+
 def widen(array: Array) -> Array:
     wider = WIDER.get(name_of(array.dtype))
+    if wider and isinstance(array, Hollow):
+        return hollow(array.shape, element_type(wider)[1])
     return cast(array, wider) if wider else array

@@ -73,3 +73,18 @@ class Result(Struct, frozen=True):
     reference: str | None = None
     seconds: float = 0.0
     repeat: str | None = None
+
+
+def result(
+    task: Task, verdict: Verdict, reason: str, method: str | None = None, reference: str | None = None
+) -> Result:
+    return Result(
+        task.origin.path, task.case.name, task.index, task.case.op, verdict, reason, method, reference
+    )
+
+
+def names_function(case: Case) -> bool:
+    """Whether the case's reference is a function of the framework."""
+    if case.reference is None:
+        return case.level == "framework"
+    return case.reference.kind in ("function", "module", "tensor_method")

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from opconv.execute.call import flattened, parameters
-from opconv.execute.elements import element_type, name_of
+from opconv.execute.elements import Hollow, element_type, hollow, name_of
 from opconv.execute.task import Skip
 from opconv.layouts.strided import Array
 from opconv.model.case import Attr, Case
@@ -36,6 +36,8 @@ def to_torch(value: Any, device: str = "cpu") -> Any:
         return [to_torch(item, device) for item in value]
     if not isinstance(value, np.ndarray):
         return value
+    if isinstance(value, Hollow):
+        return torch.empty(value.shape, dtype=torch_dtype(name_of(value.dtype)), device="meta")
     if value.dtype.isbuiltin == 2:  # an extension type, whose bits both sides read alike
         dtype = torch_dtype(name_of(value.dtype))
         tensor = torch.from_numpy(value.copy().view(f"i{value.itemsize}")).view(dtype)
@@ -53,6 +55,8 @@ def to_numpy(value: Any) -> Array | None:
     if tensor.dtype not in _NAMES:
         raise Skip(f"opconv has no array form for {tensor.dtype}")
     array_type = element_type(_NAMES[tensor.dtype])[1]
+    if tensor.is_meta:
+        return hollow(tuple(tensor.shape), array_type)
     if array_type.isbuiltin == 2:
         codes = tensor.detach().resolve_conj().resolve_neg().contiguous().view(_CODES[array_type.itemsize])
         return codes.numpy(force=True).view(array_type)

@@ -1,0 +1,136 @@
+"""Joining the readers to the executor."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from opconv.convert.casefile import ReadOptions
+from opconv.convert.reading import read_source
+from opconv.convert.search import CaseSource
+from opconv.execute.backend import Backend
+from opconv.execute.compare.names import NAMES
+from opconv.execute.runner import Batch, Runner
+from opconv.execute.selection import Selection, Tasks
+from opconv.execute.task import Result
+from opconv.execute.work import INSTALL_TORCH, Answer, Work
+from opconv.model.case import Case
+from opconv.model.findings import Finding
+from opconv.operators.catalog import Catalog
+from opconv.support.errors import OpconvError
+from opconv.support.pool import default_jobs
+
+if TYPE_CHECKING:
+    from opconv.execute.body import Tester
+    from opconv.execute.inference import Inferred
+
+ENTRY_POINTS = "opconv.backends"
+
+
+@dataclass
+class Session:
+    """One pass over some files. `unread` and `files_read` grow as it goes."""
+
+    sources: Sequence[CaseSource]
+    options: ReadOptions
+    catalog: Catalog
+    selection: Selection
+    jobs: int | None = None
+    timeout: float = 120.0
+    scheduler: str | None = None
+    stop: Event = field(default_factory=Event)
+    unread: list[Finding] = field(default_factory=list)
+    files_read: int = 0
+
+    def answers(self, work: Work[Answer]) -> Generator[Answer | Result]:
+        """What `work` makes of each selected case, in order; a Result where it did not get that far."""
+        jobs = self.jobs or default_jobs(self.selection.max_bytes + 2**30)
+        runner = Runner(jobs, self.selection.max_bytes, self.timeout, self.scheduler)
+        return runner.map(work, self._batches(), self.stop)
+
+    def _batches(self) -> Iterator[Batch]:
+        for source in self.sources:
+            if not self.stop.is_set() and (file := read_source(source, self.options)):
+                self.unread += [finding for finding in file.findings if finding.severity == "error"]
+                task = Tasks(self.catalog, file.path, file.format == "canonical")
+                yield from self.selection.batches(task(case, place.position) for case, place in file.placed())
+            self.files_read += 1
+
+
+def tester(backend: str, plugins: bool, seed: int, compare: str | None) -> Tester:
+    """The test body for a backend that is given as `NAME` or `NAME:ARGUMENT`."""
+    from importlib.metadata import entry_points
+
+    from opconv.execute.body import Tester
+    from opconv.execute.torch_backend import Torch
+
+    if compare is not None and compare not in NAMES:
+        raise OpconvError(f"unknown comparison {compare!r}; choose from {', '.join(NAMES)}")
+    name, _, argument = backend.partition(":")
+    if name == "torch":
+        if not find_spec("torch"):
+            raise OpconvError(f"running cases needs torch; {INSTALL_TORCH}")
+        return Tester(plugins, Torch, argument, seed, compare)
+    if name == "replay":
+        from opconv.api.device_data import Replay
+
+        if not argument or not (folder := Path(argument).expanduser()).is_dir():
+            raise OpconvError(f"--backend replay:DIR needs the folder of a device run, not {argument!r}")
+        return Tester(plugins, Replay, str(folder.resolve()), seed, compare)
+    installed = entry_points(group=ENTRY_POINTS)
+    if name not in installed.names:
+        known = ", ".join(["torch", "replay", *sorted(installed.names)])
+        raise OpconvError(f"unknown backend {name!r}; choose from {known}")
+    return Tester(plugins, _Installed(installed[name].value), argument, seed, compare)
+
+
+@dataclass(frozen=True)
+class _Installed:
+    """An entry point, which is imported only inside a worker."""
+
+    target: str
+
+    def __call__(self, argument: str) -> Backend:
+        from importlib.metadata import EntryPoint
+
+        backend: Backend = EntryPoint("", self.target, ENTRY_POINTS).load()(argument)
+        return backend
+
+
+def with_repeat(result: Result, options: Sequence[str]) -> Result:
+    """A failure or error with the command that runs its case alone."""
+    if result.verdict not in ("fail", "error"):
+        return result
+    name = re.sub(r"[*?[]", r"[\g<0>]", result.case) if re.search(r"[*?]", result.case) else result.case
+    return replace(result, repeat=shlex.join(["opconv", "run", result.path, "--case", name, *options]))
+
+
+def reference_outputs(
+    files: Iterable[tuple[str, bool, Sequence[Case]]],
+    catalog: Catalog,
+    *,
+    plugins: bool = False,
+    run_bytes: int = 2**25,
+    jobs: int | None = None,
+) -> Iterator[Inferred | Result]:
+    """The outputs that each case's reference gives, in order; or a Result whose `reason` says why not.
+
+    A file is its path, whether it is a canonical one, and those of its cases (as read) that are asked about.
+    """
+    from opconv.execute.inference import Inference
+
+    def batches() -> Iterator[Batch]:
+        for path, canonical, cases in files:
+            task = Tasks(catalog, path, canonical)
+            yield [task(case, index) for index, case in enumerate(cases)]
+
+    runner = Runner(jobs or default_jobs(2**30), run_bytes, timeout=30)
+    return runner.map(Inference(plugins, run_bytes), batches())

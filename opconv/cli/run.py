@@ -1,0 +1,101 @@
+"""`opconv run`."""
+
+from contextlib import closing, suppress
+from typing import Annotated, Literal
+
+import typer
+
+from opconv.cli.console import ClosedPipe, results, say, say_findings
+from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Output, Paths, protect
+from opconv.cli.running import (
+    Cases,
+    MaxBytes,
+    Plugins,
+    Sample,
+    Seed,
+    Shard,
+    Timeout,
+    byte_count,
+    followed,
+    shard_numbers,
+    stopping_on_interrupt,
+)
+
+
+def run(
+    paths: Paths,
+    backend: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="torch, torch:cuda, torch:npu, replay:DIR, or an installed one."),
+    ] = "torch",
+    plugins: Plugins = False,
+    case: Cases = None,
+    sample: Sample = None,
+    max_bytes: MaxBytes = "1GB",
+    timeout: Timeout = 120,
+    seed: Seed = 0,
+    compare: Annotated[
+        str | None, typer.Option(metavar="METHOD", help="Compare by this method, not by each case's own.")
+    ] = None,
+    shard: Shard = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this dask.distributed cluster.")
+    ] = None,
+    output_format: Annotated[
+        Literal["text", "json", "junit"], typer.Option(help="How the results are written.")
+    ] = "text",
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="List every case in the text.")] = False,
+    output: Output = None,
+    ops: Ops = None,
+    format: From = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    jobs: Jobs = None,
+) -> None:
+    """Run cases, and compare a backend's outputs with a reference.
+
+    \b
+    Examples:
+      opconv run math/add
+      opconv run . --plugins --sample 2 --max-bytes 32MB
+      opconv run cases.csv --backend replay:dump --output-format junit -o results.xml
+    """
+    from opconv.api.running import Session, tester, with_repeat
+    from opconv.execute import reports
+    from opconv.execute.selection import Selection
+
+    inputs = Inputs(format, encoding, header, jobs)
+    selection = Selection(tuple(case or ()), sample, shard_numbers(shard), byte_count(max_bytes), seed)
+    work = tester(backend, plugins, seed, compare)
+    sources = inputs.find(paths)
+    protect(sources, output)
+    session = Session(sources, inputs.options, inputs.catalog(ops), selection, jobs, timeout, scheduler)
+    stated = [
+        ("--seed", seed, None), ("--backend", backend, "torch"), ("--compare", compare, None),
+        ("--max-bytes", max_bytes, "1GB"), ("--timeout", timeout, 120), ("--encoding", encoding, None),
+        ("--header", header, None), *(("--ops", path, None) for path in ops or ()),
+    ]  # fmt: skip
+    again = [word for option, value, default in stated if value != default for word in (option, str(value))]
+    again += ["--plugins"] if plugins else []
+
+    status = 1
+    with suppress(ClosedPipe), stopping_on_interrupt(session), results(output) as emit:
+        kinds = {"json": reports.Json, "junit": reports.JUnit}
+        report = kinds[output_format](emit) if output_format in kinds else reports.Text(emit, verbose)
+        with closing(session.answers(work)) as answers:
+            for result in followed(answers, session, report.tally):
+                report.add(with_repeat(result, again))
+        say_findings(session.unread)
+        counts, tally = report.counts.copy(), report.tally()
+        report.finish(len(session.unread), session.stop.is_set())
+        if output or output_format != "text":
+            say(tally)
+        if session.stop.is_set():
+            status = 130
+        elif not sum(counts.values()):
+            say(f"no case {'was selected' if case or shard else 'was found'} in {', '.join(paths)}")
+        elif counts["skip"] == sum(counts.values()):
+            say("no case was run")
+        elif not (counts["fail"] or counts["error"] or session.unread):
+            status = 0
+    raise typer.Exit(status)

@@ -1,0 +1,89 @@
+"""The options that `run` and `gen-data` share, and following a session on the terminal."""
+
+import re
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from opconv.support.errors import OpconvError
+
+if TYPE_CHECKING:
+    from opconv.api.running import Session
+
+Item = TypeVar("Item")
+
+Plugins = Annotated[
+    bool,
+    typer.Option("--plugins", help="Run the repository's own Python: goldens, executors, input functions."),
+]
+Cases = Annotated[
+    list[str] | None,
+    typer.Option("--case", metavar="NAME", help="Only this case. May repeat; takes * and ?."),
+]
+Sample = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="At most N cases of each file, among those that fit.")
+]
+MaxBytes = Annotated[
+    str, typer.Option(metavar="SIZE", help="Skip a case whose arrays take more, such as 32MB.")
+]
+Timeout = Annotated[float, typer.Option(min=0.001, metavar="SECONDS", help="The time for one case.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="Gives every case other random data.")]
+Shard = Annotated[str | None, typer.Option(metavar="I/N", help="Only part I of N, counted from 1.")]
+
+
+def byte_count(text: str) -> int:
+    size = re.fullmatch(
+        r"\s*(\d{1,20}(?:\.\d+)?(?:e\d{1,2})?)\s*(?:([kmgt])i?)?b?\s*", text.lower().replace("_", "")
+    )
+    if not size:
+        raise OpconvError(f"--max-bytes takes a size such as 500000, 32MB or 2GB, not {text!r}")
+    return int(float(size[1]) * 1024 ** " kmgt".index(size[2] or " "))
+
+
+def shard_numbers(text: str | None) -> tuple[int, int]:
+    numbers = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text or "1/1")
+    if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
+        raise OpconvError(f"--shard takes I/N with I from 1 to N, such as 2/8, not {text!r}")
+    return int(numbers[1]), int(numbers[2])
+
+
+@contextmanager
+def stopping_on_interrupt(session: "Session") -> Iterator[None]:
+    """The first Ctrl-C ends the session with the results so far; a second one ends it at once."""
+
+    def stop(number: int, _: object) -> None:
+        session.stop.set()
+        signal.signal(number, before[number])
+
+    before = {int(number): signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def followed(items: Iterable[Item], session: "Session", tally: Callable[[], str]) -> Iterator[Item]:
+    """The items, with a line of progress on a terminal. It is wiped before each is handed on."""
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    wipe, line, drawn = "\r\x1b[K", "starting", 0.0
+    try:
+        print(line, end="", file=sys.stderr, flush=True)
+        for item in items:
+            print(wipe, end="", file=sys.stderr, flush=True)
+            yield item
+            if time.monotonic() - drawn > 0.1:
+                line, drawn = (
+                    f"{session.files_read:,}/{len(session.sources):,} files: {tally()}",
+                    time.monotonic(),
+                )
+            print(line, end="", file=sys.stderr, flush=True)
+    finally:
+        print(wipe, end="", file=sys.stderr, flush=True)

@@ -1,0 +1,76 @@
+"""Which reference a case gets."""
+
+from opconv.execute import builtin, plugins
+from opconv.execute.call import Call
+from opconv.execute.drawing import read_tensor
+from opconv.execute.elements import element_type
+from opconv.execute.reference import Reference
+from opconv.execute.task import Origin, Skip, Task, names_function
+from opconv.layouts.strided import Array
+from opconv.model.case import Case, Tensor, members
+from opconv.support.words import shown
+
+
+class BuiltIn(Reference):
+    name = "the built-in reference"
+
+    def __init__(self, operator: builtin.Operator) -> None:
+        self._operator, self.widens = operator, operator.widens
+
+    def compute(self, call: Call) -> list[Array | None]:
+        if reason := self._operator.why_not(call.case):
+            raise Skip(reason)
+        return self._operator.expected(call.case, call.inputs)
+
+
+class _Files(Reference):
+    name, arrays, widens = "the case's golden files", "stored", False
+
+    def __init__(self, origin: Origin, paths: object) -> None:
+        self._origin, self._paths = origin, paths if isinstance(paths, list) else []
+
+    def compute(self, call: Call) -> list[Array | None]:
+        return [
+            read_tensor(self._origin, path, element_type(output.dtype)[0].name, output.stored_shape)
+            if isinstance(path, str) and isinstance(output, Tensor)
+            else None
+            for path, output in zip(self._paths, members(call.case.outputs or ()), strict=False)
+        ]
+
+
+def built_in(case: Case) -> BuiltIn | None:
+    operator = builtin.find(case)
+    return BuiltIn(operator) if operator and not operator.why_not(case) else None
+
+
+def choose_reference(task: Task, with_plugins: bool) -> Reference:
+    """The case's own; else the operator's golden; else the built-in one. `task.case` is pinned."""
+    case = task.case
+    kind = case.reference.kind if case.reference else None
+    if kind == "none":
+        raise Skip("the case switches its reference off")
+    if case.reference and kind == "files":
+        return _Files(task.origin, case.reference.params.get("paths"))
+    if with_plugins and (plugin := plugins.reference(task)):
+        return plugin
+    if names_function(case):
+        from opconv.execute.functions import FunctionReference
+
+        return FunctionReference(case)
+    if kind in ("executor", "expect_func"):
+        raise Skip(
+            "its plugin was not found" if with_plugins else "its reference is a plugin; pass --plugins"
+        )
+    if kind is not None:
+        raise Skip(f"opconv knows no reference of the kind {shown(kind)}")
+    operator = builtin.find(case)
+    reason = (
+        operator.why_not(case) if operator else "no reference: the operator has no golden and is not built in"
+    )
+    if operator and not reason:
+        return BuiltIn(operator)
+    raise Skip(
+        "its reference is a plugin; pass --plugins"
+        if not with_plugins and plugins.has_reference(task)
+        else reason
+    )

@@ -1,0 +1,67 @@
+"""Learning a case's outputs from its reference: on torch's meta device, or else by running it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from opconv.execute.call import Call, each_array, each_tensor
+from opconv.execute.choosing import BuiltIn, choose_reference
+from opconv.execute.drawing import draw, pin
+from opconv.execute.elements import element_type, hollow
+from opconv.execute.expectation import Expectation, prepared
+from opconv.execute.selection import case_bytes, shown_bytes
+from opconv.execute.task import Skip, Task
+from opconv.execute.work import Work
+from opconv.model.case import Tensor
+
+
+class Inferred(NamedTuple):
+    """The outputs with lists flattened. If the reference `ran` on real data, a shape may depend on them."""
+
+    outputs: tuple[Tensor, ...]
+    ran: bool
+
+
+@dataclass(frozen=True)
+class Inference(Work[Inferred]):
+    """A case of more than `run_bytes` is tried on the meta device only."""
+
+    run_bytes: int = 2**25
+    seed: int = 0
+
+    def preload(self) -> None:
+        with suppress(ImportError):
+            import torch
+
+            # The first call on the meta device imports for seconds.
+            torch.empty(2, device="meta").sin().softmax(0)
+
+    def __call__(self, task: Task) -> Inferred:
+        task = replace(task, case=replace(pin(task.case, self.seed), outputs=None))
+        with suppress(Exception):  # whatever needs values fails on the meta device
+            if not isinstance(reference := choose_reference(task, self.plugins), BuiltIn):
+                return _inferred(
+                    Expectation(reference, reference.prepare(_hollow_call(task)), self.seed), False
+                )
+        reference = choose_reference(task, self.plugins)
+        if (size := case_bytes(task.case)) > self.run_bytes:
+            raise Skip(f"its reference needs real data, and the case takes {shown_bytes(size)}")
+        return _inferred(
+            Expectation(reference, prepared(task, reference, self.seed, self.plugins), self.seed), True
+        )
+
+
+def _inferred(expectation: Expectation, ran: bool) -> Inferred:
+    return Inferred(tuple(output.tensor for output in expectation.outputs), ran)
+
+
+def _hollow_call(task: Task) -> Call:
+    tiny = each_tensor(lambda tensor: Tensor(dtype=tensor.dtype, shape=(0,)), task.case)
+    inputs = each_array(
+        lambda _, tensor: hollow(tensor.shape, element_type(tensor.dtype)[1]),
+        draw(tiny, task.origin, 0).inputs,
+        task.case.inputs,
+    )
+    return Call(task.case, inputs, inputs)

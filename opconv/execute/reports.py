@@ -1,0 +1,137 @@
+"""A run's results as text, JSON or JUnit. Each is written as results arrive, so memory stays flat."""
+
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, get_args
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from opconv.execute.task import Result, Verdict
+from opconv.model.codec import to_json
+from opconv.support.words import counted, printable
+
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+_REASONS_SHOWN, _REASONS_KEPT = 12, 10_000
+
+
+class Report:
+    def __init__(self, emit: Callable[[bytes], object]) -> None:
+        self.emit = emit
+        self.counts = dict.fromkeys(VERDICTS, 0)
+
+    def add(self, result: Result) -> None:
+        self.counts[result.verdict] += 1
+
+    def finish(self, unread: int, interrupted: bool) -> None:
+        raise NotImplementedError
+
+    def tally(self) -> str:
+        return ", ".join(f"{count:,} {verdict}" for verdict, count in self.counts.items())
+
+
+class Text(Report):
+    """Failures and errors in full; the reasons of the others in groups, unless all are asked for."""
+
+    def __init__(self, emit: Callable[[bytes], object], verbose: bool = False) -> None:
+        super().__init__(emit)
+        self._verbose = verbose
+        self._reasons: Counter[tuple[str, str]] = Counter()
+        self._examples: dict[tuple[str, str], Result] = {}
+
+    def add(self, result: Result) -> None:
+        super().add(result)
+        if self._verbose or result.verdict in ("fail", "error"):
+            how = [
+                f"{word} {part}"
+                for word, part in (("against", result.reference), ("by", result.method))
+                if part
+            ]
+            lines = [
+                f"{result.verdict.upper()} {result.case} in {result.path}{',' if how else ''} {' '.join(how)}"
+            ]
+            lines += [f"  {line.strip()}" for line in result.reason.split("\n")]
+            lines += [f"  repeat: {result.repeat}"] if result.repeat else []
+            self._write(lines)
+        elif result.verdict != "pass":
+            reason = result.reason.rpartition("; ")[2] if result.verdict == "checked" else result.reason
+            key = result.verdict, re.sub(r"^too large.*", "too large for --max-bytes", reason)
+            if key in self._reasons or len(self._reasons) < _REASONS_KEPT:
+                self._reasons[key] += 1
+                self._examples.setdefault(key, result)
+
+    def finish(self, unread: int, interrupted: bool) -> None:
+        common = self._reasons.most_common(_REASONS_SHOWN)
+        lines = [
+            f"{count:>7,} {verdict}: {reason} (as {self._examples[verdict, reason].case})"
+            for (verdict, reason), count in sorted(common, key=lambda pair: pair[0][0])
+        ]
+        if rest := self._reasons.total() - sum(count for _, count in common):
+            lines.append(f"{rest:>7,} for other reasons; --verbose lists every case")
+        ending = f"; {unread:,} not read" if unread else ""
+        ending += "; interrupted" if interrupted else ""
+        self._write([*lines, f"{counted(sum(self.counts.values()), 'case')}: {self.tally()}{ending}"])
+
+    def _write(self, lines: list[str]) -> None:
+        self.emit("".join(f"{printable(line.rstrip())}\n" for line in lines).encode())
+
+
+class Json(Report):
+    def __init__(self, emit: Callable[[bytes], object]) -> None:
+        super().__init__(emit)
+        self._start = b'{"version": 1, "results": [\n'
+
+    def add(self, result: Result) -> None:
+        super().add(result)
+        self.emit((self._start or b",\n") + to_json(result))
+        self._start = b""
+
+    def finish(self, unread: int, interrupted: bool) -> None:
+        summary: dict[str, Any] = {"cases": sum(self.counts.values()), **self.counts}
+        summary |= {"unread": unread, "interrupted": interrupted}
+        self.emit(self._start + b'\n], "summary": ' + to_json(summary) + b"}\n")
+
+
+class JUnit(Report):
+    """`checked` counts as skipped, since JUnit would show anything else as a pass."""
+
+    _TAGS = {"fail": "failure", "error": "error", "skip": "skipped", "checked": "skipped"}
+
+    def __init__(self, emit: Callable[[bytes], object]) -> None:
+        super().__init__(emit)
+        # The counts come first in the file, but are known last.
+        self._tests = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115
+
+    def add(self, result: Result) -> None:
+        super().add(result)
+        test = Element(
+            "testcase",
+            classname=printable(result.path),
+            name=printable(result.case),
+            time=f"{result.seconds:.4f}",
+        )
+        if tag := self._TAGS.get(result.verdict):
+            lines = [printable(line) for line in result.reason.split("\n")]
+            detail = SubElement(test, tag, message=f"{result.verdict}: {lines[0]}")
+            detail.text = "\n".join(
+                lines + ([f"repeat: {printable(result.repeat)}"] if result.repeat else [])
+            )
+        self._tests.write(tostring(test, "unicode").encode() + b"\n")
+
+    def finish(self, unread: int, interrupted: bool) -> None:
+        if unread or interrupted:
+            reason = "the run was interrupted" if interrupted else f"{unread:,} cases or files were not read"
+            self.add(Result("opconv", "complete run", 0, "", "error", reason))
+        counts = self.counts
+        totals = (
+            f'name="opconv run" tests="{sum(counts.values())}" failures="{counts["fail"]}" '
+            f'errors="{counts["error"]}" skipped="{counts["skip"] + counts["checked"]}"'
+        )
+        self.emit(
+            f'<?xml version="1.0" encoding="utf-8"?>\n<testsuites {totals}>\n<testsuite {totals}>\n'.encode()
+        )
+        with self._tests as tests:
+            tests.seek(0)
+            while piece := tests.read(2**20):
+                self.emit(piece)
+        self.emit(b"</testsuite>\n</testsuites>\n")

@@ -1,0 +1,132 @@
+"""Which cases of a file are run, and in which batches."""
+
+import math
+import zlib
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from hashlib import blake2b
+from pathlib import Path
+from typing import NamedTuple
+
+from opconv.execute.runner import Batch
+from opconv.execute.task import Origin, Task, names_function, result
+from opconv.model.case import Case, Tensor, members
+from opconv.model.dtypes import DTYPES
+from opconv.operators.binder import Binder
+from opconv.operators.catalog import Catalog
+from opconv.operators.folders import Tree, absolute, chip_of
+
+_BATCH_CASES, _BATCH_BYTES = 250, 2**28
+
+
+class Selection(NamedTuple):
+    """`names` may hold wildcards, and `shard` counts from 1."""
+
+    names: tuple[str, ...] = ()
+    sample: int | None = None
+    shard: tuple[int, int] = (1, 1)
+    max_bytes: int = 2**30
+    seed: int = 0
+
+    def batches(self, tasks: Iterable[Task]) -> Iterator[Batch]:
+        """The chosen ones among the tasks of one file."""
+        named = (task for task in tasks if not self.names or self._is_named(task.case.name))
+        sized: Iterable[tuple[Task, int]] = ((task, case_bytes(task.case)) for task in named)
+        if self.sample:
+            sized = self._sampled(list(sized))
+        batch: Batch = []
+        total = 0
+        for task, size in sized:
+            if not self._in_shard(task):
+                continue
+            if reason := self._why_not(task, size):
+                batch.append(result(task, "skip", reason))
+            else:
+                batch.append(task)
+                total += size
+            if len(batch) >= _BATCH_CASES or total >= _BATCH_BYTES:
+                yield batch
+                batch, total = [], 0
+        if batch:
+            yield batch
+
+    def _is_named(self, name: str) -> bool:
+        return any(name == wanted or fnmatchcase(name, wanted) for wanted in self.names)
+
+    def _why_not(self, task: Task, size: int) -> str | None:
+        if not task.case.enabled:
+            return "disabled"
+        if size > self.max_bytes:
+            return (
+                f"too large: it needs {shown_bytes(size)}, and --max-bytes is {shown_bytes(self.max_bytes)}"
+            )
+        return None
+
+    def _sampled(self, sized: list[tuple[Task, int]]) -> list[tuple[Task, int]]:
+        def lot(pair: tuple[Task, int]) -> bytes:
+            return blake2b(
+                repr((self.seed, pair[0].case.name, pair[0].index)).encode(), digest_size=8
+            ).digest()
+
+        # A file of which nothing fits still shows in the results, as skipped.
+        fitting = [pair for pair in sized if not self._why_not(*pair)] or sized
+        return sorted(sorted(fitting, key=lot)[: self.sample], key=lambda pair: pair[0].index)
+
+    def _in_shard(self, task: Task) -> bool:
+        mine, count = self.shard
+        # The folder is left out, since it differs from machine to machine.
+        return (
+            count == 1
+            or (zlib.crc32(ascii(Path(task.origin.path).name).encode()) + task.index) % count == mine - 1
+        )
+
+
+def case_bytes(case: Case) -> int:
+    """What its arrays take: logical, stored and widened. Unstated outputs count as the largest input."""
+    inputs = [_tensor_bytes(one) for one in members(case.inputs) if isinstance(one, Tensor)]
+    outputs = [_tensor_bytes(one) for one in members(case.outputs or ()) if isinstance(one, Tensor)]
+    return sum(inputs) + (sum(outputs) if case.outputs else max(inputs, default=0))
+
+
+def _tensor_bytes(tensor: Tensor) -> int:
+    dtype = DTYPES.get(tensor.dtype or "", DTYPES["float32"])
+    own = max(dtype.bits // 8, 1)
+    widened = max(2 * own, 4) if dtype.kind in ("float", "complex") and dtype.high < 1e300 else 0
+    count = math.prod(tensor.shape) + (math.prod(tensor.stored_shape) if tensor.storage else 0)
+    return count * (own + widened)
+
+
+def shown_bytes(size: int) -> str:
+    for power, unit in enumerate(("bytes", "kB", "MB", "GB", "TB", "PB")):
+        if size < 1024 ** (power + 1):
+            return f"{size / 1024**power:.4g} {unit}"
+    return "more than an exabyte"
+
+
+class Tasks:
+    """Makes tasks of the cases of one file."""
+
+    def __init__(self, catalog: Catalog, path: str, canonical: bool) -> None:
+        self._catalog, self._path = catalog, path
+        self._binder = Binder(catalog, path, canonical)
+        self._origins: dict[str, Origin] = {}
+
+    def __call__(self, case: Case, index: int) -> Task:
+        home = self._binder.home(case)
+        if home not in self._origins:
+            self._origins[home] = self._origin(absolute(home))
+        # These are called with the names and order that the case states, not those of the signature.
+        as_stated = names_function(case) or (case.reference is not None and case.reference.kind == "executor")
+        return Task(self._origins[home], index, case if as_stated else self._binder(case).case, case)
+
+    def _origin(self, home: Path) -> Origin:
+        # The project follows from where the user pointed, since a canonical case can claim any home.
+        tree, file, here = Tree(), absolute(self._path), Path.cwd()
+        around = tree.repository_above(here) or here
+        own = tree.repository_above(file.parent)
+        if own is None:
+            own = (
+                around if file.is_relative_to(around) else self._catalog.operator_folder(file) or file.parent
+            )
+        project = around if home.is_relative_to(around) and not home.is_relative_to(own) else own
+        return Origin(self._path, home, project, self._catalog.operator_folder(home), chip_of(home))

@@ -1,0 +1,87 @@
+"""torch as a stand-in for a device."""
+
+import importlib
+from collections.abc import Sequence
+from typing import Any
+
+from opconv.execute import builtin
+from opconv.execute.backend import Backend
+from opconv.execute.call import each_array
+from opconv.execute.elements import cast
+from opconv.execute.storage import groups_of, pack, unpack
+from opconv.execute.task import Skip, names_function
+from opconv.layouts.strided import Array
+from opconv.model.case import Case, Tensor, members
+from opconv.support.errors import OpconvError
+
+
+class Torch(Backend):
+    """Runs the function that a case names, or else the built-in operator's torch counterpart."""
+
+    def __init__(self, argument: str = "") -> None:
+        import torch
+
+        self.device = argument or "cpu"
+        try:
+            if self.device.startswith("npu"):
+                importlib.import_module("torch_npu")
+            torch.zeros(1, device=self.device).cpu()
+        except Exception as error:  # torch raises AssertionError for a build without CUDA
+            raise OpconvError(
+                f"torch cannot use the device {self.device}: {str(error).splitlines()[0]}"
+            ) from error
+        self.on_cpu = torch.device(self.device).type == "cpu"
+        # By default CUDA convolves float32 in TF32, which misses every float32 tolerance.
+        torch.backends.cudnn.allow_tf32 = False
+
+    def why_not(self, case: Case) -> str | None:
+        if names_function(case):
+            from opconv.execute.functions import torch_function
+
+            try:
+                torch_function(_function(case))
+            except Skip as reason:
+                return str(reason)
+            return None
+        operator = builtin.find(case)
+        return operator.why_not(case) if operator else "torch has no counterpart for the operator"
+
+    def run(self, case: Case, inputs: Sequence[Any]) -> list[Array | None]:
+        groups = groups_of(case)
+        logical = each_array(lambda array, tensor: unpack(array, tensor, groups), inputs, case.inputs)
+        try:
+            outputs = self._logical_outputs(case, logical)
+        except RuntimeError as error:
+            if "not implemented for" in str(error):
+                raise Skip(f"torch on {self.device}: {str(error).splitlines()[0]}") from error
+            raise
+        for place, (array, tensor) in enumerate(zip(outputs, members(case.outputs or ()), strict=False)):
+            if array is not None and isinstance(tensor, Tensor) and tensor.dtype:
+                array = cast(array, tensor.dtype)
+                outputs[place] = pack(array, tensor, groups) if array.shape == tensor.shape else array
+        return outputs
+
+    def _logical_outputs(self, case: Case, inputs: list[Any]) -> list[Array | None]:
+        if names_function(case):
+            from opconv.execute.functions import call_function
+
+            return call_function(_function(case), case, inputs, self.device)
+        operator = builtin.find(case)
+        assert operator is not None
+        return list(operator.on_torch(case, inputs, self.device))
+
+
+def _function(case: Case) -> str:
+    from opconv.execute.functions import function_name
+
+    return case.op if case.level == "framework" and "." in case.op else function_name(case)
+
+
+def is_reference_too(backend: Backend, case: Case, reference: str) -> bool:
+    """Whether the backend would only repeat the reference's own computation."""
+    return (
+        isinstance(backend, Torch)
+        and backend.on_cpu
+        and names_function(case)
+        and _function(case) == reference
+    )

@@ -1,0 +1,76 @@
+"""What a worker does with one case, and how any exception becomes that case's verdict."""
+
+import time
+import traceback
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from msgspec.structs import replace
+
+from opconv.execute.task import Broken, Contradiction, Result, Skip, Task, result
+
+Answer = TypeVar("Answer")
+INSTALL_TORCH = "install the extra: pip install 'opconv[torch]', or pip install '.[torch]' in a clone"
+_LIBRARIES = {"site-packages", "dist-packages"}
+_OWN = Path(__file__).parent.parent
+
+
+@dataclass(frozen=True)
+class Work(Generic[Answer]):
+    """Pickled and sent along with each batch. With `plugins`, each batch gets a process of its own."""
+
+    plugins: bool = False
+
+    def preload(self) -> None:
+        """Import what is slow, once, before processes are forked. It must start no thread and no device."""
+        if self.plugins:
+            with suppress(ImportError):
+                import_module("torch")
+
+    def start(self) -> None:
+        """Get ready in the process that runs the batch. An `OpconvError` ends the whole run."""
+
+    def __call__(self, task: Task) -> Answer:
+        raise NotImplementedError
+
+
+def guarded(work: Work[Answer], task: Task) -> Answer | Result:
+    start = time.perf_counter()
+    answer: Answer | Result
+    try:
+        answer = work(task)
+    except Skip as reason:
+        answer = result(task, "skip", str(reason))
+    except Contradiction as fault:
+        answer = result(task, "fail", str(fault))
+    except Broken as fault:
+        answer = result(task, "error", str(fault))
+    except ModuleNotFoundError as error:
+        package = (error.name or "?").partition(".")[0]
+        help = f"; {INSTALL_TORCH}" if package == "torch" else ""
+        answer = result(task, "skip", f"needs the package {package}{help}")
+    except BaseException as error:  # a plugin may call sys.exit
+        answer = result(task, "error", described(error))
+    if isinstance(answer, Result):
+        return replace(answer, seconds=round(time.perf_counter() - start, 4))
+    return answer
+
+
+def described(error: BaseException) -> str:
+    """The exception on one line, with the place in the user's own code where it arose."""
+    text = " ".join(str(error).split())[:300]
+    if isinstance(error, MemoryError) or "can't allocate memory" in text:
+        return "out of memory; --max-bytes also sets a worker's memory limit"
+    places = [
+        f" ({path.name}:{line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if (path := Path(frame.f_code.co_filename)).is_absolute()
+        and not (_LIBRARIES.intersection(path.parts) or path.is_relative_to(_OWN))
+        and not path.is_relative_to(Path(traceback.__file__).parent)
+    ]
+    return f"{type(error).__name__}{': ' if text else ''}{text}{''.join(places[-1:])}".encode(
+        errors="replace"
+    ).decode()
