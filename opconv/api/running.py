@@ -54,9 +54,9 @@ class Session:
         """What `work` makes of each selected case, in order; a Result where it did not get that far."""
         jobs = self.jobs or default_jobs(self.selection.max_bytes + 2**30)
         runner = Runner(jobs, self.selection.max_bytes, self.timeout, self.scheduler)
-        return runner.map(work, self._batches(), self.stop)
+        return runner.map(work, self.batches(), self.stop)
 
-    def _batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[Batch]:
         for source in self.sources:
             if not self.stop.is_set() and (file := read_source(source, self.options)):
                 self.unread += [finding for finding in file.findings if finding.severity == "error"]
@@ -80,11 +80,11 @@ def tester(backend: str, plugins: bool, seed: int, compare: str | None) -> Teste
             raise OpconvError(f"running cases needs torch; {INSTALL_TORCH}")
         return Tester(plugins, Torch, argument, seed, compare)
     if name == "replay":
-        from opconv.api.device_data import Replay
+        from opconv.api.device_data import Replay, Replayer
 
         if not argument or not (folder := Path(argument).expanduser()).is_dir():
             raise OpconvError(f"--backend replay:DIR needs the folder of a device run, not {argument!r}")
-        return Tester(plugins, Replay, str(folder.resolve()), seed, compare)
+        return Replayer(plugins, Replay, str(folder.resolve()), seed, compare)
     installed = entry_points(group=ENTRY_POINTS)
     if name not in installed.names:
         known = ", ".join(["torch", "replay", *sorted(installed.names)])

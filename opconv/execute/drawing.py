@@ -81,7 +81,7 @@ def draw(case: Case, origin: Origin, seed: int) -> Call:
             pairs = [both_forms(item) for item in operand.items]
             return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         if isinstance(operand, Scalar):
-            return (value := _scalar(operand)), value
+            return (value := scalar_value(operand)), value
         if not isinstance(operand, Tensor):
             return None, None
         dtype, data = element_type(operand.dtype)[0].name, operand.data
@@ -102,7 +102,7 @@ def draw(case: Case, origin: Origin, seed: int) -> Call:
     return Call(case, [pair[0] for pair in pairs], [pair[1] for pair in pairs])
 
 
-def _scalar(scalar: Scalar) -> Any:
+def scalar_value(scalar: Scalar) -> Any:
     assert isinstance(scalar.data, Constant)
     value = scalar.data.value
     if scalar.dtype is None:

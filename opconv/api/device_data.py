@@ -1,0 +1,242 @@
+"""`--backend replay:DIR`: the outputs that a run of TTK or msOpST dumped."""
+
+import filecmp
+import math
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from opconv.convert.data_files import ttk_form, ttk_slots
+from opconv.convert.dumps import DataFile, Dumps
+from opconv.execute.backend import Backend
+from opconv.execute.body import Tester, run_case
+from opconv.execute.drawing import pin, scalar_value
+from opconv.execute.elements import cast, element_type, name_of
+from opconv.execute.storage import groups_of, is_view, pack
+from opconv.execute.task import Broken, Contradiction, Result, Skip, Task
+from opconv.layouts import LayoutError
+from opconv.layouts.elements import byte_count, from_device_bytes, to_device_bytes
+from opconv.layouts.npy import parse_npy, reinterpret
+from opconv.layouts.strided import Array
+from opconv.model.case import Absent, Case, Member, OperandList, Scalar, Tensor, members
+from opconv.model.dtypes import dtype_name
+from opconv.support.words import counted
+
+# For each output whose shape depends on the data, TTK's hidden last output has a rank and eight sizes.
+_SHAPE_WORDS = 9
+
+
+class Replay(Backend):
+    """Gives what lies in the folder `argument`. Where modes differ, `in_mode` must choose one."""
+
+    def __init__(self, argument: str) -> None:
+        super().__init__(argument)
+        self._dumps = Dumps(Path(argument))
+        self._mode: str | None = None
+
+    def in_mode(self, mode: str) -> "Replay":
+        chosen = copy(self)
+        chosen._mode = mode
+        return chosen
+
+    def modes(self, case: Case) -> list[list[str]]:
+        """The modes that dumped outputs, with those whose files are the same in one group."""
+        groups: list[list[str]] = []
+        for mode in sorted({file.mode for file in self._dumps.of(case) if file.role == "output"}):
+            files = self._files(case, "output", mode)
+            twin = next((one for one in groups if _same(files, self._files(case, "output", one[0]))), None)
+            groups.append([mode]) if twin is None else twin.append(mode)
+        return groups
+
+    def holds(self, case: Case, role: str) -> bool:
+        return any(file.role == role for file in self._dumps.of(case))
+
+    def why_not(self, case: Case) -> str | None:
+        if case.name in self._dumps.failed:
+            raise Broken("msOpST's result.txt says that the device could not run it")
+        if self.holds(case, "output"):
+            return None
+        return "its dump has no outputs" if self.holds(case, "input") else "the folder has no dump of it"
+
+    def inputs(self, case: Case) -> list[Any] | None:
+        modes = {file.mode for file in self._dumps.of(case) if file.role == "input"}
+        if not modes:
+            return None
+        # Files without a mode may be a replay set that the run did not use.
+        mode = self._mode if self._mode in modes - {""} else max(modes)
+        found: dict[int | None, Any] = {}
+        for role, slots in zip(("input", "scalar"), ttk_slots(case), strict=True):
+            # The tools differ in whether absent tensors and outputs get a number, but not in the order.
+            files = list(self._files(case, role, mode if role == "input" else "").values())
+            given = [(member, place) for member, place in slots if not isinstance(member, Absent)]
+            if len(files) != len(given):
+                given = [(member, place) for member, place in given if place is not None]
+            if len(files) != len(given) and (files or role == "input"):
+                raise Broken(f"its dump has {counted(len(files), role)}, but the case has {len(given)}")
+            for file, (member, place) in zip(files, given, strict=False):
+                found[place] = None if place is None else _input(file, member, groups_of(case))
+        values = (
+            found.get(place, scalar_value(member) if isinstance(member, Scalar) else None)
+            for place, member in enumerate(members(case.inputs))
+        )
+        return [
+            [next(values) for _ in operand.items] if isinstance(operand, OperandList) else next(values)
+            for operand in case.inputs
+        ]
+
+    def run(self, case: Case, inputs: Sequence[Any]) -> list[Array | bytes | None]:
+        mode = self._mode
+        if mode is None:
+            [mode, *_], *others = self.modes(case)
+            if others:
+                raise Broken("its dump has modes whose outputs differ, and none was chosen")
+        files = self._files(case, "output", mode)
+        if case.outputs is None:
+            return [
+                _contents(files[at], None) if at in files else None
+                for at in range(min(max(files), 2**16) + 1)
+            ]
+        declared = list(members(case.outputs))
+        outputs: list[Any] = [None] * len(declared)
+        for place, tensor in enumerate(declared):
+            if isinstance(tensor, Tensor):
+                if place not in files:  # also one that the reference leaves open: the run went wrong
+                    raise Contradiction(f"the dump has no file for output {place}")
+                outputs[place] = _contents(files[place], tensor)
+        open_shapes = [at for at, one in enumerate(declared) if getattr(one, "shape_from_data", False)]
+        if open_shapes and (hidden := files.pop(len(declared), None)):
+            for at, shape in zip(open_shapes, _reported_shapes(hidden, len(open_shapes)), strict=True):
+                outputs[at] = _leading(outputs[at], declared[at], shape)
+        if max(files) >= len(declared):
+            raise Contradiction(
+                f"the case has {counted(len(declared), 'output')}, but there is {files[max(files)].path.name}"
+            )
+        return outputs
+
+    def _files(self, case: Case, role: str, mode: str) -> dict[int, DataFile]:
+        files: dict[int, DataFile] = {}
+        for file in self._dumps.of(case):
+            if (file.role, file.mode) == (role, mode):
+                first = files.setdefault(file.place, file)
+                if (
+                    first is not file
+                    and first.path.suffix == file.path.suffix
+                    and not _same({0: first}, {0: file})
+                ):
+                    raise Broken(f"both {first.path} and {file.path} hold its {role} {file.place}")
+        return dict(sorted(files.items()))
+
+
+@dataclass(frozen=True)
+class Replayer(Tester):
+    """Runs the test body once for each mode whose outputs are its own."""
+
+    @cached_property
+    def _replay(self) -> Replay:
+        return Replay(self.argument)
+
+    def start(self) -> None:
+        pass
+
+    def __call__(self, task: Task) -> Result:
+        case, replay = task.case, self._replay
+        if reason := replay.why_not(case):
+            raise Skip(reason)
+        own_inputs, pinned = replay.holds(case, "input"), pin(case)
+        if own_inputs and (
+            pinned.attrs != case.attrs or (pinned is not case and not replay.holds(case, "scalar"))
+        ):
+            raise Skip("the device run drew a parameter that its dump does not hold")
+        groups, results = replay.modes(case), []
+        for modes in groups:
+            results.append(run_case(task, replay.in_mode(modes[0]), self.seed, self.plugins, self.compare))
+        failed = [at for at, result in enumerate(results) if result.verdict == "fail"]
+        result = results[failed[0]] if failed else min(results, key=lambda one: one.verdict == "pass")
+        lines = [result.reason]
+        named = [
+            mode or "plain" for at, modes in enumerate(groups) if at in failed or not failed for mode in modes
+        ]
+        if named != ["plain"] and result.verdict != "checked":
+            lines.append(f"in mode{'s' * (len(named) > 1)} {', '.join(named)}")
+        if failed and not own_inputs and case.inputs:
+            lines.append(f"the dump has no inputs, so those of gen-data --seed {self.seed} were assumed")
+        return replace(result, reason=("\n" if failed else "; ").join(lines))
+
+
+def _same(one: dict[int, DataFile], other: dict[int, DataFile]) -> bool:
+    return one.keys() == other.keys() and all(
+        file.dtype == other[at].dtype and filecmp.cmp(file.path, other[at].path, shallow=False)
+        for at, file in one.items()
+    )
+
+
+def _contents(file: DataFile, tensor: Tensor | None) -> Array | bytes:
+    """Raw device bytes; or an array, where the file has a shape of its own."""
+    path, dtype = file.path, element_type(tensor.dtype)[0].name if tensor else None
+    if path.suffix == ".pt":
+        raise Skip("its dump is in .pt files, which are pickles and are not loaded; dump as bin or npy")
+    if not path.is_file():
+        raise Broken(f"{path.name} is not a regular file")
+    size = path.stat().st_size
+    if tensor and size > 16 * max(math.prod(tensor.shape), math.prod(tensor.stored_shape)) + 2**16:
+        raise Contradiction(
+            f"{path.name} has {size:,} bytes, far more than {dtype} {list(tensor.shape)} takes"
+        )
+    held = dtype and ttk_form(dtype, ())[0]
+    if dtype and file.dtype and dtype_name(file.dtype) not in (dtype, held):
+        raise Contradiction(f"{path.name} should hold {dtype}")
+    if path.suffix == ".bin":
+        return path.read_bytes()
+    try:
+        array = parse_npy(path.read_bytes())
+        if array.dtype.type is np.void and not (held or file.dtype):
+            return array.tobytes()
+        array = reinterpret(array, held or file.dtype or name_of(array.dtype))
+    except LayoutError as error:
+        raise Contradiction(f"{path.name}: {error}") from error
+    # What comes from the device as bytes is saved flat.
+    return array if array.ndim > 1 and held == dtype else bytes(to_device_bytes(array, bit_order="big"))
+
+
+def _input(file: DataFile, member: Member, groups: int) -> Any:
+    tensor = member if isinstance(member, Tensor) else Tensor(dtype=getattr(member, "dtype", None), shape=())
+    dtype, kind = element_type(tensor.dtype)[0][:2]
+    window = file.logical and is_view(tensor)
+    shape = tensor.shape if window else tensor.stored_shape
+    try:
+        data = _contents(file, tensor)
+        array = from_device_bytes(data, dtype, shape, bit_order="big") if isinstance(data, bytes) else data
+        if array.shape != shape and array.size != 1:
+            raise LayoutError(f"holds the shape {list(array.shape)}, not {list(shape)}")
+        array = array.reshape(shape).copy()
+    except (LayoutError, ValueError) as error:
+        raise Broken(f"{file.path.name} is no input of this case: {error}") from error
+    if isinstance(member, Scalar):
+        return (cast(array, "float64") if kind == "float" else array).item()
+    return pack(array, tensor, groups) if window else array
+
+
+def _reported_shapes(file: DataFile, count: int) -> list[tuple[int, ...]]:
+    data = bytes(_contents(file._replace(dtype=None), None))
+    wide = data[3:4] == b"\x80"  # marks 64-bit words; 32-bit ones fill the first half
+    if len(data) != 8 * _SHAPE_WORDS * count:
+        raise Contradiction(f"{file.path.name} does not hold the shapes of {counted(count, 'output')}")
+    rows = np.frombuffer(data, "<u8" if wide else "<u4", _SHAPE_WORDS * count).reshape(count, -1).tolist()
+    return [tuple(sizes[: rank & 0xFF]) for rank, *sizes in rows]
+
+
+def _leading(buffer: Array | bytes, tensor: Any, shape: tuple[int, ...]) -> Array:
+    """The part of an output's buffer that the device says it filled."""
+    data = buffer if isinstance(buffer, bytes) else to_device_bytes(buffer, bit_order="big")
+    try:
+        return from_device_bytes(
+            data[: byte_count(tensor.dtype, shape)], tensor.dtype, shape, bit_order="big"
+        )
+    except LayoutError as error:
+        raise Contradiction(f"the device reports the shape {list(shape)}: {error}") from error

@@ -1,0 +1,86 @@
+"""`opconv gen-data`."""
+
+from collections import Counter, defaultdict
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from opconv.cli.console import say, say_findings
+from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Paths
+from opconv.cli.running import (
+    Cases,
+    MaxBytes,
+    Plugins,
+    Sample,
+    Seed,
+    Shard,
+    Timeout,
+    byte_count,
+    followed,
+    shard_numbers,
+    stopping_on_interrupt,
+)
+from opconv.support.words import counted, printable
+
+_NAMED = 3
+
+
+def gen_data(
+    paths: Paths,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the files.")],
+    tool: Annotated[Literal["ttk", "msopst"], typer.Option("--for", help="The tool that will read them.")],
+    plugins: Plugins = False,
+    case: Cases = None,
+    sample: Sample = None,
+    max_bytes: MaxBytes = "1GB",
+    timeout: Timeout = 120,
+    seed: Seed = 0,
+    shard: Shard = None,
+    ops: Ops = None,
+    format: From = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    jobs: Jobs = None,
+) -> None:
+    """Write inputs and expected outputs for a run on a device.
+
+    \b
+    Examples:
+      opconv gen-data ttk_kernel_add_st.csv --for ttk -o data
+      opconv gen-data Conv2D_case.json --for msopst --plugins -o out
+    """
+    from opconv.api.exporting import generate
+    from opconv.api.running import Session
+    from opconv.execute.selection import Selection
+
+    inputs = Inputs(format, encoding, header, jobs)
+    selection = Selection(tuple(case or ()), sample, shard_numbers(shard), byte_count(max_bytes), seed)
+    session = Session(inputs.find(paths), inputs.options, inputs.catalog(ops), selection, jobs, timeout)
+    counts: Counter[str] = Counter()
+    remarks: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+
+    def tally() -> str:
+        others = (
+            f", {counts[verdict]:,} {verdict}" for verdict in ("skip", "fail", "error") if counts[verdict]
+        )
+        return f"wrote {counted(counts['pass'], 'case')} to {output}{''.join(others)}"
+
+    with stopping_on_interrupt(session), closing(generate(session, tool, output, plugins)) as results:
+        for result in followed(results, session, tally):
+            counts[result.verdict] += 1
+            if result.verdict in ("fail", "error"):
+                say(f"{result.verdict.upper()} {printable(result.case)} in {result.path}: {result.reason}")
+            elif result.reason:
+                remarks[result.path, result.verdict, result.reason].append(result.case)
+    for (path, verdict, reason), names in remarks.items():
+        more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+        word = "skip" if verdict == "skip" else "note on"
+        say(printable(f"{word} {', '.join(names[:_NAMED])}{more} in {path}: {reason}"))
+    say_findings(session.unread)
+    if not counts:
+        say(f"no case {'was selected' if case or shard else 'was found'} in {', '.join(paths)}")
+    say(tally() + "; interrupted" * session.stop.is_set())
+    fell_short = not counts["pass"] or counts["fail"] or counts["error"] or session.unread
+    raise typer.Exit(130 if session.stop.is_set() else 1 if fell_short else 0)
