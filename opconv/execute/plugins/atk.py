@@ -10,13 +10,13 @@ import torch
 from msgspec.structs import replace
 
 from opconv.execute.call import Call, attr_value, flattened
+from opconv.execute.chance import drew_since_seeding, seed_globals
 from opconv.execute.elements import cast, name_of
 from opconv.execute.plugins import atk_task, loading
 from opconv.execute.plugins.arrays import as_array
 from opconv.execute.plugins.atk_names import (
     BaseApi,
     InputDataset,
-    OpsDataset,
     each_tensor,
     registry,
     selected,
@@ -70,6 +70,8 @@ class Executor(Reference):
                 vars(data).update(
                     each_tensor(lambda one: one.float() if one.dtype in _HALVES else one, vars(data))
                 )
+            if drew_since_seeding():  # random inputs do not make a random operator
+                seed_globals(torch.initial_seed() + 1)
             returned = executor(data, with_output=True)
             if returned is None and (place := self._stated.params.get("result")) is not None:
                 returned = selected(data, place)
@@ -87,7 +89,7 @@ class Executor(Reference):
         return next((one for one in reversed(found) if issubclass(one, BaseApi)), found[-1])
 
     def _started(self, module: ModuleType, call: Call) -> tuple[Any, InputDataset]:
-        OpsDataset.seed_everything(self._seed)
+        seed_globals(self._seed)
         data = InputDataset()
         parameters = torch_parameters(call.case, call.inputs)
         receivers = int(bool(self._stated.params.get("receiver")))

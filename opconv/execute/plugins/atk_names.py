@@ -4,15 +4,15 @@ Any other name, such as those of the device side, is a placeholder.
 """
 
 import logging
-import random
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import torch
 
 from opconv.execute.call import flattened
+from opconv.execute.chance import seed_globals
+from opconv.execute.functions import torch_function
 from opconv.execute.plugins.placeholders import Placeholder
 
 _STAR_IMPORT = (
@@ -49,9 +49,7 @@ class InputDataset:
 class OpsDataset:
     @staticmethod
     def seed_everything(seed: int = 0) -> None:
-        random.seed(seed)
-        np.random.seed(seed)
-        torch.default_generator.manual_seed(seed)
+        seed_globals(seed)
 
 
 class BaseApi:
@@ -87,8 +85,6 @@ class FunctionApi(BaseApi):
     """The default executor. ATK evaluates the case's name; here it is looked up among torch's operators."""
 
     def __call__(self, input_data: InputDataset, with_output: bool = False) -> Any:
-        from opconv.execute.functions import torch_function
-
         result = torch_function(self.api_name)(*input_data.args, **input_data.kwargs)
         return result if self.output is None else selected(input_data, self.output)
 
