@@ -2,27 +2,52 @@
 
 import re
 from collections import Counter
+from functools import cache
 from typing import TYPE_CHECKING
 
 from opconv.cli.console import say, say_findings
+from opconv.support.words import counted
 
 if TYPE_CHECKING:
     from opconv.convert.losses import Loss, Losses
 
+_MOST_REASONS = 8
+_MOST_KEYS = 12
+
 
 def say_losses(losses: "Losses") -> None:
-    """The losses in groups, then what the target's tool will object to."""
-
-    def group(loss: "Loss") -> tuple[str, str, str]:
-        return (
-            loss.kind,
-            re.sub(r"\[\d+\]", "[]", loss.field or "case"),
-            loss.message if loss.kind == "refused" else "",
-        )
-
-    examples = {group(loss): loss for loss in reversed(losses.items)}
-    for key, count in Counter(map(group, losses.items)).items():
-        loss = examples[key]
-        more = f", and {count - 1:,} more" if count > 1 else ""
-        say(f"{loss.kind} {loss.field or 'case'}: {loss.message}\n  in case {loss.case} of {loss.path}{more}")
+    """Losses grouped by field, what the target's tool will object to, and refusals grouped by reason."""
+    by_field: dict[tuple[str, str], list[Loss]] = {}
+    by_reason: dict[str, list[Loss]] = {}
+    for loss in losses.items:
+        if loss.kind == "refused":
+            by_reason.setdefault(loss.message, []).append(loss)
+        else:
+            by_field.setdefault((loss.kind, _general(loss.field)), []).append(loss)
+    for (_, field), group in sorted(by_field.items(), key=lambda item: -len(item[1])):
+        keys = [key for key, _ in Counter(loss.field or "" for loss in group).most_common()]
+        if field == "extras" and len(keys) > 1:
+            more = ", ..." * (len(keys) > _MOST_KEYS)
+            names = ", ".join(key.removeprefix("extras.") for key in keys[:_MOST_KEYS])
+            _say_group(group, "extras", f"the file has no place for {names}{more}")
+        else:
+            _say_group(group, group[0].field if len(keys) == 1 else field, group[0].message)
     say_findings(losses.objections)
+    reasons = sorted(by_reason.values(), key=lambda group: -len(group))
+    for group in reasons[:_MOST_REASONS]:
+        _say_group(group, group[0].field, group[0].message)
+    if rest := reasons[_MOST_REASONS:]:
+        say(f"refused {counted(sum(map(len, rest)), 'more case')}, for {counted(len(rest), 'other reason')}")
+
+
+@cache
+def _general(field: str | None) -> str:
+    if field and field.startswith("extras."):
+        return "extras"
+    return re.sub(r"\[\d+\](\.items\[\d+\])?", "[]", field or "case")
+
+
+def _say_group(group: "list[Loss]", field: str | None, message: str) -> None:
+    first, others = group[0], len({(loss.path, loss.case) for loss in group}) - 1
+    more = f", and {counted(others, 'more case')}" if others else ""
+    say(f"{first.kind} {field or 'case'}: {message}\n  in case {first.case} of {first.path}{more}")

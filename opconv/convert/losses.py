@@ -10,12 +10,14 @@ from opconv.model.case import Case
 from opconv.model.findings import Finding
 from opconv.support.words import shown
 
+Kind = Literal["dropped", "approximated", "refused"]
 
-class Loss(Struct, frozen=True):
+
+class Loss(Struct, frozen=True, gc=False):
     path: str
     case: str
     field: str | None
-    kind: Literal["dropped", "approximated", "refused"]
+    kind: Kind
     message: str
 
 
@@ -32,18 +34,25 @@ class Losses(Struct):
             Finding(remark.rule, "warning", message, _path(case), case=case.name, field=remark.field)
         )
 
+    def add(self, case: Case, field: str | None, kind: Kind, message: str) -> None:
+        self.items.append(Loss(_path(case), case.name, field, kind, message))
+
+    def absorb(self, other: "Losses") -> None:
+        self.items += other.items
+        self.objections += other.objections
+        self.written += other.written
+
     def refuse(self, case: Case, error: Unreadable) -> None:
-        self.items.append(Loss(_path(case), case.name, error.remark.field, "refused", error.remark.message))
+        self.add(case, error.remark.field, "refused", error.remark.message)
 
     def compare(self, case: Case, read_back: Case) -> None:
         self.written += 1
         for field, old, new in changes(case, read_back):
             if new is MISSING:
-                loss = Loss(_path(case), case.name, field, "dropped", f"the file cannot state {shown(old)}")
+                self.add(case, field, "dropped", f"the file cannot state {shown(old)}")
             else:
                 was = "nothing" if old is MISSING else shown(old)
-                loss = Loss(_path(case), case.name, field, "approximated", f"{was} becomes {shown(new)}")
-            self.items.append(loss)
+                self.add(case, field, "approximated", f"{was} becomes {shown(new)}")
 
 
 def _path(case: Case) -> str:

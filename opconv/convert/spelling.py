@@ -87,6 +87,9 @@ def respelled(
         except Unreadable:
             return None
 
+    if not candidates:
+        written = build(())
+        return written, read(written)
     whole = attempt(candidates)
     if whole and meaning(whole[1]) == meaning(case):
         return whole
@@ -95,7 +98,7 @@ def respelled(
     gaps = _gaps(case, best[1])
     kept: list[Spelt] = []
     # Halving finds the few stale spellings of an edited case in few readings.
-    groups = [candidates] if candidates else []
+    groups = [candidates]
     for _ in range(_MOST_ATTEMPTS):
         if not groups:
             break

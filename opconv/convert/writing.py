@@ -1,15 +1,21 @@
 """Writing cases in one of the tools' formats, to a file or to a folder that mirrors their sources."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import count
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
 from opconv.convert.atk import writer as atk
 from opconv.convert.casefile import CaseFile, ReadOptions, Unreadable
 from opconv.convert.losses import Losses
+from opconv.convert.migration.ledger import Ledger
+from opconv.convert.migration.moves import Means, Move, migrate
+from opconv.convert.migration.places import customary_path
+from opconv.convert.migration.targets import Tool
 from opconv.convert.msopst import writer as msopst
 from opconv.convert.msopst.words import MOST_ENTRIES
 from opconv.convert.reading import read_source
@@ -21,28 +27,24 @@ from opconv.model.codec import inconsistency
 from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError
 
-Target = Literal["atk", "msopst", "ttk"]
+Target = Tool
 SUFFIXES: dict[Target, str] = {"atk": ".json", "msopst": ".json", "ttk": ".csv"}
 
 
-def render(cases: Sequence[Case], to: Target, losses: Losses, dialect: Dialect | None = None) -> list[str]:
+def render(
+    entries: Sequence[Case | Move], to: Target, losses: Losses, dialect: Dialect | None = None
+) -> list[str]:
     """The file's text: none if every case is refused, several if the tool cannot load them as one file."""
-    own = []
-    for case in cases:
+    ledger, sound = Ledger(), []
+    for case in ledger.admit(entries, to):
         if fault := inconsistency(case):
-            losses.refuse(case, Unreadable(*fault))
-        elif case.source is None or case.source.format == to:
-            own.append(case)
+            ledger.refuse(case, Unreadable(*fault))
         else:
-            message = f"converting {case.source.format} cases to {to} is not supported yet"
-            losses.refuse(case, Unreadable("source.format", message))
-    if not own:
-        return []
-    return (
-        ttk.write(own, losses, dialect)
-        if to == "ttk"
-        else (atk if to == "atk" else msopst).write(own, losses)
-    )
+            sound.append(case)
+    write = partial(ttk.write, dialect=dialect) if to == "ttk" else (atk if to == "atk" else msopst).write
+    texts = write(sound, ledger) if sound else []
+    losses.absorb(ledger)
+    return texts
 
 
 def is_file_target(output: Path, to: Target) -> bool:
@@ -78,60 +80,111 @@ def mirrored(folder: Path, source: str, to: Target, texts: list[str]) -> dict[Pa
     return dict(zip(targets, texts, strict=True))
 
 
+class _Migrated(NamedTuple):
+    source: str
+    customary_path: str
+    texts: list[str]
+    referenced: list[str]
+
+
 class Conversion(Struct):
-    """The output files of one run. All are held until the last is known, so that a clash writes none."""
+    """The output files of one run. All are held until the last is known, so that a clash writes none.
+
+    `means` is a function, so that each worker process makes its own.
+    """
 
     output: Path
     to: Target
     dialect: Dialect | None
     is_one_file: bool
+    means: Callable[[], Means]
     read: int = 0
-    waiting: list[Case] = []
+    waiting: list[CaseFile] = []
+    unplaced: list[_Migrated] = []
     texts: dict[Path, str] = {}
     origins: dict[str, str] = {}
     referenced: set[Path] = set()
     losses: Losses = field(default_factory=Losses)
 
     def empty(self) -> "Conversion":
-        return Conversion(self.output, self.to, self.dialect, self.is_one_file)
+        return Conversion(self.output, self.to, self.dialect, self.is_one_file, self.means)
 
     def add(self, file: CaseFile) -> None:
         self.read += len(file.cases)
         if self.is_one_file:
-            self.waiting += file.cases
+            self.waiting.append(CaseFile(file.path, file.format, file.cases))
             return
-        by_source: dict[str, list[Case]] = {}
-        for case in file.cases:
-            by_source.setdefault((case.source and case.source.path) or file.path, []).append(case)
-        for source, cases in by_source.items():
-            texts = render(cases, self.to, self.losses, self.dialect)
-            self._claim(mirrored(self.output, source, self.to, texts), source, cases)
+        groups: dict[tuple[str, str | None], list[Case | Move]] = {}
+        for entry in self._entries(file):
+            stated = entry.bound.stated if isinstance(entry, Move) else entry
+            source, place = (stated.source and stated.source.path) or file.path, None
+            if isinstance(entry, Move) and entry.leaves_home:
+                place = customary_path(source, entry.written, self.to, self.dialect)
+            groups.setdefault((source, place), []).append(entry)
+        for (source, place), entries in groups.items():
+            texts = render(entries, self.to, self.losses, self.dialect)
+            if place is None:
+                self._claim(mirrored(self.output, source, self.to, texts), source, _files(entries))
+            else:
+                self.unplaced.append(_Migrated(source, place, texts, _files(entries)))
 
     def absorb(self, part: "Conversion") -> None:
         self.read += part.read
         self.waiting += part.waiting
+        self.unplaced += part.unplaced
         self.referenced |= part.referenced
-        self.losses.items += part.losses.items
-        self.losses.objections += part.losses.objections
-        self.losses.written += part.losses.written
+        self.losses.absorb(part.losses)
         for path, text in part.texts.items():
             self._claim({path: text}, part.origins[str(path).casefold()], ())
 
     def finish(self) -> None:
-        if self.waiting:
-            texts = render(self.waiting, self.to, self.losses, self.dialect)
-            self._claim(one_file(self.output, texts), "", self.waiting)
+        if entries := [entry for file in self.waiting for entry in self._entries(file)]:
+            texts = render(entries, self.to, self.losses, self.dialect)
+            self._claim(one_file(self.output, texts), "", _files(entries))
+        for migrated in self.unplaced:
+            self._place(migrated)
+
+    def _place(self, migrated: _Migrated) -> None:
+        """A name that is taken gets a number. In the sources' own tree, so does that of another file."""
+        [mirror] = mirrored(self.output, migrated.source, self.to, [""])
+        is_own_tree = os.path.realpath(mirror.parent) == os.path.realpath(
+            Path(migrated.source.replace("\0", "")).parent
+        )
+        stem, _, suffix = migrated.customary_path.rpartition(".")
+        for number in count(1):
+            name = f"{stem}_{number}.{suffix}" if number > 1 else migrated.customary_path
+            placed = mirrored(self.output, name, self.to, migrated.texts)
+            if not any(
+                str(path).casefold() in self.origins
+                or (is_own_tree and path.is_file() and path.read_bytes() != text.encode())
+                for path, text in placed.items()
+            ):
+                self._claim(placed, migrated.source, migrated.referenced)
+                return
 
     def left_behind(self) -> list[Path]:
         return sorted(path for path in self.referenced if not os.path.exists(path))  # noqa: PTH110 (never raises)
 
-    def _claim(self, texts: dict[Path, str], source: str, cases: Sequence[Case]) -> None:
+    def _entries(self, file: CaseFile) -> Iterator[Case | Move]:
+        outcomes = migrate(file, self.to, self.dialect, self.means())
+        for case, outcome in zip(file.cases, outcomes, strict=True):
+            if isinstance(outcome, Unreadable):
+                self.losses.refuse(case, outcome)
+            else:
+                yield outcome
+
+    def _claim(self, texts: dict[Path, str], source: str, files: Sequence[str]) -> None:
         for path, text in texts.items():
             key = str(path).casefold()  # as on Windows and macOS
             if key in self.origins:
                 raise OpconvError(f"{self.origins[key]} and {source} would both be written to {path}")
             self.origins[key], self.texts[path] = source, text
-            self.referenced.update(path.parent / name for case in cases for _, name in referenced_files(case))
+            self.referenced.update(path.parent / name for name in files)
+
+
+def _files(entries: Sequence[Case | Move]) -> list[str]:
+    cases = (entry.written if isinstance(entry, Move) else entry for entry in entries)
+    return list({name for case in cases for _, name in referenced_files(case)})
 
 
 def convert_source(

@@ -37,10 +37,26 @@ class LintSettings(RuleChoice, frozen=True):
     paths: dict[str, RuleChoice] = {}
 
 
+class OutputMapping(Table, frozen=True):
+    like: str | None = None
+    dtype: str | None = None
+    shape: tuple[Annotated[int, Meta(ge=0)], ...] | None = None
+
+
+class ApiMapping(Table, frozen=True):
+    """What `convert` may not guess about the cases of one API."""
+
+    arguments: dict[str, str] = {}
+    values: dict[str, Any] = {}
+    outputs: tuple[OutputMapping, ...] = ()
+    kernel: str | None = None
+
+
 class Settings(Table, frozen=True):
     ops: tuple[str, ...] = ()
     limits: Limits = Limits()
     lint: LintSettings = LintSettings()
+    convert: dict[str, ApiMapping] = {}
     operators: dict[str, dict[str, Any]] = {}
 
 

@@ -77,7 +77,7 @@ def test_finding_no_case_leaves_an_old_output_alone(opconv, tmp_path):
         ("to-canonical rows.csv --header a,b", "--header must name"),
         ("convert rows.csv --to ttk -o .", "also an input"),
         ("convert rows.csv --to ttk -o out.json", "written as .csv"),
-        ("convert rows.csv --to atk -o out.json", "not supported yet"),
+        ("convert rows.csv --to msopst --dialect e2e -o out.json", "msopst has no e2e cases"),
     ],
 )
 def test_a_command_that_cannot_run_gives_status_2_and_writes_nothing(
@@ -101,7 +101,7 @@ def test_losses_are_shown_and_reported_and_lossless_writes_nothing(opconv, tmp_p
     done = opconv(*arguments, "--report", "report.json", stdin=text)
     assert (done.returncode, "dropped seed" in done.stderr) == (0, True)
     report = json.loads((tmp_path / "report.json").read_text())
-    assert (report["version"], report["summary"]) == (1, {"read": 1, "written": 1})
+    assert (report["version"], report["summary"]) == (1, {"read": 1, "written": 1, "refused": 0})
     assert [(loss["case"], loss["field"], loss["kind"]) for loss in report["losses"]] == [
         ("one", "seed", "dropped")
     ]

@@ -67,6 +67,11 @@ def write(cases: Sequence[Case], losses: Losses) -> list[str]:
     return [_text(header, entries[start : start + room]) for start in range(0, len(entries), room)]
 
 
+def objection(case: Case) -> Remark | None:
+    """Why msOpST would refuse a file that holds the case."""
+    return min(_read(_build(case, ()), None)[1], key=str, default=None)
+
+
 def _origin(case: Case) -> object:
     stem = _SUB_CASE_NAME.fullmatch(case.name)
     return (case.source.path, case.source.line, stem and stem[1]) if case.source else None

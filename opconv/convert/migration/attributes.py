@@ -1,0 +1,66 @@
+"""Attribute values in the type that their parameter declares."""
+
+from typing import Any
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from opconv.model.case import Attr, attr_type
+from opconv.model.data import is_number
+from opconv.model.dtypes import dtype_name
+from opconv.operators.readers.text import DTYPE_CODES
+
+_NUMBERS = {"int": int, "float": float, "bool": bool}
+_DTYPES_BY_CODE = {code: name for name, code in DTYPE_CODES.items()}
+
+
+def typed(attr: Attr, declared: str | None) -> Attr | None:
+    """The same value under the declared type: 1.0 for 1, a dtype for its code. None if it has none."""
+    if declared is None or (declared in (attr.type, "any") and attr.type != "dtype"):
+        return attr
+    if attr.value is UNSET or attr.value is None:
+        return attr
+    if attr.type == "dtype" and declared == "int":
+        return attr if attr.value in DTYPE_CODES else None
+    if "string" in attr.type and declared.endswith("float"):
+        return None
+    try:
+        return replace(attr, type=declared, value=_converted(attr.value, declared))
+    except ValueError:
+        return None
+
+
+def _converted(value: Any, kind: str) -> Any:
+    if kind.startswith("list_") and isinstance(value, list):
+        return [_converted(item, kind[5:]) for item in value]
+    if kind == "dtype" and isinstance(value, str | int) and not isinstance(value, bool):
+        name = dtype_name(value) if isinstance(value, str) else _DTYPES_BY_CODE.get(value)
+        if name in DTYPE_CODES or isinstance(value, int):
+            return name or value
+    elif isinstance(value, str):
+        if kind == "string" or (kind == "float" and is_number(value)):
+            return value
+    elif isinstance(value, int | float) and kind in _NUMBERS and abs(value) < 2**1000:
+        converted = _NUMBERS[kind](value)
+        if converted == value:
+            return converted
+    raise ValueError(value)
+
+
+def with_dtype_code(attr: Attr) -> Attr:
+    """A dtype as the number that C and the kernels know it by."""
+    if attr.type == "dtype" and isinstance(attr.value, str) and attr.value in DTYPE_CODES:
+        return replace(attr, type="int", value=DTYPE_CODES[attr.value])
+    return attr
+
+
+def attr_of(name: str | None, value: Any) -> Attr:
+    return Attr(name=name, type=attr_type(value), value=value)
+
+
+def dtype_of(value: Any) -> str:
+    """The dtype that an attribute names, in words or by its code."""
+    name = dtype_name(value) if isinstance(value, str) else _DTYPES_BY_CODE.get(value)
+    if name is None or name == "undefined":
+        raise ValueError(f"{value!r} names no dtype")
+    return name

@@ -1,0 +1,101 @@
+"""Where a migrated case, read back and bound, differs from what its source meant."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct, to_builtins
+
+from opconv.model.case import Attr, Case, Operand, OperandList, members
+from opconv.model.codec import to_json
+from opconv.support.words import shown
+
+
+class Note(NamedTuple):
+    """A loss that does not know its case yet."""
+
+    field: str
+    kind: Literal["dropped", "approximated"]
+    message: str
+
+
+# The translation names what it does to these, or they are compared part by part.
+_APART = ("op", "level", "inputs", "outputs", "attrs", "call", "source", "extras")
+_PLAIN_FIELDS = [field for field in Case.__struct_fields__ if field not in _APART]
+_ADVICE = {
+    "reference": "the target tool needs a reference of its own, and whatever this one did to inputs is lost",
+    "compare": "the target tool's default comparison applies",
+    "seed": "other random values will be drawn",
+    "dynamic": "only the static shape is run",
+}
+
+
+def differences(meant: Case, got: Case) -> Iterator[Note]:
+    yield from _fields("", meant, got, _PLAIN_FIELDS)
+    yield from _operands("inputs", meant.inputs, got.inputs)
+    if meant.outputs is not None and got.outputs is None:
+        yield Note("outputs", "dropped", "the file cannot state the dtypes and shapes of outputs")
+    elif meant.outputs is not None:
+        yield from _operands("outputs", meant.outputs, got.outputs or ())
+    if to_json(meant.attrs) != to_json(got.attrs):
+        yield from _attrs(meant.attrs, got.attrs)
+    for key, value in meant.extras.items():
+        if key not in got.extras or got.extras[key] != value:
+            yield Note(f"extras.{key}", "dropped", f"the file has no place for {shown(value)}")
+
+
+def _operands(side: str, meant: Sequence[Operand], got: Sequence[Operand]) -> Iterator[Note]:
+    found = list(members(got))
+    if len(list(members(meant))) != len(found):
+        yield Note(side, "approximated", f"they read back as {len(found)} operands of another form")
+        return
+    if len(meant) != len(got) or [type(one) for one in meant] != [type(one) for one in got]:
+        yield Note(side, "approximated", "a list becomes separate tensors, or an operand changes its kind")
+    remaining = iter(found)
+    for place, operand in enumerate(meant):
+        for position, old in enumerate(members([operand])):
+            new = next(remaining)
+            if type(old) is type(new):
+                item = f".items[{position}]" if type(operand) is OperandList else ""
+                # Names are the definition's on both sides; the source's own are judged before binding.
+                yield from _fields(f"{side}[{place}]{item}.", old, new, old.__struct_fields__[1:])
+
+
+def _attrs(meant: Sequence[Attr], got: Sequence[Attr]) -> Iterator[Note]:
+    found = {attr.name: attr for attr in got}
+    for place, old in enumerate(meant):
+        new, field = found.pop(old.name, None), f"attrs[{place}]"
+        if new is None:
+            yield Note(field, "dropped", f"{old.name} = {shown(old.value)} is not written")
+        elif not _same((old.value, old.data, old.items), (new.value, new.data, new.items)):
+            yield Note(field, "approximated", f"{old.name} = {shown(old.value)} becomes {shown(new.value)}")
+        elif old.type != new.type and old.value is not None:
+            yield Note(field, "approximated", f"{old.name} changes its type from {old.type} to {new.type}")
+    for new in found.values():
+        yield Note("attrs", "approximated", f"{new.name} = {shown(new.value)} is added")
+
+
+def _fields(prefix: str, meant: Struct, got: Struct, names: Sequence[str]) -> Iterator[Note]:
+    for name in names:
+        old, new = getattr(meant, name), getattr(got, name)
+        if old is new or _same(old, new):
+            continue
+        if new in (None, ()) or (new == 0 and name != "enabled"):
+            advice = f"; {_ADVICE[name]}" if name in _ADVICE else ""
+            yield Note(prefix + name, "dropped", f"the file cannot state {described(old)}{advice}")
+        else:
+            yield Note(prefix + name, "approximated", f"{described(old)} becomes {described(new)}")
+
+
+def _same(old: Any, new: Any) -> bool:
+    """1 is 1.0, since a dtype or a declaration decides the type, but -0.0 is not 0."""
+    return bool(old == new) and repr(old).count("-0.0") == repr(new).count("-0.0")
+
+
+def described(value: Any) -> str:
+    """A field's value for a message: `uniform(low=-1, high=1)`."""
+    if not isinstance(value, Struct):
+        return "nothing" if value is None else shown(value)
+    parts = to_builtins(value)
+    title = next((parts.pop(key) for key in ("dist", "kind", "method") if key in parts), "")
+    listed = ", ".join(key if part is True else f"{key}={shown(part)}" for key, part in parts.items())
+    return f"{title}({listed})" if listed else title

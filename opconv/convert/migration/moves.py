@@ -1,0 +1,240 @@
+"""From a case as it was read to the case that is written, and what the journey loses."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from msgspec.structs import replace
+
+from opconv.convert.casefile import CaseFile, Unreadable
+from opconv.convert.migration import framework, kernels, levels
+from opconv.convert.migration.arguments import arguments_of, assembled
+from opconv.convert.migration.differences import Note, described, differences
+from opconv.convert.migration.outputs import Results, with_outputs
+from opconv.convert.migration.targets import Tool, in_conventions
+from opconv.convert.ttk.columns import Dialect
+from opconv.convert.ttk.reader import LEVELS
+from opconv.model.case import Case, Level, OperandList, Scalar, members
+from opconv.model.codec import inconsistency
+from opconv.model.data import Constant
+from opconv.operators.binder import Binder, Bound
+from opconv.operators.binding import bind
+from opconv.operators.catalog import Catalog, chip_of
+from opconv.operators.signature import Found, Signature
+from opconv.support.settings import ApiMapping
+
+_UNMAPPED = ApiMapping()
+
+
+@dataclass(frozen=True)
+class Means:
+    """What migration knows of operators, and what it needs from the packages that it may not import."""
+
+    catalog: Catalog
+    mappings: Mapping[str, ApiMapping]
+    pin: Callable[[Case], Case]
+    overloads: framework.Overloads
+    reference_outputs: Callable[[CaseFile, Sequence[Case]], Sequence[Results]]
+
+
+@dataclass
+class Move:
+    """`meant` is the source's meaning at the target's level; `written` is that in the target's terms."""
+
+    bound: Bound
+    level: Level
+    meant: Case
+    written: Case
+    signature: Signature | None
+    found: Found | None
+    notes: list[Note] = field(default_factory=list)
+
+    @property
+    def leaves_home(self) -> bool:
+        """Whether the case belongs in another file than the one that it came from."""
+        stated, written = self.bound.stated, self.written
+        is_foreign = stated.source and written.source and stated.source.format != written.source.format
+        return bool(is_foreign) or stated.level != written.level
+
+    def losses(self, read_back: Case) -> Iterator[Note]:
+        yield from self.notes
+        signature = self.signature
+        try:
+            if signature is None:
+                has_constants = len(read_back.attrs) > len(self.meant.attrs) and read_back.level == "kernel"
+                got = kernels.with_constants_of(self.meant, read_back) if has_constants else read_back
+            elif signature.level == "api":
+                got = assembled(read_back, signature, arguments_of(read_back, signature, _UNMAPPED, []))
+            else:
+                got = kernels.settled(bind(read_back, signature), signature)
+        except Unreadable:
+            got = read_back
+        yield from differences(self.meant, got)
+        yield from _lost_names(self.bound.stated, got if signature else read_back)
+
+
+def _target_level(case: Case, to: Tool, dialect: Dialect | None) -> Level:
+    if dialect:
+        return LEVELS[dialect]
+    is_foreign = case.source is not None and case.source.format != to
+    if to == "msopst" and case.level == "api":
+        return "kernel"
+    return "api" if to == "atk" and case.level == "kernel" and is_foreign else case.level
+
+
+def migrate(
+    file: CaseFile, to: Tool, dialect: Dialect | None, means: Means
+) -> list[Case | Move | Unreadable]:
+    """For each case: itself if it is in the target's terms already, else its move or why it has none."""
+    binder = Binder(means.catalog, file.path, file.format == "canonical")
+    results: list[Case | Move | Unreadable] = []
+    for case in file.cases:
+        level = _target_level(case, to, dialect)
+        try:
+            if fault := inconsistency(case):
+                raise Unreadable(*fault)
+            results.append(
+                case if _is_native(case, binder, to, level) else _begun(binder(case), to, level, means)
+            )
+        except Unreadable as refusal:
+            results.append(refusal)
+    # References are run for a whole file at once.
+    waiting = {
+        place: move
+        for place, move in enumerate(results)
+        if isinstance(move, Move) and _needs_outputs(move, to)
+    }
+    calls = [(move.meant, move.bound.stated, move.signature) for move in waiting.values()]
+    outcomes = with_outputs(calls, means.mappings, partial(means.reference_outputs, file))
+    for place, outcome in zip(waiting, outcomes, strict=True):
+        if isinstance(outcome, Unreadable):
+            results[place] = outcome
+        else:
+            waiting[place].meant = outcome
+    for place, move in enumerate(results):
+        if isinstance(move, Move):
+            try:
+                _finish(move, to, dialect, means)
+            except Unreadable as refusal:
+                results[place] = refusal
+    return results
+
+
+def _is_native(case: Case, binder: Binder, to: Tool, level: Level) -> bool:
+    if case.level != level or (case.source and case.source.format != to):
+        return False
+    # A bound case says things that its own format has to say in another way.
+    if to == "ttk":
+        is_bound = any(operand.name for operand in case.inputs)
+    elif to == "msopst":
+        is_bound = any(isinstance(operand, OperandList) for operand in (*case.inputs, *(case.outputs or ())))
+    else:
+        is_bound = case.outputs is not None
+    return not is_bound or binder(case).signature is None
+
+
+def _needs_outputs(move: Move, to: Tool) -> bool:
+    level = move.level
+    return move.meant.outputs is None and level != "framework" and (to != "atk" or level != move.meant.level)
+
+
+def _begun(bound: Bound, to: Tool, level: Level, means: Means) -> Move:
+    """The case bound at its own level, or as a framework call."""
+    case, signature = bound.stated, bound.signature
+    notes: list[Note] = []
+    if to != "atk":
+        case = _pinned(case, means, notes)
+    if "framework" in (level, case.level):
+        if level != "framework" or to == "msopst":
+            raise Unreadable(
+                "level", f"a framework call such as {case.op} has no one API or kernel behind it"
+            )
+        translate = framework.as_e2e if to == "ttk" else framework.from_e2e
+        case = translate(case, means.overloads, notes)
+        return Move(bound, level, case, case, None, None, notes)
+    if signature is None and (case.level == "api" or level != case.level):
+        raise Unreadable("op", f"no readable declaration of {case.op} was found; give its folder with --ops")
+    if signature and case.level == "api":
+        mapping = means.mappings.get(signature.op, _UNMAPPED)
+        case = assembled(case, signature, arguments_of(case, signature, mapping, notes))
+    else:
+        if signature and (case := bind(pinned := case, signature)) is pinned:
+            raise Unreadable("inputs", f"the operands do not fit the definition of {signature.op}")
+        case = kernels.settled(case, signature)
+    return Move(bound, level, case, case, signature, bound.found, notes)
+
+
+def _pinned(case: Case, means: Means, notes: list[Note]) -> Case:
+    """Only ATK draws attributes. Its scalars are fixed too, since an output's shape may follow them."""
+    scalars = [member for member in members(case.inputs) if isinstance(member, Scalar)]
+    draws_scalars = case.seed is not None and any(not isinstance(one.data, Constant) for one in scalars)
+    if not draws_scalars and not any(attr.data or attr.items is not None for attr in case.attrs):
+        return case
+    pinned = means.pin(case)
+    for place, (old, new) in enumerate(zip(case.attrs, pinned.attrs, strict=True)):
+        if old != new:
+            drawn = described(old.data) if old.data else "a list with drawn members"
+            message = f"{drawn} is pinned to {described(new.value)} by the case's seed"
+            notes.append(Note(f"attrs[{place}].data", "approximated", message))
+    for place, (operand, fixed) in enumerate(zip(case.inputs, pinned.inputs, strict=True)):
+        if operand != fixed:
+            message = "a scalar that is drawn at run time is pinned by the case's seed"
+            notes.append(Note(f"inputs[{place}].data", "approximated", message))
+    return pinned
+
+
+def _finish(move: Move, to: Tool, dialect: Dialect | None, means: Means) -> None:
+    case, level, home = move.meant, move.level, move.bound.home
+    if move.signature and move.found and level != case.level:
+        old = move.signature
+        if level == "kernel":
+            mapping = means.mappings.get(old.op, _UNMAPPED)
+            move.found = levels.kernel_behind(old, move.found, mapping, means.catalog, home)
+        else:
+            move.found = levels.api_before(old.op, means.mappings, means.catalog, home)
+        assert move.found.signature
+        new = move.signature = move.found.signature.on(chip_of(home))
+        case = levels.as_other_level(case, old, new)
+        if level == "api":
+            case = assembled(case, new, arguments_of(case, new, _UNMAPPED, move.notes))
+        else:
+            case = kernels.settled(bind(case, new), new)
+        move.notes.append(
+            Note("level", "approximated", f"the {old.level} {old.op} becomes the {level} {new.op}")
+        )
+        move.meant = case
+    op = _spelt(move, to)
+    if case.level == "kernel" and move.signature is None:
+        message = f"without a definition (see --ops), the name {op}, lists and constant inputs are unchecked"
+        move.notes.append(Note("op", "approximated", message))
+    stated = _without_defaults(case, move.bound.stated, move.signature)
+    move.written = in_conventions(replace(stated, op=op), to, move.signature, dialect != "kernel")
+
+
+def _spelt(move: Move, to: Tool) -> str:
+    op, signature = move.meant.op, move.signature
+    if move.meant.level != "kernel" or to != "ttk":
+        return signature.op if signature else kernels.class_name(op) if move.meant.level == "kernel" else op
+    return (
+        kernels.ttk_name(signature, move.found.folder) if signature and move.found else kernels.snake_case(op)
+    )
+
+
+def _without_defaults(case: Case, stated: Case, signature: Signature | None) -> Case:
+    """Defaults that binding filled in stay the operator's own business."""
+    if signature is None or case.level != "kernel" or stated.level != "kernel":
+        return case
+    given = {getattr(signature.parameter_for(attr.name or ""), "name", attr.name) for attr in stated.attrs}
+    return replace(case, attrs=tuple(attr for attr in case.attrs if attr.name in given))
+
+
+def _lost_names(stated: Case, got: Case) -> Iterator[Note]:
+    """Names that are not the definition's own, or that no definition would give back."""
+    kept = {part.name for part in (*got.inputs, *got.attrs, *(got.outputs or ()))}
+    for operand in (*got.inputs, *(got.outputs or ())):
+        if isinstance(operand, OperandList):
+            kept.update(f"{operand.name}{place}" for place in range(len(operand.items)))
+    for side in ("inputs", "attrs", "outputs") if got.level != "framework" else ():
+        for place, part in enumerate(getattr(stated, side) or ()):
+            if part.name and part.name not in kept and (side != "attrs" or stated.level == "api"):
+                yield Note(f"{side}[{place}].name", "dropped", f"the name {part.name} is not kept")

@@ -1,0 +1,151 @@
+"""A bound case in the conventions of the tool that is to run it."""
+
+import re
+from functools import partial
+from typing import Any, Literal
+
+from msgspec.structs import replace
+
+from opconv.convert.casefile import Unreadable
+from opconv.convert.migration import ranges
+from opconv.convert.migration.attributes import with_dtype_code
+from opconv.convert.migration.kernels import constants_as_attrs, declared_attrs, each_member, flattened
+from opconv.convert.msopst.writer import objection
+from opconv.model.case import Absent, Attr, Case, Member, Reference, Scalar, Source, Tensor, members
+from opconv.operators.signature import Parameter, Signature
+
+Tool = Literal["atk", "msopst", "ttk"]
+TOOL_NAMES = {"atk": "ATK", "msopst": "msOpST", "ttk": "TTK"}
+_OWN_METHODS = ("ttk", "msopst")  # every other comparison is ATK's
+_ATK_REFERENCES = ("function", "module", "tensor_method", "executor")
+_NARROW_C_TYPES = ("float", "int8_t", "uint8_t", "int32_t", "uint32_t", "uint64_t")
+
+
+def in_conventions(case: Case, to: Tool, signature: Signature | None, keeps_dynamic: bool) -> Case:
+    """Whatever is left out or changed here shows when the written case is compared with `case`."""
+    if case.expect and to == "ttk":
+        raise Unreadable("expect", "the call must fail, and a TTK row cannot say so")
+    if not case.enabled and to != "ttk":
+        raise Unreadable("enabled", f"the case is disabled, and {TOOL_NAMES[to]} would run it")
+    if any(getattr(member, "dtype", "") is None for member in members((*case.inputs, *(case.outputs or ())))):
+        raise Unreadable("inputs", "an operand has no dtype, and no definition settles it")
+    method = case.compare and (case.compare.method if case.compare.method in _OWN_METHODS else "atk")
+    is_own = case.source is not None and case.source.format == to
+    plain = replace(
+        case,
+        reference=case.reference if is_own or _carries(case.reference, case, to) else None,
+        compare=case.compare if method == to else None,
+        source=Source(to, case.source and case.source.path),
+        extras=case.extras if is_own else {},
+    )
+    if to == "ttk":
+        return _for_ttk(plain, signature, keeps_dynamic)
+    return _for_msopst(plain, signature) if to == "msopst" else _for_atk(plain, signature)
+
+
+def _carries(reference: Reference | None, case: Case, to: Tool) -> bool:
+    """A reference is written for one tool's way of calling it, except a plain framework function."""
+    return reference is not None and (case.level == "framework" or case.source is None) and to != "msopst"
+
+
+def _with_data(nearest: Any, member: Member) -> Member:
+    return member if isinstance(member, Absent) else replace(member, data=nearest(member.data, member.dtype))
+
+
+def _for_ttk(case: Case, signature: Signature | None, keeps_dynamic: bool) -> Case:
+    if not all(attr.name for attr in case.attrs):
+        raise Unreadable("attrs", "an attribute has no name, and no definition gives it one; see --ops")
+    if case.level != "framework":
+        case = constants_as_attrs(replace(case, attrs=tuple(map(with_dtype_code, case.attrs))))
+    inputs = each_member(partial(_with_data, ranges.for_ttk), case.inputs)
+    if not keeps_dynamic:
+        inputs = each_member(lambda one: replace(one, dynamic=None) if type(one) is Tensor else one, inputs)
+    case = replace(case, name=re.sub(r"[^\w.-]", "_", case.name, flags=re.ASCII) or "case", inputs=inputs)
+    return _as_aclnn_row(case, signature) if signature and case.level == "api" else case
+
+
+def _as_aclnn_row(case: Case, signature: Signature) -> Case:
+    """Tensors in C order with the outputs among them, then the scalars."""
+    pairs = list(zip(signature.inputs, case.inputs, strict=True))
+    tensors = [operand for parameter, operand in pairs if parameter.kind == "tensor"]
+    # A scalar without a dtype is how the row says that one is null.
+    scalars = [
+        Scalar() if isinstance(operand, Absent) else operand
+        for parameter, operand in pairs
+        if parameter.kind == "scalar"
+    ]
+    steps = {parameter.name: f"outputs[{place}]" for place, parameter in enumerate(signature.outputs)}
+    steps |= {operand.name or "": f"inputs[{place}]" for place, operand in enumerate(tensors)}
+    owners = [operand.name for operand in case.inputs for _ in members([operand])]
+    moved = [operand.name for operand in tensors for _ in members([operand])]
+
+    def following(member: Member) -> Member:
+        if not isinstance(member, Tensor) or member.in_place is None:
+            return member
+        owner = owners[member.in_place]
+        return replace(member, in_place=member.in_place - owners.index(owner) + moved.index(owner))
+
+    return replace(
+        case,
+        inputs=(*tensors, *scalars),
+        outputs=each_member(following, case.outputs or ()),
+        call=tuple(steps[parameter.name] for parameter in signature.tensors),
+    )
+
+
+def _for_msopst(case: Case, signature: Signature | None) -> Case:
+    def stated(member: Member) -> Member:
+        if isinstance(member, Scalar):
+            raise Unreadable("inputs", "a kernel has no scalars")
+        if isinstance(member, Absent):
+            return member
+        # msOpST runs a compile-time shape without -1 or -2 as it stands.
+        dynamic = member.dynamic if member.dynamic and min(member.dynamic.shape, default=0) < 0 else None
+        data = ranges.for_msopst(member.data, member.dtype, member.stored_shape)
+        return replace(member, dynamic=dynamic, data=data)
+
+    case = replace(
+        case,
+        name=re.sub(r"\W", "_", case.name, flags=re.ASCII),  # it becomes part of a C++ identifier
+        inputs=flattened(each_member(stated, case.inputs)),
+        outputs=flattened(case.outputs or ()),
+        attrs=declared_attrs(case.attrs, signature),
+    )
+    if remark := objection(case):
+        field = "attrs" if (remark.field or "").startswith("attr") else "inputs"
+        raise Unreadable(field, remark.message.replace("msOpST refuses the file", "msOpST would refuse it"))
+    return case
+
+
+def _for_atk(case: Case, signature: Signature | None) -> Case:
+    attrs = case.attrs if case.level != "kernel" else declared_attrs(case.attrs, signature)
+    for attr in attrs:
+        if attr.type.startswith(("list_list", "dict", "complex")) or attr.value == []:
+            raise Unreadable(
+                "attrs", "ATK cannot state an attribute that is an empty list, nested or complex"
+            )
+    inputs = each_member(partial(_with_data, ranges.for_atk), case.inputs)
+    case = replace(case, inputs=inputs, outputs=None, attrs=attrs)
+    if case.reference and case.reference.kind not in _ATK_REFERENCES:
+        case = replace(case, reference=None)
+    if signature is None or case.level != "api":
+        return case
+    passed = [parameter for parameter in signature.parameters if parameter.role != "output"]
+    steps = {operand.name: f"inputs[{place}]" for place, operand in enumerate(inputs)}
+    steps |= {attr.name: f"attrs[{place}]" for place, attr in enumerate(attrs)}
+    values = {attr.name: attr for attr in attrs}
+    spelling = {
+        f"inputs[{place}]": words
+        for place, parameter in enumerate(passed)
+        if (words := _c_spelling(parameter, values.get(parameter.name)))
+    }
+    source = Source("atk", case.source and case.source.path, spelling=spelling)
+    return replace(case, call=tuple(steps[parameter.name] for parameter in passed), source=source)
+
+
+def _c_spelling(parameter: Parameter, attr: Attr | None) -> dict[str, str]:
+    """ATK passes an entry as the C type that its `type` and `dtype` name."""
+    if parameter.kind == "scalar" and not parameter.is_list:
+        return {"type": "scalar"}
+    c_type = (parameter.c_type or "").removeprefix("const ")
+    return {"dtype": c_type} if attr and attr.type in ("int", "float") and c_type in _NARROW_C_TYPES else {}
