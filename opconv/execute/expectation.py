@@ -13,7 +13,7 @@ from opconv.execute.drawing import case_seed, draw
 from opconv.execute.elements import WIDER, name_of
 from opconv.execute.reference import Reference
 from opconv.execute.storage import groups_of, unpack
-from opconv.execute.task import Broken, Contradiction, Skip, Task
+from opconv.execute.task import Broken, Contradiction, Task
 from opconv.layouts.strided import Array
 from opconv.model.case import Tensor, members
 
@@ -85,12 +85,11 @@ class Expectation:
         return self.call.widen() if self.reference.widens else self.call
 
     def _either(self, widened: bool) -> list[Array | None]:
-        first = self._compute(widened)
-        second = self._compute(not widened) if isinstance(first, Exception) else first
-        if isinstance(second, Exception):
-            assert isinstance(first, Exception)
-            raise second if isinstance(second, Skip) and not isinstance(first, Skip) else first
-        return self._held(second) if self.declared else second
+        # If both raise, the error of the call as the case states it is the one to report.
+        for precision in (widened, not widened, False):
+            if not isinstance(outcome := self._compute(precision), Exception):
+                return self._held(outcome) if self.declared else outcome
+        raise outcome
 
     def _compute(self, widened: bool) -> list[Array | None] | Exception:
         widened = widened and self._wide_call is not self.call

@@ -55,6 +55,10 @@ def _packet(name: str) -> Any:
     return getattr(torch.ops.aten, name, None)
 
 
+def _schemas(packet: Any) -> list[Any]:
+    return [getattr(packet, overload)._schema for overload in packet.overloads()]
+
+
 def _is_operator(found: Any, namespace: str, leaf: str) -> bool:
     if namespace == "torch.nn":
         return inspect.isclass(found) and found.__module__.startswith("torch.nn.modules.")
@@ -65,9 +69,7 @@ def _is_operator(found: Any, namespace: str, leaf: str) -> bool:
     if namespace == "torch.nn.functional":
         leaf = getattr(found, "__name__", leaf)
     packet = _packet(_NAMESPACES[namespace] + leaf)
-    return hasattr(packet, "overloads") and any(
-        "Tensor" in str(getattr(packet, overload)._schema) for overload in packet.overloads()
-    )
+    return hasattr(packet, "overloads") and any("Tensor" in str(schema) for schema in _schemas(packet))
 
 
 def function_name(case: Case) -> str:
@@ -86,6 +88,9 @@ def call_function(name: str, case: Case, inputs: Sequence[Any], device: str = "c
         (None if case.level == "kernel" else key, _dtype(value) if key and "dtype" in key else value)
         for key, value in torch_parameters(case, inputs, device)
     ]
+    if case.level == "framework" and name != case.op:
+        # The case's attributes are those of another function, and TTK passes on the ones that fit.
+        parameters = [(key, value) for key, value in parameters if key is None or _takes(function, key)]
     if inspect.isclass(function):
         if case.level == "kernel":
             parameters = parameters[len(inputs) :] + parameters[: len(inputs)]
@@ -105,6 +110,13 @@ def call_function(name: str, case: Case, inputs: Sequence[Any], device: str = "c
         if getattr(operand, "mutated", False) and case.call is None and value is not result
     ]
     return to_arrays([result, changed])
+
+
+def _takes(function: Any, key: str) -> bool:
+    if inspect.isfunction(function) or inspect.isclass(function):
+        return key in inspect.signature(function).parameters
+    packet = _packet(function.__name__.partition(".")[0])
+    return packet is None or any(key == one.name for schema in _schemas(packet) for one in schema.arguments)
 
 
 def _dtype(value: Any) -> Any:

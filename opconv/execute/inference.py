@@ -32,6 +32,7 @@ class Inference(Work[Inferred]):
     seed: int = 0
 
     def preload(self) -> None:
+        super().preload()
         with suppress(ImportError):
             import torch
 

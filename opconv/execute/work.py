@@ -10,10 +10,18 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from opconv.execute.task import Broken, Contradiction, Result, Skip, Task, result
+from opconv.execute.task import Broken, Contradiction, Result, Skip, Task, Verdict, result
 
 Answer = TypeVar("Answer")
 INSTALL_TORCH = "install the extra: pip install 'opconv[torch]', or pip install '.[torch]' in a clone"
+_VERDICTS: dict[type[Exception], Verdict] = {Skip: "skip", Contradiction: "fail", Broken: "error"}
+_SLOW_IMPORTS = (
+    "ml_dtypes",
+    "opconv.execute.body",
+    "torch",
+    "opconv.execute.functions",
+    "opconv.execute.plugins.atk",
+)
 _LIBRARIES = {"site-packages", "dist-packages"}
 _OWN = Path(__file__).parent.parent
 
@@ -26,9 +34,9 @@ class Work(Generic[Answer]):
 
     def preload(self) -> None:
         """Import what is slow, once, before processes are forked. It must start no thread and no device."""
-        if self.plugins:
+        for module in _SLOW_IMPORTS if self.plugins else ():
             with suppress(ImportError):
-                import_module("torch")
+                import_module(module)
 
     def start(self) -> None:
         """Get ready in the process that runs the batch. An `OpconvError` ends the whole run."""
@@ -42,21 +50,23 @@ def guarded(work: Work[Answer], task: Task) -> Answer | Result:
     answer: Answer | Result
     try:
         answer = work(task)
-    except Skip as reason:
-        answer = result(task, "skip", str(reason))
-    except Contradiction as fault:
-        answer = result(task, "fail", str(fault))
-    except Broken as fault:
-        answer = result(task, "error", str(fault))
-    except ModuleNotFoundError as error:
-        package = (error.name or "?").partition(".")[0]
-        help = f"; {INSTALL_TORCH}" if package == "torch" else ""
-        answer = result(task, "skip", f"needs the package {package}{help}")
     except BaseException as error:  # a plugin may call sys.exit
-        answer = result(task, "error", described(error))
+        answer = verdict_on(task, error)
     if isinstance(answer, Result):
         return replace(answer, seconds=round(time.perf_counter() - start, 4))
     return answer
+
+
+def verdict_on(task: Task, error: BaseException, reference: str | None = None) -> Result:
+    if isinstance(error, ModuleNotFoundError):
+        package = (error.name or "?").partition(".")[0]
+        error = Skip(
+            f"needs torch; {INSTALL_TORCH}" if package == "torch" else f"needs the package {package}"
+        )
+    for kind, verdict in _VERDICTS.items():
+        if isinstance(error, kind):
+            return result(task, verdict, str(error), None, reference)
+    return result(task, "error", described(error), None, reference)
 
 
 def described(error: BaseException) -> str:
