@@ -44,6 +44,8 @@ def _value(value: Any, parameter: Parameter, changes: Changes) -> Any:
     if names_dtype(parameter):
         return _dtype_value(value, parameter.name, changes)
     old, new, _ = next((change for change in changes if not change[2].is_input), changes[0])
+    if parameter.name == "quant_mode" and parameter.type == "int" and old != new:
+        raise Unsafe(f"no case shows which quant_mode goes with {new}")
     if parameter.name in _QUANTISING and old != new and parameter.default is not UNSET:
         is_rounded_away = new == "hifloat8" and parameter.default == "rint"
         return "round" if is_rounded_away else parameter.default
@@ -66,7 +68,7 @@ def _says(value: Any, dtype: str | None) -> bool:
 
 
 def _dtype_value(value: Any, name: str, changes: Changes) -> Any:
-    """The attribute speaks of an output whose dtype the inputs leave open, else of a tensor that it agrees with."""
+    """The attribute speaks of an output that the inputs leave open, else of a tensor that it agrees with."""
     if value == _AS_THE_INPUT:
         return value
     chosen = [change for change in changes if not change[2].is_input and not change[2].carried]

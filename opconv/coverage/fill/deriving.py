@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from opconv.coverage.fill.attributes import attrs_for, names_dtype
 from opconv.coverage.fill.formats import check_packing, in_formats
+from opconv.coverage.fill.sizes import MOST_ELEMENTS, shrunk, with_due_outputs
 from opconv.coverage.fill.targets import Target, Targets, Unsafe, changed, check_dtypes, family
 from opconv.coverage.fill.tolerances import compare_for
 from opconv.coverage.fill.values import data_for
 from opconv.coverage.hits import Given, can_cover, given_by
-from opconv.model.case import Case, Tensor, tensors
+from opconv.model.case import Attr, Case, Tensor, tensors
 from opconv.model.data import NON_FINITE, Constant, Uniform
 from opconv.operators.binder import Bound
 from opconv.operators.binding import bind
@@ -21,8 +22,7 @@ from opconv.operators.signature import Signature
 
 # Of the cases with the same dtypes and formats, only the best are tried.
 _MOST_ALIKE = 50
-# A case of this many elements runs at once, yet has more than one block.
-_FEWEST_ELEMENTS, _MOST_ELEMENTS = 2**6, 2**16
+_FEWEST_ELEMENTS = 2**6
 
 
 class Donor(NamedTuple):
@@ -49,7 +49,7 @@ def _oddness(case: Case, signature: Signature) -> float:
     given = [tensor for _, tensor in tensors(case)]
     sizes = [math.prod(tensor.shape) for tensor in given] or [1]
     bits = math.log2(max(sum(sizes), 1))
-    oddness = max(bits - math.log2(_MOST_ELEMENTS), math.log2(_FEWEST_ELEMENTS) - bits, 0) + bits / 100
+    oddness = max(bits - math.log2(MOST_ELEMENTS), 2 * (math.log2(_FEWEST_ELEMENTS) - bits), 0) + bits / 100
     oddness += 20 * (0 in sizes) + 3 * any(map(_has_special_data, given))
     defaults = {attr.name: attr.default for attr in signature.attrs if not names_dtype(attr)}
     for attr in case.attrs:
@@ -80,7 +80,7 @@ def distance(donor: Donor, targets: Targets) -> float:
 
 def derived(donor: Bound, targets: Targets, signature: Signature) -> Case:
     """The donor's bound case with the dtypes and formats of the targets, and all that depends on them."""
-    old = donor.case
+    old = shrunk(with_due_outputs(donor.case), targets)
     if old.reference and old.reference.kind == "files":
         raise Unsafe("the expected outputs are read from files")
     check_dtypes(old, targets)
@@ -92,8 +92,17 @@ def derived(donor: Bound, targets: Targets, signature: Signature) -> Case:
 
     case = changed(moved, targets, retyped)
     check_packing(case, old, targets)
-    # A reference that was never given a default need not expect one.
-    stated = {(signature.parameter_for(attr.name or "") or attr).name for attr in donor.stated.attrs}
-    defaults = [attr for attr in old.attrs if attr.name not in stated]
-    attrs = tuple(attr for attr in attrs_for(moved, targets, signature) if attr not in defaults)
+    attrs = _as_stated(attrs_for(moved, targets, signature), donor, signature)
     return replace(case, attrs=attrs, compare=compare_for(case, old))
+
+
+def _as_stated(attrs: Iterable[Attr], donor: Bound, signature: Signature) -> tuple[Attr, ...]:
+    """A golden takes attributes under the donor's names, and need not expect one that was left out."""
+    names = {
+        (signature.parameter_for(attr.name or "") or attr).name: attr.name for attr in donor.stated.attrs
+    }
+    return tuple(
+        replace(attr, name=names.get(attr.name, attr.name))
+        for attr in attrs
+        if attr.name in names or attr not in donor.case.attrs
+    )

@@ -74,7 +74,7 @@ def _bounds_given(case: Case, targets: Targets) -> list[int]:
     """What constant inputs may say about the last axis: its offset, size or padding."""
     bounds = []
     for tensor, target in paired(case, targets):
-        if target.integral and isinstance(tensor.data, Values | Constant):
+        if target.is_index and isinstance(tensor.data, Values | Constant):
             value: Any = tensor.data.values if isinstance(tensor.data, Values) else tensor.data.value
             while isinstance(value, list) and value:
                 value = value[-1]
@@ -91,8 +91,7 @@ def _stored(tensor: Tensor, target: Target, layout: str | None, groups: int) -> 
     stored = tensor.stored_format
     wanted = target.format or stored
     if stored in PLAIN_FORMATS:
-        # A declared ND takes any plain format that has no combination of its own.
-        if wanted == stored or (wanted == "ND" and stored not in (target.parameter.formats or ())):
+        if _passes_for(stored, target):
             return tensor
         if tensor.storage and (tensor.storage.strides or tensor.stored_shape != tensor.shape):
             raise Unsafe(f"{target.name} is not stored as its logical shape")
@@ -104,9 +103,16 @@ def _stored(tensor: Tensor, target: Target, layout: str | None, groups: int) -> 
     if isinstance(tensor.data, Values) and prod(tensor.shape) != max(tensor.shape, default=1):
         raise Unsafe(f"the values of {target.name} are listed in the order of {stored}")
     tensor = replace(tensor, storage=None)
+    if _passes_for(tensor.format, target):
+        return tensor
     if wanted in PLAIN_FORMATS:
         return _plain(tensor, target, wanted, _axes(tensor, layout))
     return _blocked(tensor, target, wanted, groups)
+
+
+def _passes_for(plain: str, target: Target) -> bool:
+    """A declared ND takes any plain format that has no combination of its own."""
+    return target.format in (None, plain) or (target.format == "ND" and plain not in target.formats)
 
 
 def _plain(tensor: Tensor, target: Target, wanted: str, axes: str) -> Tensor:
@@ -134,7 +140,7 @@ def _blocked(tensor: Tensor, target: Target, wanted: str, groups: int) -> Tensor
 
 def _naming_shapes(tensor: Tensor, target: Target, shapes: dict[tuple[int, ...], tuple[int, ...]]) -> Tensor:
     """A constant input such as `input_size` repeats the shape of another tensor."""
-    if target.integral and isinstance(tensor.data, Values):
+    if target.is_index and isinstance(tensor.data, Values):
         for old, new in shapes.items():
             if tensor.data.values == list(old):
                 return replace(tensor, data=Values(list(new)))

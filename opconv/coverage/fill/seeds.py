@@ -45,14 +45,21 @@ def _rows() -> dict[str, Row]:
         for row in KERNELS
         if row.family in _FAMILIES or (row.family is elementwise.like_input and len(row.inputs) == 1)
         for name in row.operators
+        if operator_key(name) not in _PARTICULAR
     }
+
+
+def takes_any_sizes(op: str) -> bool:
+    """Sizes that are equal need only stay equal, and those of 1 stay 1."""
+    row = _rows().get(operator_key(op))
+    return row is not None and row.family is not elementwise.foreach and "?" not in row.outputs
 
 
 def seed(op: str, signature: Signature) -> Case:
     """A case of float32 and int32 tensors, to be turned into each combination as any other case is."""
     key = operator_key(signature.op)
     row = _rows().get(key)
-    if row is None or key in _PARTICULAR or len(row.inputs) != len(signature.inputs):
+    if row is None or len(row.inputs) != len(signature.inputs):
         raise Unsafe("there is no kernel case to start from, and no shape rule that gives one")
     low, high = next(((low, high) for names, low, high in _DOMAINS if names.search(key)), (-4, 4))
     data = Uniform(low, high, include_bounds=True)
@@ -97,6 +104,8 @@ def _attr(parameter: Parameter) -> Attr | None:
         return Attr(name=parameter.name, type="int", value=0)
     if parameter.name in _AXES and kind in ("int", "list_int"):
         return Attr(name=parameter.name, type=kind, value=1 if kind == "int" else [1])
+    if parameter.name == "N" and kind == "int":
+        return Attr(name="N", type=kind, value=2)  # the length of the list
     if parameter.optional:
         return None
     if parameter.name in _SINGLE and kind == "float":

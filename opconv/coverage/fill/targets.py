@@ -18,15 +18,17 @@ class Unsafe(Exception):
 class Target(NamedTuple):
     """One parameter in the wanted combination. None leaves its dtype or format as it is.
 
-    A `carried` parameter has the dtype of one on the other side in every combination, as the input and
-    output of a transposition have. An `integral` one, such as an index, is an integer in all of them.
+    `formats` are all that are declared for it with these dtypes. A dtype is `carried` if a required input
+    and an output share it in every combination, as those of a transposition do. An index, a size or the
+    like is an integer in all of them.
     """
 
     parameter: Parameter
     dtype: str | None
     format: str | None
+    formats: frozenset[str | None]
     carried: bool
-    integral: bool
+    is_index: bool
 
     @property
     def name(self) -> str:
@@ -46,23 +48,33 @@ Targets = dict[tuple[str, str | None], Target]
 
 
 def targets_of(signature: Signature, combination: Combination) -> Targets:
+    whole = [_is_whole(parameter) for parameter in signature.tensors]
+    dtypes = [dtype for dtype, _ in combination]
+    siblings = [row for row in signature.combinations if [dtype for dtype, _ in row] == dtypes]
     targets: Targets = {}
-    for parameter, cell, carried in zip(signature.tensors, combination, _carried(signature), strict=True):
-        kinds = {DTYPES[name].kind if name in DTYPES else None for name in parameter.dtypes or ()}
-        targets[parameter.role, parameter.name] = Target(parameter, *cell, carried, kinds == {"int"})
+    for place, (parameter, carried) in enumerate(zip(signature.tensors, _carried(signature), strict=True)):
+        # Where every tensor is an integer, as in a bitwise operator, they hold plain values.
+        is_index = whole[place] and not (carried and all(whole))
+        rivals = frozenset(row[place][1] for row in siblings)
+        targets[parameter.role, parameter.name] = Target(
+            parameter, *combination[place], rivals, carried, is_index
+        )
     return targets
+
+
+def _is_whole(parameter: Parameter) -> bool:
+    return {DTYPES[name].kind if name in DTYPES else None for name in parameter.dtypes or ()} == {"int"}
 
 
 @lru_cache(16)
 def _carried(signature: Signature) -> list[bool]:
     columns = [
-        (tensor.role, tuple(row[place][0] for row in signature.combinations))
-        for place, tensor in enumerate(signature.tensors)
+        tuple(row[place][0] for row in signature.combinations) for place in range(len(signature.tensors))
     ]
-    return [
-        len(set(dtypes)) > 1 and any(role != other and dtypes == theirs for other, theirs in columns)
-        for role, dtypes in columns
-    ]
+    pairs = list(zip(signature.tensors, columns, strict=True))
+    taken = {column for tensor, column in pairs if tensor.role == "input" and not tensor.optional}
+    given = {column for tensor, column in pairs if tensor.role != "input"}
+    return [len(set(column)) > 1 and column in taken and column in given for column in columns]
 
 
 def paired(case: Case, targets: Targets) -> Iterator[tuple[Tensor, Target]]:
@@ -123,6 +135,6 @@ def _selects_mode(target: Target, old: str | None, new: str | None) -> bool:
     """In quantised operators, these dtypes decide which scales and offsets must be given."""
     if not target.is_input:
         return (family(old) == ("float", 16)) != (family(new) == ("float", 16))
-    if target.integral or (target.parameter.optional and "scale" not in target.name):
+    if target.is_index or (target.parameter.optional and "scale" not in target.name):
         return False
     return family(old) != family(new)

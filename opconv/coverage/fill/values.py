@@ -24,6 +24,8 @@ _SIGNIFICANT_BITS = {
 _SMALLEST_USEFUL = {4: 1.0, 8: 0.25}
 _SMALLEST_USEFUL_WIDE = 2.0**-10
 _FEWEST_INTEGERS = 5
+# Larger data belongs to a test of overflow.
+_PLAIN_SIZE = 1000
 # What the second input of an integer operator must keep to, as nothing is defined outside it.
 _SECOND_INPUTS = (
     (re.compile(r"(div(nonan)?|mod|remainder)(v\d)?$|^foreachdiv"), 1, 10),
@@ -47,20 +49,20 @@ def data_for(tensor: Tensor, target: Target, case: Case, targets: Targets) -> Da
             if operators.search(operator_key(case.op)):
                 return Constant(high) if tensor.const else Uniform(low, high, include_bounds=True)
     # Where all inputs are read on the host, as the bounds of a range are, they decide the output's shape.
-    is_exact = target.integral or all(other.parameter.value_depend for other in inputs)
+    is_exact = target.is_index or all(other.parameter.value_depend for other in inputs)
     if isinstance(data, Values) or (isinstance(data, Constant) and is_exact):
         return _same_values(data, dtype, is_exact, target.name) if is_new else data
     if isinstance(data, Constant) and (tensor.const or math.prod(tensor.shape) == 1):
-        keeps = not is_new and not result and data.value not in NON_FINITE
-        return data if keeps else Constant(number_for(data.value, dtype))
-    if target.integral:
+        is_plain = not isinstance(data.value, str) and abs(data.value) <= _PLAIN_SIZE
+        return data if is_plain and not is_new and not result else Constant(number_for(data.value, dtype))
+    if target.is_index:
         return _same_integers(data, dtype, target.name)
     if data is None or not isinstance(data, Uniform | Constant | Normal):
         if family(dtype.name) != ("float", 16) and is_new and data is not None:
             raise Unsafe(f"the distribution of {target.name} is not one for {dtype.name}")
         return data
     low, high = _bounds(data)
-    if not is_new and not result and low < high and _SMALLEST_USEFUL_WIDE <= max(-low, high) <= 1000:
+    if not is_new and not result and low < high and _SMALLEST_USEFUL_WIDE <= max(-low, high) <= _PLAIN_SIZE:
         return _without_specials(data)
     low, high = _range(low, high, dtype, result)
     return Uniform(low, high, include_bounds=getattr(data, "include_bounds", True))
@@ -124,10 +126,10 @@ def _same_integers(data: Data | None, dtype: DType, name: str) -> Data | None:
     if isinstance(data, Uniform):
         low, high = _bounds(data)
         # The least integer has no opposite.
-        low, high = max(low, -dtype.high, dtype.low), min(high, dtype.high)
-        if low < high:
+        low, high = math.ceil(max(low, -dtype.high, dtype.low)), math.floor(min(high, dtype.high))
+        if low <= high:
             include = tuple(value for value in data.include if _holds(dtype, value, True))
-            return replace(data, low=low, high=high, include=include or ())
+            return replace(data, low=low, high=high, include=include or ()) if low < high else Constant(low)
     raise Unsafe(f"the values of {name} do not fit {dtype.name}")
 
 
