@@ -2,7 +2,8 @@
 
 import importlib
 import math
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,7 @@ def decoded(value: Any, declared: Member | None) -> Array | None:
         array = array.view(element_type(dtype.name)[1])
     elif is_bytes and dtype.kind == "bool":
         array = array != 0
-    return array.reshape(shape) if array.size == count == 1 else array
+    return array
 
 
 def as_outputs(result: Any, case: Case) -> list[Array | None]:
@@ -82,4 +83,17 @@ def as_outputs(result: Any, case: Case) -> list[Array | None]:
     if case.outputs is None:
         return [as_array(value) for value in values]
     declared = list(members(case.outputs))
-    return [decoded(*pair) for pair in zip_longest(values[: len(declared)], declared)]
+    pairs = zip_longest(values[: len(declared)], declared)
+    return [_unfolded(decoded(value, output), output) for value, output in pairs]
+
+
+def _unfolded(array: Array | None, declared: Member) -> Array | None:
+    """The array in the declared shape, if it only merges neighbouring axes or differs by axes of 1.
+
+    Both tools compare flat arrays, so a golden that is right may be that careless about shapes.
+    """
+    if array is None or not isinstance(declared, Tensor) or declared.shape_from_data:
+        return array
+    shape = declared.stored_shape
+    fits = array.size == math.prod(shape) and {*accumulate(array.shape, mul)} <= {1, *accumulate(shape, mul)}
+    return array.reshape(shape) if fits else array

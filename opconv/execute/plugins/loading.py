@@ -7,10 +7,13 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
 from pathlib import Path
+from subprocess import CalledProcessError
 from types import ModuleType
 from typing import Any, TypeVar
 
+from opconv.execute.call import flattened
 from opconv.execute.plugins.placeholders import Placeholder, StandIn
 from opconv.execute.task import Broken, Contradiction, Skip
 
@@ -150,6 +153,10 @@ def _meaning(error: Exception, file: Path) -> Exception:
     text = " ".join(f"{cause} {getattr(cause, 'stderr', '')}" for cause in causes(error))
     if missing := _MISSING.search(text):
         return Skip(_NOT_INSTALLED.format(missing[1]))
+    if isinstance(error, CalledProcessError):  # its message went nowhere, but its script shows the imports
+        for package in re.findall(r"(?m)^import (\w+)", "\n".join(map(str, flattened(error.cmd)))):
+            if not find_spec(package):
+                return Skip(_NOT_INSTALLED.format(package))
     for device, pattern in _DEVICES.items():
         if pattern.search(text):
             return Skip(f"the plugin needs {device}")
@@ -157,4 +164,4 @@ def _meaning(error: Exception, file: Path) -> Exception:
     own = [frame for frame in frames if Path(frame.filename).parent == file.parent]
     place = f"{Path(own[-1].filename).name}:{own[-1].lineno}" if own else file.name
     first_line = str(error).strip().partition("\n")[0]
-    return Broken(f"{place}: {type(error).__name__}: {first_line}")
+    return Broken(f"{place}: {type(error).__name__}: {first_line[:300]}")

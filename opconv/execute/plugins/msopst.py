@@ -21,7 +21,6 @@ _TYPE_CODES = {"float32": "DT_FLOAT", "float64": "DT_DOUBLE", "bfloat16": "DT_BF
 class Expectation(Reference):
     arrays = "stored"
     widens = False  # msOpST never does, and these functions cast by the dtype that they are told
-    may_flatten = True
 
     def __init__(self, task: Task, target: str) -> None:
         file, _, self._function = target.rpartition(":")

@@ -30,8 +30,6 @@ _NOT_FOR_TORCH = ("implmode", "cubemathtype")
 
 
 class Golden(Reference):
-    may_flatten = True
-
     def __init__(self, task: Task, plugin: finding.Plugin, function: Any) -> None:
         self._task, self._path, self._function = task, plugin.path, function
         self._call: Call | None = None
@@ -62,7 +60,7 @@ class Golden(Reference):
             self._task,
             call,
             mode,
-            lambda result, _: as_outputs(result, call.case),
+            lambda result, _: as_outputs(result, self._task.case),
         )
 
     def before_comparing(self, actual: list[Any], expected: list[Any]) -> tuple[list[Any], list[Any]]:
@@ -84,6 +82,7 @@ class Golden(Reference):
         hook = getattr(self._spec, "compare", None)
         if hook is None:
             return None
+        actual, expected = self.before_comparing(actual, expected)
         wants_context = any(one.name == "compare_context" for one in arguments.parameters_of(hook))
         keywords = {"compare_context": self._compare_context()} if wants_context else {}
         result = loading.run(self._spec_path, lambda _: hook(*self._both_sides(actual, expected), **keywords))

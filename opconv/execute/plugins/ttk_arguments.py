@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import UNSET
 
-from opconv.execute.call import Call, attr_value
+from opconv.execute.call import Call, attr_value, flattened
 from opconv.execute.elements import real
 from opconv.execute.task import Task
 from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, call_order, members, operator_key
@@ -131,6 +131,10 @@ def call_kernel(
     parameters = parameters_of(function)
     positional = [one for one in parameters if one.kind in (one.POSITIONAL_ONLY, one.POSITIONAL_OR_KEYWORD)]
     keywords = stated_attributes(task, case) | keywords
+    if any(one.kind is one.VAR_POSITIONAL for one in parameters) and OperandList not in map(
+        type, task.stated.inputs
+    ):
+        inputs = list(flattened(inputs))  # binding gathers into a list what the row gives one by one
     # Binding adds the optional inputs that a row leaves out, and the defaults of attributes.
     required = {one.name for one in parameters if one.default is one.empty}
     needed = max(len(task.stated.inputs), sum(one.name in required for one in positional))
