@@ -2,7 +2,6 @@
 
 import math
 
-import ml_dtypes
 import numpy as np
 
 from opconv.execute.compare.pair import Measure, Miss, Pair, Piece, spans, wide
@@ -46,6 +45,8 @@ def mixed(
         return miss
     if (largest := pair.largest(lambda piece: piece.error)[0]) <= limit:
         return None
+    import ml_dtypes  # slow, and seldom needed
+
     info = ml_dtypes.finfo(pair.actual.dtype)
 
     def allowed(piece: Piece) -> Array:
