@@ -60,6 +60,8 @@ def combination_hit(given: Given | None, signature: Signature) -> int | None:
     columns: dict[tuple[str, str | None], int] = {
         (tensor.role, tensor.name): column for column, tensor in enumerate(signature.tensors)
     }
+    if given and not signature.outputs:  # it works in place, and a case may list those inputs as outputs
+        given = tuple(one for one in given if one[0] == "input")
     if given is None or any((role, name) not in columns for role, name, _, _ in given):
         return None
     placed = [(columns[role, name], dtype, stored) for role, name, dtype, stored in given]
