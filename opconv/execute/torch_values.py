@@ -75,6 +75,6 @@ def torch_parameters(case: Case, inputs: Sequence[Any], device: str = "cpu") -> 
             return to_torch(value, device)
         if parameter.type == "dtype" and isinstance(value, str):
             return torch_dtype(value)
-        return value
+        return bool(value) if parameter.type == "bool" and isinstance(value, int | float) else value
 
     return [(parameter.name, value_of(parameter, value)) for parameter, value in parameters(case, inputs)]

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
-from opconv.execute.call import Call, attr_value, flattened
+from opconv.execute.call import Call, attr_value, each_array, flattened
 from opconv.execute.chance import drew_since_seeding, seed_globals
 from opconv.execute.elements import cast, name_of
 from opconv.execute.plugins import atk_task, loading
@@ -27,7 +27,7 @@ from opconv.execute.task import Broken, Task
 from opconv.execute.torch_values import torch_parameters
 from opconv.layouts.strided import Array
 from opconv.model import case as model
-from opconv.model.data import jsonable
+from opconv.model.data import Uniform, jsonable
 from opconv.model.dtypes import dtype_name
 
 _HALVES = (torch.float16, torch.bfloat16)
@@ -46,7 +46,8 @@ class Executor(Reference):
         self.name = f"{stated.target} in {path.name}"
 
     def prepare(self, call: Call) -> Call:
-        self._drawn, self._seed = call, random.getrandbits(32)
+        self._seed = random.getrandbits(32)
+        self._drawn = call = call.with_inputs(each_array(_below_upper_bound, call.inputs, call.case.inputs))
 
         def initialised(module: ModuleType) -> Call:
             if self._class(module).init_by_input_data is BaseApi.init_by_input_data:
@@ -128,6 +129,19 @@ class Executor(Reference):
             elif (value := _as_plain(value)) != attr_value(attrs[at]):
                 attrs[at] = replace(attrs[at], value=jsonable(value))
         return rewritten(Call(replace(case, attrs=tuple(attrs)), [], []), inputs, stored=False)
+
+
+def _below_upper_bound(array: Array, tensor: model.Tensor) -> Array:
+    """Real cases give an index into an axis of n the range [0, n], so ATK never draws an integer's top."""
+    match tensor.data:
+        case Uniform(int(low), int(high)) if (
+            array.dtype.kind in "iu" and 0 < high <= np.iinfo(array.dtype).max and low < high
+        ):
+            array, at_top = array.copy(), array == high
+            array[at_top] = np.random.randint(
+                max(low, np.iinfo(array.dtype).min), high, at_top.sum(), array.dtype
+            )
+    return array
 
 
 def _as_input(value: Any, before: Any) -> Any:

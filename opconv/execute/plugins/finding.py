@@ -112,7 +112,7 @@ def _registrations(path: Path) -> Iterator[_Registration]:
         for role, member in SPEC_MEMBERS.items():
             if _may_have(classes, name, member):
                 yield _Registration(role, None, subject, name)
-    for node in classes.values():
+    for node in (node for node in body if isinstance(node, ast.ClassDef)):  # class names often repeat
         for decorator in node.decorator_list:
             match decorator:
                 case ast.Call(

@@ -21,6 +21,7 @@ Value = TypeVar("Value")
 
 _TOOLS = ("atk", "ttk")
 _MISSING = re.compile(r"No module named '(\w+)'")
+_IMPORT = re.compile(r"(?m)^[ \t]*import (\w+)[\w.]*(?: as (\w+))?")
 _NOT_INSTALLED = "the plugin needs the package {}, which is not installed"
 _DEVICES = {
     "an NPU": re.compile(r"has no attribute 'npu\w*'|device string: npu|'_OpNamespace' 'npu'|libascend"),
@@ -153,10 +154,9 @@ def _meaning(error: Exception, file: Path) -> Exception:
     text = " ".join(f"{cause} {getattr(cause, 'stderr', '')}" for cause in causes(error))
     if missing := _MISSING.search(text):
         return Skip(_NOT_INSTALLED.format(missing[1]))
-    if isinstance(error, CalledProcessError):  # its message went nowhere, but its script shows the imports
-        for package in re.findall(r"(?m)^import (\w+)", "\n".join(map(str, flattened(error.cmd)))):
-            if not find_spec(package):
-                return Skip(_NOT_INSTALLED.format(package))
+    for package in _suspected_imports(error, file):
+        if not find_spec(package):
+            return Skip(_NOT_INSTALLED.format(package))
     for device, pattern in _DEVICES.items():
         if pattern.search(text):
             return Skip(f"the plugin needs {device}")
@@ -165,3 +165,13 @@ def _meaning(error: Exception, file: Path) -> Exception:
     place = f"{Path(own[-1].filename).name}:{own[-1].lineno}" if own else file.name
     first_line = str(error).strip().partition("\n")[0]
     return Broken(f"{place}: {type(error).__name__}: {first_line[:300]}")
+
+
+def _suspected_imports(error: Exception, file: Path) -> list[str]:
+    """The packages behind an error that names none."""
+    if isinstance(error, CalledProcessError):  # its message went nowhere, but its script is at hand
+        return [package for package, _ in _IMPORT.findall("\n".join(map(str, flattened(error.cmd))))]
+    if isinstance(error, NameError):  # the import was guarded, and its use is not
+        imports = _IMPORT.findall(file.read_text(errors="replace"))
+        return [package for package, alias in imports if (alias or package) == error.name]
+    return []

@@ -65,6 +65,6 @@ class StandIn(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if (found := self._lookup(name)) is not None:
             return found
-        if name.startswith("__"):
+        if name.startswith("__") and name != "__version__":
             raise AttributeError(name)
         return Placeholder(f"{self.__name__}.{name}", self._reason)
