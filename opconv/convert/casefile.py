@@ -19,7 +19,7 @@ class ReadOptions(Struct, frozen=True):
     limits: Limits = Limits()
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True, gc=False):
     """Where a case's row, entry or line is. `start` and `end` are offsets into the decoded text."""
 
     position: int
@@ -88,7 +88,7 @@ class CaseFile(Struct):
 
     def report(self, remark: Remark, place: Place, case: str | None) -> None:
         rule, field, message, help, severity = remark
-        position, line, column = place[:3]
+        position, line, column = place.position, place.line, place.column
         self.findings.append(
             Finding(rule, severity, message, self.path, line, column, case, position, field, help)
         )

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from opconv.convert.casefile import CaseFile, Edit, Place, Remark, Unreadable
+from opconv.model.codec import to_json
 from opconv.model.data import jsonable
 from opconv.support.words import shown
 
@@ -19,14 +20,14 @@ _TOKEN = re.compile(
 )
 _BRACKETS_ALIKE = bytes.maketrans(b"{}", b"[]")
 _ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-_HUGE_DIGITS = len(str(int(sys.float_info.max)))
-_HUGE = re.compile(rb"(?<![0-9])[0-9]{%d}" % _HUGE_DIGITS)
+_DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
+_HUGE = b"0" * len(str(int(sys.float_info.max)))
 split_array = msgspec.json.Decoder(list[msgspec.Raw]).decode
 split_object = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _parse = msgspec.json.Decoder().decode
 
 
-class Element(msgspec.Struct, gc=False):
+class Element(msgspec.Struct):
     """`value` is `msgspec.Raw` until it is parsed, and an `Unreadable` where it could not be."""
 
     value: Any
@@ -66,7 +67,7 @@ def too_deep(limit: int) -> Unreadable:
 
 def check_numbers(text: bytes | msgspec.Raw, value: Any) -> None:
     """Refuse an integer that no float can hold, on which arithmetic would fail."""
-    level = [value] if len(text) >= _HUGE_DIGITS and _HUGE.search(text) else []
+    level = [value] if len(text) >= len(_HUGE) and _HUGE in bytes(text).translate(_DIGITS_ALIKE) else []
     while level:
         if any(type(item) is int and abs(item) > sys.float_info.max for item in level):
             raise Unreadable(None, "a number is too large for any dtype")
@@ -118,6 +119,26 @@ def quick_elements(text: str, nesting: int) -> list[Element] | None:
     return elements
 
 
+def hand_written(elements: list[Element], text: str, file: CaseFile) -> Iterator[Element]:
+    """Each element parsed only when its turn comes, with a finding for each key that it repeats."""
+    scanner = _Scanner(text, file)
+    for element in elements:
+        if isinstance(element.value, msgspec.Raw):
+            start, end = element.place.start, element.place.end
+            element = parsed(element)
+            if not isinstance(element.value, Unreadable) and _may_repeat_a_key(
+                text[start:end], element.value
+            ):
+                tokens = _TOKEN.finditer(text, start, end)
+                scanner.element(next(tokens), tokens)
+        yield element
+
+
+def _may_repeat_a_key(text: str, value: Any) -> bool:
+    """Parsing drops a repeated key with its colon, though an escaped colon could make up for that."""
+    return "\\" in text or to_json(value).count(b":") != text.count(":")
+
+
 def scanned_elements(text: str, nesting: int, file: CaseFile) -> list[Element]:
     """The elements of any text that is meant as an array, with findings on its syntax."""
     lines, elements = _Lines(text), []
@@ -126,19 +147,23 @@ def scanned_elements(text: str, nesting: int, file: CaseFile) -> list[Element]:
         value, fault = (too_deep(nesting), 0) if deepest > nesting else _lenient(text[start:end])
         if fault:
             line, column = lines.at(start + fault)
-            place = place._replace(line=line, column=column)
+            place = Place(position, line, column, start, end)
         elements.append(Element(value, place))
     return elements
 
 
-def _lenient(text: str) -> tuple[Any, int]:
-    """The value; or why there is none, and the offset of the fault."""
+def as_written(text: str) -> Any:
+    """The value of JSON that may have comments and trailing commas, with `NaN` and `Infinity` as floats."""
     import rapidjson
 
+    return rapidjson.loads(text, parse_mode=rapidjson.PM_COMMENTS | rapidjson.PM_TRAILING_COMMAS)
+
+
+def _lenient(text: str) -> tuple[Any, int]:
+    """The value; or why there is none, and the offset of the fault."""
     try:
-        mode = rapidjson.PM_COMMENTS | rapidjson.PM_TRAILING_COMMAS
-        value = jsonable(rapidjson.loads(text, parse_mode=mode))
-        check_numbers(msgspec.json.encode(value), value)
+        value = jsonable(as_written(text))
+        check_numbers(to_json(value), value)
     except Unreadable as error:
         return error, 0
     except RecursionError:

@@ -9,8 +9,9 @@ from typing import get_args
 from msgspec.structs import replace
 
 from opconv.convert.casefile import CaseFile, FormatName, NotCases, ReadOptions, Remark, Unreadable
-from opconv.convert.json_array import Element, parsed, quick_elements, scanned_elements
+from opconv.convert.json_array import Element, hand_written, parsed, quick_elements, scanned_elements
 from opconv.convert.search import CaseSource
+from opconv.convert.signs import looks_like_case, looks_like_entry
 from opconv.convert.text import Text, decode
 from opconv.convert.ttk.columns import is_header
 from opconv.support.errors import OpconvError
@@ -158,8 +159,7 @@ def _read_table(text: Text, named: bool, options: ReadOptions, file: CaseFile) -
 
 def _read_json(text: Text, named: bool, options: ReadOptions, file: CaseFile) -> None:
     content, nesting = text.content, options.limits.nesting
-    # Hand-written files get the scanner, which also sees repeated keys.
-    elements = None if '"input_desc"' in content[:100_000] else quick_elements(content, nesting)
+    elements = quick_elements(content, nesting)
     if elements is None:
         elements = scanned_elements(content, nesting, file)
     format = _json_format(elements, content, named, options.format, file)
@@ -182,24 +182,20 @@ def _read_json(text: Text, named: bool, options: ReadOptions, file: CaseFile) ->
     else:
         from opconv.convert.msopst import reader as msopst
 
-        msopst.read(list(map(parsed, elements)), file, options.limits.sub_cases)
+        msopst.read(hand_written(elements, content, file), content, file, options.limits.sub_cases)
 
 
 def _json_format(
     elements: list[Element], content: str, named: bool, stated: FormatName | None, file: CaseFile
 ) -> FormatName | None:
-    from opconv.convert.atk.reader import looks_like_case
-
-    if any(looks_like_case(parsed(element).value) for element in elements):
-        return "atk"
-    from opconv.convert.msopst.reader import looks_like_entry
-
-    elements = list(map(parsed, elements))
-    if any(looks_like_entry(element.value, named) for element in elements):
-        return "msopst"
+    for element in map(parsed, elements):
+        if looks_like_case(element.value):
+            return "atk"
+        if looks_like_entry(element.value, named):
+            return "msopst"
     if named and stated in ("atk", "msopst"):
         return stated
-    places = [element.place for element in elements if isinstance(element.value, Unreadable)]
+    places = [element.place for element in map(parsed, elements) if isinstance(element.value, Unreadable)]
     has_syntax_error = any(finding.severity == "error" for finding in file.findings)
     broken = content if has_syntax_error else "".join(content[place.start : place.end] for place in places)
     if '"range_values"' in broken or '"aclnn_name"' in broken:

@@ -1,5 +1,6 @@
 """Cases as JSON Lines, and the JSON Schema that describes one line."""
 
+import io
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,20 +11,15 @@ from opconv.model.case import Absent, Attr, Case, members
 SCHEMA_VERSION = 1
 
 to_json = msgspec.json.Encoder().encode
-_encode_into = msgspec.json.Encoder().encode_into
-_LINE_START = b'{"schema":%d' % SCHEMA_VERSION
-_COMMA = ord(",")
+_LINE_START = b'{"schema":%d,' % SCHEMA_VERSION
 
 
 def encode_cases(cases: Iterable[Case]) -> bytes:
-    lines = bytearray()
+    lines = io.BytesIO()
     for case in cases:
-        lines += _LINE_START
-        brace = len(lines)
-        _encode_into(case, lines, brace)
-        lines[brace] = _COMMA  # the case's fields go on in the object that the version opened
-        lines += b"\n"
-    return bytes(lines)
+        # The case's fields go on in the object that the version opened.
+        lines.write(_LINE_START + to_json(case)[1:] + b"\n")
+    return lines.getvalue()
 
 
 def json_schema() -> dict[str, Any]:

@@ -194,7 +194,7 @@ def _finding(rule: Rule, severity: Severity | None, problem: Problem, path: str)
     severity = severity or (_MILDER[rule.severity] if doubtful else rule.severity)
     if subject is None:
         return Finding(rule.name, severity, message, path, line, None, None, None, field, help)
-    position, line, column = subject.place[:3]
+    position, line, column = subject.place.position, subject.place.line, subject.place.column
     return Finding(rule.name, severity, message, path, line, column, subject.case.name, position, field, help)
 
 

@@ -63,7 +63,7 @@ def marks_of(checked: CheckedFile) -> list[Mark]:
     for subject in checked.subjects:
         case = subject.bound
         seed = case.seed if case.seed is not None and draws_random_data(case) else None
-        position, line, column = subject.place[:3]
+        position, line, column = subject.place.position, subject.place.line, subject.place.column
         lacks_slots = is_table and case.level == "kernel" and len(case.inputs) != len(subject.case.inputs)
         # Of two twins, the one that its tool is surest to run is kept.
         rank = (checked.format == "canonical", is_refused, position in flawed or lacks_slots, is_passed_over)

@@ -274,3 +274,46 @@ def test_more_entries_than_the_tool_loads_go_to_several_files(opconv, tmp_path):
     assert opconv("convert", "many.jsonl", "--to", "msopst", "-o", "out").returncode == 0
     parts = sorted((tmp_path / "out").iterdir())
     assert [len(objects(read(path.read_bytes()).cases)) for path in parts] == [1000, 1]
+
+
+@pytest.mark.parametrize(
+    ("stated", "field"),
+    [
+        (lambda top: msopst(desc(value_range=[0, top])), "input_desc[0].value_range"),
+        (lambda top: msopst(attr=[attr("list_float", [top])]), "attr[0].value"),
+    ],
+)
+def test_infinity_in_quotes_is_read_but_the_tool_refuses_it(stated, field):
+    quoted, bare = read(stated("inf")), read(stated(float("inf")))
+    assert said(quoted.cases) == said(bare.cases)
+    assert [(finding.rule, finding.field) for finding in quoted.findings] == [("refused-by-tool", field)]
+    assert bare.findings == []
+
+
+@pytest.mark.parametrize("note", ["a:b", "\\u003a"])
+def test_a_repeated_key_is_placed(note):
+    text = json.dumps(msopst(case_name="First") + msopst(desc(name="@")), indent=1)
+    text = text.replace('"name": "@"', f'"name": "x", "name": "{note}"')
+    [finding] = read(text).findings
+    assert (finding.rule, finding.field) == ("repeated-key", "name")
+    assert text.splitlines()[finding.line - 1][finding.column - 1 :] == f'"name": "{note}"'
+
+
+def test_entries_that_differ_only_in_shapes_keep_their_own():
+    def entry(name, shapes):
+        forms = {"format": ["ND", "NCHW"], "type": ["int8", "int32"]}
+        return msopst(
+            desc(shape=shapes, **forms), outputs=[desc(shape=shapes[::-1], **forms)], case_name=name
+        )
+
+    cases = read(entry("A", [[1], [2]]) + entry("B", [[3], [4, 5]])).cases
+    assert [
+        (c.inputs[0].format, c.inputs[0].shape, c.outputs[0].shape, c.inputs[0].dtype) for c in cases
+    ] == [
+        (format, shape, other, dtype)
+        for first, second in [((1,), (2,)), ((3,), (4, 5))]
+        for format in ("ND", "NCHW")
+        for shape, other in [(first, second), (second, first)]
+        for dtype in ("int8", "int32")
+    ]
+    assert cases[10].name == "B_sub_case_003_ND_int8"

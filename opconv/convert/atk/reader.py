@@ -18,15 +18,6 @@ from opconv.model.codec import to_json
 from opconv.support.words import shown
 
 
-def looks_like_case(value: Any) -> bool:
-    if not isinstance(value, dict) or not isinstance(value.get("inputs"), list):
-        return False
-    entries = [item for entry in value["inputs"] for item in (entry if isinstance(entry, list) else [entry])]
-    if any(isinstance(entry, dict) and "range_values" in entry for entry in entries):
-        return True
-    return "id" in value and not value.keys().isdisjoint(("aclnn_name", "api_type", "standard"))
-
-
 def read(elements: Iterable[Element], file: CaseFile) -> None:
     for element in elements:
         value, place = element.value, element.place

@@ -255,9 +255,10 @@ class Expansion:
                 return "pairs inputs with the wrong outputs"
         return None
 
-    def sub_cases(self) -> Iterator[list[dict[str, Any]]]:
+    def sub_cases(self, first_shape: bool = False) -> Iterator[list[dict[str, Any]]]:
         """For each sub-case, its tensors with one value for each key."""
-        return map(list, zip(*map(self._picks, self.tensors, self.counts), strict=True))
+        counts = [[outer, 1, *inner] for outer, _, *inner in self.counts] if first_shape else self.counts
+        return map(list, zip(*map(self._picks, self.tensors, counts), strict=True))
 
     def _picks(self, tensor: Description, counts: list[int]) -> Iterator[dict[str, Any]]:
         options, draws = tensor.options, tensor.draws

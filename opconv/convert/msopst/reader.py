@@ -1,98 +1,102 @@
 """msOpST entries to canonical cases, with the tool's own sub-case names and order."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
-from opconv.convert.casefile import CaseFile, Remark, Unreadable
-from opconv.convert.json_array import Element
-from opconv.convert.msopst.alternatives import Expansion, describe
-from opconv.convert.msopst.parts import is_absent, read_attr, read_tensor, write_attr, write_tensor
+from opconv.convert.casefile import CaseFile, Place, Remark, Unreadable
+from opconv.convert.json_array import Element, as_written
+from opconv.convert.msopst.parts import read_attr, write_attr
+from opconv.convert.msopst.tensors import Templates, read_tensors
 from opconv.convert.msopst.words import (
     METHOD,
     MINDSPORE,
     MOST_ENTRIES,
     PYTORCH,
-    SHAPE_BOUND_KEYS,
     TYPES,
+    check_unique,
+    listed,
     refused,
     sticky_keys,
 )
 from opconv.convert.names import ignored_key
-from opconv.convert.spelling import differences
 from opconv.model.case import Attr, Case, Compare, Expect, Reference, Source
+from opconv.model.data import NON_FINITE
 from opconv.support.words import shown
 
-_MODELLED_KEYS = frozenset({
-    "case_name", "op", "input_desc", "output_desc", "attr", "calc_expect_func_file", "error_threshold",
-    "expect",
-})  # fmt: skip
+_USUAL_KEYS = frozenset({"case_name", "op", "input_desc", "output_desc", "attr"})
+_MODELLED_KEYS = _USUAL_KEYS | {"calc_expect_func_file", "error_threshold", "expect"}
 _KEYS = _MODELLED_KEYS | {"st_mode", "run_torch_api", "fuzz_impl", "fuzz_case_num", "compile_flag"}
 _ATTR_KEYS = frozenset({"name", "type", "value"})
 _NAME = re.compile(r"[A-Za-z0-9_,-]{1,256}")
 
 
-def looks_like_entry(value: Any, named: bool) -> bool:
-    """Prototypes have no shapes, contest lists no `op`, and ATC lists neither a name nor data keys."""
-    if (
-        not isinstance(value, dict)
-        or "op" not in value
-        or value.keys().isdisjoint(("input_desc", "output_desc"))
-    ):
-        return False
-    if "case_name" in value:
-        return True
-    sides = [value.get("input_desc"), value.get("output_desc")]
-    keys = {key for side in sides if isinstance(side, list) for t in side if isinstance(t, dict) for key in t}
-    if "shape" not in keys or keys & {"origin_format", "origin_shape", "dynamic_input"}:
-        return False
-    return named or bool(keys & {"data_distribute", "value_range"}) or "calc_expect_func_file" in value
-
-
-def read(elements: Sequence[Element], file: CaseFile, most_cases: int) -> None:
-    if len(elements) > MOST_ENTRIES:
-        file.report_file(
-            refused(None, f"it has {len(elements)} entries, and the limit is {MOST_ENTRIES}", "split it")
-        )
-    values = [element.value for element in elements]
-    flags = [raw["compile_flag"] for raw in values if isinstance(raw, dict) and raw.get("compile_flag")]
-    names: set[str] = set()
+def read(elements: Iterable[Element], text: str, file: CaseFile, most_cases: int) -> None:
+    has_quoted_numbers = 'inf"' in text or '"nan"' in text
+    names: set[str | None] = set()
     sticky: dict[str, None] = {}
-    position = 0
+    templates: Templates = {}
+    number = position = 0
+    flag = None
     for number, element in enumerate(elements, 1):
-        raw, place = element.value, element.place
-        if _is_header(raw, place.line, file):
+        raw, (_, line, column, start, end) = element.value, astuple(element.place)
+        if _is_header(raw, line, file):
+            flag = raw["compile_flag"] or flag
             continue
-        place = place._replace(position=position)
+        place = Place(position, line, column, start, end)
         stated_name = raw.get("case_name") if isinstance(raw, dict) else None
         name = stated_name if isinstance(stated_name, str) and stated_name else None
         remarks: list[Remark] = []
         try:
             if isinstance(raw, Unreadable):
                 raise raw
-            source = Source("msopst", file.path, place.line)
-            cases = read_entry(raw, number, source, most_cases - len(file.cases), remarks)
+            source = Source("msopst", file.path, line)
+            cases = read_entry(raw, number, source, most_cases - len(file.cases), remarks, templates)
         except Unreadable as error:
             file.report(error.remark, place, name)
             position += 1
             continue
-        if name in names:
+        if has_quoted_numbers:
+            remarks += _quoted_numbers(as_written(text[start:end]))
+        if name and name in names:
             remarks.append(refused("case_name", f"an earlier entry is also named {shown(name)}"))
-        remarks += [
-            refused(key, f"once an entry sets {key}, every later one must have it")
-            for key in sticky
-            if key not in raw
-        ]
-        names.update([name] if name else [])
-        sticky |= dict.fromkeys(sticky_keys(raw))
-        for remark in dict.fromkeys(remarks):
+        names.add(name)
+        for key in sticky:
+            if key not in raw:
+                remarks.append(refused(key, f"once an entry sets {key}, every later one must have it"))
+        if "st_mode" in raw:
+            sticky |= dict.fromkeys(sticky_keys(raw))
+        for remark in remarks and dict.fromkeys(remarks):
             file.report(remark, place, cases[0].name)
-        for case in cases:
-            extras = {**case.extras, "compile_flag": flags[-1]} if flags else case.extras
-            file.add(replace(case, extras=extras), place._replace(position=position))
-            position += 1
+        file.cases += cases
+        file.places.append(place)
+        for later in range(position + 1, position + len(cases)):
+            file.places.append(Place(later, line, column, start, end))
+        position += len(cases)
+    if flag:
+        file.cases = [replace(case, extras={**case.extras, "compile_flag": flag}) for case in file.cases]
+    if number > MOST_ENTRIES:
+        file.report_file(
+            refused(None, f"it has {number} entries, and the limit is {MOST_ENTRIES}", "split it")
+        )
+
+
+def _quoted_numbers(entry: dict[str, Any]) -> Iterator[Remark]:
+    """Once parsed, `Infinity` and `"inf"` are the same to opconv, but msOpST takes only the first."""
+    numbers = {
+        f"input_desc[{place}].value_range": tensor.get("value_range")
+        for place, tensor in enumerate(entry["input_desc"])
+        if "value" not in tensor
+    }
+    for place, attr in enumerate(entry.get("attr") or ()):
+        if attr["type"] in ("float", "list_float"):
+            numbers[f"attr[{place}].value"] = attr["value"]
+    for field, value in numbers.items():
+        for word, bare in zip(NON_FINITE, ("Infinity", "-Infinity", "NaN"), strict=True):
+            if repr(word) in repr(value):
+                yield refused(field, f'"{word}" in quotes is not a number', f"write {bare} without quotes")
 
 
 def _is_header(raw: Any, line: int, file: CaseFile) -> bool:
@@ -109,83 +113,37 @@ def _is_header(raw: Any, line: int, file: CaseFile) -> bool:
     return bool(raw["compile_flag"]) or "op" not in raw
 
 
-def read_entry(raw: Any, number: int, source: Source, room: int, remarks: list[Remark]) -> list[Case]:
+def read_entry(
+    raw: Any,
+    number: int,
+    source: Source,
+    room: int,
+    remarks: list[Remark],
+    templates: Templates | None = None,
+) -> list[Case]:
     if not isinstance(raw, dict):
         raise Unreadable(None, f"expected an entry, found {shown(raw)}")
     if raw.get("fuzz_impl"):
         message = "a fuzz entry is made by running its script, which opconv never does; it was not read"
         raise Unreadable("fuzz_impl", message, rule="unsupported-case")
-    template = _read_head(raw, number, remarks)
-    mindspore = raw.get("st_mode") == MINDSPORE
-    inputs, outputs = (
-        [
-            describe(tensor, f"{side}[{place}]", mindspore, remarks)
-            for place, tensor in enumerate(_list(raw, side))
-        ]
-        for side in ("input_desc", "output_desc")
-    )
-    if not outputs:
-        raise Unreadable("output_desc", "an entry needs at least one output")
-    if mindspore and not inputs:
-        remarks.append(refused("input_desc", "MindSpore mode needs at least one input"))
-    expansion = Expansion(inputs, outputs, mindspore, room, remarks)
-    extras = dict(template.extras)
+    head = _read_head(raw, number, remarks)
+    tensors, sub_cases = read_tensors(raw, room, {} if templates is None else templates)
+    remarks += tensors.remarks
     spelling: dict[str, Any] = {}
-    attrs = _read_attrs(raw, spelling, extras, remarks)
-    for side, named in (("input_desc", inputs), ("output_desc", outputs)):
-        _check_unique(side, [tensor.fixed.get("name") for tensor in named], remarks)
-        extras |= {f"{t.field}.{key}": value for t in named for key, value in t.extras.items()}
-    if expansion.size > 1 and expansion.draw_count == 1:
-        spelling["alternatives"] = expansion.counts[0]
-
-    cases = []
-    for count, picks in enumerate(expansion.sub_cases(), 1):
-        operands, patches = [], {}
-        for tensor, picked in zip(expansion.tensors, picks, strict=True):
-            operands.append(read_tensor(picked, tensor.field, mindspore, remarks))
-            plain = write_tensor(operands[-1], tensor.field.startswith("input"), mindspore)
-            if patch := differences(picked, plain):
-                patches[tensor.field] = _anchored(patch, picked)
-        name = _sub_case_name(template.name, count, picks[len(inputs)], expansion.is_multiple, mindspore)
-        cases.append(
-            replace(
-                template,
-                name=name,
-                inputs=tuple(operands[: len(inputs)]),
-                outputs=tuple(operands[len(inputs) :]),
-                attrs=attrs,
-                source=replace(source, spelling=spelling | patches),
-                extras=extras,
-            )
+    attrs = _read_attrs(raw, spelling, head.extras, remarks)
+    head.extras.update(tensors.extras)
+    split, path, line = tensors.input_count, source.path, source.line
+    return [
+        replace(
+            head,
+            name=head.name + form.ending,
+            inputs=operands[:split],
+            outputs=operands[split:],
+            attrs=attrs,
+            source=Source("msopst", path, line, spelling | form.spelling if spelling else form.spelling),
         )
-    return cases
-
-
-def _anchored(patch: dict[str, Any], picked: dict[str, Any]) -> dict[str, Any]:
-    """A shape that the case does not hold is good only beside the `shape` that it came with."""
-    return patch if patch.keys().isdisjoint(SHAPE_BOUND_KEYS) else {"shape": picked["shape"], **patch}
-
-
-def _sub_case_name(entry: str, count: int, output: dict[str, Any], multiple: bool, mindspore: bool) -> str:
-    if mindspore:
-        return f"{entry}_{'sub' if multiple else 'case'}_{count}_{output['type']}"
-    form = "UNDEFINED_UNDEFINED" if is_absent(output, False) else f"{output['format']}_{output['type']}"
-    return f"{entry}_{'sub_case' if multiple else 'case'}_{count:03}_{form}"
-
-
-def _list(raw: dict[str, Any], key: str) -> list[Any]:
-    value = raw.get(key)
-    if not isinstance(value, list):
-        raise Unreadable(key, f"expected a list, found {shown(value) if key in raw else 'nothing'}")
-    return value
-
-
-def _check_unique(field: str, names: list[str | None], remarks: list[Remark]) -> None:
-    seen = set()
-    for name in filter(None, names):
-        if name in seen:
-            remarks.append(refused(field, f"the name {shown(name)} is used twice"))
-        seen.add(name)
+        for form, operands in zip(tensors.forms, sub_cases, strict=True)
+    ]
 
 
 def _read_attrs(
@@ -195,7 +153,7 @@ def _read_attrs(
         remarks += [refused("attr", "attr may be left out, but not null")] if "attr" in raw else []
         return ()
     attrs = []
-    for place, stated in enumerate(_list(raw, "attr")):
+    for place, stated in enumerate(listed(raw, "attr")):
         field = f"attr[{place}]"
         attrs.append(read_attr(stated, field, remarks))
         word = stated["value"]
@@ -205,7 +163,7 @@ def _read_attrs(
             if key not in _ATTR_KEYS:
                 extras[f"{field}.{key}"] = stated[key]
                 remarks.append(ignored_key("msOpST", f"{field}.{key}", key, _ATTR_KEYS, stated))
-    _check_unique("attr", [attr.name for attr in attrs], remarks)
+    check_unique("attr", [attr.name for attr in attrs], remarks)
     return tuple(attrs)
 
 
@@ -222,6 +180,8 @@ def _read_head(raw: dict[str, Any], number: int, remarks: list[Remark]) -> Case:
     for key, word in (("case_name", name), ("op", op)):
         if not _NAME.fullmatch(word):
             remarks.append(refused(key, f"{shown(word)} must be up to 256 letters, digits and '_,-'"))
+    if raw.keys() <= _USUAL_KEYS:
+        return Case(name, op, "kernel")
     extras = {key: value for key, value in raw.items() if key not in _MODELLED_KEYS and key != "compile_flag"}
     for key in ("st_mode", "run_torch_api"):
         if extras.get(key) == "":  # there only because an earlier entry has the key

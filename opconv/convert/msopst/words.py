@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from opconv.convert.casefile import Remark
+from opconv.convert.casefile import Remark, Unreadable
 from opconv.model.data import NON_FINITE
 from opconv.model.dtypes import dtype_name
+from opconv.support.words import shown
 
 MINDSPORE, PYTORCH = "ms_python_train", "pt_python_train"
 MOST_ENTRIES = 1000
@@ -29,6 +30,21 @@ FORMATS = frozenset({
 
 def refused(field: str | None, why: str, help: str | None = None) -> Remark:
     return Remark("refused-by-tool", field, f"msOpST refuses the file: {why}", help)
+
+
+def listed(entry: dict[str, Any], key: str) -> list[Any]:
+    value = entry.get(key)
+    if not isinstance(value, list):
+        raise Unreadable(key, f"expected a list, found {shown(value) if key in entry else 'nothing'}")
+    return value
+
+
+def check_unique(field: str, names: list[str | None], remarks: list[Remark]) -> None:
+    seen = set()
+    for name in filter(None, names):
+        if name in seen:
+            remarks.append(refused(field, f"the name {shown(name)} is used twice"))
+        seen.add(name)
 
 
 def sticky_keys(entry: dict[str, Any]) -> list[str]:
