@@ -1,8 +1,10 @@
 """Limits, hostile cells and damaged files: a located error, the rest read, nothing evaluated."""
 
 import copy
+import gc
 import io
 import json
+import tracemalloc
 
 import openpyxl
 import pytest
@@ -60,12 +62,19 @@ def test_an_atk_threshold_is_never_evaluated():
         ("(1 << 10**9,)", "too large"),
         ("(((1,) * 999,) * 999,) * 999", "expression-size"),
         ("'a' * 10**9", "expression-size"),
+        ("{1} * 10**7", "expression-size"),
+        ("({1: 2, 3: 4},) * 500_000", "expression-size"),
         ("[" * 70 + "]" * 70, "nesting"),
         ("(1 // 0,)", "by zero"),
     ],
 )
 def test_an_expression_is_bounded(cell, cause):
     assert cause in only_error(kernel(input_shapes=cell)).message
+
+
+@pytest.mark.parametrize("cell", ["int8 * 10**7", "torch.int8 * 10**7"])
+def test_a_repeated_bare_word_is_bounded(cell):
+    assert "expression-size" in only_error(kernel(input_dtypes=cell)).message
 
 
 @pytest.mark.parametrize(
@@ -128,6 +137,17 @@ def test_a_file_cut_short_keeps_its_whole_cases():
 @pytest.mark.parametrize("content", ["", "[]", ",".join(KERNEL_ROW)])
 def test_a_file_without_cases_says_so(content):
     assert [finding.rule for finding in read(content).findings] == ["no-cases"]
+
+
+def test_a_broken_file_is_not_kept_in_memory():
+    text = json.dumps([*atk(), "@"]).replace('"@"', "{broken}") + " " * 100_000
+    assert only_error(text).rule == "json-syntax"
+    tracemalloc.start()
+    read(text)
+    gc.collect()
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < len(text) / 2
 
 
 JSON_FILES = [

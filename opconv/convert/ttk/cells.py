@@ -133,10 +133,10 @@ class _Walk:
         if depth >= self.limits.nesting:
             raise ValueError(f"it nests more than {self.limits.nesting} deep (limits.nesting)")
         depth += 1
-        if isinstance(node, ast.Tuple | ast.List):
+        if isinstance(node, ast.Tuple | ast.List | ast.Set):
             self.spend(len(node.elts))
             items = [self.value(item, depth) for item in node.elts]
-            return items if isinstance(node, ast.List) else tuple(items)
+            return tuple(items) if isinstance(node, ast.Tuple) else items
         match node:
             case ast.UnaryOp(ast.USub(), operand):
                 value = self.value(operand, depth)
@@ -146,19 +146,18 @@ class _Walk:
             case ast.UnaryOp(ast.Invert(), operand):
                 return ~self.value(operand, depth)
             case ast.Dict(keys, values) if all(keys):
+                self.spend(len(keys))
                 return {
                     self.value(k, depth): self.value(v, depth) for k, v in zip(keys, values, strict=True) if k
                 }
-            case ast.Set(elements):
-                return [self.value(item, depth) for item in elements]
             case ast.Name("inf" | "nan" as name) if self.floats:
                 return float(name)
             case ast.Name(name) if self.words:
                 self.bare_word = name
-                return name
+                return self.checked(name)
             case ast.Attribute(ast.Name("torch" | "np" | "numpy" as module), name) if self.words:
                 self.bare_word = f"{module}.{name}"
-                return name
+                return self.checked(name)
             case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
                 return self.arithmetic(op, left, right, depth)
             case ast.Call(ast.Name(name), arguments, []) if name in _CALLS and len(arguments) <= 1:
