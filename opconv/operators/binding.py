@@ -7,14 +7,27 @@ from weakref import WeakKeyDictionary
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from opconv.model.case import Absent, Attr, Case, Member, Operand, OperandList, Scalar, Tensor, members
+from opconv.model.case import (
+    Absent,
+    Attr,
+    Case,
+    Member,
+    Operand,
+    OperandList,
+    Scalar,
+    Tensor,
+    call_order,
+    members,
+)
 from opconv.model.data import Constant, File, Values, is_number
-from opconv.operators.matching import Match, Slot, match
+from opconv.model.dtypes import DTYPES
+from opconv.operators.matching import Match, Slot, at, match
 from opconv.operators.signature import Parameter, Signature
 
 __all__ = ["bind"]
 
 _MAX_PLANS = 4096
+_HOLDING_TYPES = {"bool": ("bool",), "int": ("int", "float"), "float": ("float",)}
 
 
 class _Plan(NamedTuple):
@@ -37,6 +50,47 @@ def bind(case: Case, signature: Signature) -> Case:
     """
     if case.level != signature.level:
         return case
+    bound = _bind(case, signature)
+    if bound is None and (plain := _with_plain_values(case, signature)):
+        bound = _bind(plain, signature)
+    return bound or case
+
+
+def _with_plain_values(case: Case, signature: Signature) -> Case | None:
+    """A call by position, with an attribute for each scalar that stands where the API takes a number."""
+    given = [parameter for parameter in signature.parameters if parameter.role != "output"]
+    count = len(case.inputs) + len(case.attrs)
+    if case.level != "api" or case.outputs is not None or count != len(given):
+        return None
+    inputs: list[Operand] = []
+    attrs: list[Attr] = []
+    call = []
+    for position, parameter in zip(call_order(case), given, strict=False):
+        item = at(case, position)
+        if isinstance(item, Scalar):
+            item = _as_attr(item, parameter) or item
+        if isinstance(item, Attr):
+            call.append(f"attrs[{len(attrs)}]")
+            attrs.append(item)
+        else:
+            call.append(f"inputs[{len(inputs)}]")
+            inputs.append(item)
+    changed = len(attrs) > len(case.attrs)
+    return replace(case, inputs=tuple(inputs), attrs=tuple(attrs), call=tuple(call)) if changed else None
+
+
+def _as_attr(scalar: Scalar, parameter: Parameter) -> Attr | None:
+    """None unless the parameter is a plain one that holds whatever the scalar may be."""
+    dtype = DTYPES.get(scalar.dtype or "")
+    if not dtype or not scalar.data or parameter.type not in _HOLDING_TYPES.get(dtype.kind, ()):
+        return None
+    if isinstance(scalar.data, Constant):
+        value = bool(scalar.data.value) if dtype.kind == "bool" else scalar.data.value
+        return Attr(name=scalar.name, type=dtype.kind, value=value)
+    return Attr(name=scalar.name, type=dtype.kind, data=scalar.data)
+
+
+def _bind(case: Case, signature: Signature) -> Case | None:
     plans = _plans.get(signature)
     if plans is None or len(plans) > _MAX_PLANS:
         plans = _plans[signature] = {}
@@ -50,7 +104,7 @@ def bind(case: Case, signature: Signature) -> Case:
         plan = plans[pattern]
     except KeyError:
         plan = plans[pattern] = _plan(case, signature)
-    return case if plan is None else _apply(plan, case, signature)
+    return None if plan is None else _apply(plan, case, signature)
 
 
 def _pattern(operands: tuple[Operand, ...]) -> tuple[Any, ...]:

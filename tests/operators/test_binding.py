@@ -92,6 +92,17 @@ def test_api_case_by_position(api):
     assert (names(case.inputs + case.attrs), case.outputs) == (["self", "alpha", "other", "dim"], None)
 
 
+def test_a_scalar_in_the_place_of_a_plain_number(api):
+    def call(dim):
+        return Case("c", "aclnnMix", "api", (tensor(), dim, Scalar(None, "int8", Constant(2)), tensor()))
+
+    case = bound(call(Scalar(None, "int32", Constant(1))), api(MIX))
+    assert (names(case.inputs), case.attrs) == (["self", "alpha", "other"], attrs(dim=1))
+    assert case.call == ("inputs[0]", "attrs[0]", "inputs[1]", "inputs[2]")
+    fraction = call(Scalar(None, "float32", Constant(0.5)))
+    assert bind(fraction, api(MIX)) is fraction
+
+
 def test_three_ways_to_write_a_ref_parameter_agree(api):
     signature = api("aclTensor* selfRef, const aclTensor* other")
     target, other = tensor(size=1), tensor(size=2)

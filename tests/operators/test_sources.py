@@ -83,6 +83,17 @@ def test_a_document_adds_direction_and_dtypes_to_a_header(write):
     ]
 
 
+@pytest.mark.parametrize("direction", ["输入", "输出"])
+def test_constness_corrects_a_table_that_gives_all_tensors_one_direction(read, direction):
+    parameters = "const aclTensor* x, aclTensor* y, uint64_t* size, aclOpExecutor** executor"
+    table = f"|参数名|输入/输出|数据类型|\n|-|-|-|\n|x|{direction}|FLOAT|\n|y|{direction}|FLOAT|\n"
+    signature = read("aclnnMix.md", f"aclnnStatus aclnnMixGetWorkspaceSize({parameters});\n\n{table}")
+    assert [(p.role, p.dtypes) for p in signature.parameters] == [
+        ("input", ("float32",)),
+        ("output", ("float32",)),
+    ]
+
+
 def test_a_missing_const_does_not_make_an_output(read):
     signature = read("aclnn_mix.h", HEADER.replace("const ", ""))
     assert [p.name for p in signature.outputs] == ["out"]

@@ -57,7 +57,7 @@ def read_apis(path: Path, text: str) -> list[Declaration]:
             )
             continue
         rows = described.get(op) or described.get("", {})
-        parameters = [_with_row(parameter, rows) for parameter in _with_directions(op, parameters)]
+        parameters = _with_rows(_with_directions(op, parameters), rows)
         parameters = [_with_added_dtypes(parameter, added) for parameter in parameters]
         extent = any(parameter.dtypes for parameter in parameters)
         source: SourceKind = "doc" if is_doc else "header"
@@ -117,7 +117,7 @@ def _with_directions(op: str, parameters: list[Parameter]) -> list[Parameter]:
     if tensors and not roles and op.startswith("aclnnInplace"):
         roles[tensors[0].name] = "inout"
     # Inputs often lack `const` too, and taking one for an output would drop its data.
-    if tensors and not roles and (len(tensors) > 1 or "const" not in (tensors[0].c_type or "")):
+    if tensors and not roles and (len(tensors) > 1 or not _is_const(tensors[0])):
         roles[tensors[-1].name] = "output"
     for tensor in filter(_plainly_output, tensors):
         roles.setdefault(tensor.name, "output")
@@ -127,11 +127,7 @@ def _with_directions(op: str, parameters: list[Parameter]) -> list[Parameter]:
 def _plainly_output(tensor: Parameter) -> bool:
     """Writable and named as an output. Some documents call even such a tensor an input."""
     name = tensor.name
-    return (
-        "const" not in (tensor.c_type or "")
-        and not name.startswith("gradOut")
-        and bool(_OUTPUT_NAME.fullmatch(name))
-    )
+    return not _is_const(tensor) and not name.startswith("gradOut") and bool(_OUTPUT_NAME.fullmatch(name))
 
 
 def _described(text: str, lines: Lines) -> dict[str, dict[str, ParameterRow]]:
@@ -170,6 +166,26 @@ def _with_added_dtypes(parameter: Parameter, added: dict[str, list[str]]) -> Par
     return structs.replace(
         parameter, dtypes=tuple(dict.fromkeys((*parameter.dtypes, *added[parameter.name])))
     )
+
+
+def _with_rows(guessed: list[Parameter], rows: dict[str, ParameterRow]) -> list[Parameter]:
+    """What the table says, but for two slips in direction that constness gives away."""
+    told = [_with_row(parameter, rows) for parameter in guessed]
+    written = [parameter for parameter in told if parameter.role in ("output", "inout")]
+    if not written:  # yet every API writes something
+        doubted = [parameter for parameter in told if not _is_const(parameter)]
+    elif any(parameter.role == "output" and not _is_const(parameter) for parameter in written):
+        doubted = [p for p in written if _is_const(p) and not _OUTPUT_NAME.fullmatch(p.name)]
+    else:  # some APIs make all their outputs const
+        doubted = []
+    return [
+        structs.replace(new, role=old.role) if new in doubted else new
+        for old, new in zip(guessed, told, strict=True)
+    ]
+
+
+def _is_const(parameter: Parameter) -> bool:
+    return "const" in (parameter.c_type or "")
 
 
 def _with_row(parameter: Parameter, rows: dict[str, ParameterRow]) -> Parameter:
