@@ -3,9 +3,13 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 from pathlib import Path
 
+from opconv.convert.casefile import Unreadable
+from opconv.convert.reading import is_workbook, load, read_source
 from opconv.convert.search import CaseSource, find_sources, likely_source
+from opconv.operators.binder import Binder
 from opconv.operators.catalog import Catalog
 from opconv.support.errors import OpconvError
 from opconv.support.settings import SETTINGS_FILES
@@ -13,6 +17,7 @@ from opconv.validators.engine import Job, Targets, shown_path, tools
 
 # The parts of an operator folder that no rule reads.
 _UNREAD_PARTS = frozenset({"op_kernel", "ut", "examples", "framework"})
+_WORD_LETTERS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*"([\w./-]+)"', re.MULTILINE)
 
 
@@ -38,7 +43,7 @@ def touched(job: Job, changed: Sequence[Path], within: Sequence[str], neighbours
     sources: list[CaseSource] = []
     searched: dict[Path, None] = {}
     folders: dict[Path, None] = {}
-    has_cases_elsewhere = False
+    declaring: set[Path] = set()
     for path in (*changed, *_definitions_including(changed, catalog, within)):
         folder = catalog.operator_folder(path)
         source = likely_source(shown_path(path)) if os.path.isfile(path) and not path.is_symlink() else None  # noqa: PTH113
@@ -58,12 +63,45 @@ def touched(job: Job, changed: Sequence[Path], within: Sequence[str], neighbours
             folders[folder] = None
         if declares or (neighbours if source else in_tests):
             searched[folder] = None
-        has_cases_elsewhere = has_cases_elsewhere or (declares and not (folder / "tests").is_dir())
+        if declares:
+            declaring.add(folder)
     sources += find_sources([shown_path(folder) for folder in searched if folder.is_dir()], most_bytes)
-    if has_cases_elsewhere:
-        sources += [s for s in find_sources(within, most_bytes) if catalog.operator_folder(s.path) is None]
+    if declaring:
+        sources += _cases_elsewhere(job, declaring, within)
     by_path = {_real(source.path): source for source in sources if is_within(source.path, within)}
     return Targets([by_path[path] for path in sorted(by_path)], [f for f in folders if is_within(f, within)])
+
+
+def _cases_elsewhere(job: Job, folders: set[Path], within: Sequence[str]) -> Iterator[CaseSource]:
+    """The files outside these operator folders that have a case which one of them declares."""
+    catalog = tools(job).catalog
+    names = {folder.name for folder in folders}
+    for folder in folders:
+        names |= {declared.op for declared in catalog.apis(folder)}
+        names |= {found.signature.op for found in catalog.definitions(folder) if found.signature}
+    words = {b"%s " % _words(os.fsencode(name)).removeprefix(b"aclnn") for name in names}
+    for source in find_sources(within, job.options.limits.file_bytes):
+        if catalog.operator_folder(source.path) in folders or not _may_name(job, source, words):
+            continue
+        if file := read_source(source, job.options):
+            binder = Binder(catalog, file.path, file.format == "canonical")
+            calls = {(case.op, case.level, binder.home(case)) for case in file.cases}
+            if any(found and found.folder in folders for found in starmap(catalog.find, calls)):
+                yield source
+
+
+def _words(data: bytes) -> bytes:
+    """Words as `operator_key` spells them, with spaces for all else; UTF-16 loses its NULs."""
+    return data.translate(_WORD_LETTERS, b"_\0")
+
+
+def _may_name(job: Job, source: CaseSource, words: set[bytes]) -> bool:
+    """Searching a file's bytes is much quicker than reading its cases."""
+    try:
+        data = load(source, job.options)
+    except Unreadable:
+        return False
+    return is_workbook(data) or any(map(_words(data + b" ").__contains__, words))
 
 
 def _real(path: Path | str) -> Path:

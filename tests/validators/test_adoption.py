@@ -105,6 +105,17 @@ def test_a_changed_definition_reaches_cases_kept_apart(repo, found):
     assert set(found("--since", "HEAD")) == {("undeclared-dtype", "fine"), ("undeclared-dtype", "old")}
 
 
+def test_a_changed_definition_reaches_cases_in_other_operators_folders(repo, found):
+    commit(repo, {"math/sub/op_host/x.h": "", "math/sub/tests/a.csv": table(sized("borrowed", 3))})
+    commit(
+        repo,
+        {f"experimental/{DEFINITION}": definition("FLOAT"), f"experimental/{TABLE}": table(bad("own", 4))},
+    )
+    write_files(repo, {DEFINITION: definition("FLOAT16")})
+    assert ("undeclared-dtype", "borrowed") in found("--since", "HEAD")
+    assert {case for _, case in found("--files-from", "-", stdin=DEFINITION)} == {"fine", "old", "borrowed"}
+
+
 def test_a_new_file_that_repeats_its_neighbour(repo, found):
     write_files(repo, {TABLE.replace("_st", "_a"): table(sized("again", 1))})
     assert [rule for rule, _ in found("--since", "base")] == ["duplicate-case"]

@@ -71,10 +71,12 @@ def test_msopst_may_spread_a_list_and_leave_out_the_last_optional_inputs(lint_fi
         (((2,), (2,), (2,)), {"scalar_dtypes": ("float32",), "output_tensor_indexes": (2,)}, []),
         (((2,), None, (2,)), {"scalar_dtypes": (None,)}, []),
         (((2,), (2,)), {}, [("slot-count", "error", "inputs")]),
-        ((((2,), (2,)), (2,), (2,)), {}, [("slot-kind", "error", "inputs[0]")]),
+        (((2,), (2,), (2,)), {"attributes": {"alpha": 1}}, [("slot-count", "error", "scalar_dtypes")]),
+        (((2,), (2,), (2,)), {"scalar_dtypes": ("int8", "int8")}, [("slot-count", "error", "scalar_dtypes")]),
+        ((((2,), (2,)), (2,), (2,)), {"scalar_dtypes": ("int8",)}, [("slot-kind", "error", "inputs[0]")]),
     ],
 )
-def test_an_aclnn_row_lists_every_tensor(lint_files, shapes, cells, expected):
+def test_an_aclnn_row_lists_every_tensor_and_scalar(lint_files, shapes, cells, expected):
     assert found(lint_files(API | api_table(shapes, **cells), *RULES)) == expected
 
 

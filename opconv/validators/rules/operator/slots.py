@@ -24,8 +24,8 @@ _KIND_NAMES = {
 def slot_count(checked: CheckedFile) -> Iterator[Problem]:
     """A case has more or fewer inputs or outputs than the operator declares.
 
-    Slots are matched by position. TTK wants exactly one for each declared tensor, with `None` for an
-    optional one that is left out. For ATK, which adds the outputs itself, the finding is a warning.
+    Slots are matched by position. TTK wants exactly one for each declared tensor and aclScalar, with `None`
+    for an optional one that is left out. For ATK, which adds the outputs itself, the finding is a warning.
     Bad: `((2, 3), (3, 4))` for an operator with the inputs x1, x2 and an optional bias.
     Good: `((2, 3), (3, 4), None)`.
     """
@@ -43,6 +43,11 @@ def _count_problems(alike: Alike, exact: bool) -> Iterator[Problem]:
         fewest = len(entries) - _unclear_absences(case, signature)
         if not fewest <= len(signature.tensors) <= len(entries):
             yield _wrong_count(signature, "inputs", len(entries), "tensor", signature.tensors)
+        else:
+            scalars = [parameter for parameter in signature.parameters if parameter.kind == "scalar"]
+            count = len(_api_entries(case)) - len(case.attrs) - len(signature.tensors)
+            if count != len(scalars):
+                yield _wrong_count(signature, "scalar_dtypes", count, "scalar", scalars)
     elif alike.tool == "atk" or not alike.is_bound:
         count = len(_api_entries(case))
         given = [parameter for parameter in signature.parameters if parameter.role != "output"]
