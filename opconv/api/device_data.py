@@ -30,6 +30,7 @@ from opconv.support.words import counted
 
 # For each output whose shape depends on the data, TTK's hidden last output has a rank and eight sizes.
 _SHAPE_WORDS = 9
+_WORST_FIRST = ("fail", "error", "skip", "checked", "pass")
 
 
 class Replay(Backend):
@@ -47,12 +48,16 @@ class Replay(Backend):
 
     def modes(self, case: Case) -> list[list[str]]:
         """The modes that dumped outputs, with those whose files are the same in one group."""
-        groups: list[list[str]] = []
+        groups: list[tuple[list[DataFile], list[str]]] = []
         for mode in sorted({file.mode for file in self._dumps.of(case) if file.role == "output"}):
-            files = self._files(case, "output", mode)
-            twin = next((one for one in groups if _same(files, self._files(case, "output", one[0]))), None)
-            groups.append([mode]) if twin is None else twin.append(mode)
-        return groups
+            files = list(self._files(case, "output", mode).values())
+            for others, modes in groups:
+                if len(files) == len(others) and all(map(_same, files, others)):
+                    modes.append(mode)
+                    break
+            else:
+                groups.append((files, [mode]))
+        return [modes for _, modes in groups]
 
     def holds(self, case: Case, role: str) -> bool:
         return any(file.role == role for file in self._dumps.of(case))
@@ -124,11 +129,7 @@ class Replay(Backend):
         for file in self._dumps.of(case):
             if (file.role, file.mode) == (role, mode):
                 first = files.setdefault(file.place, file)
-                if (
-                    first is not file
-                    and first.path.suffix == file.path.suffix
-                    and not _same({0: first}, {0: file})
-                ):
+                if first is not file and first.path.suffix == file.path.suffix and not _same(first, file):
                     raise Broken(f"both {first.path} and {file.path} hold its {role} {file.place}")
         return dict(sorted(files.items()))
 
@@ -149,31 +150,25 @@ class Replayer(Tester):
         if reason := replay.why_not(case):
             raise Skip(reason)
         own_inputs, pinned = replay.holds(case, "input"), pin(case)
-        if own_inputs and (
-            pinned.attrs != case.attrs or (pinned is not case and not replay.holds(case, "scalar"))
-        ):
+        lost_scalar = pinned.inputs != case.inputs and not replay.holds(case, "scalar")
+        if own_inputs and (lost_scalar or pinned.attrs != case.attrs):
             raise Skip("the device run drew a parameter that its dump does not hold")
-        groups, results = replay.modes(case), []
-        for modes in groups:
-            results.append(run_case(task, replay.in_mode(modes[0]), self.seed, self.plugins, self.compare))
-        failed = [at for at, result in enumerate(results) if result.verdict == "fail"]
-        result = results[failed[0]] if failed else min(results, key=lambda one: one.verdict == "pass")
-        lines = [result.reason]
-        named = [
-            mode or "plain" for at, modes in enumerate(groups) if at in failed or not failed for mode in modes
+        results = [
+            (run_case(task, replay.in_mode(modes[0]), self.seed, self.plugins, self.compare), modes)
+            for modes in replay.modes(case)
         ]
-        if named != ["plain"] and result.verdict != "checked":
-            lines.append(f"in mode{'s' * (len(named) > 1)} {', '.join(named)}")
-        if failed and not own_inputs and case.inputs:
+        worst = min((result for result, _ in results), key=lambda result: _WORST_FIRST.index(result.verdict))
+        named = sorted(mode for result, modes in results if result.verdict == worst.verdict for mode in modes)
+        lines = [worst.reason]
+        if any(named) and worst.verdict in ("pass", "fail"):
+            lines.append(f"in mode{'s' * (len(named) > 1)} {', '.join(mode or '(none)' for mode in named)}")
+        if worst.verdict == "fail" and case.inputs and not own_inputs:
             lines.append(f"the dump has no inputs, so those of gen-data --seed {self.seed} were assumed")
-        return replace(result, reason=("\n" if failed else "; ").join(lines))
+        return replace(worst, reason=("; " if worst.verdict == "pass" else "\n").join(lines))
 
 
-def _same(one: dict[int, DataFile], other: dict[int, DataFile]) -> bool:
-    return one.keys() == other.keys() and all(
-        file.dtype == other[at].dtype and filecmp.cmp(file.path, other[at].path, shallow=False)
-        for at, file in one.items()
-    )
+def _same(one: DataFile, other: DataFile) -> bool:
+    return one.place == other.place and filecmp.cmp(one.path, other.path, shallow=False)
 
 
 def _contents(file: DataFile, tensor: Tensor | None) -> Array | bytes:

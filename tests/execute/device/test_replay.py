@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from opconv.api.device_data import Replay, Replayer
 from opconv.convert.data_files import ttk_file, ttk_folder, ttk_slots
 from opconv.execute.body import run_case
-from opconv.execute.task import Broken, Origin, Task
+from opconv.execute.task import Origin, Task
 from opconv.execute.work import guarded
 from opconv.model.case import Absent, Attr, Case, OperandList, Scalar, Storage, Tensor
 from opconv.model.data import Constant, Uniform
@@ -76,7 +76,7 @@ def test_the_dtype_in_a_name_counts(tmp_path):
 def test_a_missing_output_fails(write, tmp_path):
     write(TOTAL)
     result = replayed(tmp_path, replace(ADD, outputs=(MATRIX, MATRIX)))
-    assert (result.verdict, result.reason) == ("fail", "the dump has no file for output 1")
+    assert (result.verdict, result.reason) == ("fail", "the dump has no file for output 1\nin mode dyn")
 
 
 @pytest.mark.parametrize("wrong", ["dyn", "cst", "bin"])
@@ -85,8 +85,7 @@ def test_no_mode_is_passed_over(write, tmp_path, wrong):
         write(-TOTAL if mode == wrong else TOTAL, mode=mode)
     result = replayed(tmp_path)
     assert (result.verdict, result.reason.split("\n")[-1]) == ("fail", f"in mode {wrong}")
-    with pytest.raises(Broken, match="modes whose outputs differ"):
-        run_case(task_of(ADD), Replay(str(tmp_path)))
+    assert run_case(task_of(ADD), Replay(str(tmp_path))).verdict == "error"
 
 
 def test_modes_may_differ_within_the_tolerance(write, tmp_path):
