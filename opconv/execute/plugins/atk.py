@@ -1,6 +1,9 @@
 """An ATK executor, run as ATK's CPU node runs it."""
 
 import random
+import re
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,6 +15,7 @@ from msgspec.structs import replace
 from opconv.execute.call import Call, attr_value, each_array, flattened
 from opconv.execute.chance import drew_since_seeding, seed_globals
 from opconv.execute.elements import cast, name_of
+from opconv.execute.functions import torch_function
 from opconv.execute.plugins import atk_task, loading
 from opconv.execute.plugins.arrays import as_array
 from opconv.execute.plugins.atk_names import (
@@ -50,7 +54,7 @@ class Executor(Reference):
         self._drawn = call = call.with_inputs(each_array(_below_upper_bound, call.inputs, call.case.inputs))
 
         def initialised(module: ModuleType) -> Call:
-            if self._class(module).init_by_input_data is BaseApi.init_by_input_data:
+            if getattr(self._class(module), "init_by_input_data", None) is BaseApi.init_by_input_data:
                 return call
             return self._mapped_back(call, self._started(module, call)[1])
 
@@ -107,6 +111,7 @@ class Executor(Reference):
             else:
                 (data.method_args if place < leading else data.args).append(value)
         data.kwargs |= self._non_params
+        vars(module)["eval"] = _guarded_eval(str(self._stated.params.get("function") or ""), module)
         executor = self._class(module)(atk_task.task_result(self._case, self._stated))
         executor.init_by_input_data(data)
         for name in self._non_params:
@@ -129,6 +134,20 @@ class Executor(Reference):
             elif (value := _as_plain(value)) != attr_value(attrs[at]):
                 attrs[at] = replace(attrs[at], value=jsonable(value))
         return rewritten(Call(replace(case, attrs=tuple(attrs)), [], []), inputs, stored=False)
+
+
+def _guarded_eval(name: str, module: ModuleType) -> Callable[..., Any]:
+    """Executors call `eval(self.api_name)`. That text is a stranger's, so it must name an operator."""
+
+    def guarded(source: Any, *scopes: Any) -> Any:
+        if name and isinstance(source, str) and source.startswith(name):
+            whole = name + re.split(r"[^\w.]", source.removeprefix(name))[0]  # a plugin may add `2d`
+            if getattr(vars(module).get(whole), "__module__", None) != module.__name__:
+                torch_function(whole)
+        caller = sys._getframe(1)
+        return eval(source, *(scopes or (caller.f_globals, caller.f_locals)))
+
+    return guarded
 
 
 def _below_upper_bound(array: Array, tensor: model.Tensor) -> Array:

@@ -21,7 +21,7 @@ Value = TypeVar("Value")
 
 _TOOLS = ("atk", "ttk")
 _MISSING = re.compile(r"No module named '(\w+)'")
-_IMPORT = re.compile(r"(?m)^[ \t]*import (\w+)[\w.]*(?: as (\w+))?")
+_IMPORT = re.compile(r"(?m)(?:^|:)[ \t]*import (\w+)[\w.]*(?: as (\w+))?")
 _NOT_INSTALLED = "the plugin needs the package {}, which is not installed"
 _DEVICES = {
     "an NPU": re.compile(r"has no attribute 'npu\w*'|device string: npu|'_OpNamespace' 'npu'|libascend"),
