@@ -6,10 +6,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from opconv.api.migrating import write_cases
 from opconv.convert.casefile import CaseFile, ReadOptions
+from opconv.convert.losses import Losses
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
+from opconv.convert.writing import Target, is_file_target, mirrored
 from opconv.coverage.fill.gaps import Filler, Filling, kernels_of
+from opconv.coverage.fill.placing import Placer
 from opconv.model.case import Case
 from opconv.model.codec import encode_cases
 from opconv.model.findings import Finding
@@ -20,7 +24,12 @@ from opconv.validators.engine import Job, Mapper, Targets, check, tools
 
 
 def filled(
-    job: Job, paths: Sequence[str], sources: Sequence[CaseSource], chip: str | None, mapper: Mapper = map
+    job: Job,
+    paths: Sequence[str],
+    sources: Sequence[CaseSource],
+    chip: str | None,
+    to: str | None,
+    mapper: Mapper = map,
 ) -> tuple[Filling, list[Finding]]:
     """New cases for the kernels in `paths` and those of the cases in `sources`, and what reading found."""
     catalog, chip = tools(job).catalog, chip and chip.lower()
@@ -32,7 +41,7 @@ def filled(
     ]
     folders = [folder for path in paths if Path(path).is_dir() for folder in catalog.operator_folders(path)]
     kernels = kernels_of(known, (found for folder in folders for found in catalog.definitions(folder)))
-    filler = Filler(catalog, known, partial(_findings, job), chip)
+    filler = Filler(catalog, Placer(known, to), partial(_findings, job), chip)
     for kernel in kernels:
         filler.fill(kernel)
     declared = filler.filling.chips
@@ -40,6 +49,21 @@ def filled(
         others = ", ".join(sorted(filter(None, declared)))
         raise OpconvError(f"no operator here declares the chip {shown(chip)}, only {others}")
     return filler.filling, [finding for file in files for finding in file.findings]
+
+
+def write_filled(
+    cases: Sequence[Case], output: Path, to: Target, ops: Sequence[Path], protected: Sequence[Path]
+) -> Losses:
+    """In a folder, each case goes to the unused file that was chosen for it, not to a customary one."""
+    files: dict[Path, list[Case]] = {}
+    for case in cases:
+        home = (case.source and case.source.path) or ""
+        (path,) = (output,) if is_file_target(output, to) else mirrored(output, home, to, [""])
+        files.setdefault(path, []).append(case)
+    losses = Losses()
+    for path, group in files.items():
+        losses.absorb(write_cases(group, path, to, ops=ops, protected=protected))
+    return losses
 
 
 def _kernel_cases(options: ReadOptions, source: CaseSource) -> CaseFile | None:

@@ -44,8 +44,7 @@ def fill(
       opconv fill math/add --chip ascend950 -o new.jsonl
       opconv fill math/add --chip ascend950 --to ttk -o .
     """
-    from opconv.api.filling import filled
-    from opconv.api.migrating import write_cases
+    from opconv.api.filling import filled, write_filled
     from opconv.convert.writing import is_file_target
     from opconv.validators.engine import new_job
 
@@ -57,7 +56,7 @@ def fill(
     sources = inputs.find(paths)
     protect(sources, output)
     job = new_job(inputs.options, inputs.settings, inputs.settings_folder, ops or ())
-    filling, unread = filled(job, paths, sources, chip, partial(inputs.each, doing="Reading"))
+    filling, unread = filled(job, paths, sources, chip, to, partial(inputs.each, doing="Reading"))
     say_findings(unread)
     _say_gaps(filling.gaps)
     if not filling.declared:
@@ -69,15 +68,18 @@ def fill(
             emit(encode_cases(filling.cases))
     elif filling.cases:
         protected = [Path(source.path) for source in sources if source.content is None]
-        losses = write_cases(filling.cases, output, to, ops=job.ops, protected=protected)
+        losses = write_filled(filling.cases, output, to, job.ops, protected)
         say_losses(losses)
         written = losses.written
-    say(f"wrote {counted(written, 'new case')} to {output}" if written else "wrote no new case")
-    if written == len(filling.cases):
-        after = filling.declared - len(filling.gaps)
-        say(
-            f"of {counted(filling.declared, 'combination')}, {filling.covered:,} had a case; now {after:,} do"
-        )
+    missing = filling.declared - filling.covered
+    say(
+        f"{missing:,} of {counted(filling.declared, 'combination')} had no case; "
+        f"{len(filling.gaps):,} could not be filled"
+    )
+    refused = (
+        f", and could not write {len(filling.cases) - written:,}" if written < len(filling.cases) else ""
+    )
+    say((f"wrote {counted(written, 'new case')} to {output}" if written else "wrote no new case") + refused)
     raise typer.Exit(1 if unread or written < len(filling.cases) else 0)
 
 

@@ -51,14 +51,10 @@ def _value(value: Any, parameter: Parameter, changes: Changes) -> Any:
         return "round" if is_rounded_away else parameter.default
     old, new, _ = changes[0]
     if parameter.name in _OPERANDS and parameter.type == "float" and old != new:
-        return float(number_for(value, limits_of(new))) if _is_scalar(value) else value
+        return float(number_for(value, limits_of(new)))
     if parameter.name == "enable_hf32" and any(old == "float32" != new for old, new, _ in changes):
         return False
     return value
-
-
-def _is_scalar(value: Any) -> bool:
-    return isinstance(value, int | float) or value in ("inf", "-inf", "nan")
 
 
 def _says(value: Any, dtype: str | None) -> bool:

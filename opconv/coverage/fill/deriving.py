@@ -87,7 +87,7 @@ def derived(donor: Bound, targets: Targets, signature: Signature) -> Case:
     moved = in_formats(old, targets)
 
     def retyped(tensor: Tensor, target: Target) -> Tensor:
-        data = data_for(tensor, target, old, targets) if target.is_input else None
+        data = data_for(tensor, target, old.op, targets) if target.is_input else None
         return replace(tensor, dtype=target.dtype or tensor.dtype, data=data, dynamic=None)
 
     case = changed(moved, targets, retyped)

@@ -64,10 +64,10 @@ def kernels_of(cases: Iterable[Bound], definitions: Iterable[Found]) -> list[Ker
 
 
 class Filler:
-    def __init__(self, catalog: Catalog, known: list[Bound], judge: Judge, chip: str | None) -> None:
+    def __init__(self, catalog: Catalog, placer: Placer, judge: Judge, chip: str | None) -> None:
         self.filling = Filling()
         self._binder = Binder(catalog, "-", canonical=True)
-        self._placer, self._judge, self._chip = Placer(known), judge, chip
+        self._placer, self._judge, self._chip = placer, judge, chip
 
     def fill(self, kernel: Kernel) -> None:
         declared = declared_by_chip(kernel.found)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
@@ -28,17 +29,17 @@ def table_folder(operator_folder: Path, chip: str | None) -> Path:
 
 
 class Placer:
-    """Gives out names and files that are not in use. `known` are all the cases that were read."""
+    """Gives out names and files that are not in use. `to` is the tool that the cases are written for."""
 
-    def __init__(self, known: list[Bound]) -> None:
-        self._names = {one.stated.name for one in known}
+    def __init__(self, known: Iterable[Bound], to: str | None) -> None:
+        self._names, self._to = {one.stated.name for one in known}, to
 
     def placed(self, case: Case, donor: Bound, chip: str | None, is_on_all_chips: bool) -> Case:
         """The case with its name, source and chips. The name is taken only once it is passed to `keep`."""
         assert donor.found is not None
         tool = donor.stated.source.format if donor.stated.source else "ttk"
         op = re.sub(r"[^A-Za-z0-9]+", "_", case.op).strip("_")
-        if tool == "ttk" and donor.found.own_folder:
+        if "ttk" in (tool, self._to) and donor.found.own_folder:
             folder = table_folder(donor.found.folder, chip)
             chips = () if chip is None or has_arch_folder(chip) else (_spelt(chip),)
         else:  # beside the donor, where its relative paths and its definition are found
@@ -46,13 +47,16 @@ class Placer:
             if not counts_for(donor.stated, arch_chip, chip):
                 raise Unsafe("the only cases to start from are for other chips")
             chips = donor.stated.chips if chip is None or arch_chip or is_on_all_chips else (_spelt(chip),)
-        stem, suffix = (f"ttk_kernel_{op}_fill", ".csv") if tool == "ttk" else (f"{tool}_{op}_fill", ".json")
+        to = self._to or tool
+        stem, suffix = (f"ttk_kernel_{op}_fill", ".csv") if to == "ttk" else (f"{to}_{op}_fill", ".json")
         return replace(
             case,
             name=self._name(case, op),
             chips=chips,
             priority=0,
-            source=Source(tool, _unused_file(folder, stem, suffix).as_posix()),
+            seed=None,
+            # Another tool's kernel case would be written for ATK as a call of its API.
+            source=Source("atk" if to == "atk" else tool, _unused_file(folder, stem, suffix).as_posix()),
             # A table's own columns describe the donor's row.
             extras={} if tool == "ttk" else case.extras,
         )

@@ -10,6 +10,8 @@ from opconv.model.case import Case, Operand, OperandList, Tensor, members
 from opconv.model.dtypes import DTYPES, DType
 from opconv.operators.signature import Combination, Parameter, Signature
 
+WIDE_FLOATS = ("float", 16)
+
 
 class Unsafe(Exception):
     """Why a case cannot be turned into one for the combination without guessing."""
@@ -134,7 +136,7 @@ def check_dtypes(case: Case, targets: Targets) -> None:
 def _selects_mode(target: Target, old: str | None, new: str | None) -> bool:
     """In quantised operators, these dtypes decide which scales and offsets must be given."""
     if not target.is_input:
-        return (family(old) == ("float", 16)) != (family(new) == ("float", 16))
+        return (family(old) == WIDE_FLOATS) != (family(new) == WIDE_FLOATS)
     if target.is_index or (target.parameter.optional and "scale" not in target.name):
         return False
     return family(old) != family(new)

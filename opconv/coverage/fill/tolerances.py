@@ -31,7 +31,11 @@ def compare_for(case: Case, donor: Case) -> Compare | None:
         if old != new and (new in _USUAL or "float" not in kinds):
             params |= _tolerances(params, _PARAMETERS[compare.method], old, new)
         each.append(params)
-    shared = {key: value for key, value in each[0].items() if all(one.get(key) == value for one in each)}
+    shared = {
+        key: value
+        for key, value in (each[0] if each else {}).items()
+        if all(one.get(key) == value for one in each)
+    }
     own = tuple({key: value for key, value in one.items() if key not in shared} for one in each)
     return replace(compare, params=shared, per_output=own if any(own) else ())
 

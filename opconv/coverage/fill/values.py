@@ -11,8 +11,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from opconv.coverage.fill.targets import Target, Targets, Unsafe, family, limits_of
-from opconv.model.case import Case, Tensor, operator_key
+from opconv.coverage.fill.targets import WIDE_FLOATS, Target, Targets, Unsafe, family, limits_of
+from opconv.model.case import Tensor, operator_key
 from opconv.model.data import NON_FINITE, Constant, Data, File, Normal, Uniform, Values
 from opconv.model.dtypes import DType
 
@@ -20,12 +20,14 @@ _SIGNIFICANT_BITS = {
     "float16": 11, "bfloat16": 8, "float32": 24, "float64": 53, "float8_e4m3fn": 4, "float8_e5m2": 3,
     "hifloat8": 2, "float4_e2m1": 2, "float4_e1m2": 2, "float8_e8m0": 1,
 }  # fmt: skip
-# By bits: a range below this size leaves little but zeros.
-_SMALLEST_USEFUL = {4: 1.0, 8: 0.25}
-_SMALLEST_USEFUL_WIDE = 2.0**-10
+# By bits, what no float of that width rounds to zero. Wider ones go by float16.
+_SMALLEST = {4: 0.5, 8: 2.0**-6, 16: 2.0**-14}
 _FEWEST_INTEGERS = 5
+_FAR = 2**64  # beyond any integer dtype, and any range that is kept
 # Larger data belongs to a test of overflow.
 _PLAIN_SIZE = 1000
+# Finite data would test only half of these.
+_ABOUT_SPECIALS = re.compile(r"is(finite|nan|(neg|pos)?inf)|nantonum")
 # What the second input of an integer operator must keep to, as nothing is defined outside it.
 _SECOND_INPUTS = (
     (re.compile(r"(div(nonan)?|mod|remainder)(v\d)?$|^foreachdiv"), 1, 10),
@@ -34,46 +36,54 @@ _SECOND_INPUTS = (
 )
 
 
-def data_for(tensor: Tensor, target: Target, case: Case, targets: Targets) -> Data | None:
-    """The data of one input of `case` once it has the target's dtype."""
-    data, is_new = tensor.data, target.dtype not in (None, tensor.dtype)
+def data_for(tensor: Tensor, target: Target, op: str, targets: Targets) -> Data | None:
+    """The data of one input once it has the target's dtype."""
+    data, is_new, result = tensor.data, target.dtype not in (None, tensor.dtype), _converted_to(targets)
     if isinstance(data, File):
         raise Unsafe(f"{target.name} is read from a file")
-    inputs = [other for other in targets.values() if other.is_input]
-    result = _converted_to(targets)
-    if not is_new and not result and family(tensor.dtype)[0] != "float":
+    is_free = not is_new and not result  # nothing forces a change, though odd floats are made plain
+    if is_free and family(tensor.dtype)[0] != "float":
         return data
     dtype = limits_of(target.dtype or tensor.dtype)
-    if is_new and dtype.kind == "int" and target in inputs[1:2]:
-        for operators, low, high in _SECOND_INPUTS:
-            if operators.search(operator_key(case.op)):
-                return Constant(high) if tensor.const else Uniform(low, high, include_bounds=True)
+    inputs = [other for other in targets.values() if other.is_input]
+    if demanded := _demanded(operator_key(op), inputs.index(target), dtype, tensor.const):
+        return demanded
     # Where all inputs are read on the host, as the bounds of a range are, they decide the output's shape.
     is_exact = target.is_index or all(other.parameter.value_depend for other in inputs)
     if isinstance(data, Values) or (isinstance(data, Constant) and is_exact):
         return _same_values(data, dtype, is_exact, target.name) if is_new else data
-    if isinstance(data, Constant) and (tensor.const or math.prod(tensor.shape) == 1):
-        is_plain = not isinstance(data.value, str) and abs(data.value) <= _PLAIN_SIZE
-        return data if is_plain and not is_new and not result else Constant(number_for(data.value, dtype))
     if target.is_index:
         return _same_integers(data, dtype, target.name)
-    if data is None or not isinstance(data, Uniform | Constant | Normal):
-        if family(dtype.name) != ("float", 16) and is_new and data is not None:
+    # A constant may be a condition of the operator, but as the main input it only makes a weak test.
+    if isinstance(data, Constant) and (target != inputs[0] or tensor.const or math.prod(tensor.shape) == 1):
+        is_plain = not isinstance(data.value, str) and abs(data.value) <= _PLAIN_SIZE
+        return data if is_plain and is_free else Constant(number_for(data.value, dtype))
+    if not isinstance(data, Uniform | Constant | Normal):
+        if data is not None and is_new and family(dtype.name) != WIDE_FLOATS:
             raise Unsafe(f"the distribution of {target.name} is not one for {dtype.name}")
         return data
     low, high = _bounds(data)
-    if not is_new and not result and low < high and _SMALLEST_USEFUL_WIDE <= max(-low, high) <= _PLAIN_SIZE:
+    if is_free and low < high and _SMALLEST[16] <= max(-low, high) <= _PLAIN_SIZE:
         return _without_specials(data)
-    low, high = _range(low, high, dtype, result)
+    low, high = suited_range(low, high, dtype, result)
     return Uniform(low, high, include_bounds=getattr(data, "include_bounds", True))
+
+
+def _demanded(op: str, place: int, dtype: DType, is_const: bool) -> Data | None:
+    """What some operators need of an input, whatever the donor has."""
+    if place == 0 and family(dtype.name) == WIDE_FLOATS and _ABOUT_SPECIALS.fullmatch(op):
+        return Uniform(-10, 10, include_bounds=True, include=("inf", "-inf", "nan"))
+    for operators, low, high in _SECOND_INPUTS if place == 1 and dtype.kind == "int" else ():
+        if operators.search(op):
+            return Constant(high) if is_const else Uniform(low, high, include_bounds=True)
+    return None
 
 
 def number_for(value: Any, dtype: DType) -> int | float:
     """The value itself if it is moderate and the dtype holds it, else a plain one that is not zero."""
-    number = float(value)
-    is_rounded = family(dtype.name) in (("float", 16), ("complex", 16))
-    if abs(number) <= 100 and _holds(dtype, number, not is_rounded):
-        return _as_kind(number, dtype)
+    is_rounded = family(dtype.name) == WIDE_FLOATS or dtype.kind == "complex"
+    if _holds(dtype, value, not is_rounded) and abs(value) <= 100:
+        return _as_kind(value, dtype)
     return _as_kind(2 if _holds(dtype, 2, True) else 1, dtype)
 
 
@@ -96,7 +106,7 @@ def _holds(dtype: DType, value: Any, exactly: bool) -> bool:
         return False
     if dtype.kind in ("int", "bool"):
         return value == int(value)
-    if value and abs(value) < _SMALLEST_USEFUL.get(dtype.bits, 2.0**-14):
+    if value and abs(value) < _SMALLEST[min(dtype.bits, 16)]:
         return False
     return not exactly or (math.frexp(value)[0] * 2 ** _SIGNIFICANT_BITS.get(dtype.name, 11)).is_integer()
 
@@ -135,10 +145,10 @@ def _same_integers(data: Data | None, dtype: DType, name: str) -> Data | None:
 
 def _bounds(data: Uniform | Constant | Normal) -> tuple[float, float]:
     def value(bound: Any, otherwise: float) -> float:
-        return bound if isinstance(bound, int | float) else otherwise
+        return min(max(bound, -_FAR), _FAR) if isinstance(bound, int | float) else otherwise
 
     if isinstance(data, Uniform):
-        return value(data.low, -math.inf), value(data.high, math.inf)
+        return value(data.low, -_FAR), value(data.high, _FAR)
     if isinstance(data, Constant):
         return value(data.value, 1), value(data.value, 1)
     mean, spread = value(data.mean, 0), 3 * value(data.std, 1)
@@ -151,7 +161,8 @@ def _without_specials(data: Data) -> Data:
     return replace(data, include=tuple(value for value in data.include if value not in NON_FINITE) or ())
 
 
-def _range(low: float, high: float, dtype: DType, result: DType | None) -> tuple[float, float]:
+def suited_range(low: float, high: float, dtype: DType, result: DType | None) -> tuple[float, float]:
+    """Bounds for `dtype` in place of these. They also fit `result`, the dtype that it is converted to."""
     if dtype.kind == "bool" or dtype.bits == 1:
         return 0, 1
     if dtype.name == "float8_e8m0":
@@ -166,11 +177,15 @@ def _range(low: float, high: float, dtype: DType, result: DType | None) -> tuple
     if is_whole:
         is_useful = start < end and math.floor(end) - math.ceil(start) + 1 >= _FEWEST_INTEGERS
     else:
+        smallest = _SMALLEST[min(bits, 16)]
+        start, end = max(start, smallest) if start > 0 else start, min(end, -smallest) if end < 0 else end
         reach = max(-start, end)
-        is_useful = end - start >= reach / 4 and reach >= _SMALLEST_USEFUL.get(bits, _SMALLEST_USEFUL_WIDE)
+        # Several steps of the dtype must lie between the bounds.
+        is_useful = end - start >= reach / (32 if bits > 8 else 2) and reach >= smallest * min(bits, 16) / 2
     if not is_useful:
         # Small floats stay below 1, where many functions' domains end.
-        near, far = (0.125, 0.875) if not is_whole and bits > 4 and max(-low, high) < 1 else (1, 10)
+        is_small = not is_whole and bits > 4 and min(abs(low), abs(high)) < 1 >= max(-low, high)
+        near, far = (0.125, 0.875) if is_small else (1, 10)
         if low >= 0 or (high <= 0 and least == 0):
             start, end = (0 if low <= 0 <= high and low < high else near), far
         else:
