@@ -28,7 +28,7 @@ def for_ttk(array: Array) -> Array:
     if name == "complex32":
         return array.ravel().view(np.float16).reshape(*array.shape, 2).copy()
     if name in _FROM_EN_DTYPES:
-        return array.copy().view(getattr(importlib.import_module("en_dtypes"), name))
+        array = array.view(getattr(importlib.import_module("en_dtypes"), name))
     return array.copy()
 
 

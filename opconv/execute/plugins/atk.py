@@ -51,7 +51,7 @@ class Executor(Reference):
 
     def prepare(self, call: Call) -> Call:
         self._seed = random.getrandbits(32)
-        self._drawn = call = call.with_inputs(each_array(_below_upper_bound, call.inputs, call.case.inputs))
+        self._drawn = call = call.with_inputs(each_array(_cut_toward_zero, call.inputs, call.case.inputs))
 
         def initialised(module: ModuleType) -> Call:
             if getattr(self._class(module), "init_by_input_data", None) is BaseApi.init_by_input_data:
@@ -150,16 +150,18 @@ def _guarded_eval(name: str, module: ModuleType) -> Callable[..., Any]:
     return guarded
 
 
-def _below_upper_bound(array: Array, tensor: model.Tensor) -> Array:
-    """Real cases give an index into an axis of n the range [0, n], so ATK never draws an integer's top."""
+def _cut_toward_zero(array: Array, tensor: model.Tensor) -> Array:
+    """Integers without the ends of their range that real numbers, cut toward zero, would miss.
+
+    Real cases index an axis of n with [0, n] or [-1, n - 1], so ATK must draw them that way.
+    """
     match tensor.data:
-        case Uniform(int(low), int(high)) if (
-            array.dtype.kind in "iu" and 0 < high <= np.iinfo(array.dtype).max and low < high
-        ):
-            array, at_top = array.copy(), array == high
-            array[at_top] = np.random.randint(
-                max(low, np.iinfo(array.dtype).min), high, at_top.sum(), array.dtype
-            )
+        case Uniform(int(low), int(high)) if array.dtype.kind in "iu" and low < high:
+            limits = np.iinfo(array.dtype)
+            first, last = max(low + (low < 0), limits.min), min(high - (high > 0), limits.max)
+            if first <= last:
+                array, outside = array.copy(), (array < first) | (array > last)
+                array[outside] = np.random.randint(first, last + 1, outside.sum(), array.dtype)
     return array
 
 
