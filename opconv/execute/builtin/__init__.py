@@ -1,15 +1,41 @@
 """The built-in operators: one record each, with a NumPy reference and a torch counterpart."""
 
-from opconv.execute.builtin import arithmetic, convolutions, reductions
+from opconv.execute.builtin import (
+    activations,
+    arithmetic,
+    convolutions,
+    elementary,
+    foreach,
+    indexing,
+    losses,
+    movement,
+    norm_gradients,
+    norms,
+    optimizers,
+    pooling,
+    products,
+    reductions,
+)
 from opconv.execute.builtin.record import Operator, level_of
 from opconv.model.case import Case, operator_key
 
 __all__ = ["OPERATORS", "Operator", "find"]
 
 OPERATORS: list[Operator] = [
+    *elementary.OPERATORS,
     *arithmetic.OPERATORS,
+    *activations.OPERATORS,
+    *foreach.OPERATORS,
     *reductions.OPERATORS,
+    *products.OPERATORS,
     *convolutions.OPERATORS,
+    *pooling.OPERATORS,
+    *movement.OPERATORS,
+    *indexing.OPERATORS,
+    *norms.OPERATORS,
+    *norm_gradients.OPERATORS,
+    *losses.OPERATORS,
+    *optimizers.OPERATORS,
 ]
 
 

@@ -1,41 +1,257 @@
-"""Element-wise arithmetic, comparison and logic."""
+"""Element-wise arithmetic, comparison and logic on several tensors."""
 
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
-from opconv.execute.builtin.common import torch
-from opconv.execute.builtin.record import Operator
+from opconv.execute.builtin.common import along, is_float, like, torch
+from opconv.execute.builtin.record import ANY_KIND, Operator, exact, real, rounded
+from opconv.execute.task import Skip
 
-ANY = "bool int float complex"
-rounded = partial(Operator, elementwise=True)
-exact = partial(Operator, elementwise=True, widens=False)
-real = partial(Operator, elementwise=True, floating=True)
-bits = partial(exact, kinds="bool int")
+numeric = partial(rounded, kinds="int float complex")
+dividing = partial(exact, kinds="int float")
+bitwise = partial(exact, kinds="bool int")
 
-OPERATORS = [
-    rounded("add", lambda x1, x2: x1 + x2, "add", kinds=ANY),
-    rounded("sub", lambda x1, x2: x1 ^ x2 if x1.dtype == bool else x1 - x2, "sub", kinds=ANY),
+
+def _of(function: Any) -> Any:
+    return lambda x, other: function(x, other)
+
+
+def _divisor(x: Any, other: Any) -> Any:
+    """The divisor, unless a quotient is undefined: each device has its own answer to those."""
+    if not is_float(other):
+        if bool((other == 0).any()):
+            raise Skip("an integer divisor is 0, so the result is undefined")
+        if x.itemsize >= 4 and bool(((other == -1) & (x < 0) & (-x < 0)).any()):
+            raise Skip("the lowest integer is divided by -1, so the result is undefined")
+    return other
+
+
+def _toward_zero(x: Any, other: Any) -> Any:
+    return np.trunc(x / other) if is_float(x) else (x - np.fmod(x, _divisor(x, other))) // other
+
+
+def _torch_toward_zero(x: Any, other: Any) -> Any:
+    return torch.div(x, _divisor(x, other), rounding_mode="trunc")
+
+
+def _divide(x: Any, other: Any) -> Any:
+    return x / other if is_float(x) else _toward_zero(x, other)
+
+
+def _torch_divide(x: Any, other: Any) -> Any:
+    return torch.div(x, other) if is_float(x) else _torch_toward_zero(x, other)
+
+
+def _power(x: Any, exponent: Any) -> Any:
+    if is_float(x):
+        return np.power(x, exponent)
+    # A negative power of an integer is cut to 0, unless the base is 1 or -1.
+    return np.where(
+        (exponent < 0) & (np.abs(x) != 1), 0, np.power(x, np.where(exponent < 0, exponent % 2, exponent))
+    )
+
+
+def _shift(count: Any, case: Any) -> Any:
+    bits = np.dtype(case.inputs[0].dtype).itemsize * 8
+    if bool(((count < 0) | (count >= bits)).any()):
+        raise Skip(f"a shift is not from 0 to {bits - 1}, so the result is undefined")
+    return count
+
+
+def _clamp(x: Any, min: Any = None, max: Any = None) -> Any:
+    x = x if min is None else np.maximum(x, min)
+    return x if max is None else np.minimum(x, max)
+
+
+def _lerp(start: Any, end: Any, weight: Any) -> Any:
+    return np.where(np.abs(weight) < 0.5, start + weight * (end - start), end - (end - start) * (1 - weight))
+
+
+def _rows(condition: Any, x: Any) -> Any:
+    """Select takes a condition of rank 1 as one for each row."""
+    return along(condition, x, 0) if condition.ndim == 1 < x.ndim else condition
+
+
+def _channel(data_format: str) -> int:
+    return 1 if data_format.startswith("NC") else -1
+
+
+OPERATORS: list[Operator] = [
+    rounded("add assign_add", lambda x1, x2: x1 + x2, "add", kinds=ANY_KIND),
     rounded(
-        "aclnnAdd torch.add",
-        lambda x, other, *, alpha=1: x + alpha * other,
-        lambda x, other, alpha: torch.add(x, other, alpha=alpha),
+        "sub assign_sub",
+        lambda x1, x2: x1 ^ x2 if x1.dtype == bool else x1 - x2,
+        lambda x1, x2: x1 ^ x2 if x1.dtype == torch.bool else torch.sub(x1, x2),
+        kinds=ANY_KIND,
     ),
+    rounded("mul aclnnMul aclnnMuls torch.mul", _of(np.multiply), "mul", kinds=ANY_KIND),
     rounded(
-        "aclnnSub torch.sub",
-        lambda x, other, *, alpha=1: x - alpha * other,
-        lambda x, other, alpha: torch.sub(x, other, alpha=alpha),
+        "axpy aclnnAdd aclnnAdds aclnnAddV3 torch.add",
+        lambda x, other, *, alpha=1: x + like(alpha, x) * other,
+        lambda x, other, alpha: torch.add(x, other, alpha=alpha if is_float(x) else int(alpha)),
+        kinds=ANY_KIND,
     ),
-    rounded("add_n", lambda x: reduce(np.add, x), lambda x: reduce(torch.add, x), gathers="x", ignores="N"),
-    exact("minimum aclnnMinimum torch.minimum", lambda x1, x2: np.minimum(x1, x2), "minimum"),
-    exact("less", lambda x1, x2: x1 < x2, "lt"),
-    exact(
-        "ada_cast",
-        lambda x, *, pixel=65535: np.minimum(
-            x.astype(np.float32) * (np.float32(1) / np.float32(pixel)), 65504
-        ).astype(np.float16),
-        lambda x, pixel: (
-            (x.float() * torch.tensor(float(pixel), device=x.device).reciprocal()).clamp(max=65504).half()
+    numeric(
+        "aclnnSub aclnnSubs torch.sub",
+        lambda x, other, *, alpha=1: x - like(alpha, x) * other,
+        lambda x, other, alpha: torch.sub(x, other, alpha=alpha if is_float(x) else int(alpha)),
+    ),
+    numeric(
+        "aclnnRsub aclnnRsubs torch.rsub",
+        lambda x, other, *, alpha=1: other - like(alpha, x) * x,
+        lambda x, other, alpha: torch.sub(other, x, alpha=alpha if is_float(x) else int(alpha)),
+    ),
+    rounded("adds", lambda x, *, value: x + value, "add", kinds="int float"),
+    rounded("muls", lambda x, *, value: x * value, "mul", kinds="int float complex"),
+    numeric("add_n", lambda x: reduce(np.add, x), lambda x: reduce(torch.add, x), gathers="x", ignores="N"),
+    rounded("axpy_v2", lambda x1, x2, alpha: x1 + alpha * x2, lambda x1, x2, alpha: x1.add(x2.mul(alpha))),
+    numeric("fused_mul_add", lambda x1, x2, x3: x1 * x2 + x3, lambda x1, x2, x3: x3.addcmul(x1, x2)),
+    numeric(
+        "fused_mul_add_n",
+        lambda x1, x2, x3: x1 * x3.flat[0] + x2,
+        lambda x1, x2, x3: x2.addcmul(x1, x3.flatten()[0]),
+    ),
+    numeric(
+        "addcmul aclnnAddcmul torch.addcmul",
+        lambda x, tensor1, tensor2, value=1: x + value * tensor1 * tensor2,
+        lambda x, tensor1, tensor2, value: x.addcmul(tensor1 * value, tensor2),
+    ),
+    real(
+        "addcdiv aclnnAddcdiv torch.addcdiv",
+        lambda x, tensor1, tensor2, value=1: x + value * tensor1 / tensor2,
+        lambda x, tensor1, tensor2, value: x.addcdiv(tensor1 * value, tensor2),
+    ),
+    Operator(
+        "bias_add",
+        lambda x, bias, *, data_format="NHWC": x + along(bias, x, _channel(data_format)),
+        lambda x, bias, data_format: (x.movedim(_channel(data_format), -1) + bias).movedim(
+            -1, _channel(data_format)
         ),
+    ),
+    numeric(
+        "squared_difference",
+        lambda x1, x2: (x1 - x2) ** 2,
+        lambda x1, x2: x1.sub(x2).square(),
+        kinds="int float",
+    ),
+    real("lerp aclnnLerp aclnnLerps torch.lerp", _lerp, "lerp"),
+    numeric("div real_div", _divide, _torch_divide),
+    real("aclnnDiv aclnnDivs torch.div torch.true_divide", _of(np.divide), "div", kinds=ANY_KIND),
+    numeric(
+        "div_no_nan",
+        lambda x1, x2: np.where(x2 == 0, 0, _divide(x1, np.where(x2 == 0, 1, x2))),
+        lambda x1, x2: _torch_divide(x1, x2.masked_fill(x2 == 0, 1)).masked_fill(x2 == 0, 0),
+    ),
+    dividing("truncate_div", _toward_zero, _torch_toward_zero),
+    dividing(
+        "floor_div",
+        lambda x1, x2: np.floor(x1 / x2) if is_float(x1) else x1 // _divisor(x1, x2),
+        lambda x1, x2: x1.div(x2).floor() if is_float(x1) else x1.floor_divide(_divisor(x1, x2)),
+    ),
+    dividing(
+        "mod truncate_mod aclnnFmodScalar aclnnFmodTensor torch.fmod",
+        lambda x, other: np.fmod(x, _divisor(x, other)),
+        lambda x, other: x.fmod(_divisor(x, other)),
+    ),
+    dividing(
+        "floor_mod aclnnRemainderTensorTensor aclnnRemainderTensorScalar aclnnRemainderScalarTensor torch.remainder",
+        lambda x, other: np.mod(x, _divisor(x, other)),
+        lambda x, other: x.remainder(_divisor(x, other)),
+    ),
+    rounded(
+        "pow aclnnPowTensorTensor aclnnPowTensorScalar aclnnPowScalarTensor torch.pow",
+        _power,
+        "pow",
+        kinds="int float",
+    ),
+    real("atan2 aclnnAtan2 torch.atan2", _of(np.arctan2), "atan2"),
+    real("log_add_exp aclnnLogAddExp torch.logaddexp", _of(np.logaddexp), "logaddexp"),
+    real("aclnnLogAddExp2 torch.logaddexp2", _of(np.logaddexp2), "logaddexp2"),
+    real(
+        "xlogy aclnnXLogYTensor aclnnXLogYScalarOther aclnnXLogYScalarSelf torch.xlogy",
+        lambda x, other: np.where((x == 0) & ~np.isnan(other), 0, x * np.log(other)),
+        "xlogy",
+    ),
+    exact("gcd aclnnGcd torch.gcd", _of(np.gcd), "gcd", kinds="int"),
+    exact("minimum aclnnMinimum torch.minimum", _of(np.minimum), "minimum"),
+    exact("maximum aclnnMaximum torch.maximum", _of(np.maximum), "maximum"),
+    exact(
+        "clip_by_value",
+        lambda x, clip_value_min, clip_value_max: np.maximum(np.minimum(x, clip_value_max), clip_value_min),
+        lambda x, low, high: x.minimum(high).maximum(low),
+    ),
+    exact(
+        "clip_by_value_v2 aclnnClamp aclnnClampTensor aclnnClampMin aclnnClampMinTensor aclnnHardtanh torch.clamp",
+        _clamp,
+        "clamp",
+    ),
+    exact("aclnnClampMax aclnnClampMaxTensor", _of(np.minimum), "clamp_max"),
+    exact("equal aclnnEqTensor aclnnEqScalar torch.eq", _of(np.equal), "eq", kinds=ANY_KIND),
+    exact("not_equal aclnnNeTensor aclnnNeScalar torch.ne", _of(np.not_equal), "ne", kinds=ANY_KIND),
+    exact("less aclnnLtTensor aclnnLtScalar torch.lt torch.less", _of(np.less), "lt"),
+    exact("less_equal aclnnLeTensor aclnnLeScalar torch.le", _of(np.less_equal), "le"),
+    exact("greater aclnnGtTensor aclnnGtScalar torch.gt torch.greater", _of(np.greater), "gt"),
+    exact("greater_equal aclnnGeTensor aclnnGeScalar torch.ge", _of(np.greater_equal), "ge"),
+    exact(
+        "is_close",
+        lambda x1, x2, *, rtol=1e-5, atol=1e-8, equal_nan=False: np.isclose(x1, x2, rtol, atol, equal_nan),
+        lambda x1, x2, rtol, atol, equal_nan: x1.isclose(x2, rtol, atol, bool(equal_nan)),
+    ),
+    exact("logical_and aclnnLogicalAnd torch.logical_and", _of(np.logical_and), "logical_and"),
+    exact("logical_or aclnnLogicalOr torch.logical_or", _of(np.logical_or), "logical_or"),
+    exact("aclnnLogicalXor torch.logical_xor", _of(np.logical_xor), "logical_xor"),
+    bitwise(
+        "bitwise_and aclnnBitwiseAndTensor aclnnBitwiseAndScalar torch.bitwise_and",
+        _of(np.bitwise_and),
+        "bitwise_and",
+    ),
+    bitwise(
+        "bitwise_or aclnnBitwiseOrTensor aclnnBitwiseOrScalar torch.bitwise_or",
+        _of(np.bitwise_or),
+        "bitwise_or",
+    ),
+    bitwise(
+        "bitwise_xor aclnnBitwiseXorTensor aclnnBitwiseXorScalar torch.bitwise_xor",
+        _of(np.bitwise_xor),
+        "bitwise_xor",
+    ),
+    bitwise(
+        "left_shift",
+        lambda x, y, *, case: x << _shift(y, case),
+        lambda x, y, case: x.bitwise_left_shift(_shift(y, case)),
+    ),
+    bitwise(
+        "right_shift",
+        lambda x, y, *, case: x >> _shift(y, case),
+        lambda x, y, case: x.bitwise_right_shift(_shift(y, case)),
+    ),
+    exact(
+        "select",
+        lambda condition, x1, x2: np.where(_rows(condition, x1), x1, x2),
+        lambda condition, x1, x2: torch.where(_rows(condition, x1).bool(), x1, x2),
+        kinds=ANY_KIND,
+    ),
+    exact(
+        "select_v2 aclnnSWhere torch.where",
+        lambda condition, x1, x2: np.where(condition, x1, x2),
+        lambda condition, x1, x2: torch.where(condition.bool(), x1, x2),
+        kinds=ANY_KIND,
+    ),
+    exact(
+        "masked_fill",
+        lambda x, mask, value: np.where(mask, value, x),
+        lambda x, mask, value: value.where(mask.bool(), x),
+    ),
+    rounded(
+        "masked_scale",
+        lambda x, mask, *, value: x * mask * value,
+        lambda x, mask, value: x.mul(mask).mul(value),
+    ),
+    exact(
+        "fills",
+        lambda x, *, value: np.full_like(x, value),
+        lambda x, value: torch.tensor(value, device=x.device).expand(x.shape),
     ),
 ]

@@ -1,26 +1,28 @@
-"""What several tables need. Each helper serves one side only, unless it deals in shapes alone."""
+"""What several tables need. No helper computes a result for both sides."""
 
 import importlib
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
-from opconv.execute.task import Contradiction
+from opconv.execute.task import Contradiction, Skip
 
 
 class _Lazy:
-    """A module that is imported when first used, so that the references run without torch."""
+    """A part of torch, which is imported when first used, so that the references run without torch."""
 
-    def __init__(self, module: str) -> None:
-        self._module = module
+    def __init__(self, prefix: str) -> None:
+        self._prefix = prefix
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(importlib.import_module(self._module), name)
+        return attrgetter(self._prefix + name)(importlib.import_module("torch"))
 
 
-torch: Any = _Lazy("torch")
-F: Any = _Lazy("torch.nn.functional")
+torch: Any = _Lazy("")
+F: Any = _Lazy("nn.functional.")
+aten: Any = _Lazy("ops.aten.")
 
 
 def axes_of(x: Any, axes: Sequence[int] | None) -> tuple[int, ...]:
@@ -49,3 +51,27 @@ def mean(x: Any, axes: Any = None, keep: bool = False) -> Any:
 def each(function: Callable[[float], float], x: Any) -> Any:
     """A function of `math` that NumPy lacks, element by element."""
     return np.fromiter(map(function, x.flat), np.float64, x.size).reshape(x.shape)
+
+
+def like(value: Any, x: Any) -> Any:
+    """An attribute in an array's dtype, wrapping as a C cast does."""
+    return np.asarray(value).astype(x.dtype)
+
+
+def within(indices: Any, low: int, high: int) -> Any:
+    """Indices from `low` to below `high`. Many cases leave it to an input plugin to make them so."""
+    if is_float(indices) or bool(((indices < low) | (indices >= high)).any()):
+        raise Skip(f"the indices that were drawn are not all from {low} to {high - 1}")
+    return indices
+
+
+def along(values: Any, x: Any, axis: int) -> Any:
+    """One value for each place on an axis of `x`, shaped to broadcast."""
+    return values.reshape([-1 if one == axis % x.ndim else 1 for one in range(x.ndim)])
+
+
+def gradient(function: Callable[[Any], Any], x: Any, dy: Any) -> Any:
+    """By torch's autograd."""
+    with torch.enable_grad():
+        y = function(x.requires_grad_())
+        return torch.autograd.grad(y, x, dy.broadcast_to(y.shape).to(y.dtype))[0]

@@ -1,7 +1,5 @@
 """Values on their way to a record's torch function, and back."""
 
-from collections.abc import Callable
-from operator import attrgetter
 from typing import Any
 
 import torch
@@ -13,10 +11,6 @@ from opconv.model.dtypes import dtype_name
 
 # torch stores these but hardly computes with them.
 _UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
-
-
-def function(counterpart: Callable[..., Any] | str) -> Any:
-    return attrgetter(counterpart)(torch) if isinstance(counterpart, str) else counterpart
 
 
 def tensor(array: Array, device: str) -> Any:

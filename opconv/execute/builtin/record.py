@@ -1,12 +1,14 @@
 """One built-in operator, and how a case's values get to its two functions and back."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from opconv.execute.builtin.common import torch
 from opconv.execute.builtin.parameters import Given, Parameters, key_of, match
 from opconv.execute.builtin.promotion import common_dtype
 from opconv.execute.call import attr_value, flattened
@@ -47,6 +49,7 @@ class Operator:
     numbers: str = ""  # likewise, as one Python number
     gathers: str = ""  # the input that is a list of tensors
     ignores: str = ""  # attributes that change nothing, or that the declared outputs repeat
+    statistics: Sequence[int] = ()  # outputs that cases declare flat as often as in their true shape
     only: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # the values that are handled
 
     @property
@@ -65,6 +68,18 @@ class Operator:
     @cached_property
     def _plain(self) -> set[str]:
         return {*self.lists.split(), *self.numbers.split()}
+
+    def counterpart(self, *values: Any) -> Any:
+        """Calls the torch function."""
+        if isinstance(self.torch, str):
+            return getattr(torch, self.torch)(*values)
+        count, declared = len(self.parameters.inputs), self.torch.__code__
+        if declared.co_kwonlyargcount:  # it repeats the declaration of `numpy`
+            return self.torch(
+                *values[:count],
+                **dict(zip(list(self.parameters.defaults)[count:], values[count:], strict=True)),
+            )
+        return self.torch(*values)
 
     def why_not(self, case: Case) -> str | None:
         """Why this record cannot compute the case. Values that it cannot handle raise `Skip` later."""
@@ -113,7 +128,7 @@ class Operator:
 
         call = _Arguments(self, case, inputs)
         values = call.values(lambda array: on_torch.tensor(array, device), on_torch.working)
-        results = list(flattened(on_torch.function(self.torch)(*values.values())))
+        results = list(flattened(self.counterpart(*values.values())))
         return call.outputs(results, on_torch.dtype_of, on_torch.array)
 
 
@@ -196,6 +211,8 @@ class _Arguments:
             elif name in record._plain and value is not None:
                 array = np.asarray(value)
                 flat = cast(array, _working(name_of(array.dtype))).ravel().tolist()
+                # Real cases give some axes and sizes a float dtype.
+                flat = [int(one) if float(one).is_integer() else one for one in flat]
                 if name in record.numbers.split() and len(flat) != 1:
                     raise Skip(f"the built-in {self._case.op} needs one value for `{name}`, not {len(flat)}")
                 values[name] = flat[0] if name in record.numbers.split() else flat
@@ -210,6 +227,12 @@ class _Arguments:
             if result is None or type(declared) is Absent:
                 outputs.append(None)
             else:
+                if (
+                    place in self._record.statistics
+                    and type(declared) is Tensor
+                    and math.prod(declared.shape) == math.prod(result.shape)
+                ):
+                    result = result.reshape(declared.shape)
                 outputs.append(
                     convert(result, getattr(declared, "dtype", None) or self._natural(dtype_of(result)))
                 )
@@ -223,3 +246,12 @@ class _Arguments:
         if kind == "float":
             return f"float{common.bits // 2}" if common.kind == "complex" else "float32"
         return computed
+
+
+# Shorthands for the tables.
+ANY_KIND = "bool int float complex"
+rounded = partial(Operator, elementwise=True)
+exact = partial(Operator, elementwise=True, widens=False)
+real = partial(Operator, elementwise=True, floating=True)
+moving = partial(Operator, widens=False, kinds=ANY_KIND)
+floats = partial(Operator, floating=True)

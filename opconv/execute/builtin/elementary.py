@@ -1,0 +1,132 @@
+"""Element-wise functions of one tensor."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opconv.execute.builtin.common import each, is_float, torch
+from opconv.execute.builtin.record import ANY_KIND, Operator, exact, real, rounded
+
+
+def _of(function: Any) -> Any:
+    return lambda x: function(x)
+
+
+def _integers_kept(function: Any) -> Any:
+    return lambda x: function(x) if is_float(x) else x
+
+
+def _natural_log(base: float) -> float:
+    """A base of -1 stands for e."""
+    return 1.0 if base == -1 else math.log(base)
+
+
+def _affine(x: Any, scale: float, shift: float) -> Any:
+    return x * scale + shift if shift else x * scale  # adding 0 would lose the sign of -0.0
+
+
+def _ada_cast(x: Any, *, pixel: int = 65535) -> Any:
+    scaled = x.astype(np.float32) * (np.float32(1) / np.float32(pixel))
+    return np.clip(scaled, -65504, 65504).astype(np.float16)
+
+
+def _torch_ada_cast(x: Any, pixel: int) -> Any:
+    x = x.float()
+    return (x * x.new_tensor(pixel).reciprocal()).clamp(-65504, 65504).half()
+
+
+def _round(x: Any, *, decimals: int = 0) -> Any:
+    return np.round(x, decimals) if is_float(x) else x
+
+
+def _nan_to_num(x: Any, *, nan: float, posinf: float, neginf: float) -> Any:
+    return np.nan_to_num(x, nan=nan, posinf=posinf, neginf=neginf)
+
+
+def _bit_count(x: Any, *, case: Any) -> Any:
+    return np.unpackbits(x[..., None].copy().view(np.uint8), axis=-1).sum(-1, np.uint8)
+
+
+def _torch_bit_count(x: Any, case: Any) -> Any:
+    bits = torch.iinfo(getattr(torch, case.inputs[0].dtype)).bits
+    return sum((x >> bit) & 1 for bit in range(bits)).byte()
+
+
+OPERATORS: list[Operator] = [
+    rounded("abs aclnnAbs torch.abs", _of(np.abs), "abs", kinds=ANY_KIND),
+    rounded("neg aclnnNeg torch.neg", _of(np.negative), "neg", kinds="int float complex"),
+    rounded("square aclnnSquare torch.square", lambda x: x * x, "square", kinds="int float complex"),
+    exact(
+        "sign aclnnSign torch.sign", lambda x: (x > 0).astype(x.dtype) - (x < 0), "sign", kinds="int float"
+    ),
+    exact("ceil aclnnCeil torch.ceil", _integers_kept(np.ceil), _integers_kept(lambda x: x.ceil())),
+    exact("floor aclnnFloor torch.floor", _integers_kept(np.floor), _integers_kept(lambda x: x.floor())),
+    exact("trunc aclnnTrunc torch.trunc", _integers_kept(np.trunc), _integers_kept(lambda x: x.trunc())),
+    exact("rint", _integers_kept(np.rint), "round"),
+    exact(
+        "round aclnnRound aclnnRoundDecimals torch.round",
+        _round,
+        lambda x, decimals: x.round(decimals=decimals) if is_float(x) else x,
+    ),
+    real("reciprocal inv aclnnReciprocal torch.reciprocal", lambda x: 1 / x, "reciprocal"),
+    real("sqrt aclnnSqrt torch.sqrt", _of(np.sqrt), "sqrt"),
+    real("rsqrt aclnnRsqrt torch.rsqrt", lambda x: 1 / np.sqrt(x), "rsqrt"),
+    real(
+        "exp aclnnExp torch.exp",
+        lambda x, *, base=-1.0, scale=1.0, shift=0.0: np.exp(_affine(x, scale, shift) * _natural_log(base)),
+        lambda x, base, scale, shift: (
+            (x * scale + shift).exp() if base == -1 else base ** (x * scale + shift)
+        ),
+    ),
+    real(
+        "log aclnnLog torch.log",
+        lambda x, *, base=-1.0, scale=1.0, shift=0.0: np.log(_affine(x, scale, shift)) / _natural_log(base),
+        lambda x, base, scale, shift: (x * scale + shift).log() / _natural_log(base),
+    ),
+    real(
+        "power",
+        lambda x, *, power=1.0, scale=1.0, shift=0.0: np.power(_affine(x, scale, shift), power),
+        lambda x, power, scale, shift: _affine(x, scale, shift).pow(power),
+    ),
+    real("expm1 aclnnExpm1 torch.expm1", _of(np.expm1), "expm1"),
+    real("log1p aclnnLog1p torch.log1p", _of(np.log1p), "log1p"),
+    real("aclnnExp2 torch.exp2", _of(np.exp2), "exp2"),
+    real("aclnnLog2 torch.log2", _of(np.log2), "log2"),
+    real("aclnnLog10 torch.log10", _of(np.log10), "log10"),
+    real("sin aclnnSin torch.sin", _of(np.sin), "sin"),
+    real("cos aclnnCos torch.cos", _of(np.cos), "cos"),
+    real("tan aclnnTan torch.tan", _of(np.tan), "tan"),
+    real("asin aclnnAsin torch.asin", _of(np.arcsin), "asin"),
+    real("acos aclnnAcos torch.acos", _of(np.arccos), "acos"),
+    real("atan aclnnAtan torch.atan", _of(np.arctan), "atan"),
+    real("sinh aclnnSinh torch.sinh", _of(np.sinh), "sinh"),
+    real("cosh aclnnCosh torch.cosh", _of(np.cosh), "cosh"),
+    real("tanh aclnnTanh torch.tanh", _of(np.tanh), "tanh"),
+    real("asinh aclnnAsinh torch.asinh", _of(np.arcsinh), "asinh"),
+    real("acosh aclnnAcosh torch.acosh", _of(np.arccosh), "acosh"),
+    real("atanh aclnnAtanh torch.atanh", _of(np.arctanh), "atanh"),
+    real("sinc aclnnSinc torch.sinc", _of(np.sinc), "sinc"),
+    real("erf aclnnErf torch.erf", lambda x: each(math.erf, x), "erf"),
+    real("erfc aclnnErfc torch.erfc", lambda x: each(math.erfc, x), "erfc"),
+    real(
+        "angle_v2 aclnnAngleV2 torch.angle",
+        lambda x: np.angle(x if x.dtype.kind == "c" else x + 0),
+        "angle",
+        kinds=ANY_KIND,
+    ),
+    exact("is_finite aclnnIsFinite torch.isfinite", _of(np.isfinite), "isfinite"),
+    exact("is_inf aclnnIsInf torch.isinf", _of(np.isinf), "isinf"),
+    exact("is_nan torch.isnan", _of(np.isnan), "isnan"),
+    exact("is_pos_inf aclnnIsPosInf torch.isposinf", _of(np.isposinf), "isposinf"),
+    exact("is_neg_inf aclnnIsNegInf torch.isneginf", _of(np.isneginf), "isneginf"),
+    exact("signbit aclnnSignbit torch.signbit", _of(np.signbit), "signbit"),
+    exact("nan_to_num aclnnNanToNum", _nan_to_num, "nan_to_num"),
+    exact("logical_not aclnnLogicalNot torch.logical_not", _of(np.logical_not), "logical_not"),
+    exact("invert aclnnBitwiseNot torch.bitwise_not", lambda x: ~x, "bitwise_not", kinds="bool int"),
+    exact("population_count", _bit_count, _torch_bit_count, kinds="int"),
+    exact("ada_cast", _ada_cast, _torch_ada_cast),
+    exact("tensor_move identity", lambda x: x.copy(), "clone", kinds=ANY_KIND),
+    exact("zeros_like aclnnInplaceZero torch.zeros_like", _of(np.zeros_like), "zeros_like", kinds=ANY_KIND),
+    exact("ones_like aclnnInplaceOne torch.ones_like", _of(np.ones_like), "ones_like", kinds=ANY_KIND),
+]

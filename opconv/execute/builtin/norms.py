@@ -1,0 +1,302 @@
+"""Normalisations. The gradients are in norm_gradients.py."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opconv.execute.builtin.activations import sigmoid
+from opconv.execute.builtin.common import F, along, aten, axes_of, mean, torch
+from opconv.execute.builtin.record import Operator, floats, real
+from opconv.execute.task import Contradiction, Skip
+
+
+def channel_axis(x: Any, format: str) -> int:
+    return x.ndim - 1 if format in ("NHWC", "NDHWC") else 1
+
+
+def others(x: Any, *axes: int) -> tuple[int, ...]:
+    return tuple(axis for axis in range(x.ndim) if axis not in axes)
+
+
+def last_axes(x: Any, count: int) -> tuple[int, ...]:
+    return tuple(range(x.ndim - count, x.ndim))
+
+
+def grouped(x: Any, groups: int) -> Any:
+    """As [N, groups, the rest]."""
+    if x.ndim < 2 or groups < 1 or x.shape[1] % groups:
+        raise Contradiction(f"the shape {list(x.shape)} does not have {groups} groups of channels")
+    return x.reshape(len(x), groups, math.prod(x.shape[1:]) // groups)
+
+
+def _samples(x: Any, axes: Any) -> int:
+    if not (count := math.prod(x.shape[axis] for axis in axes)):
+        raise Skip("an empty axis has no mean, so the result is undefined")
+    return count
+
+
+def _standardized(x: Any, axes: tuple[int, ...], epsilon: float) -> tuple[Any, Any, Any, Any]:
+    """With mean 0 and variance 1; then the mean, variance and reciprocal deviation that it had."""
+    _samples(x, axes)
+    average = mean(x, axes, True)
+    variance = mean((x - average) ** 2, axes, True)
+    rstd = 1 / np.sqrt(variance + epsilon)
+    return (x - average) * rstd, average, variance, rstd
+
+
+def _torch_standardized(x: Any, axes: tuple[int, ...], epsilon: float) -> tuple[Any, Any, Any, Any]:
+    _samples(x, axes)
+    variance, average = torch.var_mean(x, axes, correction=0, keepdim=True)
+    rstd = (variance + epsilon).rsqrt()
+    return x.sub(average).mul(rstd), average, variance, rstd
+
+
+def _affine(x: Any, gamma: Any, beta: Any, axis: int | None = None) -> Any:
+    """`gamma` and `beta` are optional, and lie on one axis or else on the last ones."""
+    if gamma is not None:
+        x = x * (gamma if axis is None else along(gamma, x, axis))
+    return x if beta is None else x + (beta if axis is None else along(beta, x, axis))
+
+
+def _layer_norm(x: Any, gamma: Any, beta: Any, count: int, epsilon: float, spread: str = "rstd") -> Any:
+    y, average, variance, rstd = _standardized(x, last_axes(x, count), epsilon)
+    return _affine(y, gamma, beta), average, rstd if spread == "rstd" else variance
+
+
+def _torch_layer_norm(x: Any, gamma: Any, beta: Any, count: int, epsilon: float, spread: str = "rstd") -> Any:
+    _samples(x, axes := last_axes(x, count))
+    y, average, rstd = torch.native_layer_norm(x, x.shape[x.ndim - count :], None, None, epsilon)
+    return (
+        _affine(y, gamma, beta),
+        average,
+        rstd if spread == "rstd" else x.var(axes, correction=0, keepdim=True),
+    )
+
+
+def _layer_norms(name: str, default_epsilon: float, spread: str) -> Operator:
+    return floats(
+        name,
+        lambda x, gamma, beta, *, begin_norm_axis=0, epsilon=default_epsilon: _layer_norm(
+            x, gamma, beta, x.ndim - begin_norm_axis % x.ndim, epsilon, spread
+        ),
+        lambda x, gamma, beta, axis, epsilon: _torch_layer_norm(
+            x, gamma, beta, x.ndim - axis % x.ndim, epsilon, spread
+        ),
+        ignores="begin_params_axis",
+    )
+
+
+def _add_layer_norm(
+    x1: Any,
+    x2: Any,
+    gamma: Any,
+    beta: Any,
+    bias: Any = None,
+    *,
+    epsilon: float = 1e-5,
+    additional_output: bool = False,
+) -> Any:
+    x = x1 + x2 if bias is None else x1 + x2 + bias
+    return *_layer_norm(x, gamma, beta, gamma.ndim, epsilon), x if additional_output else None
+
+
+def _torch_add_layer_norm(
+    x1: Any, x2: Any, gamma: Any, beta: Any, bias: Any, epsilon: float, additional: bool
+) -> Any:
+    x = x1.add(x2) if bias is None else x1.add(x2).add(bias)
+    return *_torch_layer_norm(x, gamma, beta, gamma.ndim, epsilon), x if additional else None
+
+
+def _rms_norm(x: Any, gamma: Any, *, epsilon: float = 1e-6) -> Any:
+    rstd = 1 / np.sqrt(mean(x * x, last_axes(x, gamma.ndim), True) + epsilon)
+    return x * rstd * gamma, rstd
+
+
+def _torch_rms_norm(x: Any, gamma: Any, epsilon: float) -> Any:
+    rstd = x.square().mean(last_axes(x, gamma.ndim), True).add(epsilon).rsqrt()
+    return F.rms_norm(x, x.shape[x.ndim - gamma.ndim :], eps=epsilon) * gamma, rstd
+
+
+def _group_norm(
+    x: Any, gamma: Any, beta: Any, groups: int, eps: float, spread: str = "rstd", silu: bool = False
+) -> Any:
+    y, average, variance, rstd = _standardized(grouped(x, groups), (2,), eps)
+    y = _affine(y.reshape(x.shape), gamma, beta, 1)
+    return y * sigmoid(y) if silu else y, average[..., 0], (rstd if spread == "rstd" else variance)[..., 0]
+
+
+def _torch_group_norm(
+    x: Any, gamma: Any, beta: Any, groups: int, eps: float, spread: str = "rstd", silu: bool = False
+) -> Any:
+    _samples(rows := grouped(x, groups), [2])
+    y, average, rstd = aten.native_group_norm(
+        x.contiguous(), gamma, beta, *x.shape[:2], math.prod(x.shape[2:]), groups, eps
+    )
+    return F.silu(y) if silu else y, average, rstd if spread == "rstd" else rows.var(2, correction=0)
+
+
+def _instance_norm(
+    x: Any, gamma: Any, beta: Any, *, data_format: str = "NDHWC", epsilon: float = 1e-6
+) -> Any:
+    axis = channel_axis(x, data_format)
+    y, average, variance, _ = _standardized(x, others(x, 0, axis), epsilon)
+    return _affine(y, gamma, beta, axis), average, variance
+
+
+def _torch_instance_norm(x: Any, gamma: Any, beta: Any, data_format: str, epsilon: float) -> Any:
+    axis = channel_axis(x, data_format)
+    y, average, variance, _ = _torch_standardized(x, others(x, 0, axis), epsilon)
+    return _affine(y, gamma, beta, axis), average, variance
+
+
+def _batch_norm(
+    x: Any,
+    gamma: Any,
+    beta: Any,
+    old_mean: Any,
+    old_variance: Any,
+    axis: int,
+    training: bool,
+    momentum: float,
+    epsilon: float,
+) -> Any:
+    """y, the running mean and variance, and in training the batch's mean and reciprocal deviation."""
+    if not training:
+        y = (x - along(old_mean, x, axis)) / np.sqrt(along(old_variance, x, axis) + epsilon)
+        return _affine(y, gamma, beta, axis), old_mean, old_variance, None, None
+    y, average, variance, rstd = _standardized(x, others(x, axis), epsilon)
+    count = _samples(x, others(x, axis))
+    # One sample has no unbiased variance.
+    news = average.ravel(), variance.ravel() * count / (count - 1) if count > 1 else None
+    running = [
+        new if new is None or old is None or momentum == 1 else old + momentum * (new - old)
+        for old, new in zip((old_mean, old_variance), news, strict=True)
+    ]
+    return _affine(y, gamma, beta, axis), *running, average.ravel(), rstd.ravel()
+
+
+def _torch_batch_norm(
+    x: Any,
+    gamma: Any,
+    beta: Any,
+    old_mean: Any,
+    old_variance: Any,
+    axis: int,
+    training: bool,
+    momentum: float,
+    epsilon: float,
+) -> Any:
+    _samples(x, range(x.ndim))
+    if training and (old_mean is None or old_variance is None or momentum == 1):
+        old_mean, old_variance, momentum = torch.zeros_like(gamma), torch.zeros_like(gamma), 1
+    y, *saved = torch.native_batch_norm(
+        x.movedim(axis, 1).contiguous(), gamma, beta, old_mean, old_variance, training, momentum, epsilon
+    )
+    return y.movedim(1, axis), old_mean, old_variance, *(saved if training else (None, None))
+
+
+def _rootless(p: float) -> bool:
+    """The norms 0 and ±inf take no root. The kernel writes the latter as the limits of int32."""
+    return p == 0 or abs(p) >= 2**31 - 1
+
+
+OPERATORS: list[Operator] = [
+    _layer_norms("layer_norm", 1e-12, "variance"),
+    _layer_norms("layer_norm_v3", 1e-5, "rstd"),
+    floats(
+        "layer_norm_v4",
+        # Only the length of normalized_shape counts, and real cases leave its values to chance.
+        lambda x, normalized_shape, gamma=None, beta=None, *, epsilon=1e-5: _layer_norm(
+            x, gamma, beta, normalized_shape.size, epsilon
+        ),
+        lambda x, shape, gamma, beta, epsilon: _torch_layer_norm(x, gamma, beta, shape.numel(), epsilon),
+    ),
+    floats(
+        "add_layer_norm inplace_add_layer_norm", _add_layer_norm, _torch_add_layer_norm, statistics=(1, 2)
+    ),
+    floats("rms_norm aclnnRmsNorm", _rms_norm, _torch_rms_norm, statistics=(1,)),
+    floats(
+        "add_rms_norm inplace_add_rms_norm aclnnAddRmsNorm",
+        lambda x1, x2, gamma, *, epsilon=1e-6: (*_rms_norm(x1 + x2, gamma, epsilon=epsilon), x1 + x2),
+        lambda x1, x2, gamma, epsilon: (*_torch_rms_norm(x := x1.add(x2), gamma, epsilon), x),
+        statistics=(1,),
+    ),
+    floats(
+        "group_norm",
+        lambda x, gamma, beta, *, num_groups, eps=1e-4: _group_norm(
+            x, gamma, beta, num_groups, eps, "variance"
+        ),
+        lambda *values: _torch_group_norm(*values, "variance"),
+        ignores="data_format is_training",
+    ),
+    floats(
+        "group_norm_v2",
+        lambda x, gamma=None, beta=None, *, num_groups, eps=1e-5: _group_norm(
+            x, gamma, beta, num_groups, eps
+        ),
+        _torch_group_norm,
+        ignores="data_format is_training",
+    ),
+    floats(
+        "group_norm_silu",
+        lambda x, gamma=None, beta=None, *, num_groups, eps=1e-5, activate_silu=True: _group_norm(
+            x, gamma, beta, num_groups, eps, silu=activate_silu
+        ),
+        lambda *values: _torch_group_norm(*values[:-1], silu=values[-1]),
+        statistics=(1, 2),
+    ),
+    floats("instance_norm", _instance_norm, _torch_instance_norm),
+    floats(
+        "batch_norm",
+        lambda x, scale, offset, mean=None, variance=None, *, data_format="NHWC", is_training=True, exponential_avg_factor=1.0, epsilon=1e-4: (
+            _batch_norm(
+                x,
+                scale,
+                offset,
+                mean,
+                variance,
+                channel_axis(x, data_format),
+                is_training,
+                exponential_avg_factor,
+                epsilon,
+            )
+        ),
+        lambda *values: _torch_batch_norm(*values[:5], channel_axis(values[0], values[5]), *values[6:]),
+    ),
+    floats(
+        "batch_norm_v3",
+        lambda x, weight, bias, running_mean, running_var, *, case, is_training=True, momentum=0.1, epsilon=1e-5: (
+            _batch_norm(
+                x,
+                weight,
+                bias,
+                running_mean,
+                running_var,
+                channel_axis(x, case.inputs[0].format),
+                is_training,
+                momentum,
+                epsilon,
+            )
+        ),
+        lambda *values: _torch_batch_norm(
+            *values[:5], channel_axis(values[0], values[5].inputs[0].format), *values[6:]
+        ),
+        # Notes from the generator of the real cases; the definition has none of them.
+        ignores="eps training is_weight is_bias is_runningmean is_runningvar",
+    ),
+    floats(
+        "mvn_v2",
+        lambda x, *, eps=1e-9, axes=(0, 2, 3): (
+            (centred := x - mean(x, axes_of(x, axes), True))
+            / (np.sqrt(mean(centred**2, axes_of(x, axes), True)) + eps)
+        ),
+        lambda x, eps, axes: x.sub(x.mean(axes, True)).div(x.std(axes, correction=0, keepdim=True) + eps),
+        lists="axes",
+    ),
+    real(
+        "lp_norm_update",
+        lambda x, *, p=2, epsilon=1e-12: np.maximum(x if _rootless(p) else x ** (1 / p), epsilon),
+        lambda x, p, epsilon: (x if _rootless(p) else x.pow(1 / p)).clamp(min=epsilon),
+    ),
+]
