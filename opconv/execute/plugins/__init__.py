@@ -11,6 +11,8 @@ from opconv.execute.plugins.msopst import Expectation
 from opconv.execute.plugins.ttk import Golden, with_custom_inputs
 from opconv.execute.reference import Reference
 from opconv.execute.task import Skip, Task
+from opconv.model.case import members
+from opconv.model.data import File
 
 
 def has_reference(task: Task) -> bool:
@@ -40,10 +42,11 @@ def reference(task: Task) -> Reference | None:
 
 
 def input_function(task: Task) -> Callable[[Call], Call] | None:
-    """The operator's TTK input function, unless the case's own reference expects the inputs as drawn."""
+    """The operator's TTK input function, unless the case brings data files or another tool's reference."""
     stated = task.case.reference
     if stated and stated.kind != "none" and not (task.case.source and task.case.source.format == "ttk"):
         return None
-    if not finding.ttk_plugins(task, "input"):
+    from_files = any(isinstance(getattr(one, "data", None), File) for one in members(task.case.inputs))
+    if from_files or not finding.ttk_plugins(task, "input"):
         return None
     return lambda call: with_custom_inputs(task, call)

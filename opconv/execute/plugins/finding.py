@@ -15,7 +15,7 @@ Role = Literal["golden", "input", "spec"]
 
 SPEC_MEMBERS = {"golden": "golden", "input": "customize_inputs"}
 _LEVELS = {"kernel": "kernel", "aclnn": "api", "e2e": "framework"}
-_MARKS = re.compile(rb"__golden__|__input__|__spec__|TestSpec|register")
+_MARKS = re.compile(rb"__golden__|__input__|__spec__|TestSpec|@[\w.]*register")
 _QUOTED = re.compile(rb"""["']([\w.]+)["']""")
 _LARGEST_SOURCE = 2**22
 

@@ -1,32 +1,26 @@
 """A TTK golden or input function, whether it is registered by itself or is a member of a spec."""
 
-import pkgutil
-import re
-from collections.abc import Callable, Iterator, Sequence
+import dataclasses
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
-from opconv.execute.call import Call, attr_value, each_array, flattened
-from opconv.execute.elements import cast, elements
+from opconv.execute.call import Call, flattened
+from opconv.execute.elements import cast
 from opconv.execute.plugins import finding, loading
 from opconv.execute.plugins import ttk_arguments as arguments
 from opconv.execute.plugins.arrays import as_array, as_outputs, decoded, for_ttk
 from opconv.execute.plugins.rewriting import rewritten
-from opconv.execute.plugins.ttk_arguments import Argument, OneElement
+from opconv.execute.plugins.ttk_calling import run_function
 from opconv.execute.reference import Reference
-from opconv.execute.task import Broken, Skip, Task
+from opconv.execute.task import Broken, Task
 from opconv.layouts.strided import Array
-from opconv.model.case import Case, Operand, OperandList, Scalar, Tensor, members, operator_key
-from opconv.model.dtypes import dtype_name
-
-Value = TypeVar("Value")
-
-_NEEDS_OLD_NUMPY = "only 0-dimensional arrays can be converted to Python scalars"
-_NOT_FOR_TORCH = ("implmode", "cubemathtype")
+from opconv.model.case import Case, Operand, OperandList, Scalar, Tensor, members
+from opconv.model.dtypes import DTYPES, dtype_name
 
 
 class Golden(Reference):
@@ -53,8 +47,10 @@ class Golden(Reference):
 
     def compute(self, call: Call) -> list[Array | None]:
         self._call = call
+        if call.widened:
+            call = _with_quantized_outputs(call, self._task.case)
         mode = {"golden_mode": "Promote" if call.widened else "Enable"} if call.case.level == "kernel" else {}
-        return _run(
+        return run_function(
             self._path,
             self._function,
             self._task,
@@ -127,6 +123,14 @@ class Golden(Reference):
         )
 
 
+def _with_quantized_outputs(call: Call, plain: Case) -> Call:
+    """A widened call whose 8-bit outputs stay so: told `float32`, a golden would quantize in another way."""
+    dtypes = [DTYPES.get(getattr(output, "dtype", None) or "") for output in members(plain.outputs or ())]
+    if not any(dtype and dtype.kind == "float" and dtype.bits == 8 for dtype in dtypes):
+        return call
+    return dataclasses.replace(call, case=replace(call.case, outputs=plain.outputs))
+
+
 def with_custom_inputs(task: Task, call: Call) -> Call:
     found = _function(task, "input")
     if found is None:
@@ -147,7 +151,7 @@ def with_custom_inputs(task: Task, call: Call) -> Call:
         return _nested((_as_input(*pair) for pair in pairs), case.inputs)
 
     keywords = {"input_ranges": arguments.input_ranges(case)}
-    return rewritten(call, _run(path, found[1], task, call, keywords, new_inputs), stored=is_kernel)
+    return rewritten(call, run_function(path, found[1], task, call, keywords, new_inputs), stored=is_kernel)
 
 
 def _as_input(value: Any, declared: Operand) -> Any:
@@ -177,111 +181,3 @@ def _function(task: Task, role: finding.Role) -> tuple[finding.Plugin, Any] | No
         if function is not None:
             return plugin, function
     return None
-
-
-def _run(
-    path: Path,
-    function: Any,
-    task: Task,
-    call: Call,
-    keywords: dict[str, Any],
-    read: Callable[[Any, list[Any]], Value],
-) -> Value:
-    """Call the function, and `read` its result and the inputs that it was given."""
-
-    def attempt(array_type: type[Array]) -> Value:
-        def form(array: Array, _: Tensor) -> Array:
-            return for_ttk(np.atleast_1d(array) if call.case.level == "kernel" else array).view(array_type)
-
-        return loading.run(path, lambda _: read(*_called(function, task, call, keywords, form)))
-
-    for array_type in (np.ndarray, OneElement):
-        try:
-            return attempt(array_type)
-        except Broken as error:
-            if not any(_NEEDS_OLD_NUMPY in str(cause) for cause in loading.causes(error)):
-                raise
-            failure = error
-    raise Skip(f"the plugin needs NumPy before 2.4 ({failure})")
-
-
-def _called(
-    function: Any, task: Task, call: Call, keywords: dict[str, Any], form: Callable[[Array, Tensor], Array]
-) -> tuple[Any, list[Any]]:
-    case = call.case
-    function = pkgutil.resolve_name(function) if isinstance(function, str) else function
-    package = str(getattr(function, "__module__", None) or type(function).__module__).partition(".")[0]
-    if package == "torch":
-        return _torch_result(function, task, call), []
-    keywords = arguments.context(task, call) | keywords
-    if case.level == "kernel":
-        inputs = each_array(form, call.stored, case.inputs)
-        if not isinstance(function, type):
-            keywords = {} if package == "numpy" else keywords
-            return arguments.call_kernel(function, task, case, inputs, keywords), inputs
-        given = [
-            Argument(operand.name, value, True) for operand, value in zip(case.inputs, inputs, strict=True)
-        ]
-        given += [Argument(*pair, False) for pair in arguments.stated_attributes(task, case).items()]
-    else:
-        inputs, given, use_torch = _api_arguments(call, form)
-        keywords |= {"use_torch": use_torch, "use_numpy": not use_torch}
-    if isinstance(function, type):
-        wanted = {operator_key(parameter.name) for parameter in arguments.parameters_of(function)}
-        own = [one for one in given if not one.is_operand or operator_key(one.name or "") in wanted]
-        function = arguments.call_by_name(function, own, keywords)
-    return arguments.call_by_name(function, given, keywords), inputs
-
-
-def _api_arguments(
-    call: Call, form: Callable[[Array, Tensor], Array]
-) -> tuple[list[Any], list[Argument], bool]:
-    """The inputs, every argument in call order, and whether they are torch tensors."""
-    from opconv.execute.torch_values import TORCH_DTYPES, to_torch
-
-    case = call.case
-    every = [*members(case.inputs), *members(case.outputs or ())]
-    use_torch = all(member.dtype in TORCH_DTYPES for member in every if isinstance(member, Tensor))
-
-    def value_of(operand: Operand, value: Any) -> Any:
-        if isinstance(operand, OperandList):
-            values = value or [None] * len(operand.items)
-            return [value_of(*pair) for pair in zip(operand.items, values, strict=True)]
-        if isinstance(operand, Scalar) and operand.dtype:
-            value = elements([value], operand.dtype).reshape(())
-        elif isinstance(operand, Tensor) and value is None:
-            value = cast(
-                np.ones(operand.shape, np.int8), operand.dtype or "float32"
-            )  # an output, as TTK fills it
-        if not isinstance(value, np.ndarray):
-            return value
-        return to_torch(value) if use_torch else form(value, operand)  # type: ignore[arg-type]
-
-    inputs = [value_of(*pair) for pair in zip(case.inputs, call.inputs, strict=True)]
-    given = []
-    for side, at in arguments.api_slots(case):
-        slot = getattr(case, side)[at]
-        value = (
-            inputs[at] if side == "inputs" else attr_value(slot) if side == "attrs" else value_of(slot, None)
-        )
-        given.append(Argument(slot.name, value, side != "attrs"))
-    return inputs, given, use_torch
-
-
-def _torch_result(function: Callable[..., Any], task: Task, call: Call) -> Any:
-    """A spec may name a torch function: it takes the tensors, and the rest under snake_case names."""
-    from opconv.execute.torch_values import to_torch
-
-    case: Case = call.case
-    pairs = list(zip(case.inputs, call.stored if case.level == "kernel" else call.inputs, strict=True))
-    named = arguments.stated_attributes(task, case)
-    named |= {operand.name: value for operand, value in pairs if isinstance(operand, Scalar) and operand.name}
-    keywords = {
-        re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("keep_dim", "keepdim"): value
-        for name, value in named.items()
-        if operator_key(name) not in _NOT_FOR_TORCH
-    }
-    args = [to_torch(value) for operand, value in pairs if operand.name not in named]
-    while args and args[-1] is None:
-        args.pop()
-    return function(*args, **keywords)

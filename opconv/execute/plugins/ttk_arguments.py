@@ -131,18 +131,17 @@ def call_kernel(
     parameters = parameters_of(function)
     positional = [one for one in parameters if one.kind in (one.POSITIONAL_ONLY, one.POSITIONAL_OR_KEYWORD)]
     keywords = stated_attributes(task, case) | keywords
-    if any(one.kind is one.VAR_POSITIONAL for one in parameters) and OperandList not in map(
-        type, task.stated.inputs
-    ):
+    stated_flat = OperandList not in map(type, task.stated.inputs)
+    if stated_flat and any(one.kind is one.VAR_POSITIONAL for one in parameters):
         inputs = list(flattened(inputs))  # binding gathers into a list what the row gives one by one
     # Binding adds the optional inputs that a row leaves out, and the defaults of attributes.
     required = {one.name for one in parameters if one.default is one.empty}
     needed = max(len(task.stated.inputs), sum(one.name in required for one in positional))
     while len(inputs) > needed and inputs[-1] is None:
         inputs = inputs[:-1]
-    keywords = {
-        attr.name: attr_value(attr) for attr in case.attrs if attr.name and attr.name in required
-    } | keywords
+    bound = {attr.name: attr_value(attr) for attr in case.attrs if attr.name}
+    renamed = {"axis", "axes"} if {"axis", "axes"} & keywords.keys() else set()  # a row may write either
+    keywords = {name: value for name, value in bound.items() if name in required | renamed} | keywords
     for parameter in positional[: len(inputs)]:
         keywords.pop(parameter.name, None)
     return function(*inputs, **accepted(function, keywords))

@@ -228,3 +228,26 @@ def test_an_e2e_golden_fills_keyword_parameters_with_the_remaining_tensors(opera
         api_name="torch_npu.mystery", tensor_view_shapes=((9,), None, (9,)), tensor_dtypes=("int32",), attributes={"power": 2}
     )  # fmt: skip
     assert operator.run(path, lambda x, _, bias: [x * x - bias]).verdict == "pass"
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int4"])
+def test_an_api_golden_sees_the_strides_of_a_view(operator, dtype):
+    operator.write(GOLDEN, """
+        import numpy as np
+        __golden__ = {"aclnn": {"aclnnMystery": "golden"}}
+        def golden(x, out, use_torch, **_):
+            assert (x.stride() if use_torch else x.strides) == (1, 2)
+            return np.asarray(x).astype("int32")
+    """)  # fmt: skip
+    path = operator.row(
+        api_name="aclnnMystery", tensor_view_shapes=((2, 3), (2, 3)), tensor_dtypes=(dtype, "int32"),
+        tensor_view_strides=((1, 2), (3, 1)), output_tensor_indexes=(1,),
+    )  # fmt: skip
+    result = operator.run(path, lambda buffer: [buffer.reshape(3, 2).T.astype(np.int32)])
+    assert result.verdict == "pass", result.reason
+
+
+def test_a_golden_that_quantizes_is_told_the_real_output_dtype(operator):
+    source = "def golden(x, output_dtypes, **_): return x if output_dtypes == ('float8_e5m2',) else x + 9"
+    path = kernel(operator, HEAD + source, "float16", out="float8_e5m2")
+    assert operator.run(path, lambda x: [x.astype(ml_dtypes.float8_e5m2)]).verdict == "pass"
