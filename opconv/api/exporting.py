@@ -197,8 +197,11 @@ def _for_ttk(task: Task, expectation: Expectation) -> Iterator[File]:
 
 
 def _lacks_outputs(case: Case) -> bool:
-    """A row of TTK's has an API's outputs among its tensors, even where it does not say which they are."""
-    return case.level == "api" and case.outputs is None and not (case.source and case.source.format == "ttk")
+    """Whether a row for this case would have tensors for outputs, which the case itself does not list."""
+    if case.level != "api" or case.outputs is not None or (case.source and case.source.format == "ttk"):
+        return False
+    overwrites = any((operand.name or "").endswith("Ref") for operand in case.inputs)
+    return not (overwrites or case.op.startswith("aclnnInplace"))
 
 
 def _ttk_file(role: str, index: int, array: Array | None) -> File:

@@ -47,7 +47,7 @@ def mixed(
         return None
     import ml_dtypes  # slow, and seldom needed
 
-    info = ml_dtypes.finfo(pair.actual.dtype)
+    info = ml_dtypes.finfo(pair.actual.dtype)  # type: ignore[no-untyped-call]
 
     def allowed(piece: Piece) -> Array:
         exponent = np.frexp(np.maximum(np.abs(piece.expected), float(info.smallest_normal)))[1]

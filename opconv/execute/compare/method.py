@@ -25,6 +25,10 @@ class Method:
         """Two lines on how `actual` misses `expected`, which has its shape, or None if they agree."""
         dtype, shape = name_of(actual.dtype), actual.shape
         actual, expected = actual.reshape(-1), expected.reshape(-1)
+        if "complex" in name_of(expected.dtype) and "complex" not in dtype:
+            if (expected := cast(expected, "complex128")).imag.any():
+                return f"the reference has imaginary parts, which {dtype} cannot hold"
+            expected = expected.real
         rounded = cast(expected, dtype)
         whole = Pair(actual, expected, rounded)
         if whole.identical() and (whole.dtype.kind in ("float", "complex") or expected.dtype.kind in "iub"):
@@ -72,8 +76,9 @@ def _differing(count: int, size: int) -> str:
 
 
 def _element(place: int, shape: tuple[int, ...], actual: Array, expected: Array) -> str:
-    values = [side[place:][:1] for side in (actual, expected)]
-    got, due = _apart(*(one.item() if one.dtype == bool else wide(one).item() for one in values), digits=5)
+    sides = (side[place : place + 1] for side in (actual, expected))
+    values = [(side if side.dtype == bool else wide(side)).item() for side in sides]
+    got, due = _apart(values[0], values[1], digits=5)
     return f"at {[int(at) for at in np.unravel_index(place, shape)]}: got {got}, expected {due}"
 
 

@@ -177,6 +177,11 @@ def test_imaginary_parts_count(name):
     assert not agrees(judge, [complex(np.inf, 1)], [complex(np.inf, -1)], np.complex64)
 
 
+def test_a_real_output_does_not_meet_a_complex_reference():
+    assert agrees(method(), [1], [1 + 0j])
+    assert not agrees(method(), [1], [1 + 1j])
+
+
 def test_signs_of_zero_count_only_bit_by_bit():
     assert "got -0, expected 0" in method("binary").differences(np.float32([-0.0]), np.float32([0.0]))
     assert agrees(method("equal"), [-0.0], [0.0])

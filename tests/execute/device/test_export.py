@@ -1,0 +1,67 @@
+"""Which files a case gets, in process."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+import opconv
+from opconv.api.exporting import _Export
+from opconv.execute.task import Origin, Task
+from opconv.execute.work import guarded
+from opconv.model.case import Attr, Case, Compare, Expect, Scalar, Tensor
+from opconv.model.data import Constant, Uniform
+from tests.execute.device.mock_device import replay_set
+
+VECTOR = Tensor(dtype="float16", shape=(64,))
+ADD = Case("Test_case_001_ND_float16", "add", "kernel", (VECTOR, VECTOR), (VECTOR,))
+
+
+def exported(case, folder, tool="ttk"):
+    task = Task(Origin("cases.csv", Path("cases.csv"), Path()), 0, case, case)
+    return guarded(_Export(False, tool, folder), task)
+
+
+def names(staged):
+    return sorted(path.name for path in staged.source.rglob("*.bin"))
+
+
+@pytest.mark.parametrize(("op", "tensors"), [("aclnnAdd", 3), ("aclnnInplaceAdd", 2)])
+def test_an_api_gets_a_tensor_for_an_output_that_it_does_not_state(op, tensors, tmp_path):
+    case = Case("c", op, "api", (VECTOR, VECTOR, Scalar(None, "float32", Constant(2))))
+    files = replay_set(exported(case, tmp_path).source)
+    assert [len(files[role]) for role in ("input", "scalar", "golden")] == [tensors, 1, 1]
+    np.testing.assert_array_equal(files["golden"][0], files["input"][0] + 2 * files["input"][1])
+
+
+def test_an_absent_input_has_a_number_for_ttk_and_none_for_msopst(tmp_path, samples):
+    [case] = opconv.read(samples / "conv/conv2d/tests/st/msopst/Conv2D_case.json").cases
+    assert names(exported(case, tmp_path))[1:] == [
+        "input_0_float16.bin",
+        "input_1_float16.bin",
+        "input_2_none.bin",
+    ]
+    assert [name.removeprefix(case.name) for name in names(exported(case, tmp_path, "msopst"))] == [
+        "_expect_output_0_float16.bin", "_input_0.bin", "_input_1.bin"
+    ]  # fmt: skip
+
+
+def test_a_golden_stays_wide_for_a_three_way_comparison(tmp_path):
+    files = replay_set(exported(replace(ADD, compare=Compare("cross_check")), tmp_path).source)
+    first, second = (array.astype(np.float32) for array in files["input"])
+    assert files["golden"][0].tobytes() == (first + second).tobytes()
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict", "words"),
+    [
+        ({"expect": Expect("failure")}, "skip", "expected failure"),
+        ({"attrs": (Attr(name="n", type="int", data=Uniform(0, 9)),)}, "skip", "drawn at run time"),
+        ({"outputs": (replace(VECTOR, shape=(8,)),)}, "fail", "declared as [8]"),
+    ],
+)
+def test_no_files_for_a_case_that_they_would_not_describe(change, verdict, words, tmp_path):
+    result = exported(replace(ADD, **change), tmp_path)
+    assert (result.verdict, words in result.reason) == (verdict, True)
+    assert not list(tmp_path.iterdir())
