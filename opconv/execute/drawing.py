@@ -10,7 +10,7 @@ from numpy.random import PCG64, Generator
 
 from opconv.execute.call import Call, each_tensor, flattened
 from opconv.execute.distributions import sample
-from opconv.execute.elements import cast, element_type, elements, real, whole
+from opconv.execute.elements import cast, element_type, elements, name_of
 from opconv.execute.storage import convertible, groups_of, is_view, pack, unpack
 from opconv.execute.task import Broken, Contradiction, Origin
 from opconv.layouts import LayoutError
@@ -65,9 +65,7 @@ def _one(data: Data | None, dtype: str, random: Generator) -> Any:
         if not values:
             raise Contradiction("a value is to be chosen from an empty list")
         return values[random.integers(len(values))]
-    kind = element_type(dtype)[0].kind
-    drawn = sample(data, dtype, 1, random)
-    return number(cast(drawn, "float64").item()) if kind in ("float", "complex") else drawn.item()
+    return number(_python_number(sample(data, dtype, 1, random)))
 
 
 def draw(case: Case, origin: Origin, seed: int) -> Call:
@@ -107,14 +105,12 @@ def scalar_value(scalar: Scalar) -> Any:
     value = scalar.data.value
     if scalar.dtype is None:
         return float(value) if isinstance(value, str) else value
-    dtype = element_type(scalar.dtype)[0]
-    return (
-        whole(value, dtype)
-        if dtype.kind == "int"
-        else bool(real(value))
-        if dtype.kind == "bool"
-        else real(value)
-    )
+    return _python_number(elements([value], scalar.dtype))  # rounded, as the device will get it
+
+
+def _python_number(one: Array) -> Any:
+    exact = element_type(name_of(one.dtype))[0].kind in ("int", "bool")
+    return (one if exact else cast(one, "float64")).item()
 
 
 def _listed(data: Values, dtype: str, shape: tuple[int, ...]) -> Array:

@@ -125,8 +125,7 @@ class Expectation:
             return array
         shape = tensor.stored_shape if stored else tensor.shape
         if array.shape != shape:
-            flat = array.size == 1 or (self.reference.may_flatten and array.ndim == 1)
-            if array.size != math.prod(shape) or not flat:
+            if not array.size == math.prod(shape) == 1:  # kernels hold a scalar as one element
                 gives = f"{self.reference.name} gives {list(array.shape)}"
                 raise Contradiction(f"{output.label} is declared as {list(shape)}, but {gives}")
             array = array.reshape(shape)

@@ -14,8 +14,6 @@ class Reference:
     arrays: Literal["logical", "stored"] = "logical"
     # False where a wider input would change the result's meaning, not only its rounding.
     widens = True
-    # True if a flat result stands for the declared shape, as it does for the tool that runs this reference.
-    may_flatten = False
     # Set by `prepare` or `compute` to say why no backend can be given the inputs that it really used.
     keeps_inputs: str | None = None
     # Options for the comparison, by output dtype: a TTK spec's `tolerance`.
