@@ -102,6 +102,25 @@ def test_deep_nesting_costs_only_its_case(good, depth):
     assert len(read(text).cases) == 1
 
 
+def test_repetition_is_bounded_for_the_whole_table():
+    rows = [KERNEL_ROW | {"attributes": f"{{'a': ({number},) * 9000}}"} for number in range(9)]
+    file = read(table(*rows, KERNEL_ROW), limits=Limits(expression_size=10_000))
+    assert [place.position for place in file.places] == [0, 1, 2, 9]
+    assert {finding.help for finding in file.findings} == {"raise limits.expression-size if that is meant"}
+
+
+def test_one_long_entry_for_many_tensors_is_bounded():
+    many = {"input_shapes": "((1,),) * 2000", "input_dtypes": "('int8',)"}
+    assert len(read(kernel(**many, input_data_ranges="((1, 2),)")).cases[0].inputs) == 2000
+    assert "spread" in only_error(kernel(**many, input_data_ranges="((1, 2) * 2000,)")).message
+
+
+def test_wide_sub_cases_count_for_more():
+    narrow, wide = msopst(*[desc()] * 3, case_name="N"), msopst(*[desc()] * 4)
+    assert len(read(narrow + wide, limits=Limits(sub_cases=3)).cases) == 2
+    assert "sub-cases" in only_error(wide + narrow, limits=Limits(sub_cases=2)).help
+
+
 def test_an_expansion_bomb_is_refused_before_it_is_built():
     tensor = desc(format=["ND"] * 2000, type=["int8"] * 2000, shape=[[1]] * 2000)
     assert "8,000,000,000 sub-cases" in only_error(msopst(tensor, outputs=[tensor])).message

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
-from math import prod
+from math import ceil, prod
 from typing import Any, NamedTuple
 
 from opconv.convert.casefile import Remark, Unreadable
@@ -19,7 +19,7 @@ from opconv.convert.msopst.words import (
 from opconv.convert.names import ignored_key
 from opconv.model.data import is_number
 from opconv.model.formats import format_name
-from opconv.support.words import shown
+from opconv.support.words import counted, shown
 
 _LAYOUT_KEYS = frozenset({"format", "ori_format", "ori_shape", "typical_shape", "shape_range"})
 _OUTPUT_KEYS = _LAYOUT_KEYS | {"name", "type", "shape"}
@@ -207,6 +207,11 @@ class _Keys:
             raise self.unreadable("is_const", "true or false")
 
 
+def weight(sub_cases: int, tensors: int) -> int:
+    """What counts towards `limits.sub-cases`: a sub-case once for every four tensors that it has."""
+    return sub_cases * ceil(tensors / 4)
+
+
 class Expansion:
     """Keys are crossed inside a tensor; tensors are zipped with each other."""
 
@@ -233,8 +238,9 @@ class Expansion:
         draws = [prod(len(t.options.get(k, "1")) for k in ("data_distribute", "value_range")) for t in inputs]
         self.draw_count = _agree(inputs, tuple(draws), "value_range", remarks) if inputs else 1
         self.size = prod(self.counts[0]) * self.draw_count
-        if self.size > room:
-            message = f"the entry expands to {self.size:,} sub-cases, which takes the file over its limit"
+        if weight(self.size, len(self.tensors)) > room:
+            expanded = f"{self.size:,} sub-cases of {counted(len(self.tensors), 'tensor')}"
+            message = f"the entry expands to {expanded}, which takes the file over its limit"
             raise Unreadable(None, message, "raise limits.sub-cases if that is meant")
         if self.draw_count > 1 and (defect := self._defect(inputs, outputs)):
             message = f"with several ranges or distributions, msOpST {defect}; opconv reads every combination"

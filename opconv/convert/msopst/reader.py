@@ -8,6 +8,7 @@ from msgspec.structs import astuple, replace
 
 from opconv.convert.casefile import CaseFile, Place, Remark, Unreadable
 from opconv.convert.json_array import Element, as_written
+from opconv.convert.msopst.alternatives import weight
 from opconv.convert.msopst.parts import read_attr, write_attr
 from opconv.convert.msopst.tensors import Templates, read_tensors
 from opconv.convert.msopst.words import (
@@ -33,7 +34,7 @@ _ATTR_KEYS = frozenset({"name", "type", "value"})
 _NAME = re.compile(r"[A-Za-z0-9_,-]{1,256}")
 
 
-def read(elements: Iterable[Element], text: str, file: CaseFile, most_cases: int) -> None:
+def read(elements: Iterable[Element], text: str, file: CaseFile, room: int) -> None:
     has_quoted_numbers = 'inf"' in text or '"nan"' in text
     names: set[str | None] = set()
     sticky: dict[str, None] = {}
@@ -53,7 +54,7 @@ def read(elements: Iterable[Element], text: str, file: CaseFile, most_cases: int
             if isinstance(raw, Unreadable):
                 raise raw
             source = Source("msopst", file.path, line)
-            cases = read_entry(raw, number, source, most_cases - len(file.cases), remarks, templates)
+            cases = read_entry(raw, number, source, room, remarks, templates)
         except Unreadable as error:
             file.report(error.remark, place, name)
             position += 1
@@ -75,6 +76,7 @@ def read(elements: Iterable[Element], text: str, file: CaseFile, most_cases: int
         for later in range(position + 1, position + len(cases)):
             file.places.append(Place(later, line, column, start, end))
         position += len(cases)
+        room -= weight(len(cases), len(raw["input_desc"]) + len(raw["output_desc"]))
     if flag:
         file.cases = [replace(case, extras={**case.extras, "compile_flag": flag}) for case in file.cases]
     if number > MOST_ENTRIES:

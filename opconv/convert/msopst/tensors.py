@@ -9,7 +9,7 @@ from msgspec.json import Decoder
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Remark, Unreadable
-from opconv.convert.msopst.alternatives import Expansion, describe
+from opconv.convert.msopst.alternatives import Expansion, describe, weight
 from opconv.convert.msopst.parts import is_absent, read_tensor, write_tensor
 from opconv.convert.msopst.words import MINDSPORE, SHAPE_BOUND_KEYS, check_unique, listed, refused
 from opconv.convert.spelling import differences
@@ -56,7 +56,7 @@ def read_tensors(
         key = to_json((blanked, len(inputs), mindspore))
         if key not in templates:
             templates[key] = _template(blanked, len(inputs), mindspore, room)
-        if (tensors := templates[key]) and len(tensors.forms) <= room:
+        if (tensors := templates[key]) and weight(len(tensors.forms), len(stated)) <= room:
             return tensors, [
                 tuple(map(_with_shape, form.operands, shapes[form.shape_place])) for form in tensors.forms
             ]

@@ -7,6 +7,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
@@ -23,6 +24,7 @@ _ARITHMETIC: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
     ast.BitAnd: operator.and_, ast.BitXor: operator.xor,
 }  # fmt: skip
 _CALLS: dict[str, Callable[..., Any]] = {kind.__name__: kind for kind in (float, int, bool, str, tuple, list)}
+_PARTS_PER_CHARACTER = 20
 _MOST_BITS = 1100  # a little more than the largest float64 has
 # What input methods and word processors put in place of ASCII punctuation.
 _QUOTED = re.compile(r"""('[^']*'|"[^"]*"|[‘’][^‘’]*[‘’]|[“”][^“”]*[“”])""")
@@ -41,6 +43,7 @@ class Literal(NamedTuple):
     value: Any
     mended: str | None = None
     fault: str = ""
+    parts: int = 0
 
 
 def evaluate(text: str, limits: Limits, *, floats: bool = False, words: bool = False) -> Literal:
@@ -54,7 +57,25 @@ def evaluate(text: str, limits: Limits, *, floats: bool = False, words: bool = F
         if ascii_text == text:
             raise
     result = _evaluate(ascii_text, limits, floats, words)
-    return Literal(result.value, result.mended or ascii_text, "has full-width or typographic punctuation")
+    return result._replace(
+        mended=result.mended or ascii_text, fault="has full-width or typographic punctuation"
+    )
+
+
+class Allowance:
+    """How much the cells of one table may still grow by repetition with `*`. A long table gets more."""
+
+    def __init__(self, limits: Limits, characters: int) -> None:
+        self.limits, self.room = limits, limits.expression_size + _PARTS_PER_CHARACTER * characters
+
+    def spend(self, cells: list[str]) -> None:
+        for cell in cells:
+            if "*" in cell and self.room >= 0:
+                with suppress(Unreadable):  # the cell is plain text, or its column reports the fault
+                    self.room -= evaluate(cell, self.limits, floats=True, words=True).parts
+            if "*" in cell and self.room < 0:
+                message = "repetition with * makes the table too large"
+                raise Unreadable(None, message, "raise limits.expression-size if that is meant")
 
 
 def _with_ascii_punctuation(piece: str) -> str:
@@ -104,10 +125,11 @@ def _evaluate(text: str, limits: Limits, floats: bool, words: bool) -> Literal:
         raise _bad(text, "it is nested too deeply") from None
     except (ValueError, TypeError, ArithmeticError) as error:
         raise _bad(text, str(error)) from None
+    parts = limits.expression_size - walk.room
     if walk.bare_word:
         quoted = repr((value,) if isinstance(value, str) else value)
-        return Literal(value, quoted, f"has the bare word {walk.bare_word}, which is not a literal")
-    return Literal(value)
+        return Literal(value, quoted, f"has the bare word {walk.bare_word}, which is not a literal", parts)
+    return Literal(value, parts=parts)
 
 
 def _bad(text: str, cause: str) -> Unreadable:

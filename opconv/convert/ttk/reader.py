@@ -8,6 +8,7 @@ from itertools import compress, filterfalse
 from opconv.convert.casefile import CaseFile, Edit, Place, Remark, Unreadable
 from opconv.convert.names import ignored_key
 from opconv.convert.ttk import api, kernel, legacy, row
+from opconv.convert.ttk.cells import Allowance
 from opconv.convert.ttk.columns import ATTRIBUTES, CARRIED, MODELLED, Dialect, api_dialect
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import is_sequence
@@ -31,6 +32,8 @@ def read(table: Table, text: str, file: CaseFile, limits: Limits) -> None:
     is_legacy = "stc_inputs" in columns and "input_shapes" not in columns
     _report_columns(columns, dialect, is_legacy, table.header.line or None, file)
     position = 0
+    allowance = Allowance(limits, len(text))
+    may_repeat = not text or "*" in text  # a workbook has no text
     for stated in table.rows:
         if stated.fault is None and _is_filler(stated, table.header, file):
             continue
@@ -41,6 +44,8 @@ def read(table: Table, text: str, file: CaseFile, limits: Limits) -> None:
         try:
             if stated.fault:
                 raise stated.fault
+            if may_repeat:
+                allowance.spend(stated.cells)
             _take_surplus(cells, columns, stated.cells)
             if name is None:
                 cells.texts["testcase_name"] = f"auto_testcase_name_{position}"

@@ -1,7 +1,7 @@
 """One row's cells as values. Tables repeat most cells, so each is parsed and fitted once."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -20,6 +20,7 @@ from opconv.convert.ttk.slots import (
     is_numbers,
     is_sequence,
     is_shape,
+    member_count,
     read_slots,
 )
 from opconv.model.data import jsonable
@@ -117,7 +118,7 @@ class Cells:
 
 
 def _evaluated(text: str, limits: Limits, remarks: list[Remark], **mode: bool) -> tuple[Any, str | None]:
-    value, mended, fault = evaluate(text, limits, **mode)
+    value, mended, fault, _ = evaluate(text, limits, **mode)
     if mended:
         remarks.append(Remark("bad-literal", None, f"{shown(text)} {fault}", f"write {mended[:200]}"))
     return value, mended
@@ -180,6 +181,10 @@ def _fitted(text: str, limits: Limits, name: str, nesting: Nesting | None) -> Pa
     entries = entries_of(value, kind)
     if nesting is None:
         nesting = tuple(0 if kind.is_entry(entry) else len(entry) for entry in entries)
+    count, most = member_count(nesting), limits.expression_size
+    if (count * len(text) > most or "*" in text) and count * _longest(entries, kind) > most:
+        message = f"spread over the tensors, the cell has more than {most:,} parts"
+        raise Unreadable(None, message, "raise limits.expression-size if that is meant")
     flat = fit(entries, nesting, kind, remarks, lenient=name.endswith("ori shapes"))
     if name == "ranges":
         values: list[Any] = [read_range(entry, remarks) for entry in flat]
@@ -193,6 +198,11 @@ def _fitted(text: str, limits: Limits, name: str, nesting: Nesting | None) -> Pa
         values = [tuple(jsonable(entry)) if is_sequence(entry) else jsonable(entry) for entry in flat]
         spelt = False
     return Parsed(tuple(values), tuple(dict.fromkeys(remarks)), spelt, mended)
+
+
+def _longest(entries: Sequence[Any], kind: Kind) -> int:
+    single = (one for entry in entries for one in ([entry] if kind.is_entry(entry) else entry))
+    return max((len(one) for one in single if isinstance(one, str | tuple | list)), default=0)
 
 
 def _dtype(word: str, remarks: list[Remark]) -> str:
