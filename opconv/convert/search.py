@@ -16,11 +16,12 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 # Source code and documents quote case files without being any, and are most of a repository.
+# A left-over copy must never count, or dedup could keep it and empty the original.
 _NEVER_CASES = frozenset({
     "c", "cc", "cpp", "cxx", "cu", "h", "hpp", "inc", "asc", "cce", "py", "pyc", "pyi", "sh", "bat", "cmake",
     "md", "rst", "html", "xml", "ini", "cfg", "toml", "yaml", "yml", "js", "ts", "patch", "diff", "orig",
     "rej", "swp", "log", "ipynb", "png", "jpg", "jpeg", "gif", "svg", "pdf", "docx", "pptx", "zip", "whl",
-    "jar", "so", "o", "a", "bin", "npy", "npz", "pt", "onnx",
+    "jar", "so", "o", "a", "bin", "npy", "npz", "pt", "onnx", "tmp", "bak",
 })  # fmt: skip
 _HEAD_BYTES = 2**14
 _SIGNS = (b"range_values", b"put_desc", b"aclnn_name", b"op_name", b"api_name", b"testcase_name", b'"schema"')

@@ -10,6 +10,11 @@ from typing import BinaryIO
 from opconv.support.errors import OpconvError
 
 
+def real_path(path: Path | str) -> Path:
+    """Unlike `Path.resolve`, this never raises on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Yield a stream whose bytes replace `path` only if the block ends without an error."""
@@ -19,7 +24,8 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         with path.open("wb") as stream:
             yield stream
         return
-    target = path.resolve()
+    target = real_path(path)
+    # A killed run leaves this file behind. Its suffix keeps a later search from taking it for cases.
     partial = target.with_name(f".opconv-{os.urandom(6).hex()}.tmp")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -44,5 +50,7 @@ def replace_unchanged(path: Path, old: bytes, new: bytes) -> None:
     """Rewrite a file, unless someone changed it after `old` was read."""
     with atomic_write(path) as stream:
         stream.write(new)
+        stream.flush()
+        os.fsync(stream.fileno())  # there may be no other copy, and the power can fail
         if path.read_bytes() != old:
             raise OpconvError(f"{path} changed while opconv was working on it; it was left alone")

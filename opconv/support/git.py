@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from opconv.support.errors import OpconvError
+from opconv.support.files import real_path
 
 
 def git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
@@ -26,5 +27,5 @@ def listed_paths(folder: Path, *arguments: str) -> list[str]:
 
 
 def work_tree(path: Path) -> Path | None:
-    path = path.resolve()
+    path = real_path(path)
     return next((folder for folder in (path, *path.parents) if (folder / ".git").exists()), None)

@@ -31,7 +31,7 @@ def ordered_map(work: Callable[[Item], Result], items: Sequence[Item], jobs: int
         return
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(jobs, initializer=_leave_interrupts_to_parent)
+    pool = ProcessPoolExecutor(jobs, initializer=_follow_parent)
     waiting: deque[Future[Result]] = deque()
     try:
         for item in items:
@@ -46,5 +46,15 @@ def ordered_map(work: Callable[[Item], Result], items: Sequence[Item], jobs: int
         pool.shutdown(cancel_futures=True)
 
 
-def _leave_interrupts_to_parent() -> None:
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end with it: a worker whose parent was killed would wait for ever."""
+    from multiprocessing import parent_process
+    from threading import Thread
+
+    def end_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=end_with_parent, daemon=True).start()

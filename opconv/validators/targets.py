@@ -12,6 +12,7 @@ from opconv.convert.search import CaseSource, find_sources, likely_source
 from opconv.operators.binder import Binder
 from opconv.operators.catalog import Catalog
 from opconv.support.errors import OpconvError
+from opconv.support.files import real_path
 from opconv.support.settings import SETTINGS_FILES
 from opconv.validators.engine import Job, Targets, shown_path, tools
 
@@ -38,7 +39,7 @@ def touched(job: Job, changed: Sequence[Path], within: Sequence[str], neighbours
     for name in within:
         if not Path(name).exists():
             raise OpconvError(f"{name}: no such file or folder")
-    if any(_bears_on_all(job, _real(path)) for path in changed):
+    if any(_bears_on_all(job, real_path(path)) for path in changed):
         return whole_paths(job, within)
     sources: list[CaseSource] = []
     searched: dict[Path, None] = {}
@@ -68,7 +69,7 @@ def touched(job: Job, changed: Sequence[Path], within: Sequence[str], neighbours
     sources += find_sources([shown_path(folder) for folder in searched if folder.is_dir()], most_bytes)
     if declaring:
         sources += _cases_elsewhere(job, declaring, within)
-    by_path = {_real(source.path): source for source in sources if is_within(source.path, within)}
+    by_path = {real_path(source.path): source for source in sources if is_within(source.path, within)}
     return Targets([by_path[path] for path in sorted(by_path)], [f for f in folders if is_within(f, within)])
 
 
@@ -104,12 +105,8 @@ def _may_name(job: Job, source: CaseSource, words: set[bytes]) -> bool:
     return is_workbook(data) or any(map(_words(data + b" ").__contains__, words))
 
 
-def _real(path: Path | str) -> Path:
-    return Path(os.path.realpath(path))
-
-
 def is_within(path: Path | str, scopes: Sequence[Path | str]) -> bool:
-    return any(_real(path).is_relative_to(_real(scope)) for scope in scopes)
+    return any(real_path(path).is_relative_to(real_path(scope)) for scope in scopes)
 
 
 def _bears_on_all(job: Job, path: Path) -> bool:
