@@ -169,4 +169,5 @@ def _overloads(name: str) -> list[list[Keyword]]:
             for one in schema.arguments
         ]
         for schema in getattr(packet, "_schemas", {}).values()
+        if not any(one.is_out for one in schema.arguments)
     ]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
 from opconv.convert.migration.attributes import attr_of, typed
-from opconv.convert.migration.differences import Note
+from opconv.convert.migration.differences import Note, retyped
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, call_order, members
 from opconv.model.case import operator_key as key_of
 from opconv.model.data import Constant, is_number, jsonable
@@ -106,15 +106,12 @@ def _by_name(case: Case, signature: Signature, mapping: ApiMapping, notes: list[
 def _by_position(
     case: Case, signature: Signature, mapping: ApiMapping, wanted: list[str], known: dict[str, str]
 ) -> tuple[list[Argument], list[str]]:
-    """Only where kinds and places agree with the signature, and no name belongs to another place."""
+    """Only where kinds and places agree with the signature, and no argument is plainly something else."""
     bound = bind(case, signature)
-    stated, listed = _listed(case), _listed(bound)
+    listed = _listed(bound)
     names = [argument.name or "" for argument in listed]
-    named = [_plain(argument.name or "") for argument in stated]
-    misplaced = all(argument.name for argument in case.inputs) and any(
-        own in known and own != _plain(name) for own, name in zip(named, names, strict=False)
-    )
-    if bound is not case and not misplaced:
+    pairs = zip(_listed(case), names, strict=False) if all(one.name for one in case.inputs) else ()
+    if bound is not case and not any(_contradicts(one, name, signature, known) for one, name in pairs):
         names = [mapping.arguments.get(name, name) if _plain(name) not in known else name for name in names]
         if all(
             _plain(name) in known or (not name and one.name) for name, one in zip(names, listed, strict=True)
@@ -132,6 +129,14 @@ def _by_position(
         f'# For each, {choices}"" to leave it out.',
         *(f'arguments.{_toml_key(name)} = "?"' for name in strangers),
     )
+
+
+def _contradicts(argument: Argument, name: str, signature: Signature, known: dict[str, str]) -> bool:
+    """It has another parameter's name, or is a plugin's flag in the place of a number."""
+    own = _plain(argument.name or name)
+    is_flag = isinstance(argument, Attr) and argument.type == "bool"
+    takes_flag = getattr(signature.parameter_for(name), "type", "bool") == "bool"
+    return own != _plain(name) and (own in known or (is_flag and not takes_flag))
 
 
 def _plain(name: str) -> str:
@@ -189,6 +194,7 @@ def _as_attr(argument: Argument, parameter: Parameter, op: str, notes: list[Note
         raise Unreadable("inputs", f"{op} takes {name} as a plain {declared}, and the case gives an operand")
     attr = replace(argument, name=name)
     if fitted := typed(attr, declared):
+        notes += retyped("attrs", attr, fitted)
         return fitted
     value, nearest = attr.value, None
     if declared == "bool" and type(value) is int:

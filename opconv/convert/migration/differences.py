@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, to_builtins
 
-from opconv.model.case import Attr, Case, Operand, OperandList, members
+from opconv.model.case import Attr, Case, Member, Operand, OperandList, members
 from opconv.model.codec import to_json
 from opconv.support.words import shown
 
@@ -50,14 +50,27 @@ def _operands(side: str, meant: Sequence[Operand], got: Sequence[Operand]) -> It
         return
     if len(meant) != len(got) or [type(one) for one in meant] != [type(one) for one in got]:
         yield Note(side, "approximated", "a list becomes separate tensors, or an operand changes its kind")
-    remaining = iter(found)
-    for place, operand in enumerate(meant):
-        for position, old in enumerate(members([operand])):
-            new = next(remaining)
-            if type(old) is type(new):
-                item = f".items[{position}]" if type(operand) is OperandList else ""
-                # Names are the definition's on both sides; the source's own are judged before binding.
-                yield from _fields(f"{side}[{place}]{item}.", old, new, old.__struct_fields__[1:])
+    for (path, old), new in zip(placed(side, meant), found, strict=True):
+        if type(old) is type(new):
+            # Names are the definition's on both sides; the source's own are judged before binding.
+            yield from _fields(f"{path}.", old, new, old.__struct_fields__[1:])
+
+
+def placed(side: str, operands: Sequence[Operand]) -> Iterator[tuple[str, Member]]:
+    for place, operand in enumerate(operands):
+        if isinstance(operand, OperandList):
+            yield from ((f"{side}[{place}].items[{at}]", item) for at, item in enumerate(operand.items))
+        else:
+            yield f"{side}[{place}]", operand
+
+
+def retyped(field: str, old: Attr, new: Attr) -> list[Note]:
+    if old.type == new.type:
+        return []
+    message = (
+        f"{new.name} = {shown(old.value)} ({old.type}) becomes the declared {new.type} {shown(new.value)}"
+    )
+    return [Note(field, "approximated", message)]
 
 
 def _attrs(meant: Sequence[Attr], got: Sequence[Attr]) -> Iterator[Note]:

@@ -1,6 +1,7 @@
 """Kernel cases: how each tool spells the operator, and where it keeps constants and lists."""
 
 import re
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
 from opconv.convert.migration.attributes import attr_of, typed
+from opconv.convert.migration.differences import Note
 from opconv.convert.migration.ranges import shaped
 from opconv.model.case import Attr, Case, Member, Operand, OperandList, Tensor, members, operator_key
 from opconv.model.data import Constant, Values
@@ -76,8 +78,14 @@ def _stated_value(member: Member) -> Any:
     return data.value if isinstance(data, Constant) and is_parameter and not data.include else None
 
 
-def with_constants_of(meant: Case, row: Case) -> Case:
+def with_constants_of(meant: Case, row: Case) -> Generator[Note, None, Case]:
     """A row without a definition, its constants back in their inputs by the names that the source had."""
+    keys = {attr.name for attr in row.attrs} - {attr.name for attr in meant.attrs}
+    moved = [operand.name for operand in meant.inputs if operand.name in keys]
+    if not moved:
+        return row
+    message = f"the values of {moved[0]} become an attribute, and no definition confirms the input's name"
+    yield Note("attrs", "approximated", message)
     parameters = tuple(
         Parameter(operand.name or f"#{place}", "input", is_list=isinstance(operand, OperandList))
         for place, operand in enumerate(meant.inputs)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from opconv.convert.casefile import Unreadable
 from opconv.convert.migration.arguments import needs_entry
 from opconv.convert.migration.attributes import typed
+from opconv.convert.migration.differences import Note, retyped
 from opconv.convert.migration.kernels import class_name, each_member
 from opconv.model.case import Absent, Attr, Case, Member, Tensor, members, operator_key
 from opconv.model.formats import PLAIN_FORMATS
@@ -42,7 +43,7 @@ def api_before(kernel: str, mappings: Mapping[str, ApiMapping], catalog: Catalog
     raise needs_entry("op", "aclnnNAME", why, f'kernel = "{class_name(kernel)}"')
 
 
-def as_other_level(case: Case, old: Signature, new: Signature) -> Case:
+def as_other_level(case: Case, old: Signature, new: Signature, notes: list[Note]) -> Case:
     """The same call under the other signature. It must be bound, with its outputs."""
     apart = f"{old.op} and {new.op} do not map one to one"
     inputs = _paired(case.inputs, old.inputs, new.inputs, f"{apart}: their inputs differ")
@@ -50,7 +51,7 @@ def as_other_level(case: Case, old: Signature, new: Signature) -> Case:
     if _overwrites(old) != _overwrites(new):
         raise Unreadable("level", f"{apart}: only one of them works in place")
     moved = replace(case, op=new.op, level=new.level, inputs=inputs, outputs=outputs, call=None)
-    moved = replace(moved, attrs=_attrs(case.attrs, old, new, apart))
+    moved = replace(moved, attrs=_attrs(case.attrs, old, new, apart, notes))
     _check_declared(moved, new)
     return moved
 
@@ -99,15 +100,23 @@ def _plain(member: Member) -> Member:
     return member
 
 
-def _attrs(attrs: Sequence[Attr], old: Signature, new: Signature, apart: str) -> tuple[Attr, ...]:
+def _attrs(
+    attrs: Sequence[Attr], old: Signature, new: Signature, apart: str, notes: list[Note]
+) -> tuple[Attr, ...]:
     """By name. One that only the kernel has must be at its default."""
     defaults = {parameter.name: parameter.default for parameter in old.attrs}
     given = {_key(attr.name): attr for attr in attrs if attr.name in defaults}
+    for attr in attrs:
+        if attr.name not in defaults:
+            notes.append(
+                Note("attrs", "dropped", f"{attr.name} is no attribute of {old.op}, and is not written")
+            )
     moved = []
     for parameter in new.attrs:
         attr = given.pop(_key(parameter.name), None)
         if attr and attr.value is not None and (fitted := typed(attr, parameter.type)):
             moved.append(replace(fitted, name=parameter.name))
+            notes += retyped("attrs", attr, fitted)
         elif (attr and attr.value is not None) or not parameter.optional:
             raise Unreadable("level", f"{apart}: nothing fits {parameter.name} of {new.op}")
     for attr in given.values():

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from opconv.convert.casefile import CaseFile, Unreadable
 from opconv.convert.migration import framework, kernels, levels
 from opconv.convert.migration.arguments import arguments_of, assembled
-from opconv.convert.migration.differences import Note, described, differences
+from opconv.convert.migration.differences import Note, described, differences, placed, retyped
 from opconv.convert.migration.outputs import Results, with_outputs
-from opconv.convert.migration.targets import Tool, in_conventions
+from opconv.convert.migration.targets import TOOL_NAMES, Tool, in_conventions
 from opconv.convert.ttk.columns import Dialect
 from opconv.convert.ttk.reader import LEVELS
 from opconv.model.case import Case, Level, OperandList, Scalar, members
@@ -61,8 +61,7 @@ class Move:
         signature = self.signature
         try:
             if signature is None:
-                has_constants = len(read_back.attrs) > len(self.meant.attrs) and read_back.level == "kernel"
-                got = kernels.with_constants_of(self.meant, read_back) if has_constants else read_back
+                got = yield from kernels.with_constants_of(self.meant, read_back)
             elif signature.level == "api":
                 got = assembled(read_back, signature, arguments_of(read_back, signature, _UNMAPPED, []))
             else:
@@ -70,7 +69,7 @@ class Move:
         except Unreadable:
             got = read_back
         yield from differences(self.meant, got)
-        yield from _lost_names(self.bound.stated, got if signature else read_back)
+        yield from _lost_names(self.bound.stated, got if signature else replace(read_back, attrs=got.attrs))
 
 
 def _target_level(case: Case, to: Tool, dialect: Dialect | None) -> Level:
@@ -160,7 +159,15 @@ def _begun(bound: Bound, to: Tool, level: Level, means: Means) -> Move:
     else:
         if signature and (case := bind(pinned := case, signature)) is pinned:
             raise Unreadable("inputs", f"the operands do not fit the definition of {signature.op}")
-        case = kernels.settled(case, signature)
+        declared = kernels.settled(case, signature)
+        for place, pair in enumerate(zip(case.attrs, declared.attrs, strict=True)):
+            notes += retyped(f"attrs[{place}]", *pair)
+        for (path, before), after in zip(
+            placed("inputs", case.inputs), members(declared.inputs), strict=True
+        ):
+            if before != after:
+                notes.append(Note(f"{path}.data", "approximated", "the values are nested as the shape is"))
+        case = declared
     return Move(bound, level, case, case, signature, bound.found, notes)
 
 
@@ -175,11 +182,11 @@ def _pinned(case: Case, means: Means, notes: list[Note]) -> Case:
         if old != new:
             drawn = described(old.data) if old.data else "a list with drawn members"
             message = f"{drawn} is pinned to {described(new.value)} by the case's seed"
-            notes.append(Note(f"attrs[{place}].data", "approximated", message))
-    for place, (operand, fixed) in enumerate(zip(case.inputs, pinned.inputs, strict=True)):
-        if operand != fixed:
-            message = "a scalar that is drawn at run time is pinned by the case's seed"
-            notes.append(Note(f"inputs[{place}].data", "approximated", message))
+            notes.append(Note(f"attrs[{place}]", "approximated", message))
+    for (path, before), after in zip(placed("inputs", case.inputs), members(pinned.inputs), strict=True):
+        if isinstance(before, Scalar) and isinstance(after, Scalar) and before != after:
+            message = f"{described(before.data)} is pinned to {described(after.data)} by the case's seed"
+            notes.append(Note(f"{path}.data", "approximated", message))
     return pinned
 
 
@@ -194,7 +201,7 @@ def _finish(move: Move, to: Tool, dialect: Dialect | None, means: Means) -> None
             move.found = levels.api_before(old.op, means.mappings, means.catalog, home)
         assert move.found.signature
         new = move.signature = move.found.signature.on(chip_of(home))
-        case = levels.as_other_level(case, old, new)
+        case = levels.as_other_level(case, old, new, move.notes)
         if level == "api":
             case = assembled(case, new, arguments_of(case, new, _UNMAPPED, move.notes))
         else:
@@ -207,6 +214,11 @@ def _finish(move: Move, to: Tool, dialect: Dialect | None, means: Means) -> None
     if case.level == "kernel" and move.signature is None:
         message = f"without a definition (see --ops), the name {op}, lists and constant inputs are unchecked"
         move.notes.append(Note("op", "approximated", message))
+    elif case.level == move.bound.stated.level and case.op not in (
+        op,
+        *(_spelt(move, tool) for tool in TOOL_NAMES),
+    ):
+        move.notes.append(Note("op", "approximated", f"{case.op} becomes the operator's own spelling, {op}"))
     stated = _without_defaults(case, move.bound.stated, move.signature)
     move.written = in_conventions(replace(stated, op=op), to, move.signature, dialect != "kernel")
 
@@ -235,6 +247,12 @@ def _lost_names(stated: Case, got: Case) -> Iterator[Note]:
         if isinstance(operand, OperandList):
             kept.update(f"{operand.name}{place}" for place in range(len(operand.items)))
     for side in ("inputs", "attrs", "outputs") if got.level != "framework" else ():
-        for place, part in enumerate(getattr(stated, side) or ()):
-            if part.name and part.name not in kept and (side != "attrs" or stated.level == "api"):
+        before, after = getattr(stated, side) or (), getattr(got, side) or ()
+        for place, part in enumerate(before):
+            if not part.name or part.name in kept or (side == "attrs" and stated.level != "api"):
+                continue
+            name = after[place].name if len(before) == len(after) else None
+            if name and name not in [other.name for other in before]:
+                yield Note(f"{side}[{place}].name", "approximated", f"{part.name} is taken as {name}")
+            else:
                 yield Note(f"{side}[{place}].name", "dropped", f"the name {part.name} is not kept")

@@ -55,8 +55,9 @@ def for_atk(data: Data | None, dtype: str | None) -> Data | None:
 def for_msopst(data: Data | None, dtype: str | None, shape: tuple[int, ...]) -> Data | None:
     limits = _limits(dtype)
     if isinstance(data, Constant) and _is_beyond_drawing(data.value, limits):
-        value = _held(data.value, limits)
-        return shaped(Values([value]), shape) if math.prod(shape) else Constant(0)
+        if not math.prod(shape) or (limits.kind == "bool" and math.prod(shape) > MOST_VALUES):
+            return Uniform(0, 1)
+        return shaped(Values([_held(data.value, limits)]), shape)
     if isinstance(data, Normal) and not any(isinstance(part, tuple) for part in (data.mean, data.std)):
         # msOpST holds the two numbers to the rule for bounds, and adds a little to the second.
         return data if float(data.mean) < float(data.std) - 1e-4 else _for_msopst_range(data, limits)  # type: ignore[arg-type]
@@ -75,7 +76,10 @@ def shaped(data: Values, shape: tuple[int, ...]) -> Values:
         if len(flat) not in tails or (len(flat) > 1 and not _is_tail(data.values, shape)):
             raise Unreadable("inputs", f"{len(flat)} values do not fill the shape {list(shape)}")
         if count > MOST_VALUES:
-            raise Unreadable("inputs", f"more than {MOST_VALUES:,} values would have to be spelt out")
+            raise Unreadable(
+                "inputs",
+                f"the tool cannot draw this constant, and more than {MOST_VALUES:,} values are not spelt out",
+            )
         flat *= count // len(flat)
     for size in reversed(shape[1:]):
         items = iter(flat)

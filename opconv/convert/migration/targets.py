@@ -15,7 +15,7 @@ from opconv.model.case import Absent, Attr, Case, Member, Reference, Scalar, Sou
 from opconv.operators.signature import Parameter, Signature
 
 Tool = Literal["atk", "msopst", "ttk"]
-TOOL_NAMES = {"atk": "ATK", "msopst": "msOpST", "ttk": "TTK"}
+TOOL_NAMES: dict[Tool, str] = {"atk": "ATK", "msopst": "msOpST", "ttk": "TTK"}
 _OWN_METHODS = ("ttk", "msopst")  # every other comparison is ATK's
 _ATK_REFERENCES = ("function", "module", "tensor_method", "executor")
 _NARROW_C_TYPES = ("float", "int8_t", "uint8_t", "int32_t", "uint32_t", "uint64_t")

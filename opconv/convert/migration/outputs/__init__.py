@@ -11,7 +11,8 @@ from opconv.convert.migration.outputs.families import like
 from opconv.convert.migration.outputs.table import RULES
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Shape, Tensor, members
 from opconv.model.dtypes import dtype_name
-from opconv.operators.shapes import Impossible, infer_outputs
+from opconv.operators.binding import bind
+from opconv.operators.shapes import Impossible, Outputs, infer_outputs
 from opconv.operators.signature import Parameter, Signature
 from opconv.support.settings import ApiMapping, OutputMapping
 
@@ -65,7 +66,9 @@ def by_rule(case: Case, signature: Signature) -> list[Operand] | None:
     """None if the API has no rule, or the arguments are not what the rule knows how to read."""
     if not _pure(signature):
         return [Absent()]  # every output overwrites an input
-    rule = RULES.get(signature.op.removeprefix("aclnn")) if signature.level == "api" else None
+    if signature.level == "kernel":
+        return _kernel_outputs(case, signature)
+    rule = RULES.get(signature.op.removeprefix("aclnn"))
     if rule is None:
         return None
     arguments = _arguments(case)
@@ -85,6 +88,18 @@ def by_rule(case: Case, signature: Signature) -> list[Operand] | None:
             if not _may_have(parameter, tensor, case, signature):
                 return None
     return outputs
+
+
+def _kernel_outputs(case: Case, signature: Signature) -> list[Operand] | None:
+    """Shapes by the kernel's rule, and dtypes where its definition leaves no choice."""
+    inferred = infer_outputs(case)
+    shapes = inferred.shapes if isinstance(inferred, Outputs) else ()
+    tensors = [Tensor(shape=shape) for shape in shapes if isinstance(shape, tuple)]
+    is_plain = all(getattr(member, "stored_format", "ND") == "ND" for member in members(case.inputs))
+    if not is_plain or len(tensors) != len(signature.outputs) or len(tensors) != len(_pure(signature)):
+        return None
+    outputs = bind(replace(case, outputs=tuple(tensors)), signature).outputs or ()
+    return list(outputs) if all(getattr(output, "dtype", None) for output in outputs) else None
 
 
 def _may_have(parameter: Parameter, output: Tensor, case: Case, signature: Signature) -> bool:

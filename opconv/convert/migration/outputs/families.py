@@ -34,10 +34,10 @@ def require(condition: object) -> None:
         raise ValueError("the arguments do not go together")
 
 
-def value(scalar: Scalar) -> Any:
-    if not isinstance(scalar.data, Constant):
-        raise ValueError("the scalar is drawn at run time")
-    return scalar.data.value
+def value(x: Tensor) -> Any:
+    if not isinstance(x.data, Constant):
+        raise ValueError("the values are drawn at run time")
+    return x.data.value
 
 
 def axis(x: Tensor, dim: int, extra: int = 0) -> int:

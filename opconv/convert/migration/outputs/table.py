@@ -51,6 +51,18 @@ def _repeated(x: Tensor, repeats: list[int]) -> Tensor:
     return like(x, [size * count for size, count in zip(own, repeats, strict=True)])
 
 
+def _interleaved(x: Tensor, repeats: Tensor | int, dim: int | None, size: int) -> Tensor:
+    """Only where the stated size is the one that the repeats give; plugins often put another in its place."""
+    count = f.value(repeats) if isinstance(repeats, Tensor) else repeats
+    f.require(size == count * (f.elements(x) if dim is None else x.shape[dim]))
+    return like(x, [size] if dim is None else f.resized(x, dim, size))
+
+
+def _alike(gradient: Tensor, x: Tensor, *_: Any) -> Tensor:
+    f.require(gradient.dtype == x.dtype)
+    return joint(gradient, x)
+
+
 def _permuted(x: Tensor, dims: list[int]) -> Tensor:
     f.require(sorted(f.axis(x, dim) for dim in dims) == list(range(len(x.shape))))
     return new([x.shape[dim] for dim in dims], x.dtype)
@@ -90,8 +102,8 @@ _LIKE_FIRST = """
     QuantizedBatchNorm RReluWithNoise Relu Renorm Roll Round Scale ScaledMaskedSoftmax Scatter ScatterAdd
     ScatterReduce ScatterValue Selu Sign Silu Sinkhorn Softmax Softplus Softshrink SquaredRelu Swish Threshold
     Tril Triu Trunc
-    AcosGradV2 EluBackward LogSigmoidBackward LogSoftmaxBackward LogitGrad ScaledMaskedSoftmaxBackward
-    SoftmaxBackward SqrtBackward
+    AcosGradV2 EluBackward LogSigmoidBackward LogitGrad ScaledMaskedSoftmaxBackward
+    SqrtBackward
 """
 _LIKE_SECOND = """
     AdaptiveAvgPool2dBackward AdaptiveAvgPool3dBackward AdaptiveMaxPool2dBackward AdaptiveMaxPool3dBackward
@@ -110,7 +122,7 @@ _BINARY = """
     Heaviside Maximum Minimum Mul Muls PowScalarTensor PowTensorScalar PowTensorTensor RemainderScalarTensor
     RemainderTensorScalar RemainderTensorTensor Rsub Rsubs Sub Subs
     FastGeluBackward GeluBackward GeluBackwardV2 HardsigmoidBackward HardswishBackward LeakyReluBackward
-    ReluGradV4 SeluBackward SigmoidBackward SiluBackward SoftplusBackward SoftshrinkBackward SwishBackward
+    SeluBackward SigmoidBackward SiluBackward SoftplusBackward SoftshrinkBackward SwishBackward
     TanhBackward ThresholdBackward
 """
 _TERNARY = """
@@ -132,6 +144,7 @@ _ROWS: dict[str, Rule] = {
     "DivMod DivMods": lambda a, b, mode: joint(a, b) if mode else _real(a, b),
     f"{_COMPARING} IsClose LogicalAnd LogicalOr LogicalXor": lambda a, b, *_: joint(a, b, dtype="bool"),
     "IsFinite IsInf IsNegInf IsPosInf LogicalNot": lambda x: like(x, dtype="bool"),
+    "LogSoftmaxBackward ReluGradV4 SoftmaxBackward": _alike,
     "Abs": _abs,
     "NanToNum": _same(0),
     "SWhere": lambda condition, a, b: joint(condition, a, b, dtype=f.promoted(a, b)),
@@ -178,11 +191,15 @@ _ROWS: dict[str, Rule] = {
     "Slogdet": lambda x: (new(x.shape[:-2], x.dtype), _abs(new(x.shape[:-2], x.dtype))),
     "PdistForward": lambda x, _: new([x.shape[0] * (x.shape[0] - 1) // 2], x.dtype),
     # Losses
-    "KlDiv L1Loss MseLoss MseLossOut SmoothL1Loss SoftMarginLoss": lambda x, y, how, *_: f.loss(x, y, how),
-    "BinaryCrossEntropy BinaryCrossEntropyWithLogits": lambda x, y, *options: f.loss(x, y, options[-1]),
+    "KlDiv L1Loss MseLoss SmoothL1Loss SoftMarginLoss": lambda x, y, how, *_: f.loss(x, y, how),
+    "BinaryCrossEntropy": lambda x, _, __, how: like(x, [1] if how else None),
+    "BinaryCrossEntropyWithLogits": lambda x, y, *options: f.loss(x, y, options[-1]),
     "SoftmaxCrossEntropyWithLogits": lambda x, y: (reduced(joint(x, y), -1), joint(x, y)),
     # Normalisations
-    "LayerNorm LayerNormWithImplMode": lambda x, shape, *_: (like(x), *[f.statistic(x, len(shape))] * 2),
+    "LayerNorm LayerNormWithImplMode": lambda x, shape, *_: (
+        like(x),
+        *[f.statistic(x, len(shape), x.dtype)] * 2,
+    ),
     "RmsNorm GemmaRmsNorm": _rms_norm,
     "AddRmsNorm": lambda x, _, gamma, __: (*_rms_norm(x, gamma), like(x)),
     "RmsNormGrad": lambda _, x, __, gamma: (like(x), like(gamma, dtype="float32")),
@@ -208,7 +225,6 @@ _ROWS: dict[str, Rule] = {
     "AvgPool3d": lambda x, size, step, pad, ceil, *_: f.pooled(x, 3, size, step, pad, [1], ceil),
     "MaxPool2dWithIndices": lambda x, *options: f.with_indices(f.pooled(x, 2, *options), "int32"),
     "MaxPool3dWithArgmax": lambda x, *options: f.with_indices(f.pooled(x, 3, *options), "int32"),
-    "MaxUnpool2d": lambda x, _, size: f.with_tail(x, size),
     "Convolution": lambda x, weight, _, *options: f.convolved(x, weight, *options[:6]),
     "ConvDepthwise2d": lambda x, weight, _, __, *options: f.convolved(
         x, weight, *options[:3], False, None, x.shape[1]
@@ -236,11 +252,8 @@ _ROWS: dict[str, Rule] = {
     "Flatten": _flattened,
     "Permute": _permuted,
     "Repeat": _repeated,
-    "RepeatInterleaveInt": lambda x, count, _: new([f.elements(x) * count], x.dtype),
-    "RepeatInterleaveIntWithDim": lambda x, count, dim, _: like(x, f.resized(x, dim, x.shape[dim] * count)),
-    "RepeatInterleave": lambda x, _, size: new([size], x.dtype),
-    "RepeatInterleaveTensor": lambda repeats, size: new([size], repeats.dtype),
-    "RepeatInterleaveWithDim": lambda x, _, dim, size: like(x, f.resized(x, dim, size)),
+    "RepeatInterleave RepeatInterleaveInt": lambda x, count, size: _interleaved(x, count, None, size),
+    "RepeatInterleaveWithDim RepeatInterleaveIntWithDim": _interleaved,
     "Slice": lambda x, dim, start, end, step: f.sliced(x, [start], [end], [dim], [step]),
     "SliceV2": f.sliced,
     "Gather": lambda x, _, index: like(x, index.shape),
