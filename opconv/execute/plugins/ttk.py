@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from opconv.execute import builtin
 from opconv.execute.call import Call, flattened
 from opconv.execute.elements import cast
 from opconv.execute.plugins import finding, loading
@@ -32,6 +34,9 @@ class Golden(Reference):
         specs = finding.ttk_plugins(task, "spec")
         self._spec_path = specs[0].path if specs else plugin.path
         self._spec = _loaded(specs[0]) if specs else None
+        # A spec's own comparison is written for a golden of the output's dtype.
+        known = builtin.find(task.case)
+        self.widens = not getattr(self._spec, "compare", None) and (known is None or known.widens)
         tolerance = getattr(self._spec, "tolerance", None)
         if isinstance(tolerance, dict):
             self.standards = {
@@ -47,6 +52,15 @@ class Golden(Reference):
 
     def compute(self, call: Call) -> list[Array | None]:
         self._call = call
+        try:
+            return self._outputs(call)
+        except Broken:
+            if not self.widens:  # many goldens were only ever run widened, and cannot take bfloat16
+                with suppress(Broken):
+                    return self._outputs(call.widen())
+            raise
+
+    def _outputs(self, call: Call) -> list[Array | None]:
         if call.widened:
             call = _with_quantized_outputs(call, self._task.case)
         mode = {"golden_mode": "Promote" if call.widened else "Enable"} if call.case.level == "kernel" else {}

@@ -251,3 +251,12 @@ def test_a_golden_that_quantizes_is_told_the_real_output_dtype(operator):
     source = "def golden(x, output_dtypes, **_): return x if output_dtypes == ('float8_e5m2',) else x + 9"
     path = kernel(operator, HEAD + source, "float16", out="float8_e5m2")
     assert operator.run(path, lambda x: [x.astype(ml_dtypes.float8_e5m2)]).verdict == "pass"
+
+
+def test_a_comparison_of_its_own_gets_the_golden_in_the_output_dtype(operator):
+    spec = """
+        class MysteryTestSpec:
+            def golden(x, **_): return x * x
+            def compare(got, expected): return {"pass": (got == expected).all(), "precision": 0}
+    """
+    assert operator.run(kernel(operator, spec, "float16"), lambda x: [x * x]).verdict == "pass"
