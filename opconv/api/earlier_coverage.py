@@ -62,14 +62,9 @@ def measured_before(
     job: Job, change: Change, paths: Sequence[str], today: Sequence[tuple[Part, Tally]], mapper: Mapper
 ) -> Measure:
     root, catalog = change.root, catalog_of(job.lookup)
-    files = [*change.paths, *_definitions_including(change.paths, catalog, paths)]
-    changed = frozenset(
-        folder
-        if (folder := catalog.operator_folder(path)) and folder.is_relative_to(root)
-        else path.resolve()
-        for path in files
-        if not path.is_symlink()
-    )
+    including = [path.resolve() for path in _definitions_including(change.paths, catalog, paths)]
+    owners = (catalog.operator_folder(path) or path for path in (*change.paths, *including))
+    changed = frozenset(owner for owner in owners if owner.is_relative_to(root))
     with tempfile.TemporaryDirectory() as scratch:
         lookup = EarlierLookup(job.lookup.ops, job.lookup.run, root, Path(scratch).resolve(), changed)
         _extract(root, change.base, [path.relative_to(root).as_posix() for path in changed], lookup.copy)

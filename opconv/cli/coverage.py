@@ -76,7 +76,7 @@ def coverage(
 
     known = f", {measure.with_verdict:,} of them with a result" if runs else ""
     found = f"read {counted(measure.cases, 'case')}{known}"
-    say(found if measure.cases else f"no case was found in {', '.join(paths)}")
+    say(found if measure.cases or measure.findings else f"no case was found in {', '.join(paths)}")
     share = figure(measure.kernels).percent
     is_under = fail_under is not None and (share is None or share < fail_under)
     if is_under:

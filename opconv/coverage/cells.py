@@ -1,6 +1,7 @@
 """Cells, the things that a case can cover, and those that come from a case's parameters."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -15,7 +16,7 @@ Cell = tuple[str, str, str]
 
 ASPECTS = ("combination", "dtype", "optional", "attribute", "list", "shape", "value")
 _LIST_LENGTHS = ("1", "2-8", "9+")
-_LONGEST_TEXT = 40
+_WORD = re.compile(r"[A-Za-z]\w{0,39}")  # the name of a mode, not free text
 
 
 def combination_cell(signature: Signature, combination: Combination) -> Cell:
@@ -110,8 +111,8 @@ def _attribute_cells(name: str, attr: Attr, declared: Parameter | None) -> Itera
             yield "attribute", name, "true" if value else "false"
     elif declared and _has_default(declared):
         yield "attribute", name, "default" if value is None or _same(value, declared.default) else "other"
-    elif isinstance(value, str):
-        yield "attribute", name, f'"{value[:_LONGEST_TEXT]}"'
+    elif isinstance(value, str) and _WORD.fullmatch(value):
+        yield "attribute", name, f'"{value}"'
     elif isinstance(value, int | float):
         yield "attribute", name, "negative" if value < 0 else "positive" if value else "zero"
 

@@ -13,6 +13,8 @@ from opconv.operators.signature import Signature
 _BLOCK_BITS = 32 * 8
 _SIZE_LIMITS = (2**10, 2**18, 2**24)  # below the second, a tensor about fits the buffer of one core
 _MOST_COMPARED = 8
+_MOST_AXES = 64
+_MOST_BYTES = 2**80
 _BITS = {name: dtype.bits for name, dtype in DTYPES.items()}
 
 SCALAR, EMPTY, BROADCAST = (("shape", "kind", kind) for kind in ("scalar", "empty", "broadcast"))
@@ -30,15 +32,17 @@ def shape_goals(signature: Signature | None) -> Iterator[Cell]:
     yield from (*RANKS[1:-1], ALIGNED, ROWS_UNALIGNED, UNALIGNED, *SIZES)
 
 
-def _bits(tensor: Tensor) -> int:
-    return _BITS.get(tensor.dtype or "", 32)
+def _bits(tensor: Tensor, shape: Sequence[int]) -> int:
+    if len(shape) > _MOST_AXES:  # the full product could take minutes
+        shape = sorted(size for size in shape if size != 1)[:_MOST_AXES]
+    return math.prod(shape) * _BITS.get(tensor.dtype or "", 32)
 
 
 def stored_bytes(case: Case) -> int:
     """The storage of all the tensors that the case states."""
     operands = members((*case.inputs, *(case.outputs or ())))
     return sum(
-        (math.prod(tensor.stored_shape) * _bits(tensor) + 7) // 8
+        min((_bits(tensor, tensor.stored_shape) + 7) // 8, _MOST_BYTES)
         for tensor in operands
         if isinstance(tensor, Tensor) and tensor.in_place is None
     )
@@ -50,14 +54,14 @@ def shape_cells(case: Case) -> list[Cell]:
     outputs = [one for one in members(case.outputs) if type(one) is Tensor] if case.outputs else []
     main, main_order, most_bits, is_empty = None, (-1, 0), 0, False
     for tensor in inputs or outputs:
-        bits = math.prod(tensor.shape) * _bits(tensor)
+        bits = _bits(tensor, tensor.shape)
         if (order := (len(tensor.shape), bits)) > main_order:
             main, main_order = tensor, order
         most_bits, is_empty = max(most_bits, bits), is_empty or not bits
     if main is None:
         return []
     for tensor in outputs:
-        most_bits = max(most_bits, math.prod(tensor.shape) * _bits(tensor))
+        most_bits = max(most_bits, _bits(tensor, tensor.shape))
     cells = [RANKS[min(len(main.shape), len(RANKS) - 1)]]
     if is_empty:
         cells.append(EMPTY)
@@ -70,10 +74,10 @@ def shape_cells(case: Case) -> list[Cell]:
 
 def _tail(tensor: Tensor) -> Cell:
     is_view = tensor.storage is not None and tensor.storage.strides is not None
-    shape, bits = tensor.shape if is_view else tensor.stored_shape, _bits(tensor)
-    if math.prod(shape) * bits % _BLOCK_BITS:
+    shape = tensor.shape if is_view else tensor.stored_shape
+    if _bits(tensor, shape) % _BLOCK_BITS:
         return UNALIGNED
-    return ROWS_UNALIGNED if shape and shape[-1] * bits % _BLOCK_BITS else ALIGNED
+    return ROWS_UNALIGNED if _bits(tensor, shape[-1:]) % _BLOCK_BITS else ALIGNED
 
 
 def _broadcasts(case: Case, outputs: Sequence[Tensor]) -> bool:

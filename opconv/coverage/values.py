@@ -32,7 +32,7 @@ class SpecialValues:
         # By identity, since -0.0 equals 0.0. Holding the object keeps its id in use.
         self._known: dict[tuple[int, str | None], tuple[Data, set[Cell]]] = {}
 
-    def __call__(self, case: Case) -> set[Cell]:
+    def __call__(self, case: Case) -> list[Cell]:
         cells: set[Cell] = set()
         for one in members(case.inputs):
             if isinstance(one, Absent) or one.data is None:
@@ -43,7 +43,7 @@ class SpecialValues:
             found = self._known[key][1]
             if found and not (isinstance(one, Tensor) and (one.const or 0 in one.shape)):
                 cells |= found
-        return cells
+        return sorted(cells)
 
 
 def _cells(data: Data, dtype: DType | None) -> set[Cell]:

@@ -73,7 +73,7 @@ def without_figure(level: str, op: str, found: Found | None, folder: Path | None
         target = Target(level, operator_key(op), str(folder or ""))
         return target, Yardstick(op, note="no definition", goals=_goals(None))
     if found.unreadable:
-        note = "unreadable definition"
+        note = "no readable definition"
     else:
         note = "no declaration for their chip" if declared_by_chip(found) else "no declared combinations"
     target = Target(level, operator_key(declaration.op), str(found.folder))

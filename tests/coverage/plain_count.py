@@ -25,16 +25,14 @@ class TooHard(Exception):
 
 def _entries(argument, text):
     argument = argument.strip()
-    if name := re.fullmatch(r"[{\s]*(\w+)[}\s]*", argument):
-        if found := re.search(rf"vector<[^>]*>\s*&?\s*{name[1]}\b\s*=?\s*([^;]*);", text):
-            return _entries(found[1], text)
-    if repeated := re.fullmatch(
-        r"(?:std::vector<[^>]*>)?\s*\(\s*(\w+)(\.size\(\))?\s*,\s*([\w:]+)\s*\)", argument
-    ):
-        if repeated[2] or repeated[1].isdigit():
-            return _entries(repeated[3], "") * (
-                len(_entries(repeated[1], text)) if repeated[2] else int(repeated[1])
-            )
+    name = re.fullmatch(r"[{\s]*(\w+)[}\s]*", argument)
+    if name and (found := re.search(rf"vector<[^>]*>\s*&?\s*{name[1]}\b\s*=?\s*([^;]*);", text)):
+        return _entries(found[1], text)
+    repeated = re.fullmatch(
+        r"(?:std::vector<[^>]*>)?\s*\(\s*(?:(\d+)|(\w+)\.size\(\))\s*,\s*([\w:]+)\s*\)", argument
+    )
+    if repeated:
+        return _entries(repeated[3], "") * int(repeated[1] or len(_entries(repeated[2], text)))
     words = re.findall(r"[\w:]+", argument)
     if not words or not all(re.fullmatch(r"(\w+::)*(DT|FORMAT)_\w+", word) for word in words):
         raise TooHard(f"a list that is computed: {argument[:40]}")

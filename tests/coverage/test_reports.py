@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from opconv.coverage.reports.figures import percent
@@ -73,3 +75,20 @@ def test_workers_give_the_same_report(folder, opconv):
         0,
         folder.run("coverage", ".", "--output-format", "html").stdout,
     )
+
+
+def test_absurd_cases_are_measured_like_any_other(folder):
+    operand = {
+        "kind": "tensor",
+        "dtype": "float32",
+        "shape": [2**62] * 20_000,
+        "data": {"dist": "values", "values": [{}, None, "x"]},
+    }
+    attrs = [{"name": "a", "type": "bool", "value": {"b": []}}, {"name": "a", "type": "list", "value": []}]
+    case = {"schema": 1, "name": "a\x1b[2J", "op": "a\nb", "level": "kernel", "attrs": attrs}
+    folder.write({"a.jsonl": json.dumps(case | {"inputs": [operand, {"kind": "list", "items": []}]})})
+    for format in FORMATS:
+        done = folder.run("coverage", ".", "--output-format", format)
+        assert done.exit_code == 0
+        assert "\x1b" not in done.stdout and "a\nb" not in done.stdout
+    assert "kept 1 of 1 case" in folder.run("minimize", ".", "-o", "-").stderr

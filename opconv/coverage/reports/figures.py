@@ -96,7 +96,7 @@ def remarks(measure: "Measure") -> Iterator[str]:
     if measure.inactive:
         yield f"{counted(measure.inactive, 'case')} disabled or expected to fail"
     if measure.findings:
-        yield f"{counted(len(measure.findings), 'case')} or whole files that could not be read"
+        yield f"what {counted(len(measure.findings), 'error')} left unread"
 
 
 def cell_name(cell: Any) -> str:

@@ -22,7 +22,7 @@ def render(measure: Measure) -> bytes:
 
     changes = None if measure.changes is None else list(figures.change_rows(measure.changes))
     template = jinja2.Template(source("page.html"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    return template.render(
+    page: str = template.render(
         style=source("page.css"),
         script=source("page.js"),
         data=_packed({"operators": _operators(measure), "withResults": bool(measure.with_verdict)}),
@@ -38,7 +38,8 @@ def render(measure: Measure) -> bytes:
         change_counts=measure.changes is not None and figures.change_counts(measure.changes),
         changes=changes and changes[:_MOST_CHANGES],
         more_changes=max(len(changes or ()) - _MOST_CHANGES, 0),
-    ).encode()
+    )
+    return page.encode()
 
 
 def _packed(data: Any) -> str:
@@ -60,13 +61,11 @@ def _details(measure: Measure) -> list[dict[str, Any]]:
     for yardstick, rows, own in zip(measure.yardsticks, figures.cells_of(measure), cases, strict=True):
         places = {(row.aspect, row.subject, row.value): place for place, row in enumerate(rows)}
         paths = {path: place for place, path in enumerate(dict.fromkeys(case.path for case, _ in own))}
-        listed = [
-            (
-                case.name, paths[case.path], case.line, case.inputs, float(min(case.size, 2**80)), case.verdict,
-                [places[cell] for cell in cells if cell in places],
-            )
-            for case, cells in own
-        ]  # fmt: skip
+        listed = []
+        for case, cells in own:
+            covers = [places[cell] for cell in cells if cell in places]
+            size = float(case.size)
+            listed.append((case.name, paths[case.path], case.line, case.inputs, size, case.verdict, covers))
         details.append(
             {
                 "tensors": yardstick.tensors,

@@ -27,14 +27,14 @@ def render(measure: Measure) -> bytes:
         {"op": one.op, "path": one.path.as_posix(), "line": one.line, "reason": one.reason}
         for one in measure.unreadable
     ]
-    lists = {"operators": operators, "apis": apis, "unreadable": unreadable}
+    lists: dict[str, Any] = {"operators": operators, "apis": apis, "unreadable": unreadable}
     if measure.changes is not None:
         changes = measure.changes
         counts = changes[changes["declared"] & (changes["level"] == "kernel")]["change"].value_counts()
         summary |= {kind: int(counts.get(kind, 0)) for kind in ("gained", "lost")}
         lists["changes"] = [
-            row._asdict() | {"path": row.path or None, "chip": row.chip or None}
-            for row in changes.itertuples(index=False)  # type: ignore[operator]
+            row | {"path": row["path"] or None, "chip": row["chip"] or None}
+            for row in changes.to_dict("records")
         ]
     return json_report(summary, **lists)
 

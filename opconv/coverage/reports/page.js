@@ -64,7 +64,6 @@ function operatorRow(row) {
 function listMore() {
   const body = byId("operators").tBodies[0];
   body.append(...view.rows.slice(body.rows.length, body.rows.length + PAGE).map(operatorRow));
-  byId("rest").textContent = view.rows.length ? counted(view.rows.length, "operator") : "No operator matches.";
 }
 
 function drawChart(rows) {
@@ -83,8 +82,8 @@ function list() {
   const words = searchable(byId("search").value).split(/\s+/);
   const kernels = byId("level").value === "kernel", chip = byId("chip").value;
   byId("chip").disabled = !kernels;
-  const matching = operators.filter((row) => (row.level === "kernel") === kernels
-    && (!kernels || !chip || !row.chip || row.chip === chip) && words.every((word) => row.text.includes(word)));
+  const found = operators.filter((row) => words.every((word) => row.text.includes(word)));
+  const matching = found.filter((row) => (row.level === "kernel") === kernels && (!chip || !row.chip || row.chip === chip));
   drawChart(matching);
   for (const button of document.querySelectorAll("[data-chip]")) button.ariaPressed = kernels && button.dataset.chip === chip;
   const key = view.sort, sign = view.descending ? -1 : 1;
@@ -93,6 +92,9 @@ function list() {
   for (const head of document.querySelectorAll("[data-sort]")) {
     head.ariaSort = head.dataset.sort !== key ? null : view.descending ? "descending" : "ascending";
   }
+  const elsewhere = found.length - matching.length;
+  byId("rest").textContent = `${number(view.rows.length)} listed`
+    + (elsewhere ? `; ${number(elsewhere)} more under ${kernels ? "APIs or other chips" : "Kernels"}` : "");
   byId("operators").tBodies[0].replaceChildren();
   byId("operators").parentNode.scrollTop = 0;
   listMore();
@@ -124,7 +126,12 @@ function titleOf(cell) {
 
 function nameOf(cell) {
   if (cell.aspect === "dtype") return `${cell.subject}: ${cell.value}`;
-  return cell.value.replace("->", "\u2192").replace(/\b(bf|f|u|i|c)(?:loat|int|nt|omplex)(?=\d)/g, "$1");
+  const side = (text) => {
+    const runs = [];
+    for (const name of text.trim().split(", ")) runs.at(-1)?.[0] === name ? runs.at(-1).push(name) : runs.push([name]);
+    return runs.map((run) => (run.length > 2 ? `${run[0]}\u00a0\u00d7${run.length}` : run.join(", "))).join(", ");
+  };
+  return cell.value.replace(/\b(bf|f|u|i|c)(?:loat|int|nt|omplex)(?=\d)/g, "$1").split("->").map(side).join(" \u2192 ");
 }
 
 function heatMap(row, { cells, cases, tensors }) {
@@ -152,17 +159,17 @@ function heatMap(row, { cells, cases, tensors }) {
 function parameters({ cells }) {
   const own = cells.filter((cell) => ["optional", "attribute", "list"].includes(cell.aspect));
   const groups = grouped(own, (cell) => cell.subject + (cell.aspect === "list" ? " length" : ""));
+  for (const [, group] of groups) group.sort((a, b) => a.value.localeCompare(b.value));
   return element("div", { id: "parameters" }, groups.map(([name, group]) => element("div", {},
     element("span", { className: "mono" }, name),
     group.map((cell) => cellButton(cell.cases, `${name} ${cell.value}`, true, cell.value)))));
 }
 
 function legend() {
-  const entries = [["gap", "no case"], ["hit", withResults ? "has cases, none passed" : "has cases"],
+  const entries = [["gap", "no case"], ["hit", withResults ? "none passed" : "has cases; click to list them"],
     ...(withResults ? [["hit passing", "some passed"], ["hit failing", "some failed"]] : [])];
   return element("p", { className: "legend muted" },
-    entries.map(([look, text]) => element("span", {}, element("span", { className: `cell ${look}` }, "\u00a0"), text)),
-    element("span", {}, "Choose a cell to see its cases."));
+    entries.map(([look, text]) => element("span", {}, element("span", { className: `cell ${look}` }, "\u00a0"), text)));
 }
 
 function showCases(cases, title) {
@@ -213,10 +220,10 @@ async function choose(row) {
     row.definition || row.path,
   ];
   byId("detail").replaceChildren(
-    element("div", { id: "maps" },
+    element("div", { id: "maps" }, legend(),
       element("h2", {}, row.op, element("span", { className: "muted" }, ` ${row.chip}`)),
       element("p", { className: "muted" }, facts.filter(Boolean).join(" \u00b7 ")),
-      parameters(detail), heatMap(row, detail), legend()),
+      parameters(detail), heatMap(row, detail)),
     element("div", { id: "cases", hidden: !row.cases }));
   showCases(detail.cases, "any dtype");
 }

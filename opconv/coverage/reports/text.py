@@ -9,8 +9,9 @@ from opconv.coverage.measure import Measure
 from opconv.coverage.reports import figures
 from opconv.support.words import counted, printable
 
-_FEW_ROWS = 12  # up to so many operators are told in detail
-_WIDEST = 100
+_MOST_DETAILED = 12  # operators whose gaps are spelt out
+_MOST_UNTESTED = 30  # operators that are listed although they have no case
+_WIDEST = 200
 
 
 def render(measure: Measure) -> bytes:
@@ -19,10 +20,11 @@ def render(measure: Measure) -> bytes:
 
 
 def _blocks(measure: Measure) -> Iterator[Iterator[str]]:
-    operators = measure.operators
-    is_brief = len(operators[["op", "path"]].drop_duplicates()) > _FEW_ROWS
+    cases = measure.operators.groupby(["level", "path", "op"])["cases"].sum()
+    untested = cases[cases == 0].index.get_level_values("level").tolist()
+    is_brief = len(untested) > _MOST_UNTESTED
     if measure.changes is None:
-        if not is_brief:
+        if len(cases) - len(untested) <= _MOST_DETAILED:
             yield from _details(measure)
         for title, rows in (("Kernel", measure.kernels), ("API", measure.apis)):
             shown = rows[rows["cases"] > 0] if is_brief else rows
@@ -31,7 +33,7 @@ def _blocks(measure: Measure) -> Iterator[Iterator[str]]:
         yield _changes(measure)
     yield _chips(measure)
     yield (f"Unreadable, and not counted: {one.path.as_posix()}: {one.reason}" for one in measure.unreadable)
-    yield _totals(measure, is_brief)
+    yield _totals(measure, untested if is_brief else [])
 
 
 def _table(rows: Sequence[Sequence[str]], numbers: range) -> Iterator[str]:
@@ -50,7 +52,8 @@ def _operators(title: str, rows: list[Any], with_passed: bool) -> Iterator[str]:
     lines = [[title, *["Chip"] * has_chips, "Cases", *map(str.title, counts), "Share", "Folder"]]
     for row in rows:
         numbers = [f"{getattr(row, name):,}" if row.declared else "-" for name in counts]
-        place = f"{row.path} ({row.note})".strip() if row.note else row.path
+        note = f"{row.unmatched:,} not as declared" if row.unmatched else row.note
+        place = f"{row.path} ({note})".strip() if note else row.path
         share = figures.share(row.covered, row.declared)
         lines.append([row.op, *[row.chip] * has_chips, f"{row.cases:,}", *numbers, share, place])
     return _table(lines, range(1 + has_chips, len(lines[0]) - 1))
@@ -95,15 +98,12 @@ def _chips(measure: Measure) -> Iterator[str]:
     return _table(lines, range(1, 6))
 
 
-def _totals(measure: Measure, is_brief: bool) -> Iterator[str]:
+def _totals(measure: Measure, unlisted: list[str]) -> Iterator[str]:
+    """`unlisted` has the level of each operator that the tables leave out."""
     yield from (f"{name}: {text}" for name, text in figures.headlines(measure))
     if measure.changes is not None:
         yield f"The change: {figures.change_counts(measure.changes)}"
-    elif is_brief:
-        tested = measure.operators.groupby(["level", "path", "op"])["cases"].sum()
-        levels = tested[tested == 0].index.get_level_values("level")
-        kernels, apis = int((levels == "kernel").sum()), int((levels != "kernel").sum())
-        if kernels or apis:
-            both = f"{counted(kernels, 'kernel')} and {counted(apis, 'API')}"
-            yield f"Counted as zero, and not listed: {both} without a case"
+    elif unlisted:
+        both = f"{counted(unlisted.count('kernel'), 'kernel')} and {counted(unlisted.count('api'), 'API')}"
+        yield f"Counted as zero, and not listed: {both} without a case"
     yield from (f"Not counted: {remark}" for remark in figures.remarks(measure))
