@@ -1,7 +1,8 @@
 """Fill the gaps of whole checkouts, and check the new cases with coverage, lint, dedup and run.
 
 Usage: python benchmarks/fill.py PATH... [--chip NAME] [--every N] [--seed N]
-Run it in a folder that holds the paths. It runs their goldens, except those that start programs.
+Run it in a folder that holds the paths. It runs their goldens, except those that start programs or use
+the network.
 """
 
 import argparse
@@ -14,7 +15,9 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-STARTS_PROGRAMS = re.compile(rb"socket|subprocess|multiprocessing|os\.system|os\.popen|\b(exec|eval)\(")
+REACHES_OUT = re.compile(
+    rb"socket|urllib|requests|distributed|subprocess|multiprocessing|os\.system|os\.popen|\b(exec|eval)\("
+)
 
 
 def opconv(*arguments):
@@ -44,7 +47,7 @@ def share(operators, keys):
 
 def is_harmless(line):
     tests = next(path for path in Path(json.loads(line)["source"]["path"]).parents if path.name == "tests")
-    return not any(STARTS_PROGRAMS.search(path.read_bytes()) for path in tests.glob("assets/*.py"))
+    return not any(REACHES_OUT.search(path.read_bytes()) for path in tests.glob("assets/**/*.py"))
 
 
 def main(paths, chip, every, seed, folder):

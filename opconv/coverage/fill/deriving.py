@@ -14,7 +14,7 @@ from opconv.coverage.fill.targets import Target, Targets, Unsafe, changed, check
 from opconv.coverage.fill.tolerances import compare_for
 from opconv.coverage.fill.values import data_for
 from opconv.coverage.hits import Given, can_cover, given_by
-from opconv.model.case import Attr, Case, Tensor, tensors
+from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, members, tensors
 from opconv.model.data import NON_FINITE, Constant, Uniform
 from opconv.operators.binder import Bound
 from opconv.operators.binding import bind
@@ -91,9 +91,31 @@ def derived(donor: Bound, targets: Targets, signature: Signature) -> Case:
         return replace(tensor, dtype=target.dtype or tensor.dtype, data=data, dynamic=None)
 
     case = changed(moved, targets, retyped)
+    if case.outputs and not signature.outputs:
+        case = replace(case, outputs=_results(case, old))
     check_packing(case, old, targets)
     attrs = _as_stated(attrs_for(moved, targets, signature), donor, signature)
     return replace(case, attrs=attrs, compare=compare_for(case, old))
+
+
+def _results(case: Case, donor: Case) -> tuple[Operand, ...]:
+    """A kernel without outputs works in place, and its cases list some inputs again as their results."""
+    results: list[Operand] = []
+    for place, output in enumerate(donor.outputs or ()):
+        if place >= len(donor.inputs) or _forms(output) != _forms(donor.inputs[place]):
+            raise Unsafe("the case has outputs that the operator does not declare")
+        new = [
+            replace(one, dtype=source.dtype, shape=source.shape, format=source.format, storage=source.storage)
+            if isinstance(one, Tensor) and isinstance(source, Tensor)
+            else one
+            for one, source in zip(members([output]), members([case.inputs[place]]), strict=True)
+        ]
+        results.append(replace(output, items=tuple(new)) if isinstance(output, OperandList) else new[0])
+    return tuple(results)
+
+
+def _forms(operand: Operand) -> list[object]:
+    return [isinstance(one, Tensor) and (one.dtype, one.shape) for one in members([operand])]
 
 
 def _as_stated(attrs: Iterable[Attr], donor: Bound, signature: Signature) -> tuple[Attr, ...]:

@@ -1,15 +1,18 @@
 """What a shape rule can do for the case to start from: mend its outputs, and make it small."""
 
 from math import prod
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from opconv.coverage.fill.seeds import takes_any_sizes
 from opconv.coverage.fill.targets import Targets, changed, paired
-from opconv.model.case import Case, Operand, Shape, Tensor
+from opconv.model.case import Case, Operand, OperandList, Shape, Tensor
 from opconv.model.data import Values
 from opconv.model.formats import PLAIN_FORMATS
 from opconv.operators.shapes import Outputs, infer_outputs
+
+Output = TypeVar("Output", bound=Operand)
 
 # A tensor of this size takes no time to run, yet spans many blocks.
 MOST_ELEMENTS = 2**16
@@ -28,7 +31,9 @@ def with_due_outputs(case: Case) -> Case:
         return case
     formats = {"ND", *(operand.format for operand in case.inputs[:1] if isinstance(operand, Tensor))}
 
-    def mended(output: Operand, due: Shape | list[Shape] | None) -> Operand:
+    def mended(output: Output, due: Shape | list[Shape] | None) -> Output:
+        if isinstance(output, OperandList) and isinstance(due, list) and len(due) == len(output.items):
+            return replace(output, items=tuple(map(mended, output.items, due)))
         if not isinstance(output, Tensor) or not isinstance(due, tuple) or output.shape_from_data:
             return output
         is_judged = (

@@ -22,14 +22,15 @@ def compare_for(case: Case, donor: Case) -> Compare | None:
     compare = donor.compare
     if compare is None or compare.method not in _PARAMETERS or not case.outputs or not donor.outputs:
         return compare
-    kinds = {DTYPES[name].kind for x in members(case.inputs) if (name := getattr(x, "dtype", None)) in DTYPES}
+    inputs = {getattr(member, "dtype", "") for member in members(case.inputs)}
+    rounds = any(DTYPES[name].kind == "float" for name in inputs if name in DTYPES)
     each = []
     for place, outputs in enumerate(zip(members(donor.outputs), members(case.outputs), strict=True)):
         params = compare.params | (compare.per_output[place] if place < len(compare.per_output) else {})
         old, new = (getattr(output, "dtype", "") for output in outputs)
         # An integer that is rounded from floats may be off by one, as it was in the donor.
-        if old != new and (new in _USUAL or "float" not in kinds):
-            params |= _tolerances(params, _PARAMETERS[compare.method], old, new)
+        if old != new and (new in _USUAL or not rounds):
+            params |= _tolerances(params, _PARAMETERS[compare.method], old, new, inputs)
         each.append(params)
     shared = {
         key: value
@@ -40,11 +41,14 @@ def compare_for(case: Case, donor: Case) -> Compare | None:
     return replace(compare, params=shared, per_output=own if any(own) else ())
 
 
-def _tolerances(params: dict[str, Any], keys: tuple[str, str], old: str, new: str) -> dict[str, float]:
-    """What the donor allows beyond the usual is the operator's doing, and holds for a coarser float too."""
+def _tolerances(
+    params: dict[str, Any], keys: tuple[str, str], old: str, new: str, inputs: set[str]
+) -> dict[str, float]:
+    """What the donor allows beyond the usual still holds while the output or an input is no finer."""
     usual = _USUAL.get(new, _EXACT)
-    is_coarser = old in _USUAL and _USUAL[old] <= usual
+    coarsest = max(_USUAL.get(name, _EXACT) for name in (new, *inputs))
+    holds = old in _USUAL and _USUAL[old] <= coarsest
     return {
-        key: max(value, params[key]) if is_coarser and isinstance(params.get(key), float) else value
+        key: max(value, params[key]) if holds and isinstance(params.get(key), float) else value
         for key, value in zip(keys, usual, strict=True)
     }

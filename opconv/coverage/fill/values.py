@@ -62,6 +62,9 @@ def data_for(tensor: Tensor, target: Target, op: str, targets: Targets) -> Data 
         if data is not None and is_new and family(dtype.name) != WIDE_FLOATS:
             raise Unsafe(f"the distribution of {target.name} is not one for {dtype.name}")
         return data
+    if tensor.dtype == "bool" != dtype.name and dtype.low <= 0:
+        # A flag's range says nothing about numbers, except that zero matters.
+        return Uniform(*suited_range(-4, 4, dtype, result), include_bounds=True, include=(0,))
     low, high = _bounds(data)
     if is_free and low < high and _SMALLEST[16] <= max(-low, high) <= _PLAIN_SIZE:
         return _without_specials(data)

@@ -126,3 +126,10 @@ def test_data_files_are_not_reinterpreted(repository):
     donor = row([X], [X], manual_input_binaries=("x.bin",))
     assert repository.fill(operator("Odd", "x -> y", alike(1, "float32", "float16"), donor)) == []
     assert "x is read from a file" in repository.said
+
+
+def test_numbers_in_place_of_flags_have_both_signs_and_zero(repository):
+    flags = ("bool", (8, 16))
+    files = operator("LogicalNot", "x -> y", ["bool bool", "float16 bool"], row([flags], [flags], ((0, 1),)))
+    (case,) = repository.fill(files)
+    assert (bounds(case.inputs[0]), case.inputs[0].data.include) == ((-4, 4), (0,))

@@ -179,3 +179,9 @@ def test_an_operator_without_cases_starts_from_its_shape_rule(repository):
     x, axes = total.inputs
     assert total.outputs[0].shape == torch.zeros(x.shape).sum(axes.data.values, keepdim=True).shape
     assert "not filled for Cholesky on ascend950: there is no kernel case to start from" in repository.said
+
+
+def test_results_of_a_kernel_without_outputs_follow_its_inputs(repository):
+    combinations = ["float16 float16", "float32 float16"]
+    (case,) = repository.fill(operator("Step", "var grad ->", combinations, row([X, X], [X])))
+    assert case.outputs[0].dtype == "float32"
