@@ -3,6 +3,7 @@
 from opconv.execute.builtin import (
     activations,
     arithmetic,
+    batch_norms,
     convolutions,
     elementary,
     foreach,
@@ -33,6 +34,7 @@ OPERATORS: list[Operator] = [
     *movement.OPERATORS,
     *indexing.OPERATORS,
     *norms.OPERATORS,
+    *batch_norms.OPERATORS,
     *norm_gradients.OPERATORS,
     *losses.OPERATORS,
     *optimizers.OPERATORS,

@@ -37,6 +37,11 @@ def _elu_grad(
     return grads * np.where(activations <= 0, input_scale * below, scale)
 
 
+def _torch_elu_grad(grads: Any, activations: Any, *options: Any) -> Any:
+    # torch's vector and scalar loops take different branches for NaN.
+    return aten.elu_backward(grads, *options, activations.masked_fill(activations.isnan(), 1))
+
+
 def _normal_cdf(x: Any, approximate: str) -> Any:
     if approximate == "tanh":
         return sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x**3))
@@ -119,7 +124,7 @@ OPERATORS: list[Operator] = [
         lambda x, *, alpha=1 / 6, beta=0.5: np.clip(alpha * x + beta, 0, 1),
         lambda x, alpha, beta: F.hardtanh(alpha * x + beta, 0, 1),
     ),
-    real("hard_swish aclnnHardswish", lambda x: x * np.clip(x + 3, 0, 6) / 6, "nn.functional.hardswish"),
+    real("hard_swish aclnnHardswish", lambda x: x * np.clip(x + 3, 0, 6) / 6, lambda x: F.hardswish(x)),
     real("softplus", _softplus, "nn.functional.softplus"),
     real("softsign", lambda x: x / (1 + np.abs(x)), "nn.functional.softsign"),
     real(
@@ -167,12 +172,12 @@ OPERATORS: list[Operator] = [
     real(
         "elu_grad",
         lambda grads, activations: _elu_grad(grads, activations, is_result=True),
-        lambda grads, activations: aten.elu_backward(grads, 1, 1, 1, True, activations),
+        lambda grads, activations: _torch_elu_grad(grads, activations, 1, 1, 1, True),
     ),
     real(
         "elu_grad_v2",
         _elu_grad,
-        lambda grads, activations, *options: aten.elu_backward(grads, *options, activations),
+        _torch_elu_grad,
     ),
     real(
         "gelu_grad",
@@ -185,7 +190,7 @@ OPERATORS: list[Operator] = [
         lambda dy, x, mode: aten.gelu_backward(dy, x, approximate=mode),
         only=_GELU_MODES,
     ),
-    real("silu_grad aclnnSiluBackward", _swish_grad, "ops.aten.silu_backward"),
+    real("silu_grad aclnnSiluBackward", _swish_grad, lambda dy, x: aten.silu_backward(dy, x)),
     real(
         "fast_gelu_grad aclnnFastGeluBackward",
         lambda dy, x: _swish_grad(dy, 1.702 * x),

@@ -8,6 +8,7 @@ import numpy as np
 from opconv.execute.builtin.common import along, is_float, like, torch
 from opconv.execute.builtin.record import ANY_KIND, Operator, exact, real, rounded
 from opconv.execute.task import Skip
+from opconv.model.case import Case
 
 numeric = partial(rounded, kinds="int float complex")
 dividing = partial(exact, kinds="int float")
@@ -44,6 +45,11 @@ def _torch_divide(x: Any, other: Any) -> Any:
     return torch.div(x, other) if is_float(x) else _torch_toward_zero(x, other)
 
 
+def _roomy(x: Any) -> Any:
+    """A remainder or complex product on a CPU is NaN if a step inside it overflows."""
+    return x.to(torch.promote_types(x.dtype, torch.float64)) if x.is_cpu and is_float(x) else x
+
+
 def _power(x: Any, exponent: Any) -> Any:
     if is_float(x):
         return np.power(x, exponent)
@@ -70,8 +76,26 @@ def _lerp(start: Any, end: Any, weight: Any) -> Any:
 
 
 def _rows(condition: Any, x: Any) -> Any:
-    """Select takes a condition of rank 1 as one for each row."""
-    return along(condition, x, 0) if condition.ndim == 1 < x.ndim else condition
+    """Select lines a shorter condition up with the first axes, not the last."""
+    return condition.reshape([*condition.shape, *[1] * (x.ndim - condition.ndim)])
+
+
+def _by_parts(name: str) -> Any:
+    """torch multiplies a complex operand by 1 first, which spreads a NaN or infinity to its other part."""
+
+    def function(x1: Any, x2: Any) -> Any:
+        method = getattr(torch, name)
+        return (
+            torch.complex(method(x1.real, x2.real), method(x1.imag, x2.imag))
+            if x1.is_complex()
+            else method(x1, x2)
+        )
+
+    return function
+
+
+def _gives_floats(case: Case) -> bool:
+    return any("float" in str(getattr(output, "dtype", "")) for output in case.outputs or ())
 
 
 def _channel(data_format: str) -> int:
@@ -79,14 +103,19 @@ def _channel(data_format: str) -> int:
 
 
 OPERATORS: list[Operator] = [
-    rounded("add assign_add", lambda x1, x2: x1 + x2, "add", kinds=ANY_KIND),
+    rounded("add assign_add", lambda x1, x2: x1 + x2, _by_parts("add"), kinds=ANY_KIND),
     rounded(
         "sub assign_sub",
         lambda x1, x2: x1 ^ x2 if x1.dtype == bool else x1 - x2,
-        lambda x1, x2: x1 ^ x2 if x1.dtype == torch.bool else torch.sub(x1, x2),
+        lambda x1, x2: x1 ^ x2 if x1.dtype == torch.bool else _by_parts("sub")(x1, x2),
         kinds=ANY_KIND,
     ),
-    rounded("mul aclnnMul aclnnMuls torch.mul", _of(np.multiply), "mul", kinds=ANY_KIND),
+    rounded(
+        "mul aclnnMul aclnnMuls torch.mul",
+        _of(np.multiply),
+        lambda x, other: (_roomy(x) if x.is_complex() else x).mul(other),
+        kinds=ANY_KIND,
+    ),
     rounded(
         "axpy aclnnAdd aclnnAdds aclnnAddV3 torch.add",
         lambda x, other, *, alpha=1: x + like(alpha, x) * other,
@@ -136,8 +165,14 @@ OPERATORS: list[Operator] = [
         lambda x1, x2: x1.sub(x2).square(),
         kinds="int float",
     ),
-    real("lerp aclnnLerp aclnnLerps torch.lerp", _lerp, "lerp"),
-    numeric("div real_div", _divide, _torch_divide),
+    real("lerp aclnnLerp aclnnLerps torch.lerp", _lerp, lambda start, end, weight: start.lerp(end, weight)),
+    numeric("div", _divide, _torch_divide),
+    rounded(
+        "real_div",
+        lambda x1, x2, *, case: x1 / x2 if _gives_floats(case) else _divide(x1, x2),
+        lambda x1, x2, case: x1.div(x2) if _gives_floats(case) else _torch_divide(x1, x2),
+        kinds=ANY_KIND,
+    ),
     real("aclnnDiv aclnnDivs torch.div torch.true_divide", _of(np.divide), "div", kinds=ANY_KIND),
     numeric(
         "div_no_nan",
@@ -153,12 +188,13 @@ OPERATORS: list[Operator] = [
     dividing(
         "mod truncate_mod aclnnFmodScalar aclnnFmodTensor torch.fmod",
         lambda x, other: np.fmod(x, _divisor(x, other)),
-        lambda x, other: x.fmod(_divisor(x, other)),
+        lambda x, other: _roomy(x).fmod(_roomy(_divisor(x, other))),
     ),
     dividing(
-        "floor_mod aclnnRemainderTensorTensor aclnnRemainderTensorScalar aclnnRemainderScalarTensor torch.remainder",
+        "floor_mod torch.remainder"
+        " aclnnRemainderTensorTensor aclnnRemainderTensorScalar aclnnRemainderScalarTensor",
         lambda x, other: np.mod(x, _divisor(x, other)),
-        lambda x, other: x.remainder(_divisor(x, other)),
+        lambda x, other: _roomy(x).remainder(_roomy(_divisor(x, other))),
     ),
     rounded(
         "pow aclnnPowTensorTensor aclnnPowTensorScalar aclnnPowScalarTensor torch.pow",
@@ -183,9 +219,10 @@ OPERATORS: list[Operator] = [
         lambda x, low, high: x.minimum(high).maximum(low),
     ),
     exact(
-        "clip_by_value_v2 aclnnClamp aclnnClampTensor aclnnClampMin aclnnClampMinTensor aclnnHardtanh torch.clamp",
+        "clip_by_value_v2 torch.clamp"
+        " aclnnClamp aclnnClampTensor aclnnClampMin aclnnClampMinTensor aclnnHardtanh",
         _clamp,
-        "clamp",
+        lambda x, low, high: x if low is None and high is None else x.clamp(low, high),
     ),
     exact("aclnnClampMax aclnnClampMaxTensor", _of(np.minimum), "clamp_max"),
     exact("equal aclnnEqTensor aclnnEqScalar torch.eq", _of(np.equal), "eq", kinds=ANY_KIND),
@@ -252,6 +289,6 @@ OPERATORS: list[Operator] = [
     exact(
         "fills",
         lambda x, *, value: np.full_like(x, value),
-        lambda x, value: torch.tensor(value, device=x.device).expand(x.shape),
+        lambda x, value: x.new_full(x.shape, value),
     ),
 ]

@@ -7,6 +7,9 @@ import numpy as np
 
 from opconv.execute.builtin.common import each, is_float, torch
 from opconv.execute.builtin.record import ANY_KIND, Operator, exact, real, rounded
+from opconv.execute.task import Skip
+from opconv.model.case import Case
+from opconv.model.dtypes import DTYPES
 
 
 def _of(function: Any) -> Any:
@@ -44,7 +47,21 @@ def _nan_to_num(x: Any, *, nan: float, posinf: float, neginf: float) -> Any:
     return np.nan_to_num(x, nan=nan, posinf=posinf, neginf=neginf)
 
 
-def _bit_count(x: Any, *, case: Any) -> Any:
+def _castable(x: Any, *, case: Case) -> Any:
+    """Each side converts its result to the declared dtype, so only what is undefined is left to do."""
+    target = DTYPES.get(getattr((case.outputs or [None])[0], "dtype", ""))
+    if target is None:
+        raise Skip("the built-in cast needs its output's dtype")
+    if (
+        target.kind == "int"
+        and is_float(x)
+        and not bool(((x.real >= float(target.low)) & (x.real < float(target.high + 1))).all())
+    ):
+        raise Skip(f"a value does not fit {target.name}, so the result is undefined")
+    return x
+
+
+def _bit_count(x: Any, *, case: Case) -> Any:
     return np.unpackbits(x[..., None].copy().view(np.uint8), axis=-1).sum(-1, np.uint8)
 
 
@@ -106,7 +123,7 @@ OPERATORS: list[Operator] = [
     real("asinh aclnnAsinh torch.asinh", _of(np.arcsinh), "asinh"),
     real("acosh aclnnAcosh torch.acosh", _of(np.arccosh), "acosh"),
     real("atanh aclnnAtanh torch.atanh", _of(np.arctanh), "atanh"),
-    real("sinc aclnnSinc torch.sinc", _of(np.sinc), "sinc"),
+    real("sinc aclnnSinc torch.sinc", _of(np.sinc), lambda x: x.sinc()),
     real("erf aclnnErf torch.erf", lambda x: each(math.erf, x), "erf"),
     real("erfc aclnnErfc torch.erfc", lambda x: each(math.erfc, x), "erfc"),
     real(
@@ -126,6 +143,7 @@ OPERATORS: list[Operator] = [
     exact("invert aclnnBitwiseNot torch.bitwise_not", lambda x: ~x, "bitwise_not", kinds="bool int"),
     exact("population_count", _bit_count, _torch_bit_count, kinds="int"),
     exact("ada_cast", _ada_cast, _torch_ada_cast),
+    exact("cast", _castable, _castable, kinds=ANY_KIND, ignores="dst_type"),
     exact("tensor_move identity", lambda x: x.copy(), "clone", kinds=ANY_KIND),
     exact("zeros_like aclnnInplaceZero torch.zeros_like", _of(np.zeros_like), "zeros_like", kinds=ANY_KIND),
     exact("ones_like aclnnInplaceOne torch.ones_like", _of(np.ones_like), "ones_like", kinds=ANY_KIND),

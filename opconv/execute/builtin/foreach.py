@@ -3,7 +3,9 @@
 from typing import Any
 
 from opconv.execute.builtin import activations, arithmetic, elementary
-from opconv.execute.builtin.record import Operator
+from opconv.execute.builtin.common import torch
+from opconv.execute.builtin.record import Operator, floats
+from opconv.execute.builtin.reductions import norm
 
 _RECORDS = {
     name: record
@@ -43,7 +45,10 @@ def _foreach(name: str, function: str, form: str) -> Operator:
     )
 
 
-_UNARY = "abs acos asin atan cos cosh erf erfc exp expm1 log log10 log1p log2 neg reciprocal sigmoid sign sin sinh sqrt tan tanh"
+_UNARY = (
+    "abs acos asin atan cos cosh erf erfc exp expm1 log log10 log1p log2"
+    " neg reciprocal sigmoid sign sin sinh sqrt tan tanh"
+)
 
 OPERATORS: list[Operator] = [
     *(_foreach(name, name, "") for name in _UNARY.split()),
@@ -56,4 +61,11 @@ OPERATORS: list[Operator] = [
     _foreach("lerp_scalar", "lerp", "lerp"),
     _foreach("addcmul_scalar", "addcmul", "addc"),
     _foreach("addcdiv_scalar", "addcdiv", "addc"),
+    floats(
+        "foreach_norm",
+        lambda x, scalar: [norm(one, tuple(range(one.ndim)), False, scalar) for one in x],
+        lambda x, order: [torch.linalg.vector_norm(one, order) for one in x],
+        gathers="x",
+        numbers="scalar",
+    ),
 ]

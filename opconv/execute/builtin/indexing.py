@@ -9,7 +9,7 @@ from opconv.execute.builtin.common import F, is_float, torch, within
 from opconv.execute.builtin.record import ANY_KIND, Operator, moving
 from opconv.execute.task import Skip
 
-summing = partial(Operator, kinds=ANY_KIND)
+summing = partial(Operator, keeps_dtype=True, kinds=ANY_KIND)
 
 
 def _places(indices: Any, size: int, negative: bool = False) -> Any:
@@ -38,9 +38,9 @@ def _gather_elements(x: Any, index: Any, *, dim: int = 0) -> Any:
     return x[tuple(places)]
 
 
-def _scattered(x: Any, places: Any, updates: Any, combine: Any = np.add) -> Any:
+def _scattered(x: Any, places: Any, updates: Any) -> Any:
     y = x.astype(np.result_type(x, np.float64) if is_float(x) else x.dtype)
-    combine.at(y, places, updates)
+    np.add.at(y, places, updates)
     return y
 
 
@@ -48,13 +48,14 @@ def _torch_added(x: Any, places: tuple[Any, ...], updates: Any) -> Any:
     return x.index_put([one.long() for one in places], updates.to(x.dtype), accumulate=True)
 
 
-def _row_updates(names: str, combine: Any, sign: int) -> Operator:
+def _row_updates(name: str, sign: int, wraps: bool) -> Operator:
+    def rows(x: Any, indices: Any) -> Any:
+        return indices % len(x) if wraps and len(x) else _places(indices, len(x))
+
     return summing(
-        names,
-        lambda x, indices, updates: _scattered(x, _places(indices, len(x)), updates, combine),
-        lambda x, indices, updates: _torch_added(
-            x, (_places(indices, len(x)),), updates if sign > 0 else -updates
-        ),
+        name,
+        lambda x, indices, updates: _scattered(x, rows(x, indices), updates if sign > 0 else -updates),
+        lambda x, indices, updates: _torch_added(x, (rows(x, indices),), updates if sign > 0 else -updates),
     )
 
 
@@ -75,6 +76,13 @@ def _bincount(array: Any, size: int, weights: Any) -> Any:
 def _torch_bincount(array: Any, size: int, weights: Any) -> Any:
     places = within(array, 0, 2**31 - 1).clamp(max=size).flatten()
     return torch.bincount(places, weights.flatten() if weights.numel() else None, size)[:size]
+
+
+def _runs(x: Any, *, return_idx: bool = False, return_counts: bool = False) -> Any:
+    flat = x.ravel()
+    starts = np.concatenate([np.ones(min(flat.size, 1), bool), flat[1:] != flat[:-1]])
+    idx, counts = starts.cumsum().reshape(x.shape) - 1, np.diff(np.flatnonzero(starts), append=flat.size)
+    return flat[starts], idx if return_idx else None, counts if return_counts else None
 
 
 OPERATORS: list[Operator] = [
@@ -109,8 +117,10 @@ OPERATORS: list[Operator] = [
         lambda x, mask: np.extract(*np.broadcast_arrays(mask, x)),
         lambda x, mask: x.masked_select(mask.bool()),
     ),
-    _row_updates("scatter_add inplace_add", np.add, 1),
-    _row_updates("scatter_sub inplace_sub", np.subtract, -1),
+    _row_updates("scatter_add", 1, wraps=False),
+    _row_updates("scatter_sub", -1, wraps=False),
+    _row_updates("inplace_add", 1, wraps=True),
+    _row_updates("inplace_sub", -1, wraps=True),
     summing(
         "scatter_nd_add",
         lambda var, indices, updates: _scattered(var, _coordinates(var, indices), updates),
@@ -131,6 +141,14 @@ OPERATORS: list[Operator] = [
         numbers="num_segments",
         ignores="check_ids",
         only={"is_preprocessed": [False]},
+    ),
+    Operator(
+        "unique_consecutive",
+        _runs,
+        lambda x, *_: x.unique_consecutive(return_inverse=True, return_counts=True),
+        widens=False,
+        ignores="out_idx",
+        only={"axis": [1000]},  # which stands for none
     ),
     Operator("bincount", _bincount, _torch_bincount, numbers="size"),
 ]

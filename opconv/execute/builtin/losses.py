@@ -71,6 +71,19 @@ def _classes(target: Any, count: int, ignore_index: int) -> Any:
     return target
 
 
+def _kl_div_grad(
+    grad: Any, input: Any, target: Any, *, reduction: str = "mean", log_target: bool = False
+) -> Any:
+    gradients = np.broadcast_arrays(-grad * (np.exp(target) if log_target else target), input)[0]
+    return gradients / len(input) if reduction == "batchmean" else _shared(gradients, reduction)
+
+
+def _torch_kl_div_grad(grad: Any, x: Any, target: Any, reduction: str, log_target: bool) -> Any:
+    grad, x, target = (one.contiguous() for one in torch.broadcast_tensors(grad, x, target))
+    gradients = gradient(lambda x: F.kl_div(x, target, reduction="none", log_target=log_target), x, grad)
+    return gradients / {"mean": x.numel(), "batchmean": len(x)}.get(reduction, 1)
+
+
 def _weights(x: Any, target: Any, weight: Any, ignore_index: int) -> tuple[Any, Any]:
     """Each sample's class and weight; an ignored sample weighs 0. Classes are on axis 1, if there is one."""
     counted = _classes(target.astype(np.int64), x.shape[x.ndim > 1], ignore_index) != ignore_index
@@ -205,8 +218,11 @@ OPERATORS = [
         "binary_cross_entropy_grad",
         _binary_cross_entropy_grad,
         lambda x, y, grad, weight, reduction: aten.binary_cross_entropy_backward(
-            grad.expand_as(x), x, y, weight, _REDUCTIONS.index(reduction)
+            *torch.broadcast_tensors(grad, x, y), weight, _REDUCTIONS.index(reduction)
         ),
+    ),
+    floats(
+        "kl_div_loss_grad", _kl_div_grad, _torch_kl_div_grad, only={"reduction": [*_REDUCTIONS, "batchmean"]}
     ),
     classifying("nll_loss", _nll_loss, _torch_nll_loss),
     classifying(

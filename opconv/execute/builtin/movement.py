@@ -149,11 +149,24 @@ OPERATORS: list[Operator] = [
         "broadcast_to",
         lists="shape",
     ),
-    moving("tile aclnnRepeat", lambda x, multiples: np.tile(x, multiples), "tile", lists="multiples"),
+    moving(
+        "tile aclnnRepeat",
+        lambda x, multiples: np.tile(x, multiples),
+        "tile",
+        lists="multiples",
+        ignores="input_m",
+    ),
     moving(
         "concat_d", lambda x, *, concat_dim: np.concatenate(x, concat_dim), "cat", gathers="x", ignores="N"
     ),
     moving("pack", lambda x, *, axis=0: np.stack(x, axis), "stack", gathers="x", ignores="N"),
+    moving(
+        "aclnnCat torch.cat",
+        lambda x, *, dim=0: np.concatenate([one for one in x if one.shape != (0,)] or x, dim),
+        "cat",
+        gathers="x",
+    ),
+    moving("aclnnStack torch.stack", lambda x, *, dim=0: np.stack(x, dim), "stack", gathers="x"),
     moving(
         "split",
         lambda split_dim, x, *, num_split: np.split(x, num_split, split_dim),

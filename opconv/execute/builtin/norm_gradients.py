@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opconv.execute.builtin.common import along, aten, mean, total
+from opconv.execute.builtin.common import along, aten, mean, torch, total
 from opconv.execute.builtin.norms import channel_axis, grouped, last_axes, others
 from opconv.execute.builtin.record import Operator, floats, real
 from opconv.execute.task import Skip
@@ -13,12 +13,14 @@ from opconv.execute.task import Skip
 _ALL = [True, True, True]
 
 
-def _through_statistics(dy: Any, standardized: Any, rstd: Any, axes: tuple[int, ...]) -> Any:
+def _through_statistics(dy: Any, normed: Any, rstd: Any, axes: tuple[int, ...]) -> Any:
     """The gradient of (x - mean) * rstd, whose mean and rstd depend on x too."""
-    return rstd * (dy - mean(dy, axes, True) - standardized * mean(dy * standardized, axes, True))
+    return rstd * (dy - mean(dy, axes, True) - normed * mean(dy * normed, axes, True))
 
 
 def _wanted(outputs: Any, mask: Any) -> list[Any]:
+    if not any(mask):
+        raise Skip("the case asks for none of the outputs")
     return [output if wanted else None for output, wanted in zip(outputs, mask, strict=True)]
 
 
@@ -29,15 +31,19 @@ def _filled(x: Any) -> Any:
 
 
 def _layer(dy: Any, x: Any, rstd: Any, mean: Any, gamma: Any, *, output_mask: Any = _ALL) -> Any:
-    axes, standardized = last_axes(x, gamma.ndim), (_filled(x) - mean) * rstd
-    dx, outer = _through_statistics(dy * gamma, standardized, rstd, axes), others(x, *axes)
-    return _wanted([dx, total(dy * standardized, outer), total(dy, outer)], output_mask)
+    axes, normed = last_axes(x, gamma.ndim), (_filled(x) - mean) * rstd
+    dx, outer = _through_statistics(dy * gamma, normed, rstd, axes), others(x, *axes)
+    return _wanted([dx, total(dy * normed, outer), total(dy, outer)], output_mask)
 
 
 def _torch_layer(dy: Any, x: Any, rstd: Any, mean: Any, gamma: Any, mask: Any = _ALL) -> Any:
+    # torch multiplies x and the mean by rstd**3 before it subtracts them, which loses every digit.
     shape = x.shape[x.ndim - gamma.ndim :]
     return _wanted(
-        aten.native_layer_norm_backward(dy, _filled(x), shape, mean, rstd, gamma, gamma, _ALL), mask
+        aten.native_layer_norm_backward(
+            dy, _filled(x) - mean, shape, torch.zeros_like(mean), rstd, gamma, gamma, _ALL
+        ),
+        mask,
     )
 
 
@@ -73,11 +79,11 @@ def _group(
     dbeta_is_require: bool = True,
 ) -> Any:
     mean, rstd = (one.reshape(len(x), num_groups, 1) for one in (mean, rstd))
-    standardized = (grouped(_filled(x), num_groups) - mean) * rstd
-    dx = _through_statistics(grouped(dy * along(gamma, x, 1), num_groups), standardized, rstd, (2,))
+    normed = (grouped(_filled(x), num_groups) - mean) * rstd
+    dx = _through_statistics(grouped(dy * along(gamma, x, 1), num_groups), normed, rstd, (2,))
     outputs = (
         dx.reshape(x.shape),
-        total(dy * standardized.reshape(x.shape), others(x, 1)),
+        total(dy * normed.reshape(x.shape), others(x, 1)),
         total(dy, others(x, 1)),
     )
     return _wanted(outputs, [dx_is_require, dgamma_is_require, dbeta_is_require])
@@ -96,9 +102,9 @@ def _batch(
         others(_filled(x), axis),
         along(spread if training else 1 / np.sqrt(spread + epsilon), x, axis),
     )
-    standardized = (x - along(mean, x, axis)) * rstd
-    dx = _through_statistics(dy, standardized, rstd, axes) if training else dy * rstd
-    return dx * along(gamma, x, axis), total(dy * standardized, axes), total(dy, axes)
+    normed = (x - along(mean, x, axis)) * rstd
+    dx = _through_statistics(dy, normed, rstd, axes) if training else dy * rstd
+    return dx * along(gamma, x, axis), total(dy * normed, axes), total(dy, axes)
 
 
 def _torch_batch(

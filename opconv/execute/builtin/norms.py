@@ -1,4 +1,4 @@
-"""Normalisations. The gradients are in norm_gradients.py."""
+"""Normalisations. Those over a batch, and the gradients, have files of their own."""
 
 import math
 from typing import Any
@@ -30,15 +30,15 @@ def grouped(x: Any, groups: int) -> Any:
     return x.reshape(len(x), groups, math.prod(x.shape[1:]) // groups)
 
 
-def _samples(x: Any, axes: Any) -> int:
+def samples(x: Any, axes: Any) -> int:
     if not (count := math.prod(x.shape[axis] for axis in axes)):
         raise Skip("an empty axis has no mean, so the result is undefined")
     return count
 
 
-def _standardized(x: Any, axes: tuple[int, ...], epsilon: float) -> tuple[Any, Any, Any, Any]:
+def standardized(x: Any, axes: tuple[int, ...], epsilon: float) -> tuple[Any, Any, Any, Any]:
     """With mean 0 and variance 1; then the mean, variance and reciprocal deviation that it had."""
-    _samples(x, axes)
+    samples(x, axes)
     average = mean(x, axes, True)
     variance = mean((x - average) ** 2, axes, True)
     rstd = 1 / np.sqrt(variance + epsilon)
@@ -46,13 +46,16 @@ def _standardized(x: Any, axes: tuple[int, ...], epsilon: float) -> tuple[Any, A
 
 
 def _torch_standardized(x: Any, axes: tuple[int, ...], epsilon: float) -> tuple[Any, Any, Any, Any]:
-    _samples(x, axes)
-    variance, average = torch.var_mean(x, axes, correction=0, keepdim=True)
+    samples(x, axes)
+    # The added axis is there because torch takes no axes for all of them.
+    variance, average = (
+        one[..., 0] for one in torch.var_mean(x[..., None], (*axes, -1), correction=0, keepdim=True)
+    )
     rstd = (variance + epsilon).rsqrt()
     return x.sub(average).mul(rstd), average, variance, rstd
 
 
-def _affine(x: Any, gamma: Any, beta: Any, axis: int | None = None) -> Any:
+def affine(x: Any, gamma: Any, beta: Any, axis: int | None = None) -> Any:
     """`gamma` and `beta` are optional, and lie on one axis or else on the last ones."""
     if gamma is not None:
         x = x * (gamma if axis is None else along(gamma, x, axis))
@@ -60,15 +63,15 @@ def _affine(x: Any, gamma: Any, beta: Any, axis: int | None = None) -> Any:
 
 
 def _layer_norm(x: Any, gamma: Any, beta: Any, count: int, epsilon: float, spread: str = "rstd") -> Any:
-    y, average, variance, rstd = _standardized(x, last_axes(x, count), epsilon)
-    return _affine(y, gamma, beta), average, rstd if spread == "rstd" else variance
+    y, average, variance, rstd = standardized(x, last_axes(x, count), epsilon)
+    return affine(y, gamma, beta), average, rstd if spread == "rstd" else variance
 
 
 def _torch_layer_norm(x: Any, gamma: Any, beta: Any, count: int, epsilon: float, spread: str = "rstd") -> Any:
-    _samples(x, axes := last_axes(x, count))
+    samples(x, axes := last_axes(x, count))
     y, average, rstd = torch.native_layer_norm(x, x.shape[x.ndim - count :], None, None, epsilon)
     return (
-        _affine(y, gamma, beta),
+        affine(y, gamma, beta),
         average,
         rstd if spread == "rstd" else x.var(axes, correction=0, keepdim=True),
     )
@@ -121,15 +124,15 @@ def _torch_rms_norm(x: Any, gamma: Any, epsilon: float) -> Any:
 def _group_norm(
     x: Any, gamma: Any, beta: Any, groups: int, eps: float, spread: str = "rstd", silu: bool = False
 ) -> Any:
-    y, average, variance, rstd = _standardized(grouped(x, groups), (2,), eps)
-    y = _affine(y.reshape(x.shape), gamma, beta, 1)
+    y, average, variance, rstd = standardized(grouped(x, groups), (2,), eps)
+    y = affine(y.reshape(x.shape), gamma, beta, 1)
     return y * sigmoid(y) if silu else y, average[..., 0], (rstd if spread == "rstd" else variance)[..., 0]
 
 
 def _torch_group_norm(
     x: Any, gamma: Any, beta: Any, groups: int, eps: float, spread: str = "rstd", silu: bool = False
 ) -> Any:
-    _samples(rows := grouped(x, groups), [2])
+    samples(rows := grouped(x, groups), [2])
     y, average, rstd = aten.native_group_norm(
         x.contiguous(), gamma, beta, *x.shape[:2], math.prod(x.shape[2:]), groups, eps
     )
@@ -140,60 +143,14 @@ def _instance_norm(
     x: Any, gamma: Any, beta: Any, *, data_format: str = "NDHWC", epsilon: float = 1e-6
 ) -> Any:
     axis = channel_axis(x, data_format)
-    y, average, variance, _ = _standardized(x, others(x, 0, axis), epsilon)
-    return _affine(y, gamma, beta, axis), average, variance
+    y, average, variance, _ = standardized(x, others(x, 0, axis), epsilon)
+    return affine(y, gamma, beta, axis), average, variance
 
 
 def _torch_instance_norm(x: Any, gamma: Any, beta: Any, data_format: str, epsilon: float) -> Any:
     axis = channel_axis(x, data_format)
     y, average, variance, _ = _torch_standardized(x, others(x, 0, axis), epsilon)
-    return _affine(y, gamma, beta, axis), average, variance
-
-
-def _batch_norm(
-    x: Any,
-    gamma: Any,
-    beta: Any,
-    old_mean: Any,
-    old_variance: Any,
-    axis: int,
-    training: bool,
-    momentum: float,
-    epsilon: float,
-) -> Any:
-    """y, the running mean and variance, and in training the batch's mean and reciprocal deviation."""
-    if not training:
-        y = (x - along(old_mean, x, axis)) / np.sqrt(along(old_variance, x, axis) + epsilon)
-        return _affine(y, gamma, beta, axis), old_mean, old_variance, None, None
-    y, average, variance, rstd = _standardized(x, others(x, axis), epsilon)
-    count = _samples(x, others(x, axis))
-    # One sample has no unbiased variance.
-    news = average.ravel(), variance.ravel() * count / (count - 1) if count > 1 else None
-    running = [
-        new if new is None or old is None or momentum == 1 else old + momentum * (new - old)
-        for old, new in zip((old_mean, old_variance), news, strict=True)
-    ]
-    return _affine(y, gamma, beta, axis), *running, average.ravel(), rstd.ravel()
-
-
-def _torch_batch_norm(
-    x: Any,
-    gamma: Any,
-    beta: Any,
-    old_mean: Any,
-    old_variance: Any,
-    axis: int,
-    training: bool,
-    momentum: float,
-    epsilon: float,
-) -> Any:
-    _samples(x, range(x.ndim))
-    if training and (old_mean is None or old_variance is None or momentum == 1):
-        old_mean, old_variance, momentum = torch.zeros_like(gamma), torch.zeros_like(gamma), 1
-    y, *saved = torch.native_batch_norm(
-        x.movedim(axis, 1).contiguous(), gamma, beta, old_mean, old_variance, training, momentum, epsilon
-    )
-    return y.movedim(1, axis), old_mean, old_variance, *(saved if training else (None, None))
+    return affine(y, gamma, beta, axis), average, variance
 
 
 def _rootless(p: float) -> bool:
@@ -221,6 +178,7 @@ OPERATORS: list[Operator] = [
         lambda x1, x2, gamma, *, epsilon=1e-6: (*_rms_norm(x1 + x2, gamma, epsilon=epsilon), x1 + x2),
         lambda x1, x2, gamma, epsilon: (*_torch_rms_norm(x := x1.add(x2), gamma, epsilon), x),
         statistics=(1,),
+        ignores="kernelType",
     ),
     floats(
         "group_norm",
@@ -247,44 +205,6 @@ OPERATORS: list[Operator] = [
         statistics=(1, 2),
     ),
     floats("instance_norm", _instance_norm, _torch_instance_norm),
-    floats(
-        "batch_norm",
-        lambda x, scale, offset, mean=None, variance=None, *, data_format="NHWC", is_training=True, exponential_avg_factor=1.0, epsilon=1e-4: (
-            _batch_norm(
-                x,
-                scale,
-                offset,
-                mean,
-                variance,
-                channel_axis(x, data_format),
-                is_training,
-                exponential_avg_factor,
-                epsilon,
-            )
-        ),
-        lambda *values: _torch_batch_norm(*values[:5], channel_axis(values[0], values[5]), *values[6:]),
-    ),
-    floats(
-        "batch_norm_v3",
-        lambda x, weight, bias, running_mean, running_var, *, case, is_training=True, momentum=0.1, epsilon=1e-5: (
-            _batch_norm(
-                x,
-                weight,
-                bias,
-                running_mean,
-                running_var,
-                channel_axis(x, case.inputs[0].format),
-                is_training,
-                momentum,
-                epsilon,
-            )
-        ),
-        lambda *values: _torch_batch_norm(
-            *values[:5], channel_axis(values[0], values[5].inputs[0].format), *values[6:]
-        ),
-        # Notes from the generator of the real cases; the definition has none of them.
-        ignores="eps training is_weight is_bias is_runningmean is_runningvar",
-    ),
     floats(
         "mvn_v2",
         lambda x, *, eps=1e-9, axes=(0, 2, 3): (

@@ -1,4 +1,4 @@
-"""One step of an optimizer. torch's own work on state objects, so its side is written with fused operations."""
+"""One step of an optimizer. torch.optim keeps state of its own, so these use fused operations."""
 
 from typing import Any
 

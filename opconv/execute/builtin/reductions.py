@@ -40,7 +40,7 @@ def _product(x: Any, axes: tuple[int, ...], keep: bool) -> Any:
     return x.prod(axes, np.float64 if is_float(x) else np.int64, keepdims=keep)
 
 
-def _norm(x: Any, axes: tuple[int, ...], keep: bool, p: float) -> Any:
+def norm(x: Any, axes: tuple[int, ...], keep: bool, p: float) -> Any:
     x = np.abs(x).astype(np.float64)
     if math.isinf(p):
         return _extreme("max" if p > 0 else "min")(x, axes, keep)
@@ -150,8 +150,8 @@ def _variance(
 ) -> Any:
     axes = axes_of(x, dim)
     freedom = max(math.prod(x.shape[axis] for axis in axes) - correction, 0)
-    variance = total((x - mean(x, axes, True)) ** 2, axes, keepdim) / freedom
-    return variance, mean(x, axes, keepdim) if is_mean_out else None
+    variance = total((x - mean(x, axes, True)) ** 2, axes, bool(keepdim)) / freedom
+    return variance, mean(x, axes, bool(keepdim)) if is_mean_out else None
 
 
 def _deviation(
@@ -163,7 +163,7 @@ def _deviation(
 
 def _torch_spread(name: str) -> Any:
     return lambda x, dim, correction, keep, _: getattr(torch, name)(
-        x, dim or None, correction=correction, keepdim=keep
+        x, dim or None, correction=correction, keepdim=bool(keep)
     )
 
 
@@ -213,7 +213,7 @@ OPERATORS: list[Operator] = [
     floats(
         "lp_norm_v2",
         lambda x, *, p=2.0, axes=None, keepdim=False, epsilon=1e-12: np.maximum(
-            _norm(x, axes_of(x, axes), keepdim, p), epsilon
+            norm(x, axes_of(x, axes), keepdim, p), epsilon
         ),
         lambda x, p, axes, keep, epsilon: torch.linalg.vector_norm(x, p, axes or None, keep).clamp(
             min=epsilon
@@ -246,12 +246,12 @@ OPERATORS: list[Operator] = [
     floats(
         "global_avg_pool global_average_pool",
         lambda x: mean(x, tuple(range(2, x.ndim)), True),
-        lambda x: x.mean(tuple(range(2, x.ndim)), True),
+        lambda x: _torch_reduce("mean")(x, tuple(range(2, x.ndim)), True),
     ),
     floats(
         "global_lp_pool",
-        lambda x, *, p=2.0: _norm(x, tuple(range(2, x.ndim)), True, p),
-        lambda x, p: torch.linalg.vector_norm(x, p, tuple(range(2, x.ndim)), True),
+        lambda x, *, p=2.0: norm(x, tuple(range(2, x.ndim)), True, p),
+        lambda x, p: _torch_reduce(lambda rows: rows.norm(p, -1))(x, tuple(range(2, x.ndim)), True),
     ),
     choosing(
         "tensor_equal aclnnEqual",
