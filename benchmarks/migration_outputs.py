@@ -87,12 +87,12 @@ def checked(dialect, source):
     written, kept, _ = converted(CaseFile(file.path, "atk", sample(file.cases)), "ttk", dialect, surroundings)
     task = Tasks(surroundings.means().catalog, file.path, False)
     for case, row in zip(kept, read_source(written, ReadOptions()).cases if kept else (), strict=True):
-        # A reference that cannot run here proves nothing either way.
-        with contextlib.suppress(Exception, SystemExit), contextlib.redirect_stdout(io.StringIO()):
-            found += (
-                (kind, case.op, f"{case.name}: {text}")
-                for kind, text in verdicts(task(case, 0), task(row, 0))
-            )
+        try:
+            with contextlib.redirect_stdout(io.StringIO()):
+                for kind, text in verdicts(task(case, 0), task(row, 0)):
+                    found.append((kind, case.op, f"{case.name}: {text}"))
+        except (Exception, SystemExit) as error:  # it proves nothing either way
+            found.append((f"a reference did not run ({type(error).__name__})", case.op, ""))
     return found
 
 

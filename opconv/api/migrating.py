@@ -95,7 +95,7 @@ def _pin(case: Case) -> Case:
 
     try:
         return pin(case)
-    except (Broken, Contradiction, Skip) as error:
+    except (Broken, Contradiction, Skip, ValueError) as error:
         raise Unreadable("attrs", f"a value that is drawn at run time cannot be pinned: {error}") from error
 
 

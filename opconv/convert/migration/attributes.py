@@ -21,7 +21,7 @@ def typed(attr: Attr, declared: str | None) -> Attr | None:
     if attr.value is UNSET or attr.value is None:
         return attr
     if attr.type == "dtype" and declared == "int":
-        return attr if attr.value in DTYPE_CODES else None
+        return attr if str(attr.value) in DTYPE_CODES else None
     if "string" in attr.type and declared.endswith("float"):
         return None
     try:

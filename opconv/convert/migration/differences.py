@@ -92,7 +92,7 @@ def _fields(prefix: str, meant: Struct, got: Struct, names: Sequence[str]) -> It
         old, new = getattr(meant, name), getattr(got, name)
         if old is new or _same(old, new):
             continue
-        if new in (None, ()) or (new == 0 and name != "enabled"):
+        if new in (None, ()) or (new == 0 and old):
             advice = f"; {_ADVICE[name]}" if name in _ADVICE else ""
             yield Note(prefix + name, "dropped", f"the file cannot state {described(old)}{advice}")
         else:

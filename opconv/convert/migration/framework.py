@@ -112,6 +112,8 @@ def from_e2e(case: Case, overloads: Overloads, notes: list[Note]) -> Case:
 
 
 def _with_dtype(attr: Attr) -> Attr:
-    is_dtype = attr.type == "string" and (attr.value.startswith("torch.") or "dtype" in (attr.name or ""))
+    is_dtype = isinstance(attr.value, str) and (
+        attr.value.startswith("torch.") or "dtype" in (attr.name or "")
+    )
     name = is_dtype and dtype_name(attr.value)
     return replace(attr, type="dtype", value=name) if name else attr

@@ -1,5 +1,6 @@
 """Writing migrated cases, so that each is compared with its source and not only with itself."""
 
+import re
 from collections.abc import Sequence
 from itertools import count
 
@@ -11,6 +12,7 @@ from opconv.convert.migration.moves import Move
 from opconv.convert.migration.targets import Tool
 from opconv.model.case import Case
 
+_ID = re.compile(r"_(0|[1-9][0-9]{0,17})")
 _NO_REFERENCE = Remark(
     "nothing-compared", "name", "the cases name no reference; ATK needs a torch function or an api_type"
 )
@@ -31,7 +33,7 @@ class Ledger(Losses):
                 continue
             case = entry.written
             stem = case.op if to == "atk" else case.name
-            name = case.name if to != "atk" or case.name.removeprefix(f"{stem}_").isdecimal() else None
+            name = case.name if to != "atk" or _ID.fullmatch(case.name.removeprefix(stem)) else None
             while name is None or _identity(name, to) in taken:
                 name = f"{stem}_{next(numbers)}"
             taken.add(_identity(name, to))

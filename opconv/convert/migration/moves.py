@@ -220,6 +220,8 @@ def _finish(move: Move, to: Tool, dialect: Dialect | None, means: Means) -> None
     ):
         move.notes.append(Note("op", "approximated", f"{case.op} becomes the operator's own spelling, {op}"))
     stated = _without_defaults(case, move.bound.stated, move.signature)
+    if level != move.bound.stated.level:
+        stated = replace(stated, reference=None, extras={})  # they were written for the other level
     move.written = in_conventions(replace(stated, op=op), to, move.signature, dialect != "kernel")
 
 
