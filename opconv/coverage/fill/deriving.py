@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import count
 from typing import NamedTuple
 
 from msgspec import UNSET
@@ -14,7 +15,7 @@ from opconv.coverage.fill.targets import Target, Targets, Unsafe, changed, check
 from opconv.coverage.fill.tolerances import compare_for
 from opconv.coverage.fill.values import data_for
 from opconv.coverage.hits import Given, can_cover, given_by
-from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, members, tensors
+from opconv.model.case import Attr, Case, Member, Operand, OperandList, Tensor, members, tensors
 from opconv.model.data import NON_FINITE, Constant, Uniform
 from opconv.operators.binder import Bound
 from opconv.operators.binding import bind
@@ -99,23 +100,26 @@ def derived(donor: Bound, targets: Targets, signature: Signature) -> Case:
 
 
 def _results(case: Case, donor: Case) -> tuple[Operand, ...]:
-    """A kernel without outputs works in place, and its cases list some inputs again as their results."""
-    results: list[Operand] = []
-    for place, output in enumerate(donor.outputs or ()):
-        if place >= len(donor.inputs) or _forms(output) != _forms(donor.inputs[place]):
+    """A kernel without outputs works in place, and its cases list the inputs that it overwrites."""
+    before, after = list(members(donor.inputs)), list(members(case.inputs))
+    places = count()
+
+    def following(output: Member) -> Member:
+        place = next(places)
+        if not isinstance(output, Tensor):
+            return output
+        place = place if output.in_place is None else output.in_place
+        old, new = (before[place], after[place]) if place < len(before) else (None, None)
+        if not isinstance(old, Tensor) or not isinstance(new, Tensor) or old.shape != output.shape:
             raise Unsafe("the case has outputs that the operator does not declare")
-        new = [
-            replace(one, dtype=source.dtype, shape=source.shape, format=source.format, storage=source.storage)
-            if isinstance(one, Tensor) and isinstance(source, Tensor)
-            else one
-            for one, source in zip(members([output]), members([case.inputs[place]]), strict=True)
-        ]
-        results.append(replace(output, items=tuple(new)) if isinstance(output, OperandList) else new[0])
-    return tuple(results)
+        return replace(output, dtype=new.dtype, shape=new.shape, format=new.format, storage=new.storage)
 
-
-def _forms(operand: Operand) -> list[object]:
-    return [isinstance(one, Tensor) and (one.dtype, one.shape) for one in members([operand])]
+    return tuple(
+        replace(output, items=tuple(map(following, output.items)))
+        if isinstance(output, OperandList)
+        else following(output)
+        for output in donor.outputs or ()
+    )
 
 
 def _as_stated(attrs: Iterable[Attr], donor: Bound, signature: Signature) -> tuple[Attr, ...]:

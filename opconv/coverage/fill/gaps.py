@@ -1,5 +1,6 @@
 """Closing the gaps of each kernel, one combination at a time."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -135,7 +136,11 @@ class Filler:
 
     def _seeded(self, kernel: Kernel, chip: str | None, signature: Signature) -> Bound:
         folder = kernel.found.folder
-        names = (*signature.interfaces, folder.name, signature.op)
+        names = (
+            *signature.interfaces,
+            folder.name,
+            re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", signature.op).lower(),
+        )
         op = next(name for name in names if operator_key(name) == operator_key(signature.op))
         home = (
             (table_folder(folder, chip) / "seed").as_posix()

@@ -182,6 +182,7 @@ def test_an_operator_without_cases_starts_from_its_shape_rule(repository):
 
 
 def test_results_of_a_kernel_without_outputs_follow_its_inputs(repository):
-    combinations = ["float16 float16", "float32 float16"]
-    (case,) = repository.fill(operator("Step", "var grad ->", combinations, row([X, X], [X])))
+    combinations = ["float16 float16", "float16 float32"]
+    donor = row([X, X], [X], output_inplace_indexes=(1,))
+    (case,) = repository.fill(operator("Step", "grad var ->", combinations, donor))
     assert case.outputs[0].dtype == "float32"
