@@ -67,4 +67,6 @@ def peak_megabytes(command):
             continue
         peak = max(peak, pages)
         time.sleep(0.01)
+    if process.returncode not in (0, 1):
+        sys.exit(f"{command} failed with status {process.returncode}")
     return peak * os.sysconf("SC_PAGE_SIZE") / 1e6

@@ -1,8 +1,11 @@
 """Digests that are equal for cases that run the same test. They may change between releases."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from opconv.model.case import (
     Attr,
@@ -22,7 +25,7 @@ from opconv.model.data import Constant, Data, File, Uniform, Values
 _FIXED = frozenset({Constant, Values, File, type(None)})
 
 
-class Fingerprint(NamedTuple):
+class Fingerprint(Struct, frozen=True, gc=False):
     """Duplicates agree in the three digests. Near duplicates agree in `call` and in any stated `outputs`."""
 
     call: bytes
@@ -48,8 +51,8 @@ def fingerprint(case: Case, setting: object = None) -> Fingerprint:
         case.level == "kernel" and [_truncates(item) for item in members(case.inputs)],
         setting,
     )
-    outputs = None if case.outputs is None else _digest(_operands(case.outputs))
-    return Fingerprint(_digest(call), outputs, _digest(judging))
+    outputs = None if case.outputs is None else _digest(to_json(_operands(case.outputs)))
+    return Fingerprint(_digest(to_json(call)), outputs, _shared_digest(to_json(judging)))
 
 
 def draws_random_data(case: Case) -> bool:
@@ -61,8 +64,12 @@ def draws_random_data(case: Case) -> bool:
     return not _FIXED.issuperset(map(type, drawn))
 
 
-def _digest(value: Any) -> bytes:
-    return blake2b(to_json(value), digest_size=16).digest()
+def _digest(text: bytes) -> bytes:
+    return blake2b(text, digest_size=16).digest()
+
+
+# The cases of a file are mostly judged alike, and then hold one object between them.
+_shared_digest = lru_cache(64)(_digest)
 
 
 def _operands(operands: Iterable[Operand]) -> list[Any]:

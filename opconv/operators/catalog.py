@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from msgspec import structs
@@ -30,6 +30,7 @@ _KERNEL_SOURCES: tuple[tuple[tuple[str, ...], str | tuple[str, ...]], ...] = (
 )
 # An extra path with more operators than this is searched by folder and file name only.
 _FEW_OPERATORS = 64
+_MOST_REMEMBERED = 500
 
 
 class Catalog:
@@ -47,6 +48,15 @@ class Catalog:
         self._kernel_in = cache(self._find_kernel)
         self._apis_in = cache(self._read_apis)
         self._index = cache(self._build_index)
+        # Every rule asks about the file that is being checked.
+        self._operator_above = lru_cache(64)(lambda path: self._tree.operator_above(path))
+
+    def trim(self) -> None:
+        """Forget what was read, once that is much. A long run calls this between files, to stay small."""
+        if self._read.cache_info().currsize > _MOST_REMEMBERED:
+            self._tree = Tree()
+            for known in (self._read, self._read_readme, self._found, self._kernel_in, self._apis_in):
+                known.cache_clear()
 
     def find(self, op: str, level: str, case_file: Path | str | None = None) -> Found | None:
         """What declares `op`: in the file's own operator folder, the extra paths, then its repository."""
@@ -54,7 +64,7 @@ class Catalog:
 
     def operator_folder(self, path: Path | str) -> Path | None:
         """The operator folder that a file or folder belongs to. The file need not exist any more."""
-        return self._tree.operator_above(absolute(path))
+        return self._operator_above(absolute(path))
 
     def operator_folders(self, root: Path | str) -> list[Path]:
         """Every operator folder at or under `root`."""

@@ -140,6 +140,7 @@ def _order(finding: Finding) -> tuple[Any, ...]:
 def _check_batch(job: Job, batch: Targets) -> Outcome:
     outcome = Outcome(folders=len(batch.folders))
     catalog = tools(job).catalog
+    catalog.trim()
     for source in batch.sources:
         if file := read_source(source, job.options):
             checked = CheckedFile(file, catalog, job.settings)

@@ -24,7 +24,9 @@ def survey(job: Job, source: CaseSource) -> Survey | None:
     file = read_source(source, job.options)
     if file is None:
         return None
-    marks = marks_of(CheckedFile(file, tools(job).catalog, job.settings))
+    catalog = tools(job).catalog
+    catalog.trim()
+    marks = marks_of(CheckedFile(file, catalog, job.settings))
     unread = [finding for finding in file.findings if finding.severity == "error"]
     return Survey(file.path, file_digest(file), marks, unread)
 

@@ -1,10 +1,12 @@
 """Finding the cases that run the same test, within a file, across files and across formats."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from opconv.model.fingerprint import draws_random_data, fingerprint
 from opconv.validators.ci_layout import is_run_by_name_and_place
@@ -59,31 +61,39 @@ def marks_of(checked: CheckedFile) -> list[Mark]:
     is_table = checked.format == "ttk"
     is_refused = any(finding.rule in _REFUSING_RULES.get(checked.format or "", ()) for finding in flaws)
     is_passed_over = is_table and not is_run_by_name_and_place(checked.path)
+    # Of two twins, the one that its tool is surest to run is kept.
+    ranks = [(checked.format == "canonical", is_refused, flaw, is_passed_over) for flaw in (False, True)]
     marks = []
     for subject in checked.subjects:
         case = subject.bound
         seed = case.seed if case.seed is not None and draws_random_data(case) else None
         position, line, column = subject.place.position, subject.place.line, subject.place.column
         lacks_slots = is_table and case.level == "kernel" and len(case.inputs) != len(subject.case.inputs)
-        # Of two twins, the one that its tool is surest to run is kept.
-        rank = (checked.format == "canonical", is_refused, position in flawed or lacks_slots, is_passed_over)
-        digests = fingerprint(case, setting_of(subject))
+        rank = ranks[position in flawed or lacks_slots]
+        digests = astuple(fingerprint(case, setting_of(subject)))
         marks.append(Mark(checked.file.path, case.name, position, line, column, *digests, seed, rank))
     return marks
 
 
 def duplicates(marks: Iterable[Mark], keep_reseeded: bool = False) -> list[Twins]:
     groups: dict[object, list[Mark]] = {}
-    for mark in marks:
+    for mark in _of_repeated_calls(marks):
         key = mark.call, mark.outputs, mark.judging, mark.seed if keep_reseeded else None
         groups.setdefault(key, []).append(mark)
     return [_ranked(group) for group in groups.values() if len(group) > 1]
 
 
+def _of_repeated_calls(marks: Iterable[Mark]) -> list[Mark]:
+    """Most calls occur once, and grouping those too would double the memory of a large run."""
+    marks = list(marks)
+    counts = Counter(mark.call for mark in marks)
+    return [mark for mark in marks if counts[mark.call] > 1]
+
+
 def near_duplicates(marks: Iterable[Mark]) -> list[Twins]:
     """Different tests of one call. Of cases that are duplicates, only the one that is kept takes part."""
     by_call: dict[bytes, dict[tuple[bytes | None, bytes], Mark]] = {}
-    for mark in marks:
+    for mark in _of_repeated_calls(marks):
         distinct, key = by_call.setdefault(mark.call, {}), (mark.outputs, mark.judging)
         if key not in distinct or mark.rank < distinct[key].rank:
             distinct[key] = mark

@@ -153,3 +153,10 @@ def test_a_second_sheet_of_cases_is_not_passed_over_silently():
 
 def test_a_damaged_workbook():
     assert "cannot be opened" in only_error(workbook(CLEAN)[:900]).message
+
+
+def test_an_api_name_in_full_width_letters_is_not_silently_taken_for_a_framework_function():
+    file = read(
+        'testcase_name,api_name,tensor_view_shapes,tensor_dtypes\none,ａｃｌｎｎAbs,"((2,),)","(\'int8\',)"\n'
+    )
+    assert [(finding.rule, finding.field) for finding in file.findings] == [("unclear-value", "api_name")]

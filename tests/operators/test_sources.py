@@ -146,6 +146,19 @@ def test_an_unreadable_definition_is_reported_beside_its_fallback(write, opdef):
     )
 
 
+def test_a_trimmed_catalog_reads_its_files_again(write, opdef, monkeypatch):
+    case_file = write("demo/tests/a.csv")
+    write("demo/op_host/demo_def.cpp", opdef())
+    catalog = Catalog()
+    first = catalog.find("demo", "kernel", case_file).signature
+    catalog.trim()
+    assert catalog.find("demo", "kernel", case_file).signature is first
+    monkeypatch.setattr("opconv.operators.catalog._MOST_REMEMBERED", 0)
+    catalog.trim()
+    again = catalog.find("demo", "kernel", case_file).signature
+    assert (again is first, again.parameters) == (False, first.parameters)
+
+
 def test_the_folder_and_chip_of_a_file(write, tmp_path):
     write("demo/op_host/op_api/aclnn_mix.h")
     write("demo/tests/ut/op_host/test.cpp")

@@ -188,6 +188,9 @@ def read_row(cells: Cells, dialect: Dialect, path: str | None = None, line: int 
     op_column = "op_name" if level == "kernel" else "api_name"
     if texts.get(op_column, "None") == "None":
         raise Unreadable(op_column, "the row names no operator")
+    if not texts[op_column].isascii():
+        message = f"the operator's name {shown(texts[op_column])} has a character outside ASCII"
+        cells.remarks.append(Remark("unclear-value", op_column, message, "retype it in half-width letters"))
     if texts.get("graph_ops", "()") not in ("()", "None"):
         raise Unreadable(
             "graph_ops", "the row is a graph of several operators; it was not read", rule="unsupported-case"
