@@ -1,6 +1,5 @@
 """Telling a file's format from its content, and handing it to that format's reader."""
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -50,7 +49,7 @@ def read_options(
 def read_source(source: CaseSource, options: ReadOptions) -> CaseFile | None:
     """None for a file from a folder that turns out to hold something else."""
     # A name that is not valid Unicode could be written to no report.
-    file = CaseFile(os.fsencode(source.path).decode(errors="replace"))
+    file = CaseFile(source.path.encode(errors="replace").decode())
     try:
         _read(load(source, options), source.named, options, file)
     except NotCases as reason:

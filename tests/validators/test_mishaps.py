@@ -55,6 +55,14 @@ def test_a_full_disk_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+def test_a_file_name_that_the_locale_cannot_spell(tmp_path, monkeypatch):
+    write_files(tmp_path, {"用例.json": [atk_case(0)]})
+    for name, value in {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}.items():
+        monkeypatch.setenv(name, value)
+    done = python("import opconv.cli; opconv.cli.main()", "lint", cwd=tmp_path)
+    assert (done.returncode, done.stderr[:14]) == (0, b"checked 1 case")
+
+
 def test_loops_of_links(opconv, tmp_path):
     write_files(tmp_path, {"atk.json": [atk_case(0)]})
     (tmp_path / "here").symlink_to(".")
