@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
 from opconv.convert.migration.attributes import attr_of, typed
-from opconv.convert.migration.differences import Note
+from opconv.convert.migration.differences import Note, placed, retyped
 from opconv.convert.migration.ranges import shaped
 from opconv.model.case import Attr, Case, Member, Operand, OperandList, Tensor, members, operator_key
 from opconv.model.data import Constant, Values
@@ -34,6 +34,19 @@ def ttk_name(signature: Signature, folder: Path) -> str:
         name for name in (*signature.interfaces, folder.name) if name.islower() and operator_key(name) == key
     ]
     return own[0] if own else snake_case(signature.op)
+
+
+def bound_kernel(case: Case, signature: Signature | None, notes: list[Note]) -> Case:
+    bound = bind(case, signature) if signature else case
+    if signature and bound is case:
+        raise Unreadable("inputs", f"the operands do not fit the definition of {signature.op}")
+    declared = settled(bound, signature)
+    for place, pair in enumerate(zip(bound.attrs, declared.attrs, strict=True)):
+        notes += retyped(f"attrs[{place}]", *pair)
+    for (path, old), new in zip(placed("inputs", bound.inputs), members(declared.inputs), strict=True):
+        if old != new:
+            notes.append(Note(f"{path}.data", "approximated", "the values are nested as the shape is"))
+    return declared
 
 
 def settled(case: Case, signature: Signature | None) -> Case:
@@ -108,7 +121,7 @@ def declared_attrs(attrs: tuple[Attr, ...], signature: Signature | None) -> tupl
     """Without TTK's own switches, null values, and keys that the operator does not have."""
     if not all(attr.name for attr in attrs):
         raise Unreadable("attrs", "an attribute has no name, and no definition gives it one; see --ops")
-    names = signature and {parameter.name for parameter in signature.attrs}
+    names = {parameter.name for parameter in signature.attrs} if signature else None
     return tuple(
         attr
         for attr in attrs

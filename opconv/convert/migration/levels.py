@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from msgspec import UNSET
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
@@ -106,10 +105,10 @@ def _attrs(
     """By name. One that only the kernel has must be at its default."""
     defaults = {parameter.name: parameter.default for parameter in old.attrs}
     given = {_key(attr.name): attr for attr in attrs if attr.name in defaults}
-    for attr in attrs:
-        if attr.name not in defaults:
+    for stray in attrs:
+        if stray.name not in defaults:
             notes.append(
-                Note("attrs", "dropped", f"{attr.name} is no attribute of {old.op}, and is not written")
+                Note("attrs", "dropped", f"{stray.name} is no attribute of {old.op}, and is not written")
             )
     moved = []
     for parameter in new.attrs:
@@ -119,9 +118,9 @@ def _attrs(
             notes += retyped("attrs", attr, fitted)
         elif (attr and attr.value is not None) or not parameter.optional:
             raise Unreadable("level", f"{apart}: nothing fits {parameter.name} of {new.op}")
-    for attr in given.values():
-        if defaults[attr.name or ""] is UNSET or defaults[attr.name or ""] != attr.value:
-            raise Unreadable("level", f"{apart}: nothing takes {attr.name} of {old.op}")
+    for left in given.values():
+        if defaults[left.name or ""] != left.value:
+            raise Unreadable("level", f"{apart}: nothing takes {left.name} of {old.op}")
     return tuple(moved)
 
 

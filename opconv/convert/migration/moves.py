@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from opconv.convert.casefile import CaseFile, Unreadable
 from opconv.convert.migration import framework, kernels, levels
 from opconv.convert.migration.arguments import arguments_of, assembled
-from opconv.convert.migration.differences import Note, described, differences, placed, retyped
+from opconv.convert.migration.differences import Note, described, differences, placed
 from opconv.convert.migration.outputs import Results, with_outputs
 from opconv.convert.migration.targets import TOOL_NAMES, Tool, in_conventions
 from opconv.convert.ttk.columns import Dialect
@@ -157,17 +157,7 @@ def _begun(bound: Bound, to: Tool, level: Level, means: Means) -> Move:
         mapping = means.mappings.get(signature.op, _UNMAPPED)
         case = assembled(case, signature, arguments_of(case, signature, mapping, notes))
     else:
-        if signature and (case := bind(pinned := case, signature)) is pinned:
-            raise Unreadable("inputs", f"the operands do not fit the definition of {signature.op}")
-        declared = kernels.settled(case, signature)
-        for place, pair in enumerate(zip(case.attrs, declared.attrs, strict=True)):
-            notes += retyped(f"attrs[{place}]", *pair)
-        for (path, before), after in zip(
-            placed("inputs", case.inputs), members(declared.inputs), strict=True
-        ):
-            if before != after:
-                notes.append(Note(f"{path}.data", "approximated", "the values are nested as the shape is"))
-        case = declared
+        case = kernels.bound_kernel(case, signature, notes)
     return Move(bound, level, case, case, signature, bound.found, notes)
 
 
@@ -191,47 +181,52 @@ def _pinned(case: Case, means: Means, notes: list[Note]) -> Case:
 
 
 def _finish(move: Move, to: Tool, dialect: Dialect | None, means: Means) -> None:
-    case, level, home = move.meant, move.level, move.bound.home
-    if move.signature and move.found and level != case.level:
-        old = move.signature
-        if level == "kernel":
-            mapping = means.mappings.get(old.op, _UNMAPPED)
-            move.found = levels.kernel_behind(old, move.found, mapping, means.catalog, home)
-        else:
-            move.found = levels.api_before(old.op, means.mappings, means.catalog, home)
-        assert move.found.signature
-        new = move.signature = move.found.signature.on(chip_of(home))
-        case = levels.as_other_level(case, old, new, move.notes)
-        if level == "api":
-            case = assembled(case, new, arguments_of(case, new, _UNMAPPED, move.notes))
-        else:
-            case = kernels.settled(bind(case, new), new)
-        move.notes.append(
-            Note("level", "approximated", f"the {old.level} {old.op} becomes the {level} {new.op}")
-        )
-        move.meant = case
+    level, is_same_level = move.level, move.level == move.bound.stated.level
+    if level != move.meant.level:
+        _change_level(move, means)
+    case = move.meant
     op = _spelt(move, to)
     if case.level == "kernel" and move.signature is None:
         message = f"without a definition (see --ops), the name {op}, lists and constant inputs are unchecked"
         move.notes.append(Note("op", "approximated", message))
-    elif case.level == move.bound.stated.level and case.op not in (
-        op,
-        *(_spelt(move, tool) for tool in TOOL_NAMES),
-    ):
+    elif is_same_level and all(case.op != _spelt(move, tool) for tool in TOOL_NAMES):
         move.notes.append(Note("op", "approximated", f"{case.op} becomes the operator's own spelling, {op}"))
     stated = _without_defaults(case, move.bound.stated, move.signature)
-    if level != move.bound.stated.level:
+    if not is_same_level:
         stated = replace(stated, reference=None, extras={})  # they were written for the other level
     move.written = in_conventions(replace(stated, op=op), to, move.signature, dialect != "kernel")
 
 
+def _change_level(move: Move, means: Means) -> None:
+    old, home = move.signature, move.bound.home
+    assert old and move.found
+    if move.level == "kernel":
+        mapping = means.mappings.get(old.op, _UNMAPPED)
+        move.found = levels.kernel_behind(old, move.found, mapping, means.catalog, home)
+    else:
+        move.found = levels.api_before(old.op, means.mappings, means.catalog, home)
+    assert move.found.signature
+    new = move.signature = move.found.signature.on(chip_of(home))
+    case = levels.as_other_level(move.meant, old, new, move.notes)
+    if new.level == "api":
+        move.meant = assembled(case, new, arguments_of(case, new, _UNMAPPED, move.notes))
+    else:
+        move.meant = kernels.bound_kernel(case, new, move.notes)
+    message = f"the {old.level} {old.op} becomes the {new.level} {new.op}"
+    move.notes.append(Note("level", "approximated", message))
+
+
 def _spelt(move: Move, to: Tool) -> str:
     op, signature = move.meant.op, move.signature
-    if move.meant.level != "kernel" or to != "ttk":
-        return signature.op if signature else kernels.class_name(op) if move.meant.level == "kernel" else op
-    return (
-        kernels.ttk_name(signature, move.found.folder) if signature and move.found else kernels.snake_case(op)
-    )
+    if move.meant.level == "kernel" and to == "ttk":
+        return (
+            kernels.ttk_name(signature, move.found.folder)
+            if signature and move.found
+            else kernels.snake_case(op)
+        )
+    if signature:
+        return signature.op
+    return kernels.class_name(op) if move.meant.level == "kernel" else op
 
 
 def _without_defaults(case: Case, stated: Case, signature: Signature | None) -> Case:

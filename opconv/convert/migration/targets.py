@@ -35,7 +35,7 @@ def in_conventions(case: Case, to: Tool, signature: Signature | None, keeps_dyna
         case,
         reference=case.reference if is_own or _carries(case.reference, case, to) else None,
         compare=case.compare if method == to else None,
-        source=Source(to, case.source and case.source.path),
+        source=Source(to, case.source.path if case.source else None),
         extras=case.extras if is_own else {},
     )
     if to == "ttk":
@@ -139,7 +139,7 @@ def _for_atk(case: Case, signature: Signature | None) -> Case:
         for place, parameter in enumerate(passed)
         if (words := _c_spelling(parameter, values.get(parameter.name)))
     }
-    source = Source("atk", case.source and case.source.path, spelling=spelling)
+    source = Source("atk", case.source.path if case.source else None, spelling=spelling)
     return replace(case, call=tuple(steps[parameter.name] for parameter in passed), source=source)
 
 
