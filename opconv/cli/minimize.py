@@ -37,8 +37,11 @@ def minimize(
     """
     from opconv.api.measuring import new_job
     from opconv.api.minimizing import minimized
+    from opconv.convert.writing import is_file_target
 
-    if to is None and output.suffix.lower() in (".csv", ".xlsx"):
+    if to:
+        is_file_target(output, to)  # refuses a wrong name before the work
+    elif output.suffix.lower() in (".csv", ".xlsx"):
         raise OpconvError(f"{output} is not a name for JSON Lines; pass --to ttk for a table")
     inputs = Inputs(format, encoding, header, jobs)
     sources = inputs.find(paths)

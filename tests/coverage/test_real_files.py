@@ -37,7 +37,9 @@ def test_each_operator_agrees_with_a_plain_count(checkouts, folder, name, headli
 def test_a_minimized_repository_covers_the_same_cells(checkouts, folder):
     def covered(path):
         found = measure_coverage(path)
-        cells = found.cells.query("cases > 0").join(found.operators, on="operator", rsuffix="_all")
+        cells = found.cells.query("cases > 0").join(
+            found.operators[["level", "op", "path", "chip"]], on="operator"
+        )
         return set(map(tuple, cells[["level", "op", "path", "chip", "aspect", "subject", "value"]].values))
 
     folder.run("minimize", checkouts / "ops-math", "-o", "smoke.jsonl")
