@@ -18,13 +18,7 @@ from opconv.execute.elements import cast, name_of
 from opconv.execute.functions import torch_function
 from opconv.execute.plugins import atk_task, loading
 from opconv.execute.plugins.arrays import as_array
-from opconv.execute.plugins.atk_names import (
-    BaseApi,
-    InputDataset,
-    each_tensor,
-    registry,
-    selected,
-)
+from opconv.execute.plugins.atk_names import BaseApi, InputDataset, each_tensor, registry, selected
 from opconv.execute.plugins.rewriting import rewritten
 from opconv.execute.reference import Reference
 from opconv.execute.task import Broken, Task

@@ -89,6 +89,8 @@ class Folder:
                 exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
             finally:
                 Placeholder.importing = False
+            if Placeholder.refusals:  # not kept, so that every case gets the same answer
+                raise Placeholder.refusals[0]
             self._modules[file] = module
         return self._modules[file]
 
