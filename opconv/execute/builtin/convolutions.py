@@ -1,6 +1,7 @@
 """Convolution."""
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from opconv.execute.builtin.common import F, is_float, torch
 from opconv.execute.builtin.record import Operator
 from opconv.execute.builtin.windows import Window, channels_first, order, window_of
-from opconv.execute.task import Contradiction, Skip
+from opconv.execute.task import Contradiction
 from opconv.model.case import Case
 
 
@@ -60,7 +61,7 @@ def _needs_float64(x: Any, filter: Any) -> bool:
     return bool(math.prod(largest) * math.prod(filter.shape[1:]) >= 2**24)
 
 
-def convolve(x: Any, filter: Any, bias: Any, scale: Any, groups: int, plan: _Plan) -> Any:
+def _convolve(x: Any, filter: Any, bias: Any, scale: Any, groups: int, plan: _Plan) -> Any:
     x, filter = x.transpose(plan.x), filter.transpose(plan.filter)
     dtype = np.result_type(x, np.float64 if _needs_float64(x, filter) else np.float32)
     batch, filters, channels, counts = len(x), len(filter), filter.shape[1], plan.window.counts(x.shape[2:])
@@ -74,11 +75,11 @@ def convolve(x: Any, filter: Any, bias: Any, scale: Any, groups: int, plan: _Pla
     return result.reshape(batch, filters, *counts).transpose(plan.y)
 
 
-def torch_convolve(x: Any, filter: Any, bias: Any, scale: Any, groups: int, plan: _Plan) -> Any:
+def _torch_convolve(x: Any, filter: Any, bias: Any, scale: Any, groups: int, plan: _Plan) -> Any:
     x, filter = x.permute(plan.x), filter.permute(plan.filter)
     dtype = torch.float64 if _needs_float64(x, filter) else torch.promote_types(x.dtype, torch.float32)
-    window, convolution = plan.window, F.conv2d if x.ndim == 4 else F.conv3d
-    y = convolution(
+    window, conv = plan.window, F.conv2d if x.ndim == 4 else F.conv3d
+    y = conv(
         window.pad_tensor(x.to(dtype), 0), filter.to(dtype), None, window.strides, 0, window.dilations, groups
     )
     y = y.movedim(1, -1)
@@ -86,8 +87,28 @@ def torch_convolve(x: Any, filter: Any, bias: Any, scale: Any, groups: int, plan
     return (y if bias is None else y + bias.flatten()).movedim(-1, 1).permute(plan.y)
 
 
-def _convolution(names: str, default_format: str) -> Operator:
-    def reference(
+def _conv2d(side: Any) -> Any:
+    def function(
+        x: Any,
+        filter: Any,
+        bias: Any = None,
+        *,
+        strides: Any,
+        pads: Any = (0,),
+        dilations: Any = (1,),
+        groups: int = 1,
+        data_format: str = "NCHW",
+        pad_mode: str = "SPECIFIC",
+        case: Case,
+    ) -> Any:
+        plan = _plan(x, filter, strides, pads, dilations, groups, data_format, pad_mode, case)
+        return side(x, filter, bias, None, groups, plan)
+
+    return function
+
+
+def _conv3d(side: Any) -> Any:
+    def function(
         x: Any,
         filter: Any,
         bias: Any = None,
@@ -97,24 +118,24 @@ def _convolution(names: str, default_format: str) -> Operator:
         pads: Any = (0,),
         dilations: Any = (1,),
         groups: int = 1,
-        data_format: str = default_format,
+        data_format: str = "NCDHW",
         pad_mode: str = "SPECIFIC",
         case: Case,
     ) -> Any:
-        if scale is not None and len(default_format) == 4:
-            raise Skip(f"the built-in {case.op} does not handle offset_w")
         plan = _plan(x, filter, strides, pads, dilations, groups, data_format, pad_mode, case)
-        return convolve(x, filter, bias, scale, groups, plan)
+        return side(x, filter, bias, scale, groups, plan)
 
-    def counterpart(x: Any, filter: Any, bias: Any, scale: Any, *attributes: Any) -> Any:
-        if scale is not None and len(default_format) == 4:
-            raise Skip(f"the built-in {attributes[-1].op} does not handle offset_w")
-        return torch_convolve(x, filter, bias, scale, attributes[3], _plan(x, filter, *attributes))
-
-    only = {"offset_x": [0], "pad_mode": ["SPECIFIC", "SAME", "VALID"]}
-    return Operator(
-        names, reference, counterpart, lists="strides pads dilations", ignores="enable_hf32", only=only
-    )
+    return function
 
 
-OPERATORS = [_convolution("conv2d conv2dv2", "NCHW"), _convolution("conv3dv2", "NCDHW")]
+convolution = partial(
+    Operator,
+    lists="strides pads dilations",
+    ignores="enable_hf32",
+    only={"offset_x": (0,), "pad_mode": ("SPECIFIC", "SAME", "VALID")},
+)
+
+OPERATORS = [
+    convolution("conv2d conv2dv2", _conv2d(_convolve), _conv2d(_torch_convolve)),
+    convolution("conv3dv2", _conv3d(_convolve), _conv3d(_torch_convolve)),
+]

@@ -67,7 +67,7 @@ def _bit_count(x: Any, *, case: Case) -> Any:
 
 def _torch_bit_count(x: Any, case: Any) -> Any:
     bits = torch.iinfo(getattr(torch, case.inputs[0].dtype)).bits
-    return sum((x >> bit) & 1 for bit in range(bits)).byte()
+    return torch.stack([(x >> bit) & 1 for bit in range(bits)]).sum(0, dtype=torch.uint8)
 
 
 OPERATORS: list[Operator] = [

@@ -185,7 +185,7 @@ OPERATORS: list[Operator] = [
         lambda x, gamma, beta, *, num_groups, eps=1e-4: _group_norm(
             x, gamma, beta, num_groups, eps, "variance"
         ),
-        lambda *values: _torch_group_norm(*values, "variance"),
+        lambda x, gamma, beta, groups, eps: _torch_group_norm(x, gamma, beta, groups, eps, "variance"),
         ignores="data_format is_training",
     ),
     floats(
@@ -201,7 +201,7 @@ OPERATORS: list[Operator] = [
         lambda x, gamma=None, beta=None, *, num_groups, eps=1e-5, activate_silu=True: _group_norm(
             x, gamma, beta, num_groups, eps, silu=activate_silu
         ),
-        lambda *values: _torch_group_norm(*values[:-1], silu=values[-1]),
+        lambda x, gamma, beta, groups, eps, silu: _torch_group_norm(x, gamma, beta, groups, eps, silu=silu),
         statistics=(1, 2),
     ),
     floats("instance_norm", _instance_norm, _torch_instance_norm),

@@ -142,7 +142,7 @@ OPERATORS: list[Operator] = [
         lambda grad, v, m, var, lr, m_kept, m_new, v_kept, v_new, epsilon: _adam_one(
             grad, v, m, var, lr, m_kept, m_new, v_kept, v_new, None, epsilon
         ),
-        lambda *values: _torch_adam_one(*values[:-1], None, values[-1]),
+        lambda *values: _torch_adam_one(*[*values[:-1], None, values[-1]]),
     ),
     real("adam_apply_one_with_decay", _adam_one, _torch_adam_one),
 ]

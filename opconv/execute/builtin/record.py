@@ -1,6 +1,7 @@
 """One built-in operator."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -113,7 +114,9 @@ class Operator:
 
         double = self._stepwise and device == "cpu"
         conversion = Conversion(self, case, self._match(case, inputs), library(device), double)
-        return conversion.outputs(self.counterpart(*conversion.arguments().values()))
+        # A tensor that is made from numbers alone belongs on the device too.
+        with nullcontext() if device == "cpu" else torch.device(device):
+            return conversion.outputs(self.counterpart(*conversion.arguments().values()))
 
     def counterpart(self, *values: Any) -> Any:
         """Calls the torch function."""
