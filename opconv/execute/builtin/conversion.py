@@ -21,7 +21,6 @@ from opconv.operators.readers.text import DTYPE_CODES
 if TYPE_CHECKING:
     from opconv.execute.builtin.record import Operator
 
-_MASKS = ("condition", "mask")  # these parameters keep their own dtype
 _BY_CODE = {code: name for name, code in DTYPE_CODES.items()}
 
 
@@ -68,7 +67,7 @@ class Conversion:
         self._operands = [
             name for name in record.parameters.inputs if name in given and name not in record.plain
         ]
-        typed = [_typed(given[name]) for name in self._operands if name not in _MASKS]
+        typed = [_typed(given[name]) for name in self._operands if name not in record.apart.split()]
         self._common = common_dtype(typed, tiered=case.level != "kernel")
         self._first = getattr(next(flattened(typed), None), "dtype", None)
         self._asked = self._dtype(given["dtype"].value) if "dtype" in given else None
@@ -105,20 +104,18 @@ class Conversion:
         if value is None:
             raise Skip(f"the built-in {self._case.op} does not handle an absent member of `{name}`")
         own = name_of((array := np.asarray(value)).dtype)
-        meets = name not in _MASKS and (record.elementwise or DTYPES[own].kind == "float")
-        target = self._asked or (meets and self._common) or own
         operand = convert(self._library.adopt(array), _working(own))
+        if name in record.apart.split():
+            return operand
+        meets = record.elementwise or DTYPES[own].kind == "float"
+        target = self._asked or (meets and self._common) or own
         if target != own and (self._asked or not record.widens):
             operand = convert(operand, target)
-        kind = DTYPES[target].kind
         if self._double:
-            target = "complex128" if kind == "complex" else "float64"
-        return convert(
-            operand,
-            "float32"
-            if record.floating and kind in ("bool", "int") and not self._double
-            else _working(target),
-        )
+            target = "complex128" if DTYPES[target].kind == "complex" else "float64"
+        elif record.floating and DTYPES[target].kind in ("bool", "int"):
+            target = "float32"
+        return convert(operand, _working(target))
 
     def _plain(self, name: str, array: Array) -> Any:
         flat = cast(array, _working(name_of(array.dtype))).ravel().tolist()

@@ -63,9 +63,8 @@ OPERATORS: list[Operator] = [
     _foreach("addcdiv_scalar", "addcdiv", "addc"),
     floats(
         "foreach_norm",
-        lambda x, scalar: [norm(one, tuple(range(one.ndim)), False, scalar) for one in x],
-        lambda x, order: [torch.linalg.vector_norm(one, order) for one in x],
+        lambda x, scalar: [norm(one, tuple(range(one.ndim)), False, scalar.item()) for one in x],
+        lambda x, order: [torch.linalg.vector_norm(one, order.item()) for one in x],
         gathers="x",
-        numbers="scalar",
     ),
 ]

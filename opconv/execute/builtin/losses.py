@@ -12,7 +12,7 @@ from opconv.execute.task import Skip
 
 _REDUCTIONS = ["none", "mean", "sum"]  # in the order of torch's codes
 loss = partial(floats, only={"reduction": _REDUCTIONS})
-classifying = partial(loss, floating=False)
+classifying = partial(loss, apart="target labels")
 
 
 def _reduced(losses: Any, reduction: str) -> Any:
@@ -75,13 +75,14 @@ def _kl_div_grad(
     grad: Any, input: Any, target: Any, *, reduction: str = "mean", log_target: bool = False
 ) -> Any:
     gradients = np.broadcast_arrays(-grad * (np.exp(target) if log_target else target), input)[0]
-    return gradients / len(input) if reduction == "batchmean" else _shared(gradients, reduction)
+    return gradients / {"mean": input.size, "batchmean": len(input)}.get(reduction, 1)
 
 
 def _torch_kl_div_grad(grad: Any, x: Any, target: Any, reduction: str, log_target: bool) -> Any:
+    count = {"mean": x.numel(), "batchmean": len(x)}.get(reduction, 1)
     grad, x, target = (one.contiguous() for one in torch.broadcast_tensors(grad, x, target))
     gradients = gradient(lambda x: F.kl_div(x, target, reduction="none", log_target=log_target), x, grad)
-    return gradients / {"mean": x.numel(), "batchmean": len(x)}.get(reduction, 1)
+    return gradients / count
 
 
 def _weights(x: Any, target: Any, weight: Any, ignore_index: int) -> tuple[Any, Any]:

@@ -46,7 +46,8 @@ class Operator:
     kinds: str = "bool int float"  # of the inputs that it handles
     lists: str = ""  # parameters that are passed as flat Python lists, whether tensors or attributes
     numbers: str = ""  # likewise, as one Python number
-    gathers: str = ""  # the input that is a list of tensors
+    gathers: str = ""  # inputs that are lists of tensors
+    apart: str = "condition mask"  # inputs that keep their own dtype
     ignores: str = ""  # attributes that change nothing, or that the declared outputs repeat
     statistics: Sequence[int] = ()  # outputs that cases declare flat as often as in their true shape
     only: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # the values that are handled

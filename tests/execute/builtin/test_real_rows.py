@@ -20,7 +20,7 @@ def test_the_int8_convolutions_pass_through_their_layouts(opconv, corpus):
 
 def test_the_known_wrong_output_shapes_fail(opconv, corpus, checkouts):
     with (corpus / "known-defects.tsv").open(encoding="utf-8") as table:
-        defects = [row for row in csv.reader(table, delimiter="\t") if row[2] == "output-shape"]
+        defects = [row for row in csv.reader(table, delimiter="\t") if row[2:3] == ["output-shape"]]
     names = [word for _, name, *_ in defects for word in ("--case", name)]
     found = results(opconv, *(checkouts / path for path, *_ in defects), *names, "--max-bytes", "4GB")
     assert len(found) == len(defects) > 0
