@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Any
-
-from msgspec import Struct
+from typing import Any, NamedTuple
 
 from opconv.model.case import (
     Attr,
@@ -25,7 +23,7 @@ from opconv.model.data import Constant, Data, File, Uniform, Values
 _FIXED = frozenset({Constant, Values, File, type(None)})
 
 
-class Fingerprint(Struct, frozen=True, gc=False):
+class Fingerprint(NamedTuple):
     """Duplicates agree in the three digests. Near duplicates agree in `call` and in any stated `outputs`."""
 
     call: bytes

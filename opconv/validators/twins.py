@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from opconv.model.fingerprint import draws_random_data, fingerprint
 from opconv.validators.ci_layout import is_run_by_name_and_place
@@ -70,7 +69,7 @@ def marks_of(checked: CheckedFile) -> list[Mark]:
         position, line, column = subject.place.position, subject.place.line, subject.place.column
         lacks_slots = is_table and case.level == "kernel" and len(case.inputs) != len(subject.case.inputs)
         rank = ranks[position in flawed or lacks_slots]
-        digests = astuple(fingerprint(case, setting_of(subject)))
+        digests = fingerprint(case, setting_of(subject))
         marks.append(Mark(checked.file.path, case.name, position, line, column, *digests, seed, rank))
     return marks
 
