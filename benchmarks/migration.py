@@ -1,6 +1,6 @@
 """Migrate real case files in memory, and check the results: counts, new lint errors, and the way back.
 
-Usage: python benchmarks/migration.py FROM TO PATH... [--dialect D] [--every N] [--plugins] [--counts-only]
+Usage: python benchmarks/migration.py FROM TO PATH... [--dialect D] [--ops PATH] [--every N] [--plugins]
 """
 
 import argparse
@@ -65,10 +65,10 @@ def unnamed_differences(file, middle, kept, losses, surroundings):
         )
 
 
-def measure(paths, old, new, dialect=None, every=1, plugins=False, counts_only=False):
-    surroundings = Surroundings.of(Settings(), Path(), plugins=plugins)
+def measure(paths, old, new, dialect=None, every=1, plugins=False, counts_only=False, ops=()):
+    surroundings = Surroundings.of(Settings(), Path(), ops, plugins)
     failing = [name for name, rule in all_rules().items() if rule.severity == "error"]
-    job = new_job(ReadOptions(), Settings(), Path.cwd(), select=failing)
+    job = new_job(ReadOptions(), Settings(), Path.cwd(), map(Path, ops), select=failing)
     counts, details = Counter(), Counter()
     for source in find_sources(paths, 2**29):
         whole = read_source(source, ReadOptions(format=old))
@@ -107,6 +107,7 @@ if __name__ == "__main__":
     parser.add_argument("paths", nargs="+")
     parser.add_argument("--dialect")
     parser.add_argument("--every", type=int, default=1, help="take every Nth case of each file")
+    parser.add_argument("--ops", action="append", default=[])
     parser.add_argument("--plugins", action="store_true")
     parser.add_argument("--counts-only", action="store_true")
     counts, details = measure(**vars(parser.parse_args()))

@@ -197,8 +197,8 @@ def _as_attr(argument: Argument, parameter: Parameter, op: str, notes: list[Note
         notes += retyped("attrs", attr, fitted)
         return fitted
     value, nearest = attr.value, None
-    if declared == "bool" and type(value) is int:
-        nearest = attr_of(name, bool(value))
+    if declared == "bool" and is_number(value):
+        nearest = attr_of(name, value != 0)
     elif declared and declared.startswith("list_") and type(value) in (int, float, bool):
         nearest = typed(attr_of(name, [value]), declared)
     if nearest:

@@ -16,7 +16,7 @@ _DTYPES_BY_CODE = {code: name for name, code in DTYPE_CODES.items()}
 
 def typed(attr: Attr, declared: str | None) -> Attr | None:
     """The same value under the declared type: 1.0 for 1, a dtype for its code. None if it has none."""
-    if declared is None or (declared in (attr.type, "any") and attr.type != "dtype"):
+    if declared is None or declared.replace("list_", "") not in (*_NUMBERS, "string", "dtype"):
         return attr
     if attr.value is UNSET or attr.value is None:
         return attr

@@ -152,7 +152,10 @@ def _begun(bound: Bound, to: Tool, level: Level, means: Means) -> Move:
         case = translate(case, means.overloads, notes)
         return Move(bound, level, case, case, None, None, notes)
     if signature is None and (case.level == "api" or level != case.level):
-        raise Unreadable("op", f"no readable declaration of {case.op} was found; give its folder with --ops")
+        hint = ", or keep the kernel with --dialect kernel" if case.level == "kernel" else ""
+        raise Unreadable(
+            "op", f"no readable declaration of {case.op} was found; give its folder with --ops{hint}"
+        )
     if signature and case.level == "api":
         mapping = means.mappings.get(signature.op, _UNMAPPED)
         case = assembled(case, signature, arguments_of(case, signature, mapping, notes))

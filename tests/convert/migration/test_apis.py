@@ -80,6 +80,16 @@ def test_a_drawn_attribute_gets_the_value_that_run_uses_and_the_output_follows(m
     assert any("pinned" in loss["message"] and loss["field"] == "attrs[0]" for loss in done.losses)
 
 
+def test_a_value_of_the_right_type_word_is_still_held_to_its_parameter(migrate):
+    parameters = f"{IN}self, int64_t dim, bool keepdim, {OUT}out"
+    done = migrate(
+        api("ArgMax", parameters, entry(), attr("dim", 0), attr("keepdim", ["-inf"], "bool")), "ttk"
+    )
+    assert (done.written[0]["attributes"], "attrs" in done.lost) == ({"dim": 0, "keepdim": True}, True)
+    done = migrate(api("ArgMax", parameters, entry(), attr("dim", 0.5), attr("keepdim", True, "bool")), "ttk")
+    assert "takes dim as int" in done.refusal
+
+
 def test_an_open_bound_is_not_planted(migrate):
     [row] = migrate(api("Log", f"{IN}self, {OUT}out", entry(range_values="(0, 1]")), "ttk").written
     assert row["input_data_ranges"][0] == (2**-14, 1)

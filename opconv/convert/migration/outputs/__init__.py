@@ -171,7 +171,7 @@ def _completed(case: Case, signature: Signature, outputs: list[Operand]) -> Case
         return assembled(case, signature, _arguments(case) | named)
     inputs = {operand.name: operand for operand in case.inputs}
     listed = (named.get(p.name) or inputs[p.name] for p in signature.outputs)
-    return replace(case, outputs=tuple(_bare(operand) for operand in listed))
+    return bind(replace(case, outputs=tuple(_bare(operand) for operand in listed)), signature)
 
 
 def _bare(operand: Operand) -> Operand:
