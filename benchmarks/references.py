@@ -22,7 +22,7 @@ from opconv.execute.body import Tester, run_case
 from opconv.execute.choosing import BuiltIn, choose_reference
 from opconv.execute.runner import Batch, Runner
 from opconv.execute.selection import Selection, Tasks
-from opconv.execute.task import Result, Skip, Task
+from opconv.execute.task import Broken, Result, Skip, Task
 from opconv.model.case import Case
 from opconv.operators.catalog import Catalog
 
@@ -47,7 +47,7 @@ class Comparison(Tester):
                 own = run_case(task, Table(), plugins=True)
                 if own.verdict != "skip" or "needs the package" not in own.reason:
                     return replace(own, method="own reference")
-        except (Skip, ImportError):
+        except (Skip, Broken, ImportError):
             pass
         # Without a reference of its own that runs here, a case is the table's against torch.
         bare = replace(task.case, reference=None)

@@ -1,5 +1,6 @@
 """The foreach operators: an element-wise record, applied to each member of its lists."""
 
+import math
 from typing import Any
 
 from opconv.execute.builtin import activations, arithmetic, elementary
@@ -45,6 +46,12 @@ def _foreach(name: str, function: str, form: str) -> Operator:
     )
 
 
+def _order(scalar: Any) -> float:
+    """The kernel knows the norms 1 and infinity, and takes any other for 2."""
+    value = scalar.item()
+    return math.inf if value == math.inf else 1 if 1 <= value < 2 else 2
+
+
 _UNARY = (
     "abs acos asin atan cos cosh erf erfc exp expm1 log log10 log1p log2"
     " neg reciprocal sigmoid sign sin sinh sqrt tan tanh"
@@ -63,8 +70,8 @@ OPERATORS: list[Operator] = [
     _foreach("addcdiv_scalar", "addcdiv", "addc"),
     floats(
         "foreach_norm",
-        lambda x, scalar: [norm(one, tuple(range(one.ndim)), False, scalar.item()) for one in x],
-        lambda x, order: [torch.linalg.vector_norm(one, order.item()) for one in x],
+        lambda x, scalar: [norm(one, tuple(range(one.ndim)), False, _order(scalar)) for one in x],
+        lambda x, order: [torch.linalg.vector_norm(one, _order(order)) for one in x],
         gathers="x",
     ),
 ]

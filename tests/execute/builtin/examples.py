@@ -213,7 +213,7 @@ EXAMPLES = {
     ],
     "chamfer_distance": [call(f(2, 3, 5), f(2, 3, 5))],
     "unique_consecutive": [call(i([1, 1, 2], [2, 1, 3]), return_idx=True, return_counts=True)],
-    "foreach_norm": [call([f(2, 3), f(4)], i(order)) for order in (1, 2)],
+    "foreach_norm": [call([f(2, 3), f(4)], i(order, dtype="float32")) for order in (1, 2, np.inf)],
     "aclnnCat": [call([f(2, 3), f(0), f(2, 1)], dim=1)],
     "aclnnStack": [call([f(2, 3), f(2, 3)], dim=-1)],
     "cast": [

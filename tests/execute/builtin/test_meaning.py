@@ -36,6 +36,7 @@ from tests.execute.builtin.calls import assert_close, both, case_of, f, i
         ("pad_v3", [i([1, 2]), i(0, 1, 0, 0), i(9)], {"paddings_contiguous": False}, [[9, 1, 2]]),
         ("mirror_pad", [i(1, 2, 3), i([2, 1])], {"mode": "SYMMETRIC"}, [2, 1, 1, 2, 3, 3]),
         ("foreach_sub_scalar_list", [[i(5, 6), i(7)], i(1, 2)], {}, [4, 5]),
+        ("foreach_norm", [[i(3, -4, dtype="float32")], i(7)], {}, 5),
         ("avg_pool", [np.arange(3.0).reshape(1, 1, 3, 1)], {"ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"}, [[[[0.5], [2]]]]),
     ],
 )  # fmt: skip
