@@ -10,7 +10,7 @@ from opconv.convert.casefile import CaseFile, Unreadable
 from opconv.convert.migration import framework, kernels, levels
 from opconv.convert.migration.arguments import arguments_of, assembled
 from opconv.convert.migration.differences import Note, described, differences, placed
-from opconv.convert.migration.outputs import Results, with_outputs
+from opconv.convert.migration.outputs import Call, Results, with_outputs
 from opconv.convert.migration.targets import TOOL_NAMES, Tool, in_conventions
 from opconv.convert.ttk.columns import Dialect
 from opconv.convert.ttk.reader import LEVELS
@@ -103,7 +103,7 @@ def migrate(
         for place, move in enumerate(results)
         if isinstance(move, Move) and _needs_outputs(move, to)
     }
-    calls = [(move.meant, move.bound.stated, move.signature) for move in waiting.values()]
+    calls = [Call(move.meant, move.bound.stated, move.signature, move.notes) for move in waiting.values()]
     outcomes = with_outputs(calls, means.mappings, partial(means.reference_outputs, file))
     for place, outcome in zip(waiting, outcomes, strict=True):
         if isinstance(outcome, Unreadable):

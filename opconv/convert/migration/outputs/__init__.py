@@ -1,12 +1,13 @@
 """The outputs of a call whose source does not state them: from the settings, a rule, or its reference."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
 from opconv.convert.migration.arguments import Arguments, assembled, needs_entry
+from opconv.convert.migration.differences import Note
 from opconv.convert.migration.outputs.families import like
 from opconv.convert.migration.outputs.table import RULES
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Shape, Tensor, members
@@ -20,14 +21,21 @@ from opconv.support.settings import ApiMapping, OutputMapping
 Results = Sequence[tuple[str, Shape] | None] | str
 
 
+class Call(NamedTuple):
+    bound: Case
+    stated: Case
+    signature: Signature | None
+    notes: list[Note]
+
+
 def with_outputs(
-    calls: Sequence[tuple[Case, Case, Signature | None]],
+    calls: Sequence[Call],
     mappings: Mapping[str, ApiMapping],
     reference_outputs: Callable[[Sequence[Case]], Sequence[Results]],
 ) -> list[Case | Unreadable]:
-    """Each case with its outputs, or its refusal. A call is a case as bound, as stated, and its signature."""
+    """Each case with its outputs, or its refusal."""
     outcomes: dict[int, Case | Unreadable] = {}
-    for place, (case, _, signature) in enumerate(calls):
+    for place, (case, _, signature, _) in enumerate(calls):
         try:
             if signature is None or not signature.outputs:
                 raise Unreadable(
@@ -43,10 +51,13 @@ def with_outputs(
         except Unreadable as refusal:
             outcomes[place] = refusal
     waiting = [place for place in range(len(calls)) if place not in outcomes]
-    results = reference_outputs([calls[place][1] for place in waiting]) if waiting else ()
+    results = reference_outputs([calls[place].stated for place in waiting]) if waiting else ()
     for place, result in zip(waiting, results, strict=True):
-        case, _, signature = calls[place]
+        case, _, signature, notes = calls[place]
         assert signature
+        if case.reference and case.reference.kind == "executor":
+            message = "they are those that the plugin returned, which may have changed the inputs first"
+            notes.append(Note("outputs", "approximated", message))
         found = None if isinstance(result, str) else _from_results(result, signature)
         why = result if isinstance(result, str) else "its reference does not return the declared outputs"
         outcomes[place] = _completed(case, signature, found) if found else _unknown(signature, why)
