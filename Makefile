@@ -4,15 +4,17 @@ BIN := $(VENV)/bin
 
 .PHONY: demo test check docs clean
 
-demo: $(VENV)/.installed
+demo: $(VENV)/.torch
 	$(BIN)/opconv to-canonical samples -o build/samples.jsonl
 	head -n 1 build/samples.jsonl
 	cd samples && $(abspath $(BIN))/opconv lint
 	$(BIN)/opconv dedup samples
+	$(BIN)/opconv run samples --plugins
+	$(BIN)/opconv coverage samples
 
 test: $(VENV)/.test
 	$(BIN)/python -m compileall -q opconv
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 check: $(VENV)/.check
 	$(BIN)/ruff check .
@@ -33,4 +35,9 @@ $(VENV)/.installed: pyproject.toml
 
 $(VENV)/.test $(VENV)/.check: $(VENV)/.%: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+# The release that the tests use.
+$(VENV)/.torch: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet torch==2.13.0
 	touch $@

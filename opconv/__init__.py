@@ -1,10 +1,22 @@
 """Test cases for Ascend operators, in one model. Only the names in `__all__` are public."""
 
 from opconv.api import lint, read, run, transform, write
+from opconv.api.covering import measure_coverage
 from opconv.execute.backend import Backend
 from opconv.model.case import Case
 from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError
 
-__all__ = ["Backend", "Case", "Finding", "OpconvError", "lint", "read", "run", "transform", "write"]
+__all__ = [
+    "Backend",
+    "Case",
+    "Finding",
+    "OpconvError",
+    "lint",
+    "measure_coverage",
+    "read",
+    "run",
+    "transform",
+    "write",
+]
 __version__ = "0.1.0"

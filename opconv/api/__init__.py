@@ -63,29 +63,29 @@ def write(
     to: Literal["atk", "msopst", "ttk", "canonical"] = "canonical",
 ) -> list[Loss]:
     """Write cases to one file, and return what it cannot state. A refused case raises, writing nothing."""
-    from opconv.convert.losses import Losses
-    from opconv.convert.writing import SUFFIXES, one_file, render
+    from opconv.api.migrating import as_one_file
     from opconv.model.codec import encode_cases
     from opconv.support.files import atomic_write
 
-    losses = Losses()
+    losses: list[Loss] = []
     if to == "canonical":
         if Path(path).suffix.lower() in (".csv", ".xlsx"):
             raise OpconvError(f"{path} is not a name for JSON Lines; pass to='ttk' for a table")
         data = encode_cases(cases)
-    elif to in SUFFIXES:
-        texts = one_file(Path(path), render(list(cases), to, losses))
-        for loss in losses.items:
+    elif to in ("atk", "msopst", "ttk"):
+        text, noted = as_one_file(list(cases), to)
+        losses = noted.items
+        for loss in losses:
             if loss.kind == "refused":
                 raise OpconvError(f"cannot write {loss.case}: {loss.message}")
-        if not texts:
+        if not text:
             raise OpconvError("there is no case to write")
-        data = texts[Path(path)].encode()
+        data = text.encode()
     else:
         raise OpconvError(f"unknown format {to!r}; choose atk, msopst, ttk or canonical")
     with atomic_write(Path(path)) as stream:
         stream.write(data)
-    return losses.items
+    return losses
 
 
 def lint(

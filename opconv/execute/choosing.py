@@ -69,6 +69,10 @@ def choose_reference(task: Task, with_plugins: bool) -> Reference:
     )
     if operator and not reason:
         return BuiltIn(operator)
+    if not task.origin.home.is_relative_to(task.origin.project):
+        raise Skip(
+            "the case came from outside the project, where no golden is looked for; run from its repository"
+        )
     raise Skip(
         "its reference is a plugin; pass --plugins"
         if not with_plugins and plugins.has_reference(task)
