@@ -78,7 +78,8 @@ def main() -> None:
     shown = set()
     for result in results:
         kind = "API" if result.op.startswith(("aclnn", "torch.")) else "kernel"
-        verdicts[kind, result.method or "nothing"][result.op][result.verdict] += 1
+        if result.method or result.verdict != "skip":
+            verdicts[kind, result.method or "nothing"][result.op][result.verdict] += 1
         if (
             result.verdict in ("fail", "error")
             and (key := (result.op, result.verdict, result.reason[:25])) not in shown
