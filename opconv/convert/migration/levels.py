@@ -10,9 +10,11 @@ from opconv.convert.migration.arguments import needs_entry
 from opconv.convert.migration.attributes import typed
 from opconv.convert.migration.differences import Note, retyped
 from opconv.convert.migration.kernels import class_name, each_member
+from opconv.convert.migration.outputs import by_rule
 from opconv.model.case import Absent, Attr, Case, Member, Tensor, members, operator_key
 from opconv.model.formats import PLAIN_FORMATS
 from opconv.operators.catalog import Catalog
+from opconv.operators.shapes import Impossible, Outputs, infer_outputs
 from opconv.operators.signature import Found, Parameter, Signature
 from opconv.support.settings import ApiMapping
 
@@ -53,6 +55,24 @@ def as_other_level(case: Case, old: Signature, new: Signature, notes: list[Note]
     moved = replace(moved, attrs=_attrs(case.attrs, old, new, apart, notes))
     _check_declared(moved, new)
     return moved
+
+
+def check_outputs(case: Case, signature: Signature) -> None:
+    """One name may stand for two operations: aclnnEqual gives one answer, and Equal one for each element."""
+    if signature.level == "kernel":
+        inferred = infer_outputs(case)
+        if isinstance(inferred, Impossible) and not case.expect:
+            raise Unreadable("level", f"{case.op} cannot take these shapes and attributes")
+        due = list(inferred.shapes) if isinstance(inferred, Outputs) else []
+    else:
+        due = [getattr(output, "shape", None) for output in by_rule(case, signature) or ()]
+    for output, shape in zip(case.outputs or (), due, strict=False):
+        if not isinstance(output, Tensor) or not isinstance(shape, tuple) or case.expect:
+            continue
+        if output.shape != shape and not {*output.shape, *shape} <= {1}:
+            raise Unreadable(
+                "level", f"{case.op} gives other shapes than its namesake, so it is another operation"
+            )
 
 
 def _key(name: str | None) -> str:

@@ -215,6 +215,7 @@ def _change_level(move: Move, means: Means) -> None:
         move.meant = assembled(case, new, arguments_of(case, new, _UNMAPPED, move.notes))
     else:
         move.meant = kernels.bound_kernel(case, new, move.notes)
+    levels.check_outputs(move.meant, new)
     message = f"the {old.level} {old.op} becomes the {new.level} {new.op}"
     move.notes.append(Note("level", "approximated", message))
 

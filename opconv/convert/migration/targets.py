@@ -12,6 +12,7 @@ from opconv.convert.migration.attributes import with_dtype_code
 from opconv.convert.migration.kernels import constants_as_attrs, declared_attrs, each_member, flattened
 from opconv.convert.msopst.writer import objection
 from opconv.model.case import Absent, Attr, Case, Member, Reference, Scalar, Source, Tensor, members
+from opconv.operators.shapes import Impossible, infer_outputs
 from opconv.operators.signature import Parameter, Signature
 
 Tool = Literal["atk", "msopst", "ttk"]
@@ -118,6 +119,11 @@ def _for_msopst(case: Case, signature: Signature | None) -> Case:
 
 
 def _for_atk(case: Case, signature: Signature | None) -> Case:
+    # A TTK row may test an API's own checks without saying so, where ATK would report a failure.
+    if not case.expect and isinstance(infer_outputs(case), Impossible):
+        raise Unreadable(
+            "inputs", f"the arguments of {case.op} cannot go together, and no failure is expected"
+        )
     attrs = case.attrs if case.level != "kernel" else declared_attrs(case.attrs, signature)
     for attr in attrs:
         if attr.type.startswith(("list_list", "dict", "complex")) or attr.value == []:

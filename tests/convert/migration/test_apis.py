@@ -180,6 +180,13 @@ def test_a_kernel_that_does_not_match_its_api_is_refused(migrate, text, reason):
     assert (reason in done.refusal, done.paths) == (True, [])
 
 
+def test_an_api_is_not_taken_for_a_namesake_that_computes_something_else(migrate):
+    files = api("Equal", f"{IN}self, {IN}other, {OUT}out", entry(name=""), entry(name=""))
+    sides = tensor("Input", "x1"), tensor("Input", "x2"), tensor("Output", "y", "BOOL BOOL")
+    files["math/op/op_host/equal_def.cpp"] = definition(*sides, op="Equal")
+    assert "another operation" in migrate(files, "msopst").refusal
+
+
 def test_the_settings_name_a_kernel_of_another_name(migrate):
     files = {"math/op/op_host/minimum_def.cpp": definition(op="Least")}
     files["opconv.toml"] = '[convert.aclnnMinimum]\nkernel = "Least"'
