@@ -10,7 +10,7 @@ from msgspec import structs
 from opconv.execute.elements import WIDER, widen
 from opconv.execute.storage import groups_of, pack, unpack
 from opconv.layouts.strided import Array
-from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, call_order
+from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, call_order, members
 from opconv.model.data import NON_FINITE
 
 
@@ -39,14 +39,13 @@ class Call:
 
     def widen(self) -> "Call":
         """The call with floats one step wider, in the case's dtypes too. Itself, if no input is narrow."""
-        if all(array.dtype.kind in "iub" or array.dtype.char in "dD" for array in arrays_in(self.inputs)):
-            return self
         case = self.case
-        inputs = each_array(lambda array, _: widen(array), self.inputs, case.inputs)
-        same = all(
-            one is other for one, other in zip(arrays_in(self.inputs), arrays_in(self.stored), strict=True)
-        )
-        stored = inputs if same else each_array(lambda array, _: widen(array), self.stored, case.inputs)
+        given = [member for member in members(case.inputs) if type(member) is Tensor]
+        if not any(tensor.dtype in WIDER for tensor in given):
+            return self
+        inputs = stored = each_array(lambda array, _: widen(array), self.inputs, case.inputs)
+        if any(tensor.storage for tensor in given):
+            stored = each_array(lambda array, _: widen(array), self.stored, case.inputs)
         return Call(each_tensor(_wider, case), inputs, stored, widened=True)
 
 

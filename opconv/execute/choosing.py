@@ -17,9 +17,12 @@ class BuiltIn(Reference):
     def __init__(self, operator: builtin.Operator) -> None:
         self._operator, self.widens = operator, operator.widens
 
-    def compute(self, call: Call) -> list[Array | None]:
-        if reason := self._operator.why_not(call.case):
+    def prepare(self, call: Call) -> Call:
+        if reason := self._operator.why_not(call.case):  # drawing may have made a tensor opaque
             raise Skip(reason)
+        return call
+
+    def compute(self, call: Call) -> list[Array | None]:
         return self._operator.expected(call.case, call.inputs)
 
 

@@ -35,7 +35,8 @@ def prepared(
     """The inputs: those `recorded` by a device run, or else drawn and then shaped by the plugins."""
     call = draw(task.case, task.origin, seed)
     if recorded is not None:
-        return call.with_stored(recorded)
+        call = call.with_stored(recorded)
+        return reference.prepare(call) if isinstance(reference, BuiltIn) else call
     if with_plugins:
         seed_globals(case_seed(call.case, seed, "input plugin"))
         if shape_inputs := plugins.input_function(task):

@@ -72,6 +72,10 @@ def _is_operator(found: Any, namespace: str, leaf: str) -> bool:
     return hasattr(packet, "overloads") and any("Tensor" in str(schema) for schema in _schemas(packet))
 
 
+def may_widen(name: str) -> bool:
+    return not any(word in name for word in _DEPEND_ON_DTYPE)
+
+
 def function_name(case: Case) -> str:
     reference = case.reference
     if reference is None or reference.target is None:
@@ -132,7 +136,7 @@ class FunctionReference(Reference):
     def __init__(self, case: Case) -> None:
         self.name = function_name(case)
         torch_function(self.name)
-        self.widens = not any(word in self.name for word in _DEPEND_ON_DTYPE)
+        self.widens = may_widen(self.name)
 
     def compute(self, call: Call) -> list[Array | None]:
         return call_function(self.name, call.case, call.inputs)

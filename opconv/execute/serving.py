@@ -1,5 +1,6 @@
 """The inside of a worker process: batches come in on one pipe, and answers go out on another."""
 
+import gc
 import os
 import pickle
 import signal
@@ -41,6 +42,7 @@ def serve() -> None:
     for stream in range(3):  # what a plugin prints must not reach the report
         os.dup2(nowhere, stream)
     warnings.simplefilter("ignore")
+    gc.set_threshold(100_000, 50, 100)  # or a sixth of importing torch is spent on collecting
     sys.dont_write_bytecode = True
     scratch = Path.cwd()
     while orders.peek(1):

@@ -6,13 +6,15 @@ from typing import Any
 
 from opconv.execute import builtin
 from opconv.execute.backend import Backend
-from opconv.execute.call import each_array
-from opconv.execute.elements import cast
+from opconv.execute.call import arrays_in, each_array
+from opconv.execute.elements import cast, name_of, widen
 from opconv.execute.storage import groups_of, pack, unpack
 from opconv.execute.task import Skip, names_function
 from opconv.layouts.strided import Array
 from opconv.model.case import Case, Tensor, members
 from opconv.support.errors import OpconvError
+
+_HALVES = ("float16", "bfloat16")
 
 
 class Torch(Backend):
@@ -63,9 +65,23 @@ class Torch(Backend):
 
     def _logical_outputs(self, case: Case, inputs: list[Any]) -> list[Array | None]:
         if names_function(case):
-            from opconv.execute.functions import call_function
+            from opconv.execute.functions import call_function, may_widen
 
-            return call_function(_function(case), case, inputs, self.device)
+            name = _function(case)
+            outputs = call_function(name, case, inputs, self.device)
+            halves = any(name_of(array.dtype) in _HALVES for array in arrays_in(inputs))
+            if not (self.on_cpu and halves and may_widen(name)):
+                return outputs
+            # A kernel computes half types in float32 and rounds once; torch on the CPU may round each step.
+            singles = each_array(
+                lambda x, _: widen(x) if name_of(x.dtype) in _HALVES else x, inputs, case.inputs
+            )
+            return [
+                cast(fine, name_of(own.dtype))
+                if own is not None and fine is not None and name_of(own.dtype) in _HALVES
+                else own
+                for own, fine in zip(outputs, call_function(name, case, singles), strict=True)
+            ]
         operator = builtin.find(case)
         assert operator is not None
         return list(operator.on_torch(case, inputs, self.device))

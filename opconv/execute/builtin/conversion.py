@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -41,6 +42,7 @@ NUMPY = Library(
 )
 
 
+@cache
 def _working(name: str) -> str:
     """The dtype that holds `name`'s values while they are computed with."""
     if DTYPES[name].kind == "float" and DTYPES[name].bits < 32:
@@ -74,13 +76,7 @@ class Conversion:
 
     def _dtype(self, value: Any) -> str:
         """An API's `dtype` parameter: the input is cast to it, and the result has it."""
-        name = (
-            dtype_name(value)
-            if isinstance(value, str)
-            else _BY_CODE.get(value)
-            if type(value) is int
-            else None
-        )
+        name = _BY_CODE.get(value) if type(value) is int else dtype_name(str(value))
         if name is None or name not in DTYPES or DTYPES[name].kind not in self._record.kinds:
             raise Skip(f"the built-in {self._case.op} does not handle dtype={value!r}")
         return name
@@ -119,9 +115,8 @@ class Conversion:
 
     def _plain(self, name: str, array: Array) -> Any:
         flat = cast(array, _working(name_of(array.dtype))).ravel().tolist()
-        flat = [
-            int(one) if abs(one) < 2**53 and one == int(one) else one for one in flat
-        ]  # real cases have float axes
+        # Real cases have float axes.
+        flat = [int(one) if abs(one) < 2**53 and one == int(one) else one for one in flat]
         if name not in self._record.numbers.split():
             return flat
         if len(flat) != 1:

@@ -1,6 +1,6 @@
 """Tensors on their way to a record's torch function, and back."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -14,13 +14,15 @@ from opconv.model.dtypes import dtype_name
 _UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
 
 
+@cache
 def library(device: str) -> Library:
     return Library(partial(to_torch, device=device), _convert, _dtype_of, _deliver)
 
 
 def _convert(value: torch.Tensor, name: str) -> torch.Tensor:
     """`value` in a dtype, or in int64 if that is one without operations."""
-    converted = value.to(torch_dtype(name))
+    dtype = torch_dtype(name)
+    converted = value if value.dtype == dtype else value.to(dtype)
     if converted.dtype not in _UNSIGNED:
         return converted
     signed = converted.to(torch.int64)

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from opconv.execute.call import attr_value
@@ -43,6 +44,7 @@ class Parameters:
         return name if name in self.stated else self._by_key.get(key_of(name or ""))
 
 
+@lru_cache(1024)
 def key_of(name: str) -> str:
     key = operator_key(name.removesuffix("_in__").removesuffix("Optional"))
     return _SYNONYMS.get(key, key)

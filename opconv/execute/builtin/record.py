@@ -51,6 +51,7 @@ class Operator:
     ignores: str = ""  # attributes that change nothing, or that the declared outputs repeat
     statistics: Sequence[int] = ()  # outputs that cases declare flat as often as in their true shape
     only: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # the values that are handled
+    _last_asked: list[Any] = field(default_factory=lambda: [None, None], init=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -76,11 +77,14 @@ class Operator:
 
     def why_not(self, case: Case) -> str | None:
         """Why this record cannot compute the case. Values that it cannot handle raise `Skip` later."""
-        try:
-            reason = next(self._objections(case), None)
-        except Skip as skip:
-            reason = str(skip)
-        return reason and f"the built-in {case.op} {reason}"
+        if self._last_asked[0] is not case:  # the reference and the backend both ask
+            try:
+                reason = next(self._objections(case), None)
+            except Skip as skip:
+                reason = str(skip)
+            self._last_asked[:] = case, reason and f"the built-in {case.op} {reason}"
+        answer: str | None = self._last_asked[1]
+        return answer
 
     def _objections(self, case: Case) -> Iterator[str]:
         for _, tensor in tensors(case):
