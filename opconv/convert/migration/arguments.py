@@ -51,6 +51,21 @@ def arguments_of(case: Case, signature: Signature, mapping: ApiMapping, notes: l
     return arguments
 
 
+def check_directions(bound: Case, signature: Signature, notes: list[Note]) -> None:
+    """A case that states its outputs must agree with the signature on which tensors those are."""
+    declared = {parameter.name for parameter in signature.outputs}
+    stated = {operand.name for operand in bound.outputs or ()}
+    known = {parameter.name for parameter in signature.tensors}
+    for operand in (*bound.inputs, *bound.outputs) if bound.outputs is not None else ():
+        if operand.name in known and (operand.name in declared) != (operand.name in stated):
+            role = "an output" if operand.name in declared else "only an input"
+            message = f"{operand.name} is {role} of {signature.op}, and the case says otherwise"
+            if isinstance(operand, Absent) or operand.name in {p.name for p in signature.inputs} & declared:
+                notes.append(Note("outputs", "approximated", message))
+            else:
+                raise Unreadable("outputs", message)
+
+
 def assembled(case: Case, signature: Signature, arguments: Arguments) -> Case:
     """The case with these arguments. It has outputs if they are all among them."""
     inputs: Any = [arguments[parameter.name] for parameter in signature.inputs]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from opconv.convert.casefile import CaseFile, Unreadable
 from opconv.convert.migration import framework, kernels, levels
-from opconv.convert.migration.arguments import arguments_of, assembled
+from opconv.convert.migration.arguments import arguments_of, assembled, check_directions
 from opconv.convert.migration.differences import Note, described, differences, placed
 from opconv.convert.migration.outputs import Call, Results, with_outputs
 from opconv.convert.migration.targets import TOOL_NAMES, Tool, in_conventions
@@ -158,6 +158,7 @@ def _begun(bound: Bound, to: Tool, level: Level, means: Means) -> Move:
         )
     if signature and case.level == "api":
         mapping = means.mappings.get(signature.op, _UNMAPPED)
+        check_directions(bound.case, signature, notes)
         case = assembled(case, signature, arguments_of(case, signature, mapping, notes))
     else:
         case = kernels.bound_kernel(case, signature, notes)

@@ -212,6 +212,12 @@ def test_anything_else_is_no_e2e_row(migrate, keys):
     assert done.summary == {"read": 1, "written": 0, "refused": 1}
 
 
+def test_a_row_that_contradicts_the_signature_on_its_outputs_is_refused(migrate):
+    row = {"testcase_name": "a", "api_name": "aclnnMinimum", "tensor_view_shapes": "((2,), (2,), (2,))"}
+    rows = table(row | {"tensor_dtypes": "('fp16',)", "output_tensor_indexes": "(1,)"})
+    assert "says otherwise" in migrate(MINIMUM | {"math/op/rows.csv": rows}, "atk", "--from", "ttk").refusal
+
+
 def test_atk_ids_are_unique(migrate):
     row = {
         "api_name": "aclnnMinimum",
