@@ -6,20 +6,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from opconv.api.migrating import write_cases
+from opconv.api.migrating import Surroundings
+from opconv.api.saving import converted
 from opconv.convert.casefile import CaseFile, ReadOptions
-from opconv.convert.losses import Losses
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
-from opconv.convert.writing import Target, is_file_target, mirrored
+from opconv.convert.writing import Conversion, Target, is_file_target, mirrored
 from opconv.coverage.fill.gaps import Filler, Filling, kernels_of
 from opconv.coverage.fill.placing import Placer
+from opconv.coverage.fill.targets import Unsafe
+from opconv.coverage.hits import check_chip
 from opconv.model.case import Case
 from opconv.model.codec import encode_cases
 from opconv.model.findings import Finding
 from opconv.operators.binder import Binder
-from opconv.support.errors import OpconvError
-from opconv.support.words import shown
 from opconv.validators.engine import Job, Mapper, Targets, check, tools
 
 
@@ -28,7 +28,7 @@ def filled(
     paths: Sequence[str],
     sources: Sequence[CaseSource],
     chip: str | None,
-    to: str | None,
+    to: Target | None,
     mapper: Mapper = map,
 ) -> tuple[Filling, list[Finding]]:
     """New cases for the kernels in `paths` and those of the cases in `sources`, and what reading found."""
@@ -41,29 +41,47 @@ def filled(
     ]
     folders = [folder for path in paths if Path(path).is_dir() for folder in catalog.operator_folders(path)]
     kernels = kernels_of(known, (found for folder in folders for found in catalog.definitions(folder)))
-    filler = Filler(catalog, Placer(known, to), partial(_findings, job), chip)
+    read_back = partial(_read_back, job, _surroundings(job), to) if to else None
+    filler = Filler(catalog, Placer(known, to), partial(_findings, job), read_back, chip)
     for kernel in kernels:
         filler.fill(kernel)
-    declared = filler.filling.chips
-    if chip and declared and declared.isdisjoint((chip, None)):
-        others = ", ".join(sorted(filter(None, declared)))
-        raise OpconvError(f"no operator here declares the chip {shown(chip)}, only {others}")
+    check_chip(chip, filler.filling.chips)
     return filler.filling, [finding for file in files for finding in file.findings]
 
 
-def write_filled(
-    cases: Sequence[Case], output: Path, to: Target, ops: Sequence[Path], protected: Sequence[Path]
-) -> Losses:
+def in_own_files(job: Job, cases: Sequence[Case], output: Path, to: Target) -> Conversion:
     """In a folder, each case goes to the unused file that was chosen for it, not to a customary one."""
+    surroundings = _surroundings(job)
+    if is_file_target(output, to):
+        return converted(cases, output, to, surroundings)
     files: dict[Path, list[Case]] = {}
     for case in cases:
-        home = (case.source and case.source.path) or ""
-        (path,) = (output,) if is_file_target(output, to) else mirrored(output, home, to, [""])
+        (path,) = mirrored(output, _home(case), to, [""])
         files.setdefault(path, []).append(case)
-    losses = Losses()
+    whole = converted([], output, to, surroundings)
     for path, group in files.items():
-        losses.absorb(write_cases(group, path, to, ops=ops, protected=protected))
-    return losses
+        whole.absorb(converted(group, path, to, surroundings))
+    return whole
+
+
+def _surroundings(job: Job) -> Surroundings:
+    return Surroundings(job.settings, job.ops, plugins=False, run=job.run)
+
+
+def _home(case: Case) -> str:
+    assert case.source and case.source.path  # the placer gives every new case its file
+    return case.source.path
+
+
+def _read_back(job: Job, surroundings: Surroundings, to: Target, case: Case) -> Case:
+    conversion = converted([case], Path(_home(case)), to, surroundings)
+    for text in conversion.texts.values():
+        content = text.encode()
+        source = CaseSource(_home(case), size=len(content), content=content)
+        if (file := read_source(source, ReadOptions(to, limits=job.options.limits))) and file.cases:
+            return file.cases[0]
+    refusals = (loss.message for loss in conversion.losses.items if loss.kind == "refused")
+    raise Unsafe(next(refusals, f"it cannot be written for {to}"))
 
 
 def _kernel_cases(options: ReadOptions, source: CaseSource) -> CaseFile | None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,11 +10,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from opconv.api.tallying import Job, Lookup, Mapper, catalog_of, parts_of, tallies_of
 from opconv.convert.casefile import ReadOptions
 from opconv.convert.search import CaseSource
+from opconv.coverage.hits import check_chip
 from opconv.coverage.tally import Detail
 from opconv.coverage.verdicts import read_verdicts
 from opconv.support.errors import OpconvError
 from opconv.support.settings import Settings
-from opconv.support.words import shown
 
 if TYPE_CHECKING:
     from opconv.coverage.measure import Measure
@@ -58,10 +59,7 @@ def measured(job: Job, request: Request, mapper: Mapper = map) -> "Measure":
 
     tallies += coming
     found = measure(tallies, shown_name)
-    declared = {chip for tally in tallies for chip in tally.chips}
-    if job.chip and declared and declared.isdisjoint((job.chip, None)):
-        known = ", ".join(sorted(filter(None, declared)))
-        raise OpconvError(f"no operator here declares the chip {shown(job.chip)}, only {known}")
+    check_chip(job.chip, (chip for tally in tallies for chip in tally.chips))
     if request.results and not found.with_verdict:
         raise OpconvError("the results are for none of these cases; measure from the folder of that run")
     if request.change is None:
@@ -72,4 +70,4 @@ def measured(job: Job, request: Request, mapper: Mapper = map) -> "Measure":
     before = measured_before(
         job, request.change, request.paths, list(zip(parts, tallies, strict=True)), mapper
     )
-    return found.with_changes(changes_between(before, found))
+    return replace(found, changes=changes_between(before, found))

@@ -75,14 +75,20 @@ def coverage(
         emit(report.render(measure))
 
     known = f", {measure.with_verdict:,} of them with a result" if runs else ""
-    found = f"read {counted(measure.cases, 'case')}{known}"
-    say(found if measure.cases or measure.findings else f"no case was found in {', '.join(paths)}")
+    said = [f"read {counted(measure.cases, 'case')}{known}"]
+    if measure.findings:
+        said.append(f"{counted(len(measure.findings), 'error')} left something unread")
+    elif not measure.cases:
+        said = [f"no case was found in {', '.join(paths)}"]
+    if measure.unreadable:
+        said.append(f"the figures leave out {counted(len(measure.unreadable), 'unreadable definition')}")
+    say("; ".join(said))
     share = figure(measure.kernels).percent
     is_under = fail_under is not None and (share is None or share < fail_under)
     if is_under:
         what = "no combination is declared here, which" if share is None else f"{share:.1f}%"
         say(f"{what} falls short of --fail-under {fail_under:g}")
-    # An unread case can only lower the figure, and an old one must not keep a gate shut for good.
+    # An old unread case must not keep a gate shut for good.
     has_unread = bool(measure.findings) and fail_under is None and since is None
     found_nothing = measure.operators.empty and not measure.cases
     raise typer.Exit(1 if is_under or has_unread or found_nothing else 0)

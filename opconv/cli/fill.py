@@ -2,15 +2,14 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from opconv.cli.console import results, say, say_findings
 from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Paths, protect
-from opconv.cli.losses import say_losses
+from opconv.cli.saving import Destination, To, check_destination, save_converted
 from opconv.model.codec import encode_cases
-from opconv.support.errors import OpconvError
 from opconv.support.words import counted
 
 if TYPE_CHECKING:
@@ -19,13 +18,8 @@ if TYPE_CHECKING:
 
 def fill(
     paths: Paths,
-    output: Annotated[
-        Path,
-        typer.Option("--output", "-o", help="A file, or with --to also a folder that mirrors the sources."),
-    ],
-    to: Annotated[
-        Literal["atk", "msopst", "ttk"] | None, typer.Option(help="The format to write. Default: canonical.")
-    ] = None,
+    output: Destination,
+    to: To = None,
     chip: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only this chip, such as ascend950. Default: all.")
     ] = None,
@@ -44,14 +38,10 @@ def fill(
       opconv fill math/add --chip ascend950 -o new.jsonl
       opconv fill math/add --chip ascend950 --to ttk -o .
     """
-    from opconv.api.filling import filled, write_filled
-    from opconv.convert.writing import is_file_target
+    from opconv.api.filling import filled, in_own_files
     from opconv.validators.engine import new_job
 
-    if to:
-        is_file_target(output, to)  # a wrong name fails before the work, not after it
-    elif output.suffix.lower() in (".csv", ".xlsx"):
-        raise OpconvError(f"{output} is not a name for JSON Lines; pass --to ttk for a table")
+    check_destination(output, to)
     inputs = Inputs(format, encoding, header, jobs)
     sources = inputs.find(paths)
     protect(sources, output)
@@ -67,10 +57,7 @@ def fill(
         with results(output) as emit:
             emit(encode_cases(filling.cases))
     elif filling.cases:
-        protected = [Path(source.path) for source in sources if source.content is None]
-        losses = write_filled(filling.cases, output, to, job.ops, protected)
-        say_losses(losses)
-        written = losses.written
+        written = save_converted(in_own_files(job, filling.cases, output, to))
     missing = filling.declared - filling.covered
     say(
         f"{missing:,} of {counted(filling.declared, 'combination')} had no case; "

@@ -1,27 +1,18 @@
 """`opconv minimize`."""
 
-from pathlib import Path
-from typing import Annotated, Literal
-
 import typer
 
 from opconv.cli.console import results, say, say_findings
 from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Paths, protect
-from opconv.cli.losses import say_losses
+from opconv.cli.saving import Destination, To, check_destination, save_converted
 from opconv.model.codec import encode_cases
-from opconv.support.errors import OpconvError
 from opconv.support.words import counted
 
 
 def minimize(
     paths: Paths,
-    output: Annotated[
-        Path,
-        typer.Option("--output", "-o", help="A file, or with --to also a folder that mirrors the sources."),
-    ],
-    to: Annotated[
-        Literal["atk", "msopst", "ttk"] | None, typer.Option(help="The format to write. Default: canonical.")
-    ] = None,
+    output: Destination,
+    to: To = None,
     ops: Ops = None,
     format: From = None,
     encoding: Encoding = None,
@@ -33,16 +24,14 @@ def minimize(
     \b
     Examples:
       opconv minimize math/add -o smoke.jsonl
-      opconv minimize . --from ttk --to ttk -o smoke/
+      opconv minimize . --from ttk --to ttk -o ../smoke/
     """
     from opconv.api.measuring import new_job
+    from opconv.api.migrating import Surroundings
     from opconv.api.minimizing import minimized
-    from opconv.convert.writing import is_file_target
+    from opconv.api.saving import converted
 
-    if to:
-        is_file_target(output, to)  # refuses a wrong name before the work
-    elif output.suffix.lower() in (".csv", ".xlsx"):
-        raise OpconvError(f"{output} is not a name for JSON Lines; pass --to ttk for a table")
+    check_destination(output, to)
     inputs = Inputs(format, encoding, header, jobs)
     sources = inputs.find(paths)
     protect(sources, output)
@@ -58,12 +47,8 @@ def minimize(
         with results(output) as emit:
             emit(encode_cases(subset.kept))
     else:
-        from opconv.api.migrating import write_cases
-
-        protected = [Path(source.path) for source in sources if source.content is None]
-        losses = write_cases(subset.kept, output, to, ops=job.lookup.ops, protected=protected)
-        say_losses(losses)
-        refused = len(subset.kept) - losses.written
+        surroundings = Surroundings.of(inputs.settings, inputs.settings_folder, ops or ())
+        refused = len(subset.kept) - save_converted(converted(subset.kept, output, to, surroundings))
     say(
         f"kept {len(subset.kept):,} of {counted(subset.cases, 'case')}, "
         f"with {subset.kept_bytes:,} of {counted(subset.bytes, 'byte')} of tensors"

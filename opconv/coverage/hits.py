@@ -1,9 +1,13 @@
 """Which chips a case counts for, and which declared combination it hits on each."""
 
+from collections.abc import Iterable
+
 from opconv.model.case import Case, Tensor, members
 from opconv.model.formats import PLAIN_FORMATS
 from opconv.operators.binder import Bound
 from opconv.operators.signature import Found, Signature
+from opconv.support.errors import OpconvError
+from opconv.support.words import shown
 
 # Other chips that run the cases of a chip's arch folder.
 _SAME_ARCH = {"ascend910b": ("ascend910_93",), "ascend950": ("ascend910_95",)}
@@ -19,6 +23,13 @@ def declared_by_chip(found: Found | None) -> dict[str | None, Signature]:
     chips: tuple[str | None, ...] = found.signature.chips or (None,)
     signatures = {chip: found.signature.on(chip) for chip in chips}
     return {chip: signature for chip, signature in signatures.items() if signature.extent == "columns"}
+
+
+def check_chip(chip: str | None, declared: Iterable[str | None]) -> None:
+    """A misspelt chip must not be measured on only those operators that name no chip."""
+    named = sorted(set(filter(None, declared)))
+    if chip and named and chip not in named:
+        raise OpconvError(f"no operator here declares the chip {shown(chip)}, only {', '.join(named)}")
 
 
 def can_cover(case: Case) -> bool:

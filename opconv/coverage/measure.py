@@ -1,7 +1,7 @@
 """Joining the workers' counts into the two tables that every report is made from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 from msgspec import structs
@@ -18,7 +18,7 @@ _COUNTS = ["cases", "passed", "failed"]
 
 @dataclass(frozen=True)
 class Measure:
-    """docs/coverage.md describes the tables. `yardsticks` and `targets` go with the rows of `operators`."""
+    """docs/coverage.md describes the tables. `yardsticks` and `rows` go with the rows of `operators`."""
 
     operators: pd.DataFrame
     cells: pd.DataFrame
@@ -29,6 +29,7 @@ class Measure:
     findings: list[Finding]
     cases: int
     inactive: int
+    unmatched: int
     with_verdict: int
     changes: pd.DataFrame | None = None
 
@@ -39,9 +40,6 @@ class Measure:
     @property
     def apis(self) -> pd.DataFrame:
         return self.operators[self.operators["level"] != "kernel"]
-
-    def with_changes(self, changes: pd.DataFrame) -> "Measure":
-        return replace(self, changes=changes)
 
 
 def measure(tallies: Sequence[Tally], shown: Callable[[str], str]) -> Measure:
@@ -78,6 +76,7 @@ def measure(tallies: Sequence[Tally], shown: Callable[[str], str]) -> Measure:
         [finding for tally in tallies for finding in tally.findings],
         sum(tally.cases for tally in tallies),
         sum(tally.inactive for tally in tallies),
+        sum(tally.unmatched for tally in tallies),
         sum(tally.with_verdict for tally in tallies),
     )
 

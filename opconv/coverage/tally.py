@@ -62,6 +62,7 @@ class Tally(Struct):
     findings: list[Finding] = []
     cases: int = 0
     inactive: int = 0
+    unmatched: int = 0  # cases that are as declared on none of their chips
     with_verdict: int = 0
 
 
@@ -110,6 +111,7 @@ class Tallier:
             case, signature = bound.case, None if bound.case is stated else bound.signature
             shared = [ANY, *parameter_cells(case, signature), *shape_cells(case), *special_values(case)]
             covered = [(route.target, shared + self._own_cells(route, bound)) for route in self._routes[key]]
+            tally.unmatched += bool(covered) and all(UNMATCHED in own for _, own in covered)
             for target, cells in covered:
                 self._count(target, "cases", cells)
                 if verdict in _OUTCOMES:

@@ -85,6 +85,7 @@ def test_a_case_counts_for_the_chips_that_run_it(folder, inner, series, chips):
 def test_one_chip_can_be_chosen_and_a_misspelt_one_is_refused(folder):
     folder.write(add_files(add_row("a"), chips=("ascend950", "ascend910b")))
     assert figures(folder.report(".", "--chip", "Ascend950")) == {("Add", "ascend950"): (1, 3)}
+    folder.write({"math/sub/op_host/sub_def.cpp": add_definition(op="Sub", chips=())})
     with pytest.raises(OpconvError, match="only ascend910b, ascend950"):
         folder.report(".", "--chip", "ascend905")
 

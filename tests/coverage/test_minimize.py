@@ -10,6 +10,7 @@ from opconv.coverage.tally import Counted
 from opconv.coverage.yardsticks import Target
 from opconv.support.errors import OpconvError
 from tests.coverage.repository import ADD_TABLE, add_files, add_row
+from tests.validators.builders import table
 
 
 def covered(report):
@@ -81,6 +82,32 @@ def test_each_chip_keeps_a_case_of_its_own(folder):
 def test_nothing_is_written_over_an_input_or_for_no_case(folder):
     folder.write(add_files(add_row("a")) | {"empty/README.md": ""})
     with pytest.raises(OpconvError, match="input"):
-        folder.run("minimize", "math", "--to", "ttk", "-o", ".")
+        folder.run("minimize", "math", "--to", "ttk", "-o", ADD_TABLE)
     assert folder.run("minimize", "empty", "-o", "smoke.jsonl").exit_code == 1
     assert not (folder.path / "smoke.jsonl").exists()
+
+
+@pytest.mark.parametrize("output", [".", ADD_TABLE])
+def test_a_table_that_was_not_read_is_not_replaced_by_its_subset(folder, output):
+    folder.write(add_files(add_row("dear", shape=(3, 9)), add_row("cheap", shape=(3, 3))))
+    folder.write({"first.csv": table(add_row("loose", "int32"))})
+    folder.run("to-canonical", "first.csv", "math", "-o", "all.jsonl")
+    (folder.path / "first.csv").unlink()
+    with pytest.raises(OpconvError, match="would be lost"):
+        folder.run("minimize", "all.jsonl", "--to", "ttk", "-o", output)
+    assert [case.name for case in opconv.read(ADD_TABLE).cases] == ["dear", "cheap"]
+    assert not (folder.path / "first.csv").exists()
+
+
+def test_the_same_suite_can_be_written_again(folder):
+    folder.write(add_files(add_row("a")))
+    assert [folder.run("minimize", "math", "--to", "ttk", "-o", "smoke").exit_code for _ in "12"] == [0, 0]
+
+
+@pytest.mark.parametrize("command", ["minimize", "fill"])
+@pytest.mark.parametrize("where", ["a.csv", "a.json", "a.json --to ttk", "- --to ttk"])
+def test_a_name_that_belies_the_format_is_refused(folder, command, where):
+    folder.write(add_files(add_row("a")))
+    with pytest.raises(OpconvError):
+        folder.run(command, "math", "-o", *where.split())
+    assert [path.name for path in folder.path.iterdir()] == ["math"]

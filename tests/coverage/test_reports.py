@@ -45,6 +45,13 @@ def test_an_unread_case_is_told_and_fails_unless_a_threshold_decides(folder):
     plain, gated = folder.run("coverage", "."), folder.run("coverage", ".", "--fail-under", 30)
     assert (plain.exit_code, gated.exit_code) == (1, 0)
     assert "broken" in gated.stderr
+    assert gated.stderr.endswith("read 1 case; 1 error left something unread\n")
+    assert folder.report()["summary"]["read_errors"] == 1
+
+
+def test_a_case_that_is_not_as_declared_is_told_once_for_all_its_chips(folder):
+    folder.write(add_files(add_row("odd", "int8"), chips=("ascend950", "ascend910b")))
+    assert "Not counted: 1 case with slots, dtypes" in folder.run("coverage", ".").stdout
 
 
 @pytest.mark.parametrize("format", FORMATS)

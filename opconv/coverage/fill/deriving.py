@@ -24,6 +24,7 @@ from opconv.operators.signature import Signature
 # Of the cases with the same dtypes and formats, only the best are tried.
 _MOST_ALIKE = 50
 _FEWEST_ELEMENTS = 2**6
+_MOST_AXES = 64  # no tool runs more, and the size of such a tensor could take minutes to work out
 
 
 class Donor(NamedTuple):
@@ -37,6 +38,8 @@ class Donor(NamedTuple):
 def donors_among(cases: Iterable[Bound], signature: Signature) -> list[Donor]:
     alike: dict[Given, list[Donor]] = {}
     for one in cases:
+        if any(len(tensor.shape) > _MOST_AXES for _, tensor in tensors(one.stated)):
+            continue
         if one.signature is not signature:
             one = replace(one, case=bind(one.stated, signature), signature=signature)
         if can_cover(one.case) and (given := given_by(one)) is not None:

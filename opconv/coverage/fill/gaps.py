@@ -24,6 +24,8 @@ from opconv.operators.signature import Combination, Found, Signature
 
 # Gives the lint findings of one case.
 Judge = Callable[[Case], Sequence[Finding]]
+# Gives a case as it is read from the file that it will be written to, or raises Unsafe.
+ReadBack = Callable[[Case], Case]
 _MOST_JUDGED = 6
 
 
@@ -65,10 +67,12 @@ def kernels_of(cases: Iterable[Bound], definitions: Iterable[Found]) -> list[Ker
 
 
 class Filler:
-    def __init__(self, catalog: Catalog, placer: Placer, judge: Judge, chip: str | None) -> None:
+    def __init__(
+        self, catalog: Catalog, placer: Placer, judge: Judge, read_back: ReadBack | None, chip: str | None
+    ) -> None:
         self.filling = Filling()
         self._binder = Binder(catalog, "-", canonical=True)
-        self._placer, self._judge, self._chip = placer, judge, chip
+        self._placer, self._judge, self._read_back, self._chip = placer, judge, read_back, chip
 
     def fill(self, kernel: Kernel) -> None:
         declared = declared_by_chip(kernel.found)
@@ -102,7 +106,7 @@ class Filler:
             try:
                 if place in turned_off:
                     raise Unsafe("its case is disabled, perhaps for a reason")
-                case = self._best(self._attempts(kernel, chip, signature, place, donors))
+                case = self._best(self._attempts(kernel, chip, signature, place, donors), signature, place)
             except Unsafe as reason:
                 *_, label = combination_cell(signature, signature.combinations[place])
                 self.filling.gaps.append(Gap(signature.op, kernel.found.folder, chip, label, str(reason)))
@@ -159,11 +163,24 @@ class Filler:
         if hit != place:
             raise Unsafe(_why_missed(case, signature, signature.combinations[place], hit))
 
-    def _best(self, attempts: Iterator[Case | Unsafe]) -> Case:
+    def _check_written(self, case: Case, signature: Signature, place: int) -> None:
+        """A tool's file may not state what sets the combination apart, such as a blocked format."""
+        if (
+            self._read_back
+            and combination_hit(given_by(self._binder(self._read_back(case))), signature) != place
+        ):
+            raise Unsafe("the format asked for cannot state its outputs or its storage formats")
+
+    def _best(self, attempts: Iterator[Case | Unsafe], signature: Signature, place: int) -> Case:
         """The first case that lint has nothing against, else the first without an error."""
         reasons: list[Unsafe] = []
         passable = []
         for case in islice(_cases_among(attempts, reasons), _MOST_JUDGED):
+            try:
+                self._check_written(case, signature, place)
+            except Unsafe as reason:
+                reasons.insert(0, reason)
+                continue
             findings = [finding for finding in self._judge(case) if finding.severity != "note"]
             if not findings:
                 return case

@@ -44,11 +44,16 @@ def compare_for(case: Case, donor: Case) -> Compare | None:
 def _tolerances(
     params: dict[str, Any], keys: tuple[str, str], old: str, new: str, inputs: set[str]
 ) -> dict[str, float]:
-    """What the donor allows beyond the usual still holds while the output or an input is no finer."""
+    """What the donor allows beyond the usual still holds while the output or an input is no finer.
+
+    Otherwise it holds up to what is usual for the coarsest of them.
+    """
     usual = _USUAL.get(new, _EXACT)
     coarsest = max(_USUAL.get(name, _EXACT) for name in (new, *inputs))
     holds = old in _USUAL and _USUAL[old] <= coarsest
     return {
-        key: max(value, params[key]) if holds and isinstance(params.get(key), float) else value
-        for key, value in zip(keys, usual, strict=True)
+        key: max(least, params[key] if holds else min(params[key], most))
+        if isinstance(params.get(key), float)
+        else least
+        for key, least, most in zip(keys, usual, coarsest, strict=True)
     }

@@ -89,8 +89,8 @@ def headlines(measure: "Measure") -> Iterator[tuple[str, str]]:
 def remarks(measure: "Measure") -> Iterator[str]:
     """What the figures leave out."""
     operators = measure.operators
-    if unmatched := int(operators["unmatched"].sum()):
-        yield f"{counted(unmatched, 'case')} with slots, dtypes or formats that are not declared"
+    if measure.unmatched:
+        yield f"{counted(measure.unmatched, 'case')} with slots, dtypes or formats that are not declared"
     for note, cases in operators[operators["note"] != ""].groupby("note")["cases"].sum().items():
         yield f"{counted(cases, 'case')} with {note}"
     if measure.inactive:

@@ -17,6 +17,7 @@ def render(measure: Measure) -> bytes:
         (operators if row.level == "kernel" else apis).append(_entry(row, yardstick, cells, with_passed))
     summary = _figure(figures.figure(measure.kernels), with_passed) | {
         "cases": measure.cases,
+        "read_errors": len(measure.findings),
         "chips": [
             {"chip": chip or None} | _figure(one, with_passed)
             for chip, one in figures.by_chip(measure).items()

@@ -44,6 +44,30 @@ def test_other_formats_get_kernel_cases_too(repository, to):
     assert share(repository) == (3, 3)
 
 
+def test_a_case_that_would_miss_its_combination_once_written_is_listed_instead(repository):
+    combinations = ["float16 float16", "float16 int32", "float16@FRACTAL_NZ float16", "int8 int8"]
+    repository.write(operator("Odd", "x -> y", combinations, row([X], [X])))
+    said = repository.command("fill", ".", "--to", "atk", "-o", ".").stderr
+    assert "3 of 4 combinations had no case; 2 could not be filled\nwrote 1 new case" in said
+    assert share(repository) == (2, 4)
+    assert "wrote no new case" in repository.command("fill", ".", "--to", "atk", "-o", ".").stderr
+
+
+@pytest.mark.parametrize("output", ["out", f"out/{TABLE}"])
+def test_a_file_in_another_folder_is_not_replaced(repository, output):
+    repository.write(ADD | {f"out/{TABLE}": "someone's work"})
+    with pytest.raises(OpconvError, match="would be lost"):
+        repository.command("fill", "math", "--to", "ttk", "-o", output)
+    assert (repository.root / "out" / TABLE).read_text() == "someone's work"
+
+
+def test_a_case_of_an_absurd_rank_is_no_donor(repository):
+    tall = ("float16", (1,) * 65)
+    assert (
+        repository.fill(operator("Odd", "x -> y", alike(1, "float16", "float32"), row([tall], [tall]))) == []
+    )
+
+
 def test_the_output_is_the_same_each_time(repository):
     cases = repository.fill(ADD)
     assert [(case.name, case.source.path) for case in cases] == [

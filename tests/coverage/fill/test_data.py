@@ -122,6 +122,15 @@ def test_tolerances_follow_each_output(repository):
     assert [rstd for _, rstd in stated] == [{"rtol": 0.0001, "ptol": 0.0001, "atol": 1e-6}] * 3
 
 
+def test_a_finer_output_is_not_held_to_more_than_its_inputs_allow(repository):
+    coarse = ("bfloat16", (8, 16))
+    donor = row([coarse], [coarse], precision_tolerances=((0.002, 0.0005),))
+    combinations = ["bfloat16 bfloat16", "float16 float32", "float32 float32"]
+    cases = repository.fill(operator("Sum", "x -> y", combinations, donor))
+    stated = [(case.compare.params["rtol"], case.compare.params["ptol"]) for case in cases]
+    assert stated == [(0.001, 0.0005), (0.0001, 0.0001)]
+
+
 def test_data_files_are_not_reinterpreted(repository):
     donor = row([X], [X], manual_input_binaries=("x.bin",))
     assert repository.fill(operator("Odd", "x -> y", alike(1, "float32", "float16"), donor)) == []
