@@ -7,7 +7,7 @@ import numpy as np
 
 from opconv.execute.backend import Backend
 from opconv.execute.call import Call, arrays_in, each_array, flattened
-from opconv.execute.elements import element_type, name_of
+from opconv.execute.elements import cast, element_type, name_of
 from opconv.execute.expectation import Expectation, Output
 from opconv.execute.storage import groups_of, unpack
 from opconv.execute.task import Broken, Contradiction, Skip
@@ -57,8 +57,11 @@ def _brought_back(
             got = got[: byte_count(dtype, shape)]
         got = from_device_bytes(bytes(got), dtype, shape, bit_order="big")
     array = np.asarray(got)
-    if name_of(array.dtype) != dtype and not _may_differ(array, dtype, expectation):
-        raise Contradiction(f"the backend gives {name_of(array.dtype)}")
+    if (given := name_of(array.dtype)) != dtype:
+        if not _may_differ(array, dtype, expectation):
+            raise Contradiction(f"the backend gives {given}")
+        if DTYPES[dtype].kind != "int" and DTYPES[given].bits > DTYPES[dtype].bits:
+            array = cast(array, dtype)  # the reference is no more exact than that
     if array.shape != shape and not array.size == math.prod(shape) == 1:
         raise Contradiction(f"the backend gives the shape {list(array.shape)}, not {list(shape)}")
     array = array.reshape(shape)

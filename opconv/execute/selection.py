@@ -15,6 +15,7 @@ from opconv.model.dtypes import DTYPES
 from opconv.operators.binder import Binder
 from opconv.operators.catalog import Catalog
 from opconv.operators.folders import Tree, absolute, chip_of
+from opconv.operators.indexes import within_axes
 
 _BATCH_CASES, _BATCH_BYTES = 250, 2**28
 
@@ -117,7 +118,9 @@ class Tasks:
             self._origins[home] = self._origin(absolute(home))
         # These are called with the names and order that the case states, not those of the signature.
         as_stated = names_function(case) or (case.reference is not None and case.reference.kind == "executor")
-        return Task(self._origins[home], index, case if as_stated else self._binder(case).case, case)
+        return Task(
+            self._origins[home], index, within_axes(case) if as_stated else self._binder(case).case, case
+        )
 
     def _origin(self, home: Path) -> Origin:
         # The project follows from where the user pointed, since a canonical case can claim any home.

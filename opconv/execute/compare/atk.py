@@ -59,13 +59,14 @@ def _mixed(prefix: str, options: Options) -> Method:
 
 
 def _single(dtype: str, options: Options) -> Method:
-    """Only ATK's older scheme has options, so a case that states one was written for it."""
+    """ATK's older scheme. The newer is unverified, and would fail a right sum that nearly cancels."""
     prefix = _PREFIXES.get(dtype, "fp32")
     older = any(key == "type" or key.endswith(("_error", "_eb")) for key in options.stated)
-    if not older or prefix not in _SINGLE:
-        options.notes.append("the formula of single_bm is unverified")
+    if not older or dtype.startswith("float8"):
+        options.notes.append("without a type, the formula of single_bm is unverified")
+    if prefix not in _SINGLE:
         return ttk.stat_rel_err(dtype, options)
-    kind = options.word("type", _TYPES[0], _TYPES)
+    kind = options.word("type", _TYPES[0 if older else 1], _TYPES)
     if kind == "vector_fused":
         options.notes.append("vector_fused has no known figures, so those of high_performance apply")
     precise, fast, balance = _SINGLE[prefix]

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
-from opconv.execute.call import Call, attr_value, each_array, flattened
+from opconv.execute.call import Call, attr_value, flattened
 from opconv.execute.chance import drew_since_seeding, seed_globals
 from opconv.execute.elements import cast, name_of
 from opconv.execute.functions import torch_function
@@ -25,7 +25,7 @@ from opconv.execute.task import Broken, Task
 from opconv.execute.torch_values import torch_parameters
 from opconv.layouts.strided import Array
 from opconv.model import case as model
-from opconv.model.data import Uniform, jsonable
+from opconv.model.data import jsonable
 from opconv.model.dtypes import dtype_name
 
 _HALVES = (torch.float16, torch.bfloat16)
@@ -45,7 +45,7 @@ class Executor(Reference):
 
     def prepare(self, call: Call) -> Call:
         self._seed = random.getrandbits(32)
-        self._drawn = call = call.with_inputs(each_array(_cut_toward_zero, call.inputs, call.case.inputs))
+        self._drawn = call
 
         def initialised(module: ModuleType) -> Call:
             if getattr(self._class(module), "init_by_input_data", None) is BaseApi.init_by_input_data:
@@ -142,21 +142,6 @@ def _guarded_eval(name: str, module: ModuleType) -> Callable[..., Any]:
         return eval(source, *(scopes or (caller.f_globals, caller.f_locals)))
 
     return guarded
-
-
-def _cut_toward_zero(array: Array, tensor: model.Tensor) -> Array:
-    """Integers without the ends of their range that real numbers, cut toward zero, would miss.
-
-    Real cases index an axis of n with [0, n] or [-1, n - 1], so ATK must draw them that way.
-    """
-    match tensor.data:
-        case Uniform(int(low), int(high)) if array.dtype.kind in "iu" and low < high:
-            limits = np.iinfo(array.dtype)
-            first, last = max(low + (low < 0), limits.min), min(high - (high > 0), limits.max)
-            if first <= last:
-                array, outside = array.copy(), (array < first) | (array > last)
-                array[outside] = np.random.randint(first, last + 1, outside.sum(), array.dtype)
-    return array
 
 
 def _as_input(value: Any, before: Any) -> Any:

@@ -61,7 +61,8 @@ def test_routing(own, dtype, override, standard, name):
     ("own", "dtype", "name"),
     [
         ("atk_default", "float32", "mixed_tolerance_bm"),
-        ("single_bm", "float32", "stat_rel_err"),
+        ("single_bm", "float32", "single_bm"),
+        ("single_bm", "float8_e5m2", "stat_rel_err"),
         ("md5", "float32", "binary"),
         ("binary_standard_v2", "float32", "binary"),
         ("double_benchmark", "float32", "cv_fused_double_benchmark"),

@@ -136,16 +136,6 @@ def test_the_default_executor_can_be_inherited(operator):
     assert operator.run(case(operator, "pass", tensor("")), lambda x: [-x]).verdict == "pass"
 
 
-def test_an_integer_range_is_cut_toward_zero(operator):
-    path = case(
-        operator,
-        returning("torch.arange(3)[data.kwargs['x']]"),
-        tensor(dtype="int64", values=(-1, 3), shape=(99,)),
-    )
-    assert operator.run(path, lambda x: [x]).verdict == "pass"
-    assert set(operator.device.given[0]) == {0, 1, 2}
-
-
 @pytest.mark.parametrize(
     ("name", "verdict"),
     [
