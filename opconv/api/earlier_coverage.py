@@ -15,8 +15,8 @@ from opconv.coverage.tally import Tally
 from opconv.operators.catalog import Catalog
 from opconv.operators.signature import Found
 from opconv.validators.changes import Change
-from opconv.validators.earlier import _extract, _moved_operators
-from opconv.validators.targets import _definitions_including, is_within
+from opconv.validators.earlier import extract, moved_operators
+from opconv.validators.targets import definitions_including, is_within
 
 
 class EarlierLookup(Lookup, frozen=True):
@@ -62,12 +62,12 @@ def measured_before(
     job: Job, change: Change, paths: Sequence[str], today: Sequence[tuple[Part, Tally]], mapper: Mapper
 ) -> Measure:
     root, catalog = change.root, catalog_of(job.lookup)
-    including = [path.resolve() for path in _definitions_including(change.paths, catalog, paths)]
+    including = [path.resolve() for path in definitions_including(change.paths, catalog, paths)]
     owners = (catalog.operator_folder(path) or path for path in (*change.paths, *including))
     changed = frozenset(owner for owner in owners if owner.is_relative_to(root))
     with tempfile.TemporaryDirectory() as scratch:
         lookup = EarlierLookup(job.lookup.ops, job.lookup.run, root, Path(scratch).resolve(), changed)
-        _extract(root, change.base, [path.relative_to(root).as_posix() for path in changed], lookup.copy)
+        extract(root, change.base, [path.relative_to(root).as_posix() for path in changed], lookup.copy)
         (lookup.copy / ".git").mkdir()
         same, again = [], _old_parts(job, lookup, paths)
         for part, tally in today:
@@ -81,7 +81,7 @@ def measured_before(
             else:
                 again.append(Part(list(sources), folders))
         same += tallies_of(replace(job, lookup=lookup, detail="none"), again, mapper)
-    moved = {root / old: root / new for old, new in _moved_operators(change, catalog).items()}
+    moved = {root / old: root / new for old, new in moved_operators(change, catalog).items()}
     known = {target.folder for _, tally in today for target in tally.yardsticks if target.folder}
     return measure(same, partial(_name_today, lookup, moved, {Path(name).resolve(): name for name in known}))
 

@@ -1,6 +1,7 @@
 """The `opconv` command. Each sub-command is one module that imports what it needs when it runs."""
 
 import gc
+import signal
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -56,6 +57,7 @@ def application(commands: Iterable[str] = COMMANDS) -> typer.Typer:
 def main() -> None:
     # Cases hold no reference cycles, and the collector would spend a fifth of a run looking for them.
     gc.set_threshold(200_000, 50, 100)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that no partial file stays
     try:
         # Setting up every command would slow each one's start.
         asked = [word for word in sys.argv[1:2] if word in COMMANDS]

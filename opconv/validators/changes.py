@@ -51,7 +51,7 @@ def change_since(ref: str, paths: list[str]) -> Change:
     start = Path(paths[0])
     root = work_tree(start)
     if any(work_tree(Path(path)) != root for path in paths):
-        raise OpconvError("--since compares one repository; lint each in a run of its own")
+        raise OpconvError("--since compares one repository; give each a run of its own")
     if root is None:
         raise OpconvError(f"--since needs a git repository, and {start} is in none")
     is_shallow = git(root, "rev-parse", "--is-shallow-repository").strip() == b"true"

@@ -46,7 +46,7 @@ def known_before(job: Job, change: Change, targets: Targets, mapper: Mapper) -> 
     import tempfile
 
     root, catalog, relative = change.root, tools(job).catalog, relative_to(change.root)
-    renamed = change.renamed | _moved_operators(change, catalog)
+    renamed = change.renamed | moved_operators(change, catalog)
     old_names = {new: old for old, new in renamed.items()}
 
     def old_name(path: Path | str) -> str:
@@ -61,7 +61,7 @@ def known_before(job: Job, change: Change, targets: Targets, mapper: Mapper) -> 
     with tempfile.TemporaryDirectory() as scratch:
         before = Path(scratch).resolve()
         settings = [old_name(job.settings_folder / name) for name in SETTINGS_FILES]
-        _extract(root, change.base, {*map(old_name, homes), *folders, *ops, *settings, SCRIPT}, before)
+        extract(root, change.base, {*map(old_name, homes), *folders, *ops, *settings, SCRIPT}, before)
         (before / ".git").mkdir()
         # What was not extracted has not changed, so today's copy serves.
         old_ops = [*(before / name for name in ops if (before / name).exists()), *job.ops, root]
@@ -75,7 +75,7 @@ def known_before(job: Job, change: Change, targets: Targets, mapper: Mapper) -> 
         ]
 
 
-def _moved_operators(change: Change, catalog: Catalog) -> dict[str, str]:
+def moved_operators(change: Change, catalog: Catalog) -> dict[str, str]:
     """The old and new name of each operator folder that was moved as a whole."""
     moved = {}
     for old, new in change.renamed.items():
@@ -97,7 +97,7 @@ def _with_old_limits(job: Job, old_settings_folder: Path, ops: list[Path]) -> Jo
         return new_job(job.options, replace(job.settings, operators={}), job.settings_folder, ops, ["*"])
 
 
-def _extract(root: Path, commit: str, names: Iterable[str], into: Path) -> None:
+def extract(root: Path, commit: str, names: Iterable[str], into: Path) -> None:
     """Write the regular files under these paths as the commit has them, and the headers they include."""
     blobs = {}
     for entry in listed_paths(root, "ls-tree", "-r", "-z", commit):

@@ -45,7 +45,7 @@ def touched(job: Job, changed: Sequence[Path], within: Sequence[str], neighbours
     searched: dict[Path, None] = {}
     folders: dict[Path, None] = {}
     declaring: set[Path] = set()
-    for path in (*changed, *_definitions_including(changed, catalog, within)):
+    for path in (*changed, *definitions_including(changed, catalog, within)):
         folder = catalog.operator_folder(path)
         source = likely_source(shown_path(path)) if os.path.isfile(path) and not path.is_symlink() else None  # noqa: PTH113
         sources += [source] if source else []
@@ -130,7 +130,7 @@ def included_by(source: bytes) -> list[str]:
     return [name.decode() for name in _INCLUDE.findall(source)]
 
 
-def _definitions_including(
+def definitions_including(
     changed: Sequence[Path], catalog: Catalog, within: Sequence[str]
 ) -> Iterator[Path]:
     headers = {
