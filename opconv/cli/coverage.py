@@ -55,6 +55,8 @@ def coverage(
 
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise OpconvError("--fail-under takes a percentage from 0 to 100")
+    if since is not None and "-" in paths:
+        raise OpconvError("--since compares files with their earlier versions, and standard input has none")
     inputs = Inputs(format, encoding, header, jobs)
     detail: Literal["text", "none"] = "text" if output_format == "html" else "none"
     job = new_job(inputs.options, inputs.settings, inputs.settings_folder, ops or (), chip, detail)

@@ -12,7 +12,8 @@ def changes_between(before: Measure, after: Measure) -> pd.DataFrame:
 
     `declared` marks those that move the figure.
     """
-    old, new = (one.cells.join(one.operators[_OPERATOR], on="operator") for one in (before, after))
+    redefined = _defined(before) ^ _defined(after)
+    old, new = _cells(before, redefined), _cells(after, redefined)
     both = new.merge(old, on=[*_OPERATOR, *CELL], how="outer", suffixes=("", "_before"))
     is_declared, was_declared = both["declared"].eq(True), both["declared_before"].eq(True)
     is_hit, was_hit = both["cases"] > 0, both["cases_before"] > 0
@@ -26,3 +27,14 @@ def changes_between(before: Measure, after: Measure) -> pd.DataFrame:
     declared = {"lost": counted, "gained": counts, "untested": is_declared}
     parts = [both.assign(change=kind, declared=declared[kind])[rows] for kind, rows in kinds.items()]
     return pd.concat(parts, ignore_index=True)[["change", *_OPERATOR, *CELL, "declared"]]
+
+
+def _defined(measure: Measure) -> set[str]:
+    return set(measure.kernels.loc[measure.kernels["declared"] > 0, "path"])
+
+
+def _cells(measure: Measure, redefined: set[str]) -> pd.DataFrame:
+    """Cases get other cells while their folder has no readable definition, which is no gain or loss."""
+    kernels = measure.kernels
+    stand_ins = kernels.index[(kernels["declared"] == 0) & kernels["path"].isin(redefined)]
+    return measure.cells.join(measure.operators[_OPERATOR].drop(stand_ins), on="operator", how="inner")

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from opconv.support.errors import OpconvError
 from tests.coverage.repository import ADD, ADD_TABLE, add_definition, add_files, add_row
 from tests.validators.builders import table
 
@@ -96,3 +97,19 @@ def test_from_a_folder_inside_and_through_a_link(committed, monkeypatch, tmp_pat
     assert moved(committed, link) == [("lost", "Add", "float16")]
     monkeypatch.chdir(ADD)
     assert moved(committed) == [("lost", "Add", "float16")]
+
+
+def test_breaking_a_definition_gains_nothing_and_mending_it_loses_nothing(committed):
+    def kinds():
+        return {one["change"] for one in committed.report("math", "--since", "HEAD")["changes"]}
+
+    committed.write({"math/sub/op_host/sub_def.cpp": "(("})
+    assert kinds() == {"lost"}
+    git("commit", "-am", "break")
+    committed.write(SUB)
+    assert kinds() == {"gained", "untested"}
+
+
+def test_standard_input_has_no_earlier_version(committed):
+    with pytest.raises(OpconvError, match="standard input"):
+        committed.run("coverage", "-", "--since", "HEAD")
