@@ -68,7 +68,7 @@ def _goals(signature: Signature | None) -> tuple[Cell, ...]:
 
 def without_figure(level: str, op: str, found: Found | None, folder: Path | None) -> tuple[Target, Yardstick]:
     """For cases that nothing declared applies to. `folder` is the operator folder that they lie in."""
-    declaration = found and (found.signature or found.unreadable)
+    declaration = (found.signature or found.unreadable) if found else None
     if found is None or declaration is None:
         target = Target(level, operator_key(op), str(folder or ""))
         return target, Yardstick(op, note="no definition", goals=_goals(None))

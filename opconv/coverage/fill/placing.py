@@ -39,6 +39,7 @@ class Placer:
         assert donor.found is not None
         tool = donor.stated.source.format if donor.stated.source else "ttk"
         op = re.sub(r"[^A-Za-z0-9]+", "_", case.op).strip("_")
+        chips: tuple[str, ...]
         if "ttk" in (tool, self._to) and donor.found.own_folder:
             folder = table_folder(donor.found.folder, chip)
             chips = () if chip is None or has_arch_folder(chip) else (_spelt(chip),)
