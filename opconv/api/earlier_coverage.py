@@ -50,7 +50,7 @@ class _EarlierCatalog(Catalog):
         if case_file is not None and is_within(case_file, [lookup.root]):
             old = self._copied.find(op, level, lookup.in_copy(case_file))
         today = super().find(op, level, case_file)
-        declaration = today and (today.unreadable or today.signature)
+        declaration = (today.unreadable or today.signature) if today else None
         if declaration is None or (old and old.own_folder and lookup.has_changed(lookup.in_root(old.folder))):
             return old
         if lookup.has_changed(declaration.path):
@@ -71,7 +71,7 @@ def measured_before(
         (lookup.copy / ".git").mkdir()
         same, again = [], _old_parts(job, lookup, paths)
         for part, tally in today:
-            sources = [(one, {}) for one, _ in part.sources if not lookup.has_changed(one.path)]
+            sources = [pair for pair in part.sources if not lookup.has_changed(pair[0].path)]
             folders = [folder for folder in part.folders if not lookup.has_changed(folder)]
             # A definition that is missing today may have been there.
             definitions = {yardstick.definition for yardstick in tally.yardsticks.values()}
@@ -79,7 +79,7 @@ def measured_before(
             if is_same and len(sources) + len(folders) == len(part.sources) + len(part.folders):
                 same.append(tally)
             else:
-                again.append(Part(list(sources), folders))
+                again.append(Part(sources, folders))
         same += tallies_of(replace(job, lookup=lookup, detail="none"), again, mapper)
     moved = {root / old: root / new for old, new in moved_operators(change, catalog).items()}
     known = {target.folder for _, tally in today for target in tally.yardsticks if target.folder}
