@@ -8,14 +8,17 @@ from typing import Annotated, Literal
 import typer
 
 from opconv.cli.console import ClosedPipe, results, say, say_findings
-from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Output, Paths, protect
+from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Output, protect
 from opconv.support.errors import OpconvError
 from opconv.support.files import refuse_overwrite
 from opconv.support.words import counted
 
 
 def coverage(
-    paths: Paths,
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PATH...]", help="Files, folders, or -. Default: this folder."),
+    ] = None,
     output_format: Annotated[
         Literal["text", "json", "markdown", "html"], typer.Option(help="How the report is written.")
     ] = "text",
@@ -46,13 +49,14 @@ def coverage(
     \b
     Examples:
       opconv coverage math/add
-      opconv coverage . --chip ascend950 --output-format html -o coverage.html
-      opconv coverage . --since origin/master --output-format markdown
+      opconv coverage --chip ascend950 --output-format html -o coverage.html
+      opconv coverage --since origin/master --output-format markdown
     """
     from opconv.api.measuring import Request, measured, new_job
     from opconv.coverage.reports.figures import figure
     from opconv.validators.changes import change_since
 
+    paths = paths or ["."]
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise OpconvError("--fail-under takes a percentage from 0 to 100")
     if since is not None and "-" in paths:
