@@ -255,24 +255,21 @@ class Expansion:
         taken = [at if at < forms else at % len(outputs) for at in range(self.size)]
         if max(taken) >= forms or any(output.fixed.get("name") for output in outputs):
             return "crashes on this entry"
-        for output in outputs:
-            meant = list(self._picks(output, self.counts[0]))
+        for place in range(len(inputs), len(self.tensors)):
+            meant = list(self.picks(place))
             if any(meant[form * self.draw_count] != meant[at] for at, form in enumerate(taken)):
                 return "pairs inputs with the wrong outputs"
         return None
 
-    def sub_cases(self, first_shape: bool = False) -> Iterator[list[dict[str, Any]]]:
-        """For each sub-case, its tensors with one value for each key."""
-        counts = [[outer, 1, *inner] for outer, _, *inner in self.counts] if first_shape else self.counts
-        return map(list, zip(*map(self._picks, self.tensors, counts), strict=True))
-
-    def _picks(self, tensor: Description, counts: list[int]) -> Iterator[dict[str, Any]]:
+    def picks(self, place: int) -> Iterator[dict[str, Any]]:
+        """One of the tensors in each sub-case, with one value for each key."""
+        tensor, counts = self.tensors[place], self.counts[place]
         options, draws = tensor.options, tensor.draws
         typical = {"typical_shape": options["typical_shape"][0]} if "typical_shape" in options else {}
         for places in product(*map(range, counts)):
             form = {
-                key: options[key][place % len(options[key])]
-                for axis, place in zip(self.axes, places, strict=True)
+                key: options[key][at % len(options[key])]
+                for axis, at in zip(self.axes, places, strict=True)
                 for key in axis
                 if key in options
             }

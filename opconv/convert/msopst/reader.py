@@ -10,7 +10,7 @@ from opconv.convert.casefile import CaseFile, Place, Remark, Unreadable
 from opconv.convert.json_array import Element, as_written
 from opconv.convert.msopst.alternatives import weight
 from opconv.convert.msopst.parts import read_attr, write_attr
-from opconv.convert.msopst.tensors import Templates, read_tensors
+from opconv.convert.msopst.tensors import read_tensors
 from opconv.convert.msopst.words import (
     METHOD,
     MINDSPORE,
@@ -38,7 +38,6 @@ def read(elements: Iterable[Element], text: str, file: CaseFile, room: int) -> N
     has_quoted_numbers = 'inf"' in text or '"nan"' in text
     names: set[str | None] = set()
     sticky: dict[str, None] = {}
-    templates: Templates = {}
     number = position = 0
     flag = None
     for number, element in enumerate(elements, 1):
@@ -54,7 +53,7 @@ def read(elements: Iterable[Element], text: str, file: CaseFile, room: int) -> N
             if isinstance(raw, Unreadable):
                 raise raw
             source = Source("msopst", file.path, line)
-            cases = read_entry(raw, number, source, room, remarks, templates)
+            cases = read_entry(raw, number, source, room, remarks)
         except Unreadable as error:
             file.report(error.remark, place, name)
             position += 1
@@ -115,36 +114,31 @@ def _is_header(raw: Any, line: int, file: CaseFile) -> bool:
     return bool(raw["compile_flag"]) or "op" not in raw
 
 
-def read_entry(
-    raw: Any,
-    number: int,
-    source: Source,
-    room: int,
-    remarks: list[Remark],
-    templates: Templates | None = None,
-) -> list[Case]:
+def read_entry(raw: Any, number: int, source: Source, room: int, remarks: list[Remark]) -> list[Case]:
     if not isinstance(raw, dict):
         raise Unreadable(None, f"expected an entry, found {shown(raw)}")
     if raw.get("fuzz_impl"):
         message = "a fuzz entry is made by running its script, which opconv never does; it was not read"
         raise Unreadable("fuzz_impl", message, rule="unsupported-case")
     head = _read_head(raw, number, remarks)
-    tensors, sub_cases = read_tensors(raw, room, {} if templates is None else templates)
-    remarks += tensors.remarks
+    tensors = read_tensors(raw, room, remarks)
     spelling: dict[str, Any] = {}
     attrs = _read_attrs(raw, spelling, head.extras, remarks)
     head.extras.update(tensors.extras)
     split, path, line = tensors.input_count, source.path, source.line
+    sub_cases = zip(*[column.members for column in tensors.columns], strict=True)
     return [
         replace(
             head,
-            name=head.name + form.ending,
+            name=head.name + ending,
             inputs=operands[:split],
             outputs=operands[split:],
             attrs=attrs,
-            source=Source("msopst", path, line, spelling | form.spelling if spelling else form.spelling),
+            source=Source("msopst", path, line, spelt),
         )
-        for form, operands in zip(tensors.forms, sub_cases, strict=True)
+        for ending, operands, spelt in zip(
+            tensors.endings, sub_cases, tensors.spellings(spelling), strict=True
+        )
     ]
 
 
