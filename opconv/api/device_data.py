@@ -15,11 +15,12 @@ from msgspec.structs import replace
 from opconv.convert.data_files import ttk_form, ttk_slots
 from opconv.convert.dumps import DataFile, Dumps
 from opconv.execute.backend import Backend
-from opconv.execute.body import Tester, run_case
+from opconv.execute.body import run_case
 from opconv.execute.drawing import pin, scalar_value
 from opconv.execute.elements import cast, element_type, name_of
 from opconv.execute.storage import groups_of, is_view, pack
 from opconv.execute.task import Broken, Contradiction, Result, Skip, Task
+from opconv.execute.work import Work
 from opconv.layouts import LayoutError
 from opconv.layouts.elements import byte_count, from_device_bytes, to_device_bytes
 from opconv.layouts.npy import parse_npy, reinterpret
@@ -135,15 +136,16 @@ class Replay(Backend):
 
 
 @dataclass(frozen=True)
-class Replayer(Tester):
+class Replayer(Work[Result]):
     """Runs the test body once for each mode whose outputs are its own."""
+
+    folder: str = ""
+    seed: int = 0
+    compare: str | None = None
 
     @cached_property
     def _replay(self) -> Replay:
-        return Replay(self.argument)
-
-    def start(self) -> None:
-        pass
+        return Replay(self.folder)
 
     def __call__(self, task: Task) -> Result:
         case, replay = task.case, self._replay

@@ -26,6 +26,7 @@ from opconv.layouts.elements import to_device_bytes
 from opconv.layouts.strided import Array
 from opconv.model.case import Absent, Case, Member, Scalar, Tensor, members
 from opconv.support.errors import OpconvError
+from opconv.support.files import real_path
 from opconv.support.words import counted, shown
 
 Tool = Literal["ttk", "msopst"]
@@ -47,7 +48,7 @@ def generate(session: Session, tool: Tool, output: Path, plugins: bool) -> Gener
     try:
         output.mkdir(parents=True, exist_ok=True)
         # Only this process moves files into place, so a worker that is killed leaves nothing half done.
-        with tempfile.TemporaryDirectory(prefix=".opconv-", dir=output.resolve()) as staging:
+        with tempfile.TemporaryDirectory(prefix=".opconv-", dir=real_path(output)) as staging:
             work = _Export(plugins, tool, Path(staging), session.selection.seed)
             with closing(session.answers(work)) as answers:
                 for answer in answers:
@@ -137,6 +138,7 @@ class _Export(Work[_Staged]):
         task = structs.replace(task, case=case)
         reference = choose_reference(task, self.plugins)
         expectation = Expectation(reference, prepared(task, reference, self.seed, self.plugins), self.seed)
+        expectation.refuse_beyond(task.max_bytes)
         if expectation.wide and expectation.is_random:
             raise Skip("the reference draws random numbers, so a device cannot repeat its outputs")
         if reference.keeps_inputs:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
 
@@ -16,20 +16,20 @@ from msgspec.structs import replace
 from opconv.convert.casefile import ReadOptions
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
-from opconv.execute.backend import Backend
 from opconv.execute.compare.names import NAMES
 from opconv.execute.runner import Batch, Runner
 from opconv.execute.selection import Selection, Tasks
 from opconv.execute.task import Result
+from opconv.execute.tester import TORCH, Tester
 from opconv.execute.work import INSTALL_TORCH, Answer, Work
 from opconv.model.case import Case
 from opconv.model.findings import Finding
 from opconv.operators.catalog import Catalog
 from opconv.support.errors import OpconvError
+from opconv.support.files import real_path
 from opconv.support.pool import default_jobs
 
 if TYPE_CHECKING:
-    from opconv.execute.body import Tester
     from opconv.execute.inference import Inferred
 
 ENTRY_POINTS = "opconv.backends"
@@ -50,6 +50,10 @@ class Session:
     unread: list[Finding] = field(default_factory=list)
     files_read: int = 0
 
+    def __post_init__(self) -> None:
+        if not self.timeout > 0:  # NaN too
+            raise OpconvError(f"the timeout must be a number of seconds above 0, not {self.timeout}")
+
     def answers(self, work: Work[Answer]) -> Generator[Answer | Result]:
         """What `work` makes of each selected case, in order; a Result where it did not get that far."""
         jobs = self.jobs or default_jobs(self.selection.max_bytes + 2**30)
@@ -65,44 +69,30 @@ class Session:
             self.files_read += 1
 
 
-def tester(backend: str, plugins: bool, seed: int, compare: str | None) -> Tester:
+def tester(backend: str, plugins: bool, seed: int, compare: str | None) -> Work[Result]:
     """The test body for a backend that is given as `NAME` or `NAME:ARGUMENT`."""
-    from importlib.metadata import entry_points
-
-    from opconv.execute.body import Tester
-    from opconv.execute.torch_backend import Torch
-
     if compare is not None and compare not in NAMES:
         raise OpconvError(f"unknown comparison {compare!r}; choose from {', '.join(NAMES)}")
     name, _, argument = backend.partition(":")
-    if name == "torch":
-        if not find_spec("torch"):
-            raise OpconvError(f"running cases needs torch; {INSTALL_TORCH}")
-        return Tester(plugins, Torch, argument, seed, compare)
     if name == "replay":
-        from opconv.api.device_data import Replay, Replayer
+        from opconv.api.device_data import Replayer
 
-        if not argument or not (folder := Path(argument).expanduser()).is_dir():
+        if not argument or not (folder := real_path(os.path.expanduser(argument))).is_dir():  # noqa: PTH111
             raise OpconvError(f"--backend replay:DIR needs the folder of a device run, not {argument!r}")
-        return Replayer(plugins, Replay, str(folder.resolve()), seed, compare)
+        return Replayer(plugins, str(folder), seed, compare)
+    if name == "torch" and not find_spec("torch"):
+        raise OpconvError(f"running cases needs torch; {INSTALL_TORCH}")
+    return Tester(plugins, TORCH if name == "torch" else _installed(name), argument, seed, compare)
+
+
+def _installed(name: str) -> str:
+    from importlib.metadata import entry_points
+
     installed = entry_points(group=ENTRY_POINTS)
     if name not in installed.names:
         known = ", ".join(["torch", "replay", *sorted(installed.names)])
         raise OpconvError(f"unknown backend {name!r}; choose from {known}")
-    return Tester(plugins, _Installed(installed[name].value), argument, seed, compare)
-
-
-@dataclass(frozen=True)
-class _Installed:
-    """An entry point, which is imported only inside a worker."""
-
-    target: str
-
-    def __call__(self, argument: str) -> Backend:
-        from importlib.metadata import EntryPoint
-
-        backend: Backend = EntryPoint("", self.target, ENTRY_POINTS).load()(argument)
-        return backend
+    return f"{installed[name].module}:{installed[name].attr}"
 
 
 def with_repeat(result: Result, options: Sequence[str]) -> Result:

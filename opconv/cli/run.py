@@ -73,7 +73,7 @@ def run(
     stated = [
         ("--seed", seed, None), ("--backend", backend, "torch"), ("--compare", compare, None),
         ("--max-bytes", max_bytes, "1GB"), ("--timeout", timeout, 120), ("--encoding", encoding, None),
-        ("--header", header, None), *(("--ops", path, None) for path in ops or ()),
+        ("--from", format, None), ("--header", header, None), *(("--ops", path, None) for path in ops or ()),
     ]  # fmt: skip
     again = [word for option, value, default in stated if value != default for word in (option, str(value))]
     again += ["--plugins"] if plugins else []

@@ -32,7 +32,7 @@ MaxBytes = Annotated[
     str, typer.Option(metavar="SIZE", help="Skip a case whose arrays take more, such as 32MB.")
 ]
 Timeout = Annotated[float, typer.Option(min=0.001, metavar="SECONDS", help="The time for one case.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="Gives every case other random data.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="Another seed gives each case other data.")]
 Shard = Annotated[str | None, typer.Option(metavar="I/N", help="Only part I of N, counted from 1.")]
 
 

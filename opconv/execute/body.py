@@ -1,9 +1,6 @@
 """The one test body, which serves every backend."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
 
 from msgspec.structs import replace
 
@@ -15,34 +12,9 @@ from opconv.execute.expectation import Expectation, prepared
 from opconv.execute.judging import judged
 from opconv.execute.reference import Reference
 from opconv.execute.task import Result, Skip, Task, result
-from opconv.execute.torch_backend import Torch, is_reference_too
-from opconv.execute.work import Work, described, verdict_on
-from opconv.support.errors import OpconvError
+from opconv.execute.torch_backend import Torch, repeats
+from opconv.execute.work import described, verdict_on
 from opconv.support.words import counted, shown
-
-
-@cache
-def _opened(factory: Callable[[str], Backend], argument: str) -> Backend:
-    try:
-        return factory(argument)
-    except OpconvError:
-        raise
-    except Exception as error:
-        raise OpconvError(f"cannot start the backend: {described(error)}") from error
-
-
-@dataclass(frozen=True)
-class Tester(Work[Result]):
-    factory: Callable[[str], Backend] = Torch
-    argument: str = ""
-    seed: int = 0
-    compare: str | None = None
-
-    def start(self) -> None:
-        _opened(self.factory, self.argument)
-
-    def __call__(self, task: Task) -> Result:
-        return run_case(task, _opened(self.factory, self.argument), self.seed, self.plugins, self.compare)
 
 
 def run_case(
@@ -64,13 +36,15 @@ def run_case(
         return _expected_failure(task, backend, seed, plugins)
 
     reference = choose_reference(task, plugins)
-    if is_reference_too(backend, case, reference.name):
-        reference = built_in(case) or reference
-    if is_reference_too(backend, case, reference.name):
-        alone = "the torch backend would be the same computation"
+    if stand_in and repeats(case, reference):
+        if independent := built_in(case):
+            reference = independent
+        else:
+            alone = "the torch backend would be the same computation"
     try:
         call = prepared(task, reference, seed, plugins, backend.inputs(case))
         expectation = Expectation(reference, call, seed)
+        expectation.refuse_beyond(task.max_bytes)
         arrays = expectation.wide if expectation.declared else expectation.plain
         alone = alone or reference.keeps_inputs
         try:

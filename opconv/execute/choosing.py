@@ -46,12 +46,27 @@ def built_in(case: Case) -> BuiltIn | None:
     return BuiltIn(operator) if operator and not operator.why_not(case) else None
 
 
+def _overwrites_unknown_data(case: Case) -> bool:
+    """Whether an in-place API has only outputs that neither a signature nor the case ties to an input."""
+    if not (case.op.startswith("aclnnInplace") and case.call and case.call[0] == "outputs[0]"):
+        return False
+    first = next(iter(members(case.outputs or ())), None)
+    return isinstance(first, Tensor) and first.name is None and first.in_place is None
+
+
 def choose_reference(task: Task, with_plugins: bool) -> Reference:
     """The case's own; else the operator's golden; else the built-in one. `task.case` is pinned."""
     case = task.case
     kind = case.reference.kind if case.reference else None
     if kind == "none":
         raise Skip("the case switches its reference off")
+    if case.outputs and not any(isinstance(output, Tensor) for output in members(case.outputs)):
+        raise Skip("every output of the case is absent")
+    if _overwrites_unknown_data(case):
+        raise Skip(
+            "without a signature, the row does not say that the API reads the tensor it overwrites; "
+            "pass --ops, or state output_inplace_indexes"
+        )
     if case.reference and kind == "files":
         return _Files(task.origin, case.reference.params.get("paths"))
     if with_plugins and (plugin := plugins.reference(task)):

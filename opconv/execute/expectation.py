@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from opconv.execute import plugins
 from opconv.execute.call import Call, arrays_in
 from opconv.execute.chance import drew_since_seeding, seed_globals
@@ -12,8 +14,10 @@ from opconv.execute.choosing import BuiltIn
 from opconv.execute.drawing import case_seed, draw
 from opconv.execute.elements import WIDER, name_of
 from opconv.execute.reference import Reference
+from opconv.execute.sizes import case_bytes, too_large
 from opconv.execute.storage import groups_of, unpack
-from opconv.execute.task import Broken, Contradiction, Task
+from opconv.execute.task import Broken, Contradiction, Skip, Task
+from opconv.execute.work import described, is_out_of_memory
 from opconv.layouts.strided import Array
 from opconv.model.case import Tensor, members
 
@@ -52,6 +56,19 @@ class Expectation:
         self.declared = bool(call.case.outputs)
         self.is_random = False
         self._computed: dict[bool, list[Array | None] | Exception] = {}
+
+    def refuse_beyond(self, max_bytes: int) -> None:
+        """Outputs that the case does not state may be far larger than its inputs."""
+        if self.declared:
+            return
+        try:
+            case = replace(self.call.case, outputs=tuple(output.tensor for output in self.outputs))
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+            raise Skip(f"too large: its reference ran {described(error)}") from error
+        if reason := too_large(case, case_bytes(case), max_bytes):
+            raise Skip(reason)
 
     @cached_property
     def outputs(self) -> list[Output]:

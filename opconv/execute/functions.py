@@ -134,7 +134,7 @@ def _called(function: Callable[..., Any], parameters: list[tuple[str | None, Any
 
 class FunctionReference(Reference):
     def __init__(self, case: Case) -> None:
-        self.name = function_name(case)
+        self.name = self.function = function_name(case)
         torch_function(self.name)
         self.widens = may_widen(self.name)
 

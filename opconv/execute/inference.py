@@ -11,7 +11,7 @@ from opconv.execute.choosing import BuiltIn, choose_reference
 from opconv.execute.drawing import draw, pin
 from opconv.execute.elements import element_type, hollow
 from opconv.execute.expectation import Expectation, prepared
-from opconv.execute.selection import case_bytes, shown_bytes
+from opconv.execute.sizes import case_bytes, shown_bytes
 from opconv.execute.task import Skip, Task
 from opconv.execute.work import Work
 from opconv.model.case import Tensor

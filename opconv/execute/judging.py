@@ -27,6 +27,9 @@ def judged(task: Task, expectation: Expectation, actual: list[Any], override: st
         return result(task, "checked", reason, None, reference.name)
     if faults:
         return result(task, "fail", "\n".join([_joined(faults), *notes]), method, reference.name)
+    if not any(sizes):
+        reason = "the outputs are empty, so only dtypes and shapes could be compared"
+        return result(task, "checked", reason, None, reference.name)
     reason = f"compared {counted(sum(sizes), 'element')} in {counted(len(sizes), 'output')}"
     if open_outputs := len(expectation.outputs) - len(sizes):
         reason += f"; the reference leaves {counted(open_outputs, 'output')} open"

@@ -11,6 +11,7 @@ class Reference:
     """Made anew for each case. Any method may raise `Skip`, as for a missing package."""
 
     name = ""  # for messages: `add_golden in golden.py`
+    function = ""  # the dotted name of the torch function, if it is nothing but that
     arrays: Literal["logical", "stored"] = "logical"
     # False where a wider input would change the result's meaning, not only its rounding.
     widens = True

@@ -1,11 +1,14 @@
 """A run's results as text, JSON or JUnit. Each is written as results arrive, so memory stays flat."""
 
+import json
 import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable
 from typing import Any, get_args
 from xml.etree.ElementTree import Element, SubElement, tostring
+
+from msgspec.structs import asdict
 
 from opconv.execute.task import Result, Verdict
 from opconv.model.codec import to_json
@@ -83,7 +86,11 @@ class Json(Report):
 
     def add(self, result: Result) -> None:
         super().add(result)
-        self.emit((self._start or b",\n") + to_json(result))
+        try:
+            item = to_json(result)
+        except UnicodeEncodeError:  # a lone surrogate, from a file's name or a plugin's message
+            item = json.dumps(asdict(result), ensure_ascii=False).encode(errors="replace")
+        self.emit((self._start or b",\n") + item)
         self._start = b""
 
     def finish(self, unread: int, interrupted: bool) -> None:

@@ -1,6 +1,5 @@
 """Which cases of a file are run, and in which batches."""
 
-import math
 import zlib
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
@@ -8,10 +7,12 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from opconv.execute.runner import Batch
+from opconv.execute.sizes import case_bytes, too_large
 from opconv.execute.task import Origin, Task, names_function, result
-from opconv.model.case import Case, Tensor, members
-from opconv.model.dtypes import DTYPES
+from opconv.model.case import Case
 from opconv.operators.binder import Binder
 from opconv.operators.catalog import Catalog
 from opconv.operators.folders import Tree, absolute, chip_of
@@ -43,7 +44,7 @@ class Selection(NamedTuple):
             if reason := self._why_not(task, size):
                 batch.append(result(task, "skip", reason))
             else:
-                batch.append(task)
+                batch.append(replace(task, max_bytes=self.max_bytes))
                 total += size
             if len(batch) >= _BATCH_CASES or total >= _BATCH_BYTES:
                 yield batch
@@ -55,13 +56,7 @@ class Selection(NamedTuple):
         return any(name == wanted or fnmatchcase(name, wanted) for wanted in self.names)
 
     def _why_not(self, task: Task, size: int) -> str | None:
-        if not task.case.enabled:
-            return "disabled"
-        if size > self.max_bytes:
-            return (
-                f"too large: it needs {shown_bytes(size)}, and --max-bytes is {shown_bytes(self.max_bytes)}"
-            )
-        return None
+        return too_large(task.case, size, self.max_bytes) if task.case.enabled else "disabled"
 
     def _sampled(self, sized: list[tuple[Task, int]]) -> list[tuple[Task, int]]:
         def lot(pair: tuple[Task, int]) -> bytes:
@@ -80,28 +75,6 @@ class Selection(NamedTuple):
             count == 1
             or (zlib.crc32(ascii(Path(task.origin.path).name).encode()) + task.index) % count == mine - 1
         )
-
-
-def case_bytes(case: Case) -> int:
-    """What its arrays take: logical, stored and widened. Unstated outputs count as the largest input."""
-    inputs = [_tensor_bytes(one) for one in members(case.inputs) if isinstance(one, Tensor)]
-    outputs = [_tensor_bytes(one) for one in members(case.outputs or ()) if isinstance(one, Tensor)]
-    return sum(inputs) + (sum(outputs) if case.outputs else max(inputs, default=0))
-
-
-def _tensor_bytes(tensor: Tensor) -> int:
-    dtype = DTYPES.get(tensor.dtype or "", DTYPES["float32"])
-    own = max(dtype.bits // 8, 1)
-    widened = max(2 * own, 4) if dtype.kind in ("float", "complex") and dtype.high < 1e300 else 0
-    count = math.prod(tensor.shape) + (math.prod(tensor.stored_shape) if tensor.storage else 0)
-    return count * (own + widened)
-
-
-def shown_bytes(size: int) -> str:
-    for power, unit in enumerate(("bytes", "kB", "MB", "GB", "TB", "PB")):
-        if size < 1024 ** (power + 1):
-            return f"{size / 1024**power:.4g} {unit}"
-    return "more than an exabyte"
 
 
 class Tasks:

@@ -43,7 +43,6 @@ def serve() -> None:
         os.dup2(nowhere, stream)
     warnings.simplefilter("ignore")
     gc.set_threshold(100_000, 50, 100)  # or a sixth of importing torch is spent on collecting
-    sys.dont_write_bytecode = True
     scratch = Path.cwd()
     while orders.peek(1):
         order: Order = pickle.load(orders)

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from opconv.model.case import Case
+from opconv.support.files import real_path
 
 Verdict = Literal["pass", "fail", "checked", "skip", "error"]
 
@@ -37,9 +38,9 @@ class Origin(Struct, frozen=True):
     def file(self, name: str) -> Path:
         """A file that the case names. A stranger's case must not read a device or a secret elsewhere."""
         try:
-            path = (self.home.parent / name).resolve()
-            inside, regular = path.is_relative_to(self.project.resolve()), path.is_file()
-        except (OSError, ValueError, RuntimeError) as error:
+            path = real_path(self.home.parent / name)
+            inside, regular = path.is_relative_to(real_path(self.project)), path.is_file()
+        except (OSError, ValueError) as error:
             raise Broken(f"cannot open {name!r}: {error}") from error
         if not inside:
             raise Broken(f"{name!r} is outside the project, so it is not read")
@@ -58,6 +59,7 @@ class Task(Struct, frozen=True):
     index: int
     case: Case
     stated: Case
+    max_bytes: int = 2**30
 
 
 class Result(Struct, frozen=True):

@@ -8,10 +8,11 @@ from opconv.execute import builtin
 from opconv.execute.backend import Backend
 from opconv.execute.call import arrays_in, each_array
 from opconv.execute.elements import cast, name_of, widen
+from opconv.execute.reference import Reference
 from opconv.execute.storage import groups_of, pack, unpack
 from opconv.execute.task import Skip, names_function
 from opconv.layouts.strided import Array
-from opconv.model.case import Case, Tensor, members
+from opconv.model.case import Case, Tensor, members, operator_key
 from opconv.support.errors import OpconvError
 
 _HALVES = ("float16", "bfloat16")
@@ -93,11 +94,12 @@ def _function(case: Case) -> str:
     return case.op if case.level == "framework" and "." in case.op else function_name(case)
 
 
-def is_reference_too(backend: Backend, case: Case, reference: str) -> bool:
-    """Whether the backend would only repeat the reference's own computation."""
-    return (
-        isinstance(backend, Torch)
-        and backend.on_cpu
-        and names_function(case)
-        and _function(case) == reference
-    )
+def repeats(case: Case, reference: Reference) -> bool:
+    """Whether torch on the CPU would only call the reference's own function again, under any of its names."""
+    return names_function(case) and _operator(_function(case)) == _operator(reference.function)
+
+
+def _operator(function: str) -> str:
+    """`sinc` for `torch.special.sinc`, `torch.Tensor.sinc_`, `torch.ops.aten.sinc.default` and the like."""
+    before, aten, after = function.strip().partition(".aten.")
+    return operator_key(after.partition(".")[0] if aten else before.rpartition(".")[2])

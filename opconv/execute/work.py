@@ -13,11 +13,10 @@ from msgspec.structs import replace
 from opconv.execute.task import Broken, Contradiction, Result, Skip, Task, Verdict, result
 
 Answer = TypeVar("Answer")
-INSTALL_TORCH = "install the extra: pip install 'opconv[torch]', or pip install '.[torch]' in a clone"
+INSTALL_TORCH = 'install the extra with pip install ".[torch]" in a clone of opconv, or pip install torch'
 _VERDICTS: dict[type[Exception], Verdict] = {Skip: "skip", Contradiction: "fail", Broken: "error"}
 _SLOW_IMPORTS = (
     "ml_dtypes",
-    "opconv.execute.body",
     "torch",
     "opconv.execute.functions",
     "opconv.execute.plugins.atk",
@@ -34,6 +33,7 @@ class Work(Generic[Answer]):
 
     def preload(self) -> None:
         """Import what is slow, once, before processes are forked. It must start no thread and no device."""
+        import_module("opconv.execute.body")
         for module in _SLOW_IMPORTS if self.plugins else ():
             with suppress(ImportError):
                 import_module(module)
@@ -69,11 +69,15 @@ def verdict_on(task: Task, error: BaseException, reference: str | None = None) -
     return result(task, "error", described(error), None, reference)
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    return isinstance(error, MemoryError) or "can't allocate memory" in str(error)  # as torch says it
+
+
 def described(error: BaseException) -> str:
     """The exception on one line, with the place in the user's own code where it arose."""
-    text = " ".join(str(error).split())[:300]
-    if isinstance(error, MemoryError) or "can't allocate memory" in text:
+    if is_out_of_memory(error):
         return "out of memory; --max-bytes also sets a worker's memory limit"
+    text = " ".join(str(error).split())[:300]
     places = [
         f" ({path.name}:{line})"
         for frame, line in traceback.walk_tb(error.__traceback__)
@@ -81,6 +85,4 @@ def described(error: BaseException) -> str:
         and not (_LIBRARIES.intersection(path.parts) or path.is_relative_to(_OWN))
         and not path.is_relative_to(Path(traceback.__file__).parent)
     ]
-    return f"{type(error).__name__}{': ' if text else ''}{text}{''.join(places[-1:])}".encode(
-        errors="replace"
-    ).decode()
+    return f"{type(error).__name__}{': ' if text else ''}{text}{''.join(places[-1:])}"

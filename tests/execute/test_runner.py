@@ -1,9 +1,10 @@
-"""`opconv run` as a process, on backends that misbehave. They need no torch, so workers start quickly."""
+"""`opconv run` with real workers, mostly on backends that misbehave and, needing no torch, start quickly."""
 
 import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,7 +12,12 @@ import time
 from pathlib import Path
 from xml.etree import ElementTree
 
+import msgspec
 import pytest
+from typer.testing import CliRunner
+
+from opconv.cli import application
+from opconv.support.errors import OpconvError
 
 ROOT = Path(__file__).parents[2]
 MOODY = """
@@ -31,6 +37,7 @@ class Moody(opconv.Backend):
         if "quit" in case.name: os._exit(0)
         if "exit" in case.name: sys.exit(0)
         if "raise" in case.name: raise ValueError("dim 9 is out of range")
+        if "garbled" in case.name: raise ValueError(chr(0xD800) + " " + chr(0) + chr(27) + chr(0xFFFE))
         if "greedy" in case.name: np.ones(2**33, np.uint8)
         if "hang" in case.name:
             pathlib.Path("hanging").write_text(str(os.getpid()))
@@ -67,8 +74,8 @@ class Bench:
         (info / "entry_points.txt").write_text(
             f"[opconv.backends]\nmoody = moody:Moody\nabsent = moody:Absent\ntiny = {entry}\n"
         )
-        paths = os.pathsep.join(map(str, (ROOT, folder, example)))
-        self.env = {**os.environ, "PYTHONPATH": paths, "PYTHONDONTWRITEBYTECODE": "1"}
+        self.paths = [str(ROOT), str(folder), str(shutil.copytree(example, folder / ".example"))]
+        self.env = {**os.environ, "PYTHONPATH": os.pathsep.join(self.paths)}
 
     def write(self, *lines, name="cases.jsonl"):
         (self.folder / name).write_text("\n".join(one if one[0] == "{" else line(one) for one in lines))
@@ -76,11 +83,11 @@ class Bench:
     def start(self, *arguments):
         return subprocess.Popen([sys.executable, "-m", *map(str, arguments)], cwd=self.folder, env=self.env, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE)  # fmt: skip
 
-    def begin(self, *options, backend="moody", path="cases.jsonl", format="json"):
-        return self.start("opconv", "run", path, "--backend", backend, "--output-format", format, *options)
+    def begin(self, *options, **choices):
+        return self.start("opconv", *command(*options, **choices))
 
     def run(self, *options, **choices):
-        return ended(self.begin(*options, **choices))
+        return invoked(command(*options, **choices))
 
     def wait_for(self, name):
         for _ in range(3000):
@@ -88,6 +95,17 @@ class Bench:
                 return text
             time.sleep(0.02)
         raise TimeoutError(name)
+
+
+def command(*options, backend="moody", path="cases.jsonl", format="json"):
+    words = "run", path, "--backend", backend, "--output-format", format, "--jobs", 1, *options
+    return list(map(str, words))
+
+
+def invoked(arguments, stdin=None):
+    """The command within this process; only its workers are processes of their own."""
+    done = CliRunner().invoke(application(arguments[:1]), arguments, stdin, catch_exceptions=False)
+    return subprocess.CompletedProcess(arguments, done.exit_code, done.stdout, done.stderr)
 
 
 def ended(process):
@@ -101,16 +119,21 @@ def verdicts(done):
 
 
 @pytest.fixture
-def bench(tmp_path):
-    return Bench(tmp_path)
+def bench(tmp_path, monkeypatch):
+    bench = Bench(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    for path in bench.paths:
+        monkeypatch.syspath_prepend(path)
+    return bench
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="memory is limited on Linux only")
 @pytest.mark.parametrize("options", [(), ("--plugins",)])
 def test_a_crash_a_hang_or_an_exit_costs_one_case(bench, options):
-    troubles = {"crash": "crashed its process: Aborted", "quit": "status 0", "exit": "SystemExit", "raise": "out of range (moody.py:", "greedy": "out of memory", "hang": "longer than 3 s"}  # fmt: skip
+    (bench.folder / "torch.py").write_text("raise ImportError")  # or --plugins would import it, slowly
+    troubles = {"crash": "crashed its process: Aborted", "quit": "status 0", "exit": "SystemExit", "raise": "out of range (moody.py:", "greedy": "out of memory", "hang": "longer than 2 s"}  # fmt: skip
     bench.write(*[name for at, trouble in enumerate(troubles) for name in (trouble, f"after{at}")])
-    done = bench.run("--timeout", 3, "--max-bytes", "1MB", *options)
+    done = bench.run("--timeout", 2, "--max-bytes", "1MB", *options)
     results = json.loads(done.stdout)["results"]
     assert done.returncode == 1
     assert [result["verdict"] for result in results] == ["error", "pass"] * len(troubles)
@@ -136,7 +159,7 @@ def test_a_failure_repeats_alone_and_in_any_shard(bench):
     shards = [json.loads(bench.run("--seed", 7, "--shard", f"{n}/2").stdout)["results"] for n in (1, 2)]
     assert [len(shard) for shard in shards] == [3, 3]
     assert {result["case"]: result["reason"] for shard in shards for result in shard} == reasons
-    again = ended(bench.start(*shlex.split(whole[4]["repeat"])))
+    again = invoked(shlex.split(whole[4]["repeat"])[1:])
     assert whole[4]["reason"].split("\n")[1] in again.stdout
     assert again.stdout.endswith("1 case: 0 pass, 1 fail, 0 checked, 0 skip, 0 error\n")
 
@@ -185,14 +208,40 @@ def test_ctrl_c_keeps_the_results_so_far_and_leaves_no_process(bench):
         (("--compare", "roughly"), "unknown comparison"),
         (("--shard", "0/2"), "I from 1 to N"),
         (("--max-bytes", "lots"), "such as"),
+        (("--timeout", "nan"), "above 0"),
         (("-o", "cases.jsonl"), "also an input"),
     ],
 )
 def test_a_run_that_cannot_start_says_why(bench, options, cause):
     bench.write("a")
-    done = bench.run(*options)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert cause in done.stderr
+    with pytest.raises(OpconvError, match=cause):
+        bench.run(*options)
+
+
+def test_without_torch_the_message_names_the_extra(bench, monkeypatch):
+    bench.write("a")
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(OpconvError, match=re.escape('pip install ".[torch]" in a clone')):
+        bench.run(backend="torch")
+
+
+def test_reports_stay_valid_whatever_a_backend_says(bench):
+    bench.write("garbled")
+    [result] = msgspec.json.decode(bench.run().stdout)["results"]  # which refuses a lone surrogate
+    assert "ValueError: ? \x00\x1b\ufffe" in result["reason"]
+    assert "\\ud800 \\x00" in ElementTree.fromstring(bench.run(format="junit").stdout)[0][0][0].text
+
+
+def test_a_script_without_a_main_guard_runs_the_samples_on_torch(bench, samples):
+    (bench.folder / "script.py").write_text(
+        f"import json, sys, opconv\nresults = opconv.run({str(samples)!r}, plugins=True, jobs=1).results\n"
+        "assert not {'numpy', 'torch'} & set(sys.modules), 'only workers need these'\n"
+        "print(json.dumps([(result.path, result.verdict) for result in results]))"
+    )
+    results = json.loads(ended(bench.start("script")).stdout)
+    assert not [pair for pair in results if pair[1] in ("fail", "error")]
+    for mark in ("ttk_kernel_", "ttk_aclnn_", "ttk_e2e_", "atk_", "msopst"):
+        assert any(mark in path and verdict == "pass" for path, verdict in results), mark
 
 
 def test_the_example_backend_passes_the_samples(bench, samples):
@@ -200,7 +249,7 @@ def test_the_example_backend_passes_the_samples(bench, samples):
     results = json.loads(done.stdout)["results"]
     assert done.returncode == 0
     assert {result["op"] for result in results if result["verdict"] == "pass"} == {"add", "minimum", "Less"}
-    assert {result["verdict"] for result in results} == {"pass", "skip"}
+    assert {result["verdict"] for result in results} == {"pass", "checked", "skip"}  # one case is empty
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")

@@ -17,7 +17,8 @@ class _Lazy:
         self._prefix = prefix
 
     def __getattr__(self, name: str) -> Any:
-        return attrgetter(self._prefix + name)(importlib.import_module("torch"))
+        setattr(self, name, found := attrgetter(self._prefix + name)(importlib.import_module("torch")))
+        return found
 
 
 torch: Any = _Lazy("")

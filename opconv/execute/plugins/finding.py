@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from opconv.execute.task import Origin, Task
 from opconv.model.case import operator_key
+from opconv.support.files import real_path
 
 Role = Literal["golden", "input", "spec"]
 
@@ -65,20 +66,20 @@ def ttk_plugins(task: Task, role: Role) -> list[Plugin]:
 @lru_cache(64)
 def _near(origin: Origin) -> list[tuple[Path, _Registration]]:
     """What the files beside the case register, then those anywhere in its operator's tests."""
-    beside, project = origin.home.parent, origin.project.resolve()
+    beside, project = origin.home.parent, real_path(origin.project)
     tests = [folder for folder in origin.home.parents if folder.name in ("tests", "test")][:1]
     # A `tests` at the top of the project holds the plugins of every operator, and they are found by name.
     tests += [origin.operator_folder / "tests"] if origin.operator_folder else []
     paths = sorted(beside.glob("*.py")) + sorted(beside.glob("assets/*.py"))
     for folder in dict.fromkeys(tests):
-        if folder.resolve().is_relative_to(project):
+        if real_path(folder).is_relative_to(project):
             paths += sorted(
                 folder.rglob("*.py"), key=lambda path: (path.parent.name != "assets", len(path.parts), path)
             )
     return [
         (path, entry)
         for path in dict.fromkeys(paths)
-        if not path.name.startswith("_") and path.is_file() and path.resolve().is_relative_to(project)
+        if not path.name.startswith("_") and path.is_file() and real_path(path).is_relative_to(project)
         for entry in _registrations(path)
     ]
 

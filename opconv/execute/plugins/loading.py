@@ -16,6 +16,8 @@ from typing import Any, TypeVar
 from opconv.execute.call import flattened
 from opconv.execute.plugins.placeholders import Placeholder, StandIn
 from opconv.execute.task import Broken, Contradiction, Skip
+from opconv.execute.work import is_out_of_memory
+from opconv.support.files import real_path
 
 Value = TypeVar("Value")
 
@@ -73,10 +75,10 @@ class Folder:
 
     def _forget_helpers(self) -> None:
         """Another operator may have a `golden` or `utils` of its own."""
-        folders = {Path(entry).resolve() for entry in self._search}
+        folders = {real_path(entry) for entry in self._search}
         for name, module in list(sys.modules.items()):
             file = getattr(module, "__dict__", {}).get("__file__")
-            if isinstance(file, str) and Path(file).stem == name and Path(file).parent.resolve() in folders:
+            if isinstance(file, str) and Path(file).stem == name and real_path(Path(file).parent) in folders:
                 del sys.modules[name]
 
     def module(self, file: Path) -> ModuleType:
@@ -152,6 +154,8 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
 def _meaning(error: Exception, file: Path) -> Exception:
     if Placeholder.refusals:
         return Placeholder.refusals[0]
+    if is_out_of_memory(error):
+        return MemoryError()
     # Plugins wrap a failed import in advice, or meet it in a process of their own.
     text = " ".join(f"{cause} {getattr(cause, 'stderr', '')}" for cause in causes(error))
     if missing := _MISSING.search(text):

@@ -27,9 +27,11 @@ from opconv.model.dtypes import DTYPES, dtype_name
 
 class Golden(Reference):
     def __init__(self, task: Task, plugin: finding.Plugin, function: Any) -> None:
-        self._task, self._path, self._function = task, plugin.path, function
+        self._task, self._path, self._golden = task, plugin.path, function
         self._call: Call | None = None
         self.name = f"{plugin.name} in {plugin.path.name}"
+        if isinstance(function, str) and function.startswith("torch."):
+            self.function = function
         self.arrays = "stored" if task.case.level == "kernel" else "logical"
         specs = finding.ttk_plugins(task, "spec")
         self._spec_path = specs[0].path if specs else plugin.path
@@ -66,7 +68,7 @@ class Golden(Reference):
         mode = {"golden_mode": "Promote" if call.widened else "Enable"} if call.case.level == "kernel" else {}
         return run_function(
             self._path,
-            self._function,
+            self._golden,
             self._task,
             call,
             mode,

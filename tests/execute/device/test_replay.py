@@ -27,7 +27,7 @@ def task_of(case):
 
 
 def replayed(folder, case=ADD):
-    return guarded(Replayer(False, Replay, str(folder)), task_of(case))
+    return guarded(Replayer(False, str(folder)), task_of(case))
 
 
 @pytest.fixture(params=["flat", "folders"])

@@ -31,7 +31,8 @@ def test_tensors_come_as_dicts_under_their_names(operator):
     """)  # fmt: skip
     path = case(operator, "expect.py:")
     result = operator.run(path, lambda a, _, b: [(a - 4 * b).astype("float32")])
-    assert result.verdict == "pass", result.reason
+    empty = 0 in case.inputs[0].shape
+        assert result.verdict == ("checked" if empty else "pass"), result.reason
     assert operator.run(path, lambda a, _, b: [(b - 4 * a).astype("float32")]).verdict == "fail"
 
 
@@ -48,7 +49,8 @@ def test_the_sample_plugins_agree_with_torch(samples):
     catalog, references = Catalog(), set()
     for case in opconv.read(samples / "math/sub", samples / "activation").cases:
         result = run_case(Tasks(catalog, case.source.path, False)(case, 0), Torch(), plugins=True)
-        assert result.verdict == "pass", result.reason
+        empty = 0 in case.inputs[0].shape
+        assert result.verdict == ("checked" if empty else "pass"), result.reason
         references.add(result.reference)
     assert references >= {
         "softmax_golden in golden.py",

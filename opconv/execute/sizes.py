@@ -1,0 +1,44 @@
+"""What a case's arrays take, and whether that is too much. Nothing here needs NumPy."""
+
+import math
+
+from opconv.model.case import Case, Tensor, members
+from opconv.model.dtypes import DTYPES
+
+_MOST_AXES = 64  # as in NumPy and torch
+_MOST_ELEMENTS = 2**58  # of 16 bytes each, in a size that fits 63 bits
+
+
+def too_large(case: Case, size: int, max_bytes: int) -> str | None:
+    """Why a case of `size` bytes cannot be run, or None."""
+    if size > max_bytes:
+        return f"too large: it needs {shown_bytes(size)}, and --max-bytes is {shown_bytes(max_bytes)}"
+    for one in members((*case.inputs, *(case.outputs or ()))):
+        for shape in (one.shape, one.stored_shape) if isinstance(one, Tensor) else ():
+            if len(shape) > _MOST_AXES:
+                return f"an array cannot have more than {_MOST_AXES} axes"
+            if 0 in shape and math.prod(filter(None, shape)) > _MOST_ELEMENTS:
+                return "an array cannot have such long axes, even if it is empty"
+    return None
+
+
+def case_bytes(case: Case) -> int:
+    """What its arrays take: logical, stored and widened. Unstated outputs count as the largest input."""
+    inputs = [_tensor_bytes(one) for one in members(case.inputs) if isinstance(one, Tensor)]
+    outputs = [_tensor_bytes(one) for one in members(case.outputs or ()) if isinstance(one, Tensor)]
+    return sum(inputs) + (sum(outputs) if case.outputs else max(inputs, default=0))
+
+
+def _tensor_bytes(tensor: Tensor) -> int:
+    dtype = DTYPES.get(tensor.dtype or "", DTYPES["float32"])
+    own = max(dtype.bits // 8, 1)
+    widened = max(2 * own, 4) if dtype.kind in ("float", "complex") and dtype.high < 1e300 else 0
+    count = math.prod(tensor.shape) + (math.prod(tensor.stored_shape) if tensor.storage else 0)
+    return count * (own + widened)
+
+
+def shown_bytes(size: int) -> str:
+    for power, unit in enumerate(("bytes", "kB", "MB", "GB", "TB", "PB")):
+        if size < 1024 ** (power + 1):
+            return f"{size / 1024**power:.4g} {unit}"
+    return "more than an exabyte"
