@@ -65,3 +65,5 @@ def main() -> None:
     except (OpconvError, OSError, MemoryError) as error:
         say(f"opconv: {str(error) or 'out of memory'}")
         sys.exit(2)
+    finally:
+        gc.freeze()  # or Python would search everything once more on its way out

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -23,6 +24,7 @@ _NEVER_CASES = frozenset({
     "rej", "swp", "log", "ipynb", "png", "jpg", "jpeg", "gif", "svg", "pdf", "docx", "pptx", "zip", "whl",
     "jar", "so", "o", "a", "bin", "npy", "npz", "pt", "onnx", "tmp", "bak",
 })  # fmt: skip
+_NAME = attrgetter("name")
 _HEAD_BYTES = 2**14
 _SIGNS = (b"range_values", b"put_desc", b"aclnn_name", b"op_name", b"api_name", b"testcase_name", b'"schema"')
 _QUOTED_DTYPE = re.compile(rb"""['"](?:b?float|u?int|fp|bf|bool|double|complex|hifloat)""")
@@ -105,11 +107,11 @@ def _walk(
 ) -> Iterator[tuple[str, CaseSource]]:
     try:
         with os.scandir(real) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
+            entries = sorted(listing, key=_NAME)
     except OSError:
         yield real, CaseSource(shown.rstrip("/") or ".", False)  # reading it reports why
         return
-    if any(entry.name == ".gitignore" for entry in entries) and (rule := _ignore_rule(real)):
+    if ".gitignore" in map(_NAME, entries) and (rule := _ignore_rule(real)):
         rules = [*rules, rule]
     for entry in entries:
         path = real + entry.name

@@ -10,15 +10,19 @@ from opconv.model.case import Absent, Attr, Case, members
 
 SCHEMA_VERSION = 1
 
-to_json = msgspec.json.Encoder().encode
-_LINE_START = b'{"schema":%d,' % SCHEMA_VERSION
+_ENCODER = msgspec.json.Encoder()
+to_json = _ENCODER.encode
+_LINE_START = b'{"schema":%d' % SCHEMA_VERSION
 
 
 def encode_cases(cases: Iterable[Case]) -> bytes:
-    lines = io.BytesIO()
+    lines, line = io.BytesIO(), bytearray(_LINE_START)
+    start, comma = len(line), ord(",")
     for case in cases:
-        # The case's fields go on in the object that the version opened.
-        lines.write(_LINE_START + to_json(case)[1:] + b"\n")
+        _ENCODER.encode_into(case, line, start)
+        line[start] = comma  # for the case's brace: its fields go on in the object that the version opened
+        line += b"\n"
+        lines.write(line)
     return lines.getvalue()
 
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 _SOURCE_FOLDERS = frozenset({"op_host", "op_kernel", "op_kernel_aicpu", "op_graph", "op_api", "op_proto"})
@@ -27,33 +28,44 @@ def chip_of(case_file: Path | str) -> str | None:
 
 def absolute(path: Path | str) -> Path:
     # Not `resolve`: a linked case file belongs to the operator that links to it.
-    return Path(os.path.abspath(path))  # noqa: PTH100
+    text = os.path.abspath(path)  # noqa: PTH100
+    return path if isinstance(path, Path) and str(path) == text else Path(text)
 
 
 class Tree:
     """A view of the file system that lists each folder once."""
 
     def __init__(self) -> None:
-        self._listings: dict[Path, dict[str, bool]] = {}
+        self._listings: dict[str, dict[str, bool]] = {}  # by text, as making and hashing paths is slow
 
-    def entries(self, folder: Path) -> dict[str, bool]:
+    def entries(self, folder: Path | str) -> dict[str, bool]:
         """Each name in the folder, in order, and whether it is a folder itself."""
+        folder = str(folder)
         if folder not in self._listings:
             try:
                 with os.scandir(folder) as found:
-                    listing = sorted((entry.name, entry.is_dir(follow_symlinks=False)) for entry in found)
+                    listing = sorted([(entry.name, entry.is_dir(follow_symlinks=False)) for entry in found])
             except (OSError, ValueError):
                 listing = []
             self._listings[folder] = dict(listing)
         return self._listings[folder]
 
-    def files(self, folder: Path, *inner: str, ending: str | tuple[str, ...]) -> list[Path]:
+    def files(self, folder: Path, *inner: str, ending: str | tuple[str, ...], start: str = "") -> list[Path]:
         """The files directly in `folder/inner...`, where `*` is any one folder."""
-        entries = self.entries(folder)
-        if not inner:
-            return [folder / name for name, is_dir in entries.items() if not is_dir and name.endswith(ending)]
-        below = [name for name, is_dir in entries.items() if is_dir and inner[0] in ("*", name)]
-        return [path for name in below for path in self.files(folder / name, *inner[1:], ending=ending)]
+        places = [str(folder)]
+        for step in inner:
+            places = [
+                os.path.join(place, name)  # noqa: PTH118
+                for place in places
+                for name in (self.entries(place) if step == "*" else (step,))
+                if self.entries(place).get(name)
+            ]
+        return [
+            Path(place, name)
+            for place in places
+            for name, is_dir in self.entries(place).items()
+            if not is_dir and name.endswith(ending) and name.startswith(start)
+        ]
 
     def api_docs(self, folder: Path) -> list[Path]:
         docs = self.files(folder, "docs", ending=".md") + self.files(folder, "doc", ending=".md")
@@ -61,8 +73,7 @@ class Tree:
 
     def api_headers(self, folder: Path) -> list[Path]:
         places = (("op_api",), ("op_host", "op_api"), ("op_host",), ("build_out", "autogen"))
-        headers = [path for place in places for path in self.files(folder, *place, ending=".h")]
-        return [path for path in headers if path.name.startswith("acl")]
+        return [path for place in places for path in self.files(folder, *place, start="acl", ending=".h")]
 
     def is_operator(self, folder: Path) -> bool:
         if folder.name in _INNER_FOLDERS:
@@ -70,7 +81,7 @@ class Tree:
         return not _SOURCE_FOLDERS.isdisjoint(self.entries(folder)) or bool(self.api_docs(folder))
 
     def operator_above(self, start: Path) -> Path | None:
-        for folder in (start, *start.parents):
+        for folder in chain([start], start.parents):
             if self.is_operator(folder):
                 return folder
             if ".git" in self.entries(folder):

@@ -125,20 +125,17 @@ def read_entry(raw: Any, number: int, source: Source, room: int, remarks: list[R
     spelling: dict[str, Any] = {}
     attrs = _read_attrs(raw, spelling, head.extras, remarks)
     head.extras.update(tensors.extras)
-    split, path, line = tensors.input_count, source.path, source.line
-    sub_cases = zip(*[column.members for column in tensors.columns], strict=True)
+    stem, path, line = head.name, source.path, source.line
     return [
         replace(
             head,
-            name=head.name + ending,
-            inputs=operands[:split],
-            outputs=operands[split:],
+            name=stem + ending,
+            inputs=inputs,
+            outputs=outputs,
             attrs=attrs,
             source=Source("msopst", path, line, spelt),
         )
-        for ending, operands, spelt in zip(
-            tensors.endings, sub_cases, tensors.spellings(spelling), strict=True
-        )
+        for ending, inputs, outputs, spelt in tensors.sub_cases(spelling)
     ]
 
 

@@ -1,6 +1,6 @@
 """The tensors of each sub-case of an entry."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import prod
 from typing import Any
 
@@ -12,6 +12,7 @@ from opconv.convert.msopst.parts import is_absent, read_tensor, write_tensor
 from opconv.convert.msopst.usual import Column, Patch, read_column, usual
 from opconv.convert.msopst.words import MINDSPORE, SHAPE_BOUND_KEYS, check_unique, listed, refused
 from opconv.convert.spelling import differences
+from opconv.model.case import Member
 
 
 class Tensors(Struct, gc=False):
@@ -23,8 +24,14 @@ class Tensors(Struct, gc=False):
     alternatives: Sequence[int] | None
     extras: dict[str, Any] = {}
 
-    def spellings(self, shared: dict[str, Any]) -> list[dict[str, Any]]:
-        """How each sub-case was spelt, after what the rest of the entry has."""
+    def sub_cases(self, shared: Patch) -> Iterator[tuple[str, tuple[Member, ...], tuple[Member, ...], Patch]]:
+        """Each one's ending, inputs, outputs and spelling, which begins with what is `shared`."""
+        members, split = [column.members for column in self.columns], self.input_count
+        inputs = zip(*members[:split], strict=True) if split else [()] * len(self.endings)
+        outputs = zip(*members[split:], strict=True)
+        return zip(self.endings, inputs, outputs, self._spellings(shared), strict=True)
+
+    def _spellings(self, shared: Patch) -> list[Patch]:
         if self.alternatives:
             shared = shared | {"alternatives": list(self.alternatives)}
         spellings = plain = [shared] * len(self.endings)
