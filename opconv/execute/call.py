@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,10 @@ class Call:
         groups = groups_of(self.case)
         inputs = each_array(lambda array, tensor: unpack(array, tensor, groups), stored, self.case.inputs)
         return replace(self, inputs=inputs, stored=list(stored))
+
+    def has_arrays_of(self, other: "Call") -> bool:
+        pairs = zip_longest(arrays_in(self.inputs), arrays_in(other.inputs), fillvalue=np.empty(0))
+        return all(mine is theirs or mine.tobytes() == theirs.tobytes() for mine, theirs in pairs)
 
     def widen(self) -> "Call":
         """The call with floats one step wider, in the case's dtypes too. Itself, if no input is narrow."""

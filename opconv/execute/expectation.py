@@ -37,15 +37,24 @@ def prepared(
     task: Task, reference: Reference, seed: int, with_plugins: bool, recorded: Sequence[Any] | None = None
 ) -> Call:
     """The inputs: those `recorded` by a device run, or else drawn and then shaped by the plugins."""
-    call = draw(task.case, task.origin, seed)
-    if recorded is not None:
-        call = call.with_stored(recorded)
-        return reference.prepare(call) if isinstance(reference, BuiltIn) else call
-    if with_plugins:
-        seed_globals(case_seed(call.case, seed, "input plugin"))
-        if shape_inputs := plugins.input_function(task):
-            call = shape_inputs(call)
-    return reference.prepare(call)
+    drawn = draw(task.case, task.origin, seed)
+
+    def shaped(call: Call, by_input_function: bool = True) -> Call:
+        if with_plugins:
+            seed_globals(case_seed(call.case, seed, "input plugin"))
+            if by_input_function and (shape_inputs := plugins.input_function(task)):
+                call = shape_inputs(call)
+        return reference.prepare(call)
+
+    if recorded is None:
+        return shaped(drawn)
+    # A reference that rewrites its inputs must arrive at the device's: from those, or from the drawn ones.
+    given = drawn.with_stored(recorded)
+    if (call := shaped(given, False)).has_arrays_of(given) or (call := shaped(drawn)).has_arrays_of(given):
+        return call
+    raise Skip(
+        f"{reference.name} rewrites its inputs, and the dump's are not those of gen-data --seed {seed}"
+    )
 
 
 class Expectation:
@@ -103,11 +112,14 @@ class Expectation:
         return self.call.widen() if self.reference.widens else self.call
 
     def _either(self, widened: bool) -> list[Array | None]:
-        # If both raise, the error of the call as the case states it is the one to report.
-        for precision in (widened, not widened, False):
-            if not isinstance(outcome := self._compute(precision), Exception):
-                return self._held(outcome) if self.declared else outcome
-        raise outcome
+        outcome = self._compute(widened)
+        if isinstance(outcome, Exception):
+            other = self._compute(not widened)
+            # If both raise, the error of the call as the case states it is the one to report.
+            outcome = other if widened or not isinstance(other, Exception) else outcome
+        if isinstance(outcome, Exception):
+            raise outcome
+        return self._held(outcome) if self.declared else outcome
 
     def _compute(self, widened: bool) -> list[Array | None] | Exception:
         widened = widened and self._wide_call is not self.call

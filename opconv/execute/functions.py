@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import cache
 from typing import Any
 
 import torch
@@ -44,7 +44,9 @@ def torch_function(name: str) -> Callable[..., Any]:
         raise Skip(f"{shown(name)} is not a function of torch itself")
     path = [*namespace.split(".")[1:], leaf, *overload]
     if namespace in _NAMESPACES and leaf not in _NEVER and all(part.isidentifier() for part in path):
-        found: Any = reduce(lambda owner, part: getattr(owner, part, None), path, torch)
+        found: Any = torch
+        for part in path:
+            found = getattr(found, part, None)
         known_overload = not overload or (found is not None and overload[0] in _packet(leaf).overloads())
         if callable(found) and known_overload and _is_operator(found, namespace, leaf):
             return found  # type: ignore[no-any-return]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from opconv.execute.compare.method import Method
 from opconv.execute.compare.routing import choose
 from opconv.execute.elements import name_of
 from opconv.execute.expectation import Expectation
@@ -16,13 +17,11 @@ def judged(task: Task, expectation: Expectation, actual: list[Any], override: st
     if faults:
         return result(task, "fail", _joined(faults), None, reference.name)
     sizes = [got.size for got in actual if got is not None]
-    methods, notes = {"the plugin's own": None}, {}
     own = None if override else reference.compare(actual, expectation.wide)
-    if own is None:
-        faults, methods, notes = _by_method(task, expectation, actual, override)
-    faults += own or []
-    method = ", ".join(methods)
-    if faults and expectation.is_random and "distribution" not in methods:
+    faults, methods = _by_method(task, expectation, actual, override) if own is None else (own, [])
+    method = ", ".join(dict.fromkeys(one.name for one in methods)) or "the plugin's own"
+    notes = dict.fromkeys(one.note for one in methods if one.note)
+    if faults and expectation.is_random and "distribution" not in method:
         reason = "the reference draws random numbers, so only dtypes and shapes could be compared"
         return result(task, "checked", reason, None, reference.name)
     if faults:
@@ -38,9 +37,10 @@ def judged(task: Task, expectation: Expectation, actual: list[Any], override: st
 
 def _by_method(
     task: Task, expectation: Expectation, actual: list[Any], override: str | None
-) -> tuple[list[str], dict[str, None], dict[str, None]]:
+) -> tuple[list[str], list[Method]]:
+    """What differs, and the method of each output."""
     reference = expectation.reference
-    faults, methods, notes = [], {}, {}
+    faults, methods = [], []
     got_all, wide = reference.before_comparing(actual, expectation.wide)
     for output in expectation.outputs:
         place = output.place
@@ -55,10 +55,9 @@ def _by_method(
             plain = reference.before_comparing(actual, expectation.plain)[1][place]
             if plain is not None and plain.shape == got.shape and not method.differences(got, plain, plain):
                 fault = None
-        methods[method.name] = None
-        notes |= {method.note: None} if method.note else {}
+        methods.append(method)
         faults += [f"{output.label}: {fault}"] if fault else []
-    return faults, methods, notes
+    return faults, methods
 
 
 def _joined(faults: list[str]) -> str:

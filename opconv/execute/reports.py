@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable
-from typing import Any, get_args
+from typing import get_args
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from msgspec.structs import asdict
@@ -21,7 +21,7 @@ _REASONS_SHOWN, _REASONS_KEPT = 12, 10_000
 class Report:
     def __init__(self, emit: Callable[[bytes], object]) -> None:
         self.emit = emit
-        self.counts = dict.fromkeys(VERDICTS, 0)
+        self.counts: dict[str, int] = dict.fromkeys(VERDICTS, 0)
 
     def add(self, result: Result) -> None:
         self.counts[result.verdict] += 1
@@ -94,7 +94,7 @@ class Json(Report):
         self._start = b""
 
     def finish(self, unread: int, interrupted: bool) -> None:
-        summary: dict[str, Any] = {"cases": sum(self.counts.values()), **self.counts}
+        summary = {"cases": sum(self.counts.values()), **self.counts}
         summary |= {"unread": unread, "interrupted": interrupted}
         self.emit(self._start + b'\n], "summary": ' + to_json(summary) + b"}\n")
 

@@ -36,12 +36,16 @@ class Runner(NamedTuple):
 
         def oldest() -> Iterator[Answer | Result]:
             batch, answers, finished = waiting.popleft()
-            while not finished() and not stop.is_set():
-                pass
-            arrived = iter(answers[:])
+            taken = 0
             for item in batch:
-                if (answer := item if isinstance(item, Result) else next(arrived, None)) is not None:
-                    yield answer
+                if isinstance(item, Result):
+                    yield item
+                    continue
+                while taken == len(answers) and not stop.is_set() and not finished():
+                    pass  # `finished` waits a moment
+                if taken < len(answers):
+                    yield answers[taken]
+                    taken += 1
 
         with pool as (start, slots):
             for batch in batches:

@@ -199,6 +199,15 @@ def test_ctrl_c_keeps_the_results_so_far_and_leaves_no_process(bench):
         os.kill(worker, 0)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_a_failure_is_shown_while_its_file_still_runs(bench):
+    bench.write("wrong", "hang")
+    process = bench.begin(format="text")
+    assert process.stdout.readline().startswith("FAIL wrong")
+    process.terminate()
+    assert ended(process).returncode == 130
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -6,6 +6,8 @@ from textwrap import dedent, indent
 import numpy as np
 import pytest
 
+from opconv.execute.body import run_case
+
 HEAD = """\
 import torch, torch_npu
 from atk.common.log import Logger
@@ -69,6 +71,19 @@ def test_an_executor_decides_the_verdict(operator):
     path = case(operator, returning("data.kwargs['x'] * 2"))
     assert operator.run(path, lambda x: [x + x]).verdict == "pass"
     assert operator.run(path, lambda x: [x]).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("rewriting", "on_other_inputs"), [("x * 3", "skip"), ("torch.rand_like(x)", "skip"), ("x.abs()", "pass")]
+)
+def test_a_device_runs_inputs_are_not_rewritten_twice(operator, rewriting, on_other_inputs):
+    body = f"def init_by_input_data(self, data): x = data.kwargs['x']; data.kwargs['x'] = {rewriting}\n"
+    path = case(operator, body + returning("-data.kwargs['x']"))
+    assert operator.run(path, lambda x: [-x]).verdict == "pass"
+    device = operator.device
+    for recorded, verdict in ((device.given, "pass"), ([np.ones((2, 3), "float32")], on_other_inputs)):
+        device.inputs = lambda _, recorded=recorded: recorded
+        assert run_case(operator.task(path), device, plugins=True).verdict == verdict
 
 
 def test_parameters_and_the_task_come_as_the_file_states_them(operator):

@@ -31,8 +31,7 @@ def test_tensors_come_as_dicts_under_their_names(operator):
     """)  # fmt: skip
     path = case(operator, "expect.py:")
     result = operator.run(path, lambda a, _, b: [(a - 4 * b).astype("float32")])
-    empty = 0 in case.inputs[0].shape
-        assert result.verdict == ("checked" if empty else "pass"), result.reason
+    assert result.verdict == "pass", result.reason
     assert operator.run(path, lambda a, _, b: [(b - 4 * a).astype("float32")]).verdict == "fail"
 
 
