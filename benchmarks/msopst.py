@@ -16,6 +16,7 @@ from timing import OPCONV, best_of
 
 SUB_CASES = 20_000
 DTYPES = ["float16", "float32", "int32", "int8"]
+KINDS = ("plain", "ori_ keys", "dynamic shapes")
 LOADER = f"""
 import sys
 sys.dont_write_bytecode, sys.pycache_prefix = False, sys.argv[3]
@@ -30,12 +31,19 @@ READ = f"import opconv, sys; assert len(opconv.read(sys.argv[1]).cases) == {SUB_
 chance = random.Random(0)
 
 
-def entry(number, shape_count, dtype_count, repeats):
-    """An Add with shapes of its own. With `repeats`, its dtypes and range are those of other entries too."""
+def entry(number, shape_count, dtype_count, kind):
+    """An Add with shapes and a range of its own, and what its `kind` adds."""
     shapes = [[chance.randint(1, 512) for _ in range(chance.randint(2, 4))] for _ in range(shape_count)]
     form = {"format": ["ND"], "type": sorted(chance.sample(DTYPES, dtype_count)), "shape": shapes}
-    bound = chance.randint(1, 10) if repeats else number + 1
-    data = {"data_distribute": ["uniform"], "value_range": [[-bound, bound]]}
+    if kind == "ori_ keys":
+        form |= {"ori_format": ["ND"], "ori_shape": shapes}
+    elif kind == "dynamic shapes":
+        typical = [*shapes[0], 16]
+        dynamic = [
+            [-1 if mask >> at & 1 else size for at, size in enumerate(typical)] for mask in range(1, 6)
+        ]
+        form |= {"shape": dynamic[:shape_count], "typical_shape": [typical] * shape_count}
+    data = {"data_distribute": ["uniform"], "value_range": [[-number - 1, number + 1]]}
     return {
         "case_name": f"Test_Add_{number}",
         "op": "Add",
@@ -48,9 +56,9 @@ if len(sys.argv) != 2:
     sys.exit(__doc__)
 with tempfile.TemporaryDirectory() as scratch:
     path = Path(scratch, "cases.json")
-    for repeats, (shape_count, dtype_count) in product((True, False), ((5, 4), (1, 1))):
+    for kind, (shape_count, dtype_count) in product(KINDS, ((5, 4), (1, 1))):
         each = shape_count * dtype_count
-        entries = [entry(number, shape_count, dtype_count, repeats) for number in range(SUB_CASES // each)]
+        entries = [entry(number, shape_count, dtype_count, kind) for number in range(SUB_CASES // each)]
         path.write_text(json.dumps(entries))
         times = best_of(
             {
@@ -60,6 +68,6 @@ with tempfile.TemporaryDirectory() as scratch:
             },
             5,
         )
-        print(f"{len(entries):,} entries of {each} sub-cases, {'10 ranges' if repeats else 'a range each'}")
+        print(f"{len(entries):,} entries of {each} sub-cases, {kind}")
         for name, took in times.items():
             print(f"  {name:14}{took:6.2f} s  {times['msOpST'] / took:4.1f} x as fast as msOpST")

@@ -8,6 +8,7 @@ from opconv.convert.msopst import tensors
 
 FORMATS = ["ND", "ND", "NCHW", "NHWC", "NC1HWC0", "FRACTAL_NZ", "ALL"], ["UNDEFINED", "nd", "", "fuzz"]
 SHAPES = [[], [1], [1, 1], [0], [2, 2, 2, 2], [1, 2, 3, 4], [1, 3, 4, 2]], [[-1], [2.0], [True], [1, [2]]]
+DYNAMIC = [[-1], [-1, 2], [-2], [2, -1, 2, 2]], [[2], [-3]]
 TYPES = ["float", "float16", "float32", "double", "int8", "bool"], ["UNDEFINED", "fp16", "float64"]
 DISTRIBUTIONS = ["uniform", "uniform", "normal", "beta", "relu"], ["Uniform", "even"]
 RANGES = [[0, 1], [-1.0, 1], [1, 1.0], [0.0, -0.0], [2, 2], [-3, -1]], [[2, 1], [True, 2], ["-inf", 1], [1]]
@@ -28,6 +29,19 @@ def tensor(chance, place, counts, is_input):
         optional += [{"data_distribute": some(DISTRIBUTIONS, 1)}, {"value_range": some(RANGES, 1)}]
     for keys in optional:
         raw |= keys if chance.random() < 0.6 else {}
+    if chance.random() < 0.25:
+        typical = some(SHAPES, 1)
+        raw |= {
+            "shape": some(DYNAMIC, counts[1]),
+            "typical_shape": chance.choice([typical] * 9 + [[[2], [2]]]),
+        }
+        raw |= (
+            {"shape_range": chance.choice([[[1, -1]], [[1, 5], [2, 2]], [[5, 1]]])}
+            if chance.random() < 0.3
+            else {}
+        )
+    if chance.random() < 0.05:
+        raw |= {"value": [[1.0, 2]], "is_const": True}
     raw |= chance.choice(RARE) if chance.random() < 0.05 else {}
     return dict(chance.sample(list(raw.items()), len(raw)))
 
@@ -45,7 +59,7 @@ def test_both_ways_give_the_same_cases_spellings_and_findings(tmp_path, monkeypa
     monkeypatch.setattr(tensors, "_read_any", lambda *given: tolerant.append(1) or read_any(*given))
 
     quick = opconv.read(path)
-    assert 200 < len(tolerant) < 600
+    assert 200 < len(tolerant) < 650
     monkeypatch.setattr(tensors, "usual", lambda *_: None)
     slow = opconv.read(path)
 

@@ -56,19 +56,19 @@ def read_tensors(entry: dict[str, Any], room: int, remarks: list[Remark]) -> Ten
 
 def _read_usual(inputs: list[Any], outputs: list[Any], room: int) -> Tensors | None:
     """None unless every tensor is usual, and they go together."""
-    first = usual(outputs[0], False) if outputs else None
+    first = usual(outputs[0]) if outputs else None
     if first is None or weight(size := prod(first.counts), len(inputs) + len(outputs)) > room:
         return None
     columns = []
     for side, is_input in ((inputs, True), (outputs, False)):
         names = set()
         for raw in side:
-            tensor = usual(raw, is_input) if is_input or names else first
-            if tensor is None or tensor.counts != first.counts or (tensor.name and tensor.name in names):
+            tensor = usual(raw) if is_input or names else first
+            if tensor is None or tensor.counts != first.counts or tensor.stated.name in names:
                 return None
             if (column := read_column(tensor, is_input)) is None:
                 return None
-            names.add(tensor.name)
+            names.add(tensor.stated.name or None)
             columns.append(column)
     forms = [f"{format}_{word}" for format in first.formats for _ in first.shapes for word in first.types]
     return Tensors(columns, len(inputs), _endings(forms, size > 1), first.counts if size > 1 else None)
@@ -92,7 +92,7 @@ def _read_any(
     unread = []
     for place, raw in enumerate(stated_inputs + stated_outputs):
         is_input, counts = place < len(inputs), tuple(expansion.counts[place])
-        tensor = usual(raw, is_input) if not mindspore and expansion.draw_count == 1 else None
+        tensor = usual(raw) if not mindspore and expansion.draw_count == 1 else None
         column = read_column(tensor, is_input) if tensor and tensor.counts == counts else None
         columns.append(column or Column([], []))
         if column is None:
