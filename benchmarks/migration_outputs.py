@@ -29,7 +29,8 @@ from opconv.execute.call import Call
 from opconv.execute.choosing import choose_reference
 from opconv.execute.drawing import draw, pin
 from opconv.execute.expectation import Expectation
-from opconv.execute.selection import Tasks, case_bytes
+from opconv.execute.selection import Tasks
+from opconv.execute.sizes import case_bytes
 from opconv.execute.work import Work
 from opconv.model.case import Scalar, Tensor, members
 from opconv.support.settings import Settings

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -15,11 +15,15 @@ from opconv.convert.losses import Losses
 from opconv.convert.migration.framework import Keyword
 from opconv.convert.migration.moves import Means
 from opconv.convert.migration.outputs import Results
-from opconv.convert.writing import Conversion, Target, is_file_target
+from opconv.convert.writing import Conversion, Target
 from opconv.model.case import Case
 from opconv.operators.catalog import Catalog
-from opconv.support.files import atomic_write, refuse_overwrite
 from opconv.support.settings import Settings, find_settings
+
+if TYPE_CHECKING:
+    from opconv.execute.worker import Workers
+
+_SECONDS_A_CASE = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +45,7 @@ class Surroundings:
     def means(self) -> Means:
         catalog = _catalog(self.ops, self.run)
         outputs = partial(_reference_outputs, catalog, self.plugins)
-        return Means(catalog, self.settings.convert, _pin, _overloads, outputs)
+        return Means(catalog, self.settings.convert, _pin, _overloads, outputs, _torch_twin)
 
 
 @lru_cache(1)
@@ -50,43 +54,12 @@ def _catalog(ops: tuple[Path, ...], _run: bytes) -> Catalog:
     return Catalog(ops)
 
 
-def write_cases(
-    cases: Sequence[Case],
-    output: Path,
-    to: Target,
-    *,
-    ops: Iterable[str | os.PathLike[str]] = (),
-    protected: Iterable[Path] = (),
-) -> Losses:
-    """Write to a .json or .csv file, or else to a folder that mirrors each case's `source.path`.
-
-    Cases may be bound or not. `ops` are further places of definitions, and `protected` the files that
-    must not be overwritten. `written` of the result falls short by the cases that were refused.
-    """
-    conversion, inputs = _converted(cases, output, to, is_file_target(output, to), ops), list(protected)
-    for path in conversion.texts:
-        refuse_overwrite(path, inputs)
-    for path, text in conversion.texts.items():
-        with atomic_write(path) as stream:
-            stream.write(text.encode())
-    return conversion.losses
-
-
 def as_one_file(cases: Sequence[Case], to: Target) -> tuple[str, Losses]:
     """The text of one file with these cases, empty if all are refused, and its losses."""
-    conversion = _converted(cases, Path(), to, True, ())
-    return "".join(conversion.texts.values()), conversion.losses
-
-
-def _converted(
-    cases: Sequence[Case], output: Path, to: Target, one_file: bool, ops: Iterable[Any]
-) -> Conversion:
-    conversion = Conversion(
-        output, to, None, one_file, Surroundings.of(*find_settings(Path.cwd()), ops).means
-    )
+    conversion = Conversion(Path(), to, None, True, Surroundings.of(*find_settings(Path.cwd())).means)
     conversion.add(CaseFile("-", "canonical", list(cases)))
     conversion.finish()
-    return conversion
+    return "".join(conversion.texts.values()), conversion.losses
 
 
 def _pin(case: Case) -> Case:
@@ -99,40 +72,71 @@ def _pin(case: Case) -> Case:
         raise Unreadable("attrs", f"a value that is drawn at run time cannot be pinned: {error}") from error
 
 
+def _torch_twin(case: Case) -> str | None:
+    """The torch function that the built-in operators know as the same operation."""
+    from opconv.execute import builtin
+
+    operator = builtin.find(case)
+    names = operator.names.split() if operator and not operator.why_not(case) else []
+    return next((name for name in names if name.startswith("torch.")), None)
+
+
 def _reference_outputs(
     catalog: Catalog, plugins: bool, file: CaseFile, cases: Sequence[Case]
 ) -> list[Results]:
-    from opconv.api.running import reference_outputs
+    from opconv.execute.inference import Inference
+    from opconv.execute.selection import Tasks
+    from opconv.execute.serving import Order
+
+    results: dict[int, Results] = {}
+    asked: list[Case] = []
+    for place, case in enumerate(cases):
+        try:
+            pinned = _runnable(case, plugins)
+        except Unreadable as obstacle:
+            results[place] = obstacle.remark.message
+        else:
+            # The target tool draws other data, so a shape seen on real data must hold for another seed.
+            asked += [pinned, replace(pinned, seed=(case.seed or 0) + 1)]
+    task = Tasks(catalog, file.path, file.format == "canonical")
+    tasks, work = [task(case, index) for index, case in enumerate(asked)], Inference(plugins)
+    order = Order(work, tasks, work.run_bytes, _SECONDS_A_CASE, Path.cwd())
+    answers = _workers(os.getpid()).run(order, [])
+    agreed = map(_agreed, answers[::2], answers[1::2])
+    return [results[place] if place in results else next(agreed) for place in range(len(cases))]
+
+
+@cache
+def _workers(_process: int) -> "Workers":
+    """Kept from file to file, since starting one takes seconds."""
+    from multiprocessing.util import Finalize
+
+    from opconv.execute.worker import Workers
+
+    workers = Workers()
+    Finalize(workers, workers.close, exitpriority=0)  # `atexit` does not run in a pool's processes
+    return workers
+
+
+def _agreed(*answers: Any) -> Results:
     from opconv.execute.task import Result
 
-    def ask(asked: dict[int, Case]) -> dict[int, Any]:
-        files = [(file.path, file.format == "canonical", list(asked.values()))]
-        answers = reference_outputs(files, catalog, plugins=plugins, jobs=1) if asked else ()
-        return dict(zip(asked, answers, strict=True))
-
-    obstacles = [_obstacle(case, plugins) for case in cases]
-    pinned = {place: _pin(case) for place, case in enumerate(cases) if not obstacles[place]}
-    # The target tool draws other data, so a shape that was seen on real data must hold for another seed.
-    reseeded = {-1 - place: replace(case, seed=(case.seed or 0) + 1) for place, case in pinned.items()}
-    answers = ask(pinned | reseeded)
-    results: list[Results] = []
-    for place, obstacle in enumerate(obstacles):
-        pair = [] if obstacle else [answers[place], answers[-1 - place]]
-        if obstacle or (failures := [answer for answer in pair if isinstance(answer, Result)]):
-            results.append(obstacle or f"its reference gave none ({failures[0].verdict}; see opconv run)")
-        else:
-            first, second = ([(one.dtype, one.shape) for one in answer.outputs] for answer in pair)
-            results.append(first if first == second else "its reference's shapes depend on the data")
-    return results
+    for answer in answers:
+        if isinstance(answer, Result):
+            return f"its reference gave none ({answer.verdict}; see opconv run)"
+    first, second = ([(one.dtype, one.shape) for one in answer.outputs] for answer in answers)
+    return first if first == second else "its reference's shapes depend on the data"
 
 
-def _obstacle(case: Case, plugins: bool) -> str | None:
-    """Why the reference cannot be asked, where that is plain without starting a worker."""
+def _runnable(case: Case, plugins: bool) -> Case:
+    """The pinned case, unless it is plain without a worker that its reference cannot be asked."""
     if case.reference is None:
-        return "the case names no reference"
+        raise Unreadable("outputs", "the case names no reference")
     if case.reference.kind in ("executor", "expect_func") and not plugins:
-        return "its reference is a plugin, which runs only under --plugins"
-    return None if find_spec("torch") else "its reference needs torch, which is not installed"
+        raise Unreadable("outputs", "its reference is a plugin, which runs only under --plugins")
+    if not find_spec("torch"):
+        raise Unreadable("outputs", "its reference needs torch, which is not installed")
+    return _pin(case)
 
 
 @cache

@@ -12,6 +12,7 @@ from opconv.cli.losses import say_losses
 from opconv.convert.ttk.columns import Dialect
 from opconv.model.codec import json_report
 from opconv.support.errors import OpconvError
+from opconv.support.files import real_path
 from opconv.support.words import counted
 
 
@@ -68,7 +69,7 @@ def convert(
         conversion.absorb(part)
     conversion.finish()
     protect(sources, *conversion.texts)
-    if report and any(report.resolve() == path.resolve() for path in conversion.texts):
+    if report and any(real_path(report) == real_path(path) for path in conversion.texts):
         raise OpconvError(f"{report} is both the report and an output")
     losses = conversion.losses.items
     say_losses(conversion.losses)
@@ -81,10 +82,11 @@ def convert(
     written = 0 if withheld else conversion.losses.written
     refused = conversion.read - conversion.losses.written
     if report:
+        summary = {"read": conversion.read, "written": written, "refused": refused}
+        if lossless:
+            summary["withheld"] = conversion.losses.written - written
         with results(report) as emit:
-            emit(
-                json_report({"read": conversion.read, "written": written, "refused": refused}, losses=losses)
-            )
+            emit(json_report(summary, losses=losses))
     if not conversion.read:
         say("no case was read" if errors else f"no case was found in {', '.join(paths)}")
     elif withheld:
@@ -94,6 +96,8 @@ def convert(
         say(
             f"wrote {written:,} of {counted(conversion.read, 'case')} to {files}{output}; refused {refused:,}"
         )
+    if errors and conversion.read:
+        say(f"these counts leave out what could not be read: see the {counted(errors, 'error')} above")
     if losses and not report:
         say("--report FILE lists every loss and every refused case by name")
     raise typer.Exit(1 if errors or not written or refused else 0)

@@ -26,6 +26,7 @@ from opconv.model.case import Case, referenced_files
 from opconv.model.codec import inconsistency
 from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError
+from opconv.support.files import real_path
 
 Target = Tool
 SUFFIXES: dict[Target, str] = {"atk": ".json", "msopst": ".json", "ttk": ".csv"}
@@ -75,7 +76,7 @@ def mirrored(folder: Path, source: str, to: Target, texts: list[str]) -> dict[Pa
         for number in range(1, len(texts) + 1)
     ]
     for target in targets:
-        if not target.resolve().is_relative_to(folder.resolve()):
+        if not real_path(target).is_relative_to(real_path(folder)):
             raise OpconvError(f"{target} leads out of {folder} through a link")
     return dict(zip(targets, texts, strict=True))
 
@@ -147,9 +148,7 @@ class Conversion(Struct):
     def _place(self, migrated: _Migrated) -> None:
         """A name that is taken gets a number. In the sources' own tree, so does that of another file."""
         [mirror] = mirrored(self.output, migrated.source, self.to, [""])
-        is_own_tree = os.path.realpath(mirror.parent) == os.path.realpath(
-            Path(migrated.source.replace("\0", "")).parent
-        )
+        is_own_tree = real_path(mirror.parent) == real_path(Path(migrated.source.replace("\0", "")).parent)
         stem, _, suffix = migrated.customary_path.rpartition(".")
         for number in count(1):
             name = f"{stem}_{number}.{suffix}" if number > 1 else migrated.customary_path

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from opconv.support.errors import OpconvError
+from opconv.support.files import real_path
 
 SETTINGS_FILES = ("opconv.toml", "pyproject.toml")
 Positive = Annotated[int, Meta(gt=0)]
@@ -51,6 +52,15 @@ class ApiMapping(Table, frozen=True):
     outputs: tuple[OutputMapping, ...] = ()
     kernel: str | None = None
 
+    def __post_init__(self) -> None:
+        for name, value in self.values.items():
+            if not _is_plain(list(value.values()) if isinstance(value, dict) else value):
+                raise ValueError(f"values.{name} must be a number, a bool, text or a list of those")
+
+
+def _is_plain(value: Any) -> bool:
+    return all(map(_is_plain, value)) if isinstance(value, list) else isinstance(value, int | float | str)
+
 
 class Settings(Table, frozen=True):
     ops: tuple[str, ...] = ()
@@ -62,7 +72,7 @@ class Settings(Table, frozen=True):
 
 def find_settings(start: Path) -> tuple[Settings, Path]:
     """The nearest settings at or above `start`, and the folder that their paths are relative to."""
-    start = start.resolve()
+    start = real_path(start)
     for folder in (start, *start.parents):
         for path in (folder / name for name in SETTINGS_FILES):
             if path.is_file() and (table := _table(path)) is not None:

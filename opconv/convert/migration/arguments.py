@@ -31,6 +31,7 @@ def needs_entry(field: str, op: str, why: str, *lines: str) -> Unreadable:
 
 def arguments_of(case: Case, signature: Signature, mapping: ApiMapping, notes: list[Note]) -> Arguments:
     """The arguments by parameter, in C order. Outputs that the case does not state are left out."""
+    _check_entry(mapping, signature)
     given = _by_name(case, signature, mapping, notes)
     arguments: Arguments = {}
     missing = []
@@ -49,6 +50,26 @@ def arguments_of(case: Case, signature: Signature, mapping: ApiMapping, notes: l
         why = f"{case.op} takes {', '.join(p.name for p in missing)}, which the case does not give"
         raise needs_entry("attrs", case.op, why, *(f'values.{p.name} = "?"' for p in missing))
     return arguments
+
+
+def _check_entry(mapping: ApiMapping, signature: Signature) -> None:
+    """A misspelt or unfinished entry must not be passed over."""
+    if not mapping.values and not mapping.arguments:
+        return
+    names = [parameter.name for parameter in signature.parameters]
+    plain = set(map(_plain, names))
+    faults = [f"values.{name}" for name in mapping.values if name not in names]
+    faults += [
+        f"arguments.{key}" for key, name in mapping.arguments.items() if name and _plain(name) not in plain
+    ]
+    if faults:
+        message = (
+            f"{faults[0]} under [convert.{signature.op}] names none of its parameters: {', '.join(names)}"
+        )
+        raise Unreadable(None, message)
+    for name, value in mapping.values.items():
+        if "?" in (value.values() if isinstance(value, dict) else [value]):
+            raise Unreadable(None, f'values.{name} under [convert.{signature.op}] still has its "?"')
 
 
 def check_directions(bound: Case, signature: Signature, notes: list[Note]) -> None:
@@ -100,10 +121,14 @@ def _listed(case: Case) -> list[Argument]:
     ]
 
 
+def _labels(arguments: list[Argument]) -> list[str]:
+    return [argument.name or str(place) for place, argument in enumerate(arguments)]
+
+
 def _by_name(case: Case, signature: Signature, mapping: ApiMapping, notes: list[Note]) -> Arguments:
     known = {_plain(parameter.name): parameter.name for parameter in signature.parameters}
     stated = _listed(case)
-    labels = [argument.name or str(place) for place, argument in enumerate(stated)]
+    labels = _labels(stated)
     wanted = [mapping.arguments.get(label, label) for label in labels]
     if any(name and _plain(name) not in known for name in wanted):
         stated, wanted = _by_position(case, signature, mapping, wanted, known)
@@ -115,6 +140,10 @@ def _by_name(case: Case, signature: Signature, mapping: ApiMapping, notes: list[
             notes.append(Note(side, "dropped", f"the argument {label} is left out, as the settings ask"))
         elif given.setdefault(known[_plain(name)], argument) is not argument:
             raise Unreadable("inputs", f"two arguments of the case are both {name}")
+    in_c_order = [parameter.name for parameter in signature.parameters if parameter.name in given]
+    if case.source and case.source.format == "atk" and list(given) != in_c_order:
+        message = f"the arguments {', '.join(given)} go by name, in the order {', '.join(in_c_order)}"
+        notes.append(Note("call", "approximated", message))
     return given
 
 
@@ -126,7 +155,8 @@ def _by_position(
     listed = _listed(bound)
     names = [argument.name or "" for argument in listed]
     pairs = zip(_listed(case), names, strict=False) if all(one.name for one in case.inputs) else ()
-    if bound is not case and not any(_contradicts(one, name, signature, known) for one, name in pairs):
+    fits = bound is not case and _obeys(_listed(case), listed, mapping)
+    if fits and not any(_contradicts(one, name, signature, known) for one, name in pairs):
         names = [mapping.arguments.get(name, name) if _plain(name) not in known else name for name in names]
         if all(
             _plain(name) in known or (not name and one.name) for name, one in zip(names, listed, strict=True)
@@ -144,6 +174,16 @@ def _by_position(
         f'# For each, {choices}"" to leave it out.',
         *(f'arguments.{_toml_key(name)} = "?"' for name in strangers),
     )
+
+
+def _obeys(stated: list[Argument], bound: list[Argument], mapping: ApiMapping) -> bool:
+    """Whether each argument that the settings speak of has, by its place, gone where they say."""
+    for place, label in enumerate(_labels(stated)):
+        if label in mapping.arguments:
+            name = bound[place].name if place < len(bound) else None
+            if name != label and _plain(name or "") != _plain(mapping.arguments[label]):
+                return False
+    return True
 
 
 def _contradicts(argument: Argument, name: str, signature: Signature, known: dict[str, str]) -> bool:

@@ -43,6 +43,24 @@ def differences(meant: Case, got: Case) -> Iterator[Note]:
             yield Note(f"extras.{key}", "dropped", f"the file has no place for {shown(value)}")
 
 
+def lost_names(stated: Case, got: Case) -> Iterator[Note]:
+    """Names that are not the definition's own, or that no definition would give back."""
+    kept = {part.name for part in (*got.inputs, *got.attrs, *(got.outputs or ()))}
+    for operand in (*got.inputs, *(got.outputs or ())):
+        if isinstance(operand, OperandList):
+            kept.update(f"{operand.name}{place}" for place in range(len(operand.items)))
+    for side in ("inputs", "attrs", "outputs") if got.level != "framework" else ():
+        before, after = getattr(stated, side) or (), getattr(got, side) or ()
+        for place, part in enumerate(before):
+            if not part.name or part.name in kept or (side == "attrs" and stated.level != "api"):
+                continue
+            name = after[place].name if len(before) == len(after) else None
+            if name and name not in [other.name for other in before]:
+                yield Note(f"{side}[{place}].name", "approximated", f"{part.name} is taken as {name}")
+            else:
+                yield Note(f"{side}[{place}].name", "dropped", f"the name {part.name} is not kept")
+
+
 def _operands(side: str, meant: Sequence[Operand], got: Sequence[Operand]) -> Iterator[Note]:
     found = list(members(got))
     if len(list(members(meant))) != len(found):

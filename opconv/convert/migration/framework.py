@@ -10,7 +10,7 @@ from opconv.convert.migration.attributes import attr_of
 from opconv.convert.migration.differences import Note
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Reference, Scalar, call_order, members
 from opconv.model.data import Constant
-from opconv.model.dtypes import dtype_name
+from opconv.model.dtypes import DTYPES, dtype_name
 
 
 class Keyword(NamedTuple):
@@ -62,11 +62,17 @@ def _plain_value(argument: Operand | Attr) -> Operand | Attr:
     items: Any = [] if isinstance(argument, Attr) else list(members([argument]))
     if not items or not all(isinstance(item, Scalar) and isinstance(item.data, Constant) for item in items):
         return argument
-    values = [item.data.value for item in items]
+    values = [_as_held(item.data.value, item.dtype) for item in items]
     kind = "float" if any(isinstance(value, str) for value in values) else attr_of(None, values[0]).type
     if isinstance(argument, OperandList):
         return Attr(name=argument.name, type=f"list_{kind}", value=values)
     return Attr(name=argument.name, type=kind, value=values[0])
+
+
+def _as_held(value: Any, dtype: str | None) -> Any:
+    """torch's result may have another dtype for 2 than for 2.0."""
+    is_float = dtype in DTYPES and DTYPES[dtype or ""].kind == "float"
+    return float(value) if is_float and isinstance(value, int) else value
 
 
 def _named(arguments: Sequence[Operand | Attr], keywords: Sequence[Keyword]) -> list[Operand | Attr] | None:

@@ -52,7 +52,7 @@ def bound_kernel(case: Case, signature: Signature | None, notes: list[Note]) -> 
 def settled(case: Case, signature: Signature | None) -> Case:
     """A bound case with attributes in their declared types, and values nested as their tensor is."""
     declared = {parameter.name: parameter.type for parameter in signature.attrs} if signature else {}
-    attrs = tuple(typed(attr, declared.get(attr.name or "")) or attr for attr in case.attrs)
+    attrs = tuple(typed(attr, declared.get(attr.name or "", attr.type)) or attr for attr in case.attrs)
     return replace(case, inputs=each_member(_with_shaped_values, case.inputs), attrs=attrs, call=None)
 
 
@@ -117,10 +117,14 @@ def flattened(operands: tuple[Operand, ...]) -> tuple[Operand, ...]:
     )
 
 
-def declared_attrs(attrs: tuple[Attr, ...], signature: Signature | None) -> tuple[Attr, ...]:
-    """Without TTK's own switches, null values, and keys that the operator does not have."""
+def require_names(attrs: tuple[Attr, ...]) -> None:
     if not all(attr.name for attr in attrs):
         raise Unreadable("attrs", "an attribute has no name, and no definition gives it one; see --ops")
+
+
+def declared_attrs(attrs: tuple[Attr, ...], signature: Signature | None) -> tuple[Attr, ...]:
+    """Without TTK's own switches, null values, and keys that the operator does not have."""
+    require_names(attrs)
     names = {parameter.name for parameter in signature.attrs} if signature else None
     return tuple(
         attr

@@ -22,40 +22,57 @@ class Ledger(Losses):
     """The losses of one file, whose cases may come straight from their format or by a move."""
 
     moves: dict[int, Move] = {}
+    renamed: dict[int, Case] = {}
 
     def admit(self, entries: Sequence[Case | Move], to: Tool) -> list[Case]:
-        """The cases to write. Moved ones get the unique names, or ATK's ids, that the tool requires."""
-        taken = {_identity(entry.name, to) for entry in entries if isinstance(entry, Case)}
-        numbers, cases, is_told = count(), [], False
+        """The cases to write, with the unique names, or ATK's ids, that the tool requires.
+
+        Repeats that a file already had are kept, so that it is written back as it was.
+        """
+        owners: dict[str, str | None] = {}
         for entry in entries:
             if isinstance(entry, Case):
-                cases.append(entry)
-                continue
-            case = entry.written
-            stem = case.op if to == "atk" else case.name
-            name = case.name if to != "atk" or _ID.fullmatch(case.name.removeprefix(stem)) else None
-            while name is None or _identity(name, to) in taken:
-                name = f"{stem}_{next(numbers)}"
-            taken.add(_identity(name, to))
-            cases.append(replace(case, name=name))
-            self.moves[id(cases[-1])] = entry
-            if to == "atk" and case.reference is None and not is_told:
-                self.object_to(entry.bound.stated, _NO_REFERENCE)
-                is_told = True
+                owners.setdefault(_identity(entry.name, to), _file_of(entry))
+        numbers, cases, is_told = count(), [], False
+
+        def named(case: Case, name: str | None) -> Case:
+            while name is None or _identity(name, to) in owners:
+                name = f"{case.op if to == 'atk' else case.name}_{next(numbers)}"
+            owners[_identity(name, to)] = None
+            return replace(case, name=name)
+
+        for entry in entries:
+            if isinstance(entry, Move):
+                case = entry.written
+                fits = to != "atk" or _ID.fullmatch(case.name.removeprefix(case.op))
+                cases.append(named(case, case.name if fits else None))
+                self.moves[id(cases[-1])] = entry
+                if to == "atk" and case.reference is None and not is_told:
+                    self.object_to(entry.bound.stated, _NO_REFERENCE)
+                    is_told = True
+            elif to == "msopst" or owners[_identity(entry.name, to)] == _file_of(entry):
+                cases.append(entry)  # msOpST's writer names whole entries
+            else:
+                cases.append(named(entry, None))
+                self.renamed[id(cases[-1])] = entry
         return cases
 
     def refuse(self, case: Case, error: Unreadable) -> None:
         move = self.moves.get(id(case))
-        Losses.refuse(self, move.bound.stated if move else case, error)
+        Losses.refuse(self, move.bound.stated if move else self.renamed.get(id(case), case), error)
 
     def compare(self, case: Case, read_back: Case) -> None:
         move = self.moves.get(id(case))
         if move is None:
-            Losses.compare(self, case, read_back)
+            Losses.compare(self, self.renamed.get(id(case), case), read_back)
             return
         self.written += 1
         for note in move.losses(read_back):
             self.add(move.bound.stated, *note)
+
+
+def _file_of(case: Case) -> str | None:
+    return case.source.path if case.source else None
 
 
 def _identity(name: str, to: Tool) -> str:

@@ -9,17 +9,18 @@ from msgspec.structs import replace
 from opconv.convert.casefile import CaseFile, Unreadable
 from opconv.convert.migration import framework, kernels, levels
 from opconv.convert.migration.arguments import arguments_of, assembled, check_directions
-from opconv.convert.migration.differences import Note, described, differences, placed
+from opconv.convert.migration.differences import Note, described, differences, lost_names, placed
 from opconv.convert.migration.outputs import Call, Results, with_outputs
-from opconv.convert.migration.targets import TOOL_NAMES, Tool, in_conventions
+from opconv.convert.migration.targets import TOOL_NAMES, Tool, in_conventions, with_torch_reference
 from opconv.convert.ttk.columns import Dialect
 from opconv.convert.ttk.reader import LEVELS
-from opconv.model.case import Case, Level, OperandList, Scalar, members
+from opconv.model.case import Attr, Case, Level, OperandList, Scalar, Tensor, members
 from opconv.model.codec import inconsistency
 from opconv.model.data import Constant
 from opconv.operators.binder import Binder, Bound
 from opconv.operators.binding import bind
 from opconv.operators.catalog import Catalog, chip_of
+from opconv.operators.indexes import within_axes
 from opconv.operators.signature import Found, Signature
 from opconv.support.settings import ApiMapping
 
@@ -35,6 +36,7 @@ class Means:
     pin: Callable[[Case], Case]
     overloads: framework.Overloads
     reference_outputs: Callable[[CaseFile, Sequence[Case]], Sequence[Results]]
+    torch_twin: Callable[[Case], str | None]
 
 
 @dataclass
@@ -69,7 +71,7 @@ class Move:
         except Unreadable:
             got = read_back
         yield from differences(self.meant, got)
-        yield from _lost_names(self.bound.stated, got if signature else replace(read_back, attrs=got.attrs))
+        yield from lost_names(self.bound.stated, got if signature else replace(read_back, attrs=got.attrs))
 
 
 def _target_level(case: Case, to: Tool, dialect: Dialect | None) -> Level:
@@ -122,6 +124,9 @@ def migrate(
 def _is_native(case: Case, binder: Binder, to: Tool, level: Level) -> bool:
     if case.level != level or (case.source and case.source.format != to):
         return False
+    if case.source is None and level != "framework":
+        # It follows no tool's conventions yet, but an API's arguments are placed only by its signature.
+        return level == "api" and binder(case).signature is None
     # A bound case says things that its own format has to say in another way.
     if to == "ttk":
         is_bound = any(operand.name for operand in case.inputs)
@@ -152,10 +157,9 @@ def _begun(bound: Bound, to: Tool, level: Level, means: Means) -> Move:
         case = translate(case, means.overloads, notes)
         return Move(bound, level, case, case, None, None, notes)
     if signature is None and (case.level == "api" or level != case.level):
+        what = "definition" if case.level == "kernel" else "header or document"
         hint = ", or keep the kernel with --dialect kernel" if case.level == "kernel" else ""
-        raise Unreadable(
-            "op", f"no readable declaration of {case.op} was found; give its folder with --ops{hint}"
-        )
+        raise Unreadable("op", f"no readable {what} of {case.op} was found; give its folder with --ops{hint}")
     if signature and case.level == "api":
         mapping = means.mappings.get(signature.op, _UNMAPPED)
         check_directions(bound.case, signature, notes)
@@ -188,9 +192,13 @@ def _finish(move: Move, to: Tool, dialect: Dialect | None, means: Means) -> None
     level, is_same_level = move.level, move.level == move.bound.stated.level
     if level != move.meant.level:
         _change_level(move, means)
+    source = move.bound.stated.source
+    origin = source.format if source else None
+    if origin == "atk" and to != "atk":
+        move.meant = _with_safe_indexes(move.meant, move.notes)
     case = move.meant
     op = _spelt(move, to)
-    if case.level == "kernel" and move.signature is None:
+    if case.level == "kernel" and move.signature is None and (source or op != case.op):
         message = f"without a definition (see --ops), the name {op}, lists and constant inputs are unchecked"
         move.notes.append(Note("op", "approximated", message))
     elif is_same_level and all(case.op != _spelt(move, tool) for tool in TOOL_NAMES):
@@ -199,6 +207,33 @@ def _finish(move: Move, to: Tool, dialect: Dialect | None, means: Means) -> None
     if not is_same_level:
         stated = replace(stated, reference=None, extras={})  # they were written for the other level
     move.written = in_conventions(replace(stated, op=op), to, move.signature, dialect != "kernel")
+    if origin == to and is_same_level and move.signature:
+        move.written = _with_stated_keys(move.written, move.bound.stated, move.signature)
+    if to == "atk" and level == "api" and not move.written.reference:
+        move.written = with_torch_reference(move.written, means.torch_twin)
+
+
+def _with_safe_indexes(case: Case, notes: list[Note]) -> Case:
+    narrowed = within_axes(case)
+    for (path, old), new in zip(placed("inputs", case.inputs), members(narrowed.inputs), strict=True):
+        if isinstance(old, Tensor) and isinstance(new, Tensor) and old != new:
+            message = f"{described(old.data)} becomes {described(new.data)}, to stay on the axis it may index"
+            notes.append(Note(f"{path}.data", "approximated", message))
+    return narrowed
+
+
+def _with_stated_keys(case: Case, stated: Case, signature: Signature) -> Case:
+    """A tool's golden takes an attribute under the key that its cases use, such as `nan_in__`."""
+    keys = {_declared_name(attr, signature): attr.name for attr in stated.attrs if attr.name}
+    if len(keys) < len(stated.attrs):
+        return case
+    attrs = (replace(attr, name=keys.get(attr.name, attr.name)) for attr in case.attrs)
+    return replace(case, attrs=tuple(attrs))
+
+
+def _declared_name(attr: Attr, signature: Signature) -> str | None:
+    parameter = signature.parameter_for(attr.name or "")
+    return parameter.name if parameter else attr.name
 
 
 def _change_level(move: Move, means: Means) -> None:
@@ -238,23 +273,5 @@ def _without_defaults(case: Case, stated: Case, signature: Signature | None) -> 
     """Defaults that binding filled in stay the operator's own business."""
     if signature is None or case.level != "kernel" or stated.level != "kernel":
         return case
-    given = {getattr(signature.parameter_for(attr.name or ""), "name", attr.name) for attr in stated.attrs}
+    given = {_declared_name(attr, signature) for attr in stated.attrs}
     return replace(case, attrs=tuple(attr for attr in case.attrs if attr.name in given))
-
-
-def _lost_names(stated: Case, got: Case) -> Iterator[Note]:
-    """Names that are not the definition's own, or that no definition would give back."""
-    kept = {part.name for part in (*got.inputs, *got.attrs, *(got.outputs or ()))}
-    for operand in (*got.inputs, *(got.outputs or ())):
-        if isinstance(operand, OperandList):
-            kept.update(f"{operand.name}{place}" for place in range(len(operand.items)))
-    for side in ("inputs", "attrs", "outputs") if got.level != "framework" else ():
-        before, after = getattr(stated, side) or (), getattr(got, side) or ()
-        for place, part in enumerate(before):
-            if not part.name or part.name in kept or (side == "attrs" and stated.level != "api"):
-                continue
-            name = after[place].name if len(before) == len(after) else None
-            if name and name not in [other.name for other in before]:
-                yield Note(f"{side}[{place}].name", "approximated", f"{part.name} is taken as {name}")
-            else:
-                yield Note(f"{side}[{place}].name", "dropped", f"the name {part.name} is not kept")

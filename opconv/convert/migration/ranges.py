@@ -180,7 +180,12 @@ def _closed(data: Uniform, limits: DType) -> Uniform:
         step, least = _STEPS.get(limits.name, (2**-23, 2**-126))
         return bound + way * max(abs(bound) * step, least)
 
-    return Uniform(moved(data.low, data.low_open, 1), moved(data.high, data.high_open, -1))
+    low, high = moved(data.low, data.low_open, 1), moved(data.high, data.high_open, -1)
+    if _is_finite(low, high) and low > high:
+        raise Unreadable(
+            "inputs", f"the open range from {data.low} to {data.high} is too narrow for {limits.name}"
+        )
+    return Uniform(low, high)
 
 
 def _is_beyond_drawing(value: Number, limits: DType) -> bool:

@@ -1,6 +1,7 @@
 """A bound case in the conventions of the tool that is to run it."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
@@ -9,9 +10,27 @@ from msgspec.structs import replace
 from opconv.convert.casefile import Unreadable
 from opconv.convert.migration import ranges
 from opconv.convert.migration.attributes import with_dtype_code
-from opconv.convert.migration.kernels import constants_as_attrs, declared_attrs, each_member, flattened
+from opconv.convert.migration.kernels import (
+    constants_as_attrs,
+    declared_attrs,
+    each_member,
+    flattened,
+    require_names,
+)
 from opconv.convert.msopst.writer import objection
-from opconv.model.case import Absent, Attr, Case, Member, Reference, Scalar, Source, Tensor, members
+from opconv.model.case import (
+    Absent,
+    Attr,
+    Case,
+    Member,
+    Operand,
+    Reference,
+    Scalar,
+    Source,
+    Tensor,
+    call_order,
+    members,
+)
 from opconv.operators.shapes import Impossible, infer_outputs
 from opconv.operators.signature import Parameter, Signature
 
@@ -20,6 +39,9 @@ TOOL_NAMES: dict[Tool, str] = {"atk": "ATK", "msopst": "msOpST", "ttk": "TTK"}
 _OWN_METHODS = ("ttk", "msopst")  # every other comparison is ATK's
 _ATK_REFERENCES = ("function", "module", "tensor_method", "executor")
 _NARROW_C_TYPES = ("float", "int8_t", "uint8_t", "int32_t", "uint32_t", "uint64_t")
+_TORCH_KEYWORDS = ("alpha", "dim")
+# A name becomes part of folder and file names, which end at 255 bytes.
+_LONGEST_NAME = 200
 
 
 def in_conventions(case: Case, to: Tool, signature: Signature | None, keeps_dynamic: bool) -> Case:
@@ -31,10 +53,10 @@ def in_conventions(case: Case, to: Tool, signature: Signature | None, keeps_dyna
     if any(getattr(member, "dtype", "") is None for member in members((*case.inputs, *(case.outputs or ())))):
         raise Unreadable("inputs", "an operand has no dtype, and no definition settles it")
     method = case.compare and (case.compare.method if case.compare.method in _OWN_METHODS else "atk")
-    is_own = case.source is not None and case.source.format == to
+    is_own = case.source is None or case.source.format == to
     plain = replace(
         case,
-        reference=case.reference if is_own or _carries(case.reference, case, to) else None,
+        reference=case.reference if is_own or _carries(case, to) else None,
         compare=case.compare if method == to else None,
         source=Source(to, case.source.path if case.source else None),
         extras=case.extras if is_own else {},
@@ -44,9 +66,9 @@ def in_conventions(case: Case, to: Tool, signature: Signature | None, keeps_dyna
     return _for_msopst(plain, signature) if to == "msopst" else _for_atk(plain, signature)
 
 
-def _carries(reference: Reference | None, case: Case, to: Tool) -> bool:
+def _carries(case: Case, to: Tool) -> bool:
     """A reference is written for one tool's way of calling it, except a plain framework function."""
-    return reference is not None and (case.level == "framework" or case.source is None) and to != "msopst"
+    return case.level == "framework" and to != "msopst"
 
 
 def _with_data(nearest: Any, member: Member) -> Member:
@@ -54,14 +76,14 @@ def _with_data(nearest: Any, member: Member) -> Member:
 
 
 def _for_ttk(case: Case, signature: Signature | None, keeps_dynamic: bool) -> Case:
-    if not all(attr.name for attr in case.attrs):
-        raise Unreadable("attrs", "an attribute has no name, and no definition gives it one; see --ops")
+    require_names(case.attrs)
     if case.level != "framework":
         case = constants_as_attrs(replace(case, attrs=tuple(map(with_dtype_code, case.attrs))))
     inputs = each_member(partial(_with_data, ranges.for_ttk), case.inputs)
     if not keeps_dynamic:
         inputs = each_member(lambda one: replace(one, dynamic=None) if type(one) is Tensor else one, inputs)
-    case = replace(case, name=re.sub(r"[^\w.-]", "_", case.name, flags=re.ASCII) or "case", inputs=inputs)
+    name = re.sub(r"^\.|[^\w.-]", "_", case.name[:_LONGEST_NAME], flags=re.ASCII)
+    case = replace(case, name=name or "case", inputs=inputs)
     return _as_aclnn_row(case, signature) if signature and case.level == "api" else case
 
 
@@ -107,7 +129,7 @@ def _for_msopst(case: Case, signature: Signature | None) -> Case:
 
     case = replace(
         case,
-        name=re.sub(r"\W", "_", case.name, flags=re.ASCII),  # it becomes part of a C++ identifier
+        name=re.sub(r"\W", "_", case.name[:_LONGEST_NAME], flags=re.ASCII),  # part of a C++ identifier
         inputs=flattened(each_member(stated, case.inputs)),
         outputs=flattened(case.outputs or ()),
         attrs=declared_attrs(case.attrs, signature),
@@ -147,6 +169,26 @@ def _for_atk(case: Case, signature: Signature | None) -> Case:
     }
     source = Source("atk", case.source.path if case.source else None, spelling=spelling)
     return replace(case, call=tuple(steps[parameter.name] for parameter in passed), source=source)
+
+
+def with_torch_reference(case: Case, torch_twin: Callable[[Case], str | None]) -> Case:
+    """An ATK case with the torch function of its API, where that plainly takes the same arguments."""
+    arguments = [getattr(case, side)[place] for side, place in call_order(case)]
+    is_keyword = bool(arguments) and arguments[-1].name in _TORCH_KEYWORDS
+    placed = arguments[: len(arguments) - is_keyword]
+    if not placed or "Inplace" in case.op or not all(map(_is_torch_operand, placed)):
+        return case
+    if not (function := torch_twin(case)):
+        return case
+    # ATK would pass a named operand by keyword, and torch has other names.
+    inputs = (*(replace(one, name=None) for one in placed), *case.inputs[len(placed) :])
+    return replace(case, inputs=inputs, reference=Reference("function", function))
+
+
+def _is_torch_operand(argument: Operand | Attr) -> bool:
+    return isinstance(argument, Tensor) or (
+        isinstance(argument, Scalar) and argument.name in ("other", "exponent")
+    )
 
 
 def _c_spelling(parameter: Parameter, attr: Attr | None) -> dict[str, str]:

@@ -42,9 +42,8 @@ def write(cases: Sequence[Case], losses: Losses, dialect: Dialect | None = None)
     for case in cases:
         try:
             if case.level != LEVELS[chosen]:
-                raise Unreadable(
-                    "level", f"a table holds one dialect, and {chosen} has no {case.level}-level cases"
-                )
+                why = f"a table holds one dialect, and {chosen} has no {case.level}-level cases"
+                raise Unreadable("level", f"{why}; write to a folder instead")
             if not rows and case.level != "kernel" and api_dialect(case.op) != chosen:
                 raise Unreadable("op", f"TTK would not take a table that starts with this name for {chosen}")
             texts, read_back = respelled(case, spellings(case, "ttk"), partial(_build, case, chosen), read)

@@ -1,6 +1,7 @@
 import pytest
 
 import opconv
+from opconv.execute import worker
 from opconv.execute.drawing import pin
 from tests.convert.helpers import atk, entry, table
 from tests.validators.operator.declarations import definition, header, tensor
@@ -120,7 +121,7 @@ def test_each_refusal_shows_the_entry_that_leads_to_a_written_row(migrate):
     done = migrate({"opconv.toml": "\n".join(lines)}, "ttk")
     [row] = done.written
     assert (row["attributes"], row["tensor_dtypes"]) == ({"mode": 1, "size": 8}, ("float16", "int8"))
-    assert sum("as the settings ask" in loss["message"] for loss in done.losses) == 3
+    assert sum("as the settings ask" in loss["message"] for loss in done.losses) == 4
 
 
 def test_arguments_go_by_name_where_their_places_would_swap_them(migrate):
@@ -129,14 +130,18 @@ def test_arguments_go_by_name_where_their_places_would_swap_them(migrate):
     assert row["tensor_view_shapes"] == ((2, 3), (3,), (2, 3))
 
 
-def test_without_a_rule_the_reference_gives_the_outputs_unless_the_data_decides(migrate):
+def test_without_a_rule_the_reference_gives_the_outputs_unless_the_data_decides(migrate, monkeypatch):
+    started, start = [], worker._Process
+    monkeypatch.setattr(worker, "_Process", lambda: started.append(1) or start())
     files = api("Outer", f"{IN}a, {IN}b, {OUT}out", entry(name="", shape=[2]), entry(name="", shape=[5]))
     function = files[CASES][0] | {"api_type": "function", "name": "torch.outer"}
     pair = [entry(name="", shape=[5000]), entry(name="", shape=[5000], dtype="bool", range_values=[0, 1])]
-    files[CASES] = [function, function | {"id": 8, "name": "torch.masked_select", "inputs": pair}]
+    files[CASES] = [function]
+    files["math/op/more.json"] = [function | {"name": "torch.masked_select", "inputs": pair}]
     done = migrate(files, "ttk")
     assert [row["tensor_view_shapes"][2] for row in done.written] == [(2, 5)]
     assert "depend on the data" in done.refusal
+    assert len(started) <= 1  # one worker serves both files
 
 
 MINIMUM = api("Minimum", f"{IN}self, {IN}other, {OUT}out", entry(name=""), entry(name="", shape=[3])) | {

@@ -35,7 +35,7 @@ def with_outputs(
 ) -> list[Case | Unreadable]:
     """Each case with its outputs, or its refusal."""
     outcomes: dict[int, Case | Unreadable] = {}
-    for place, (case, _, signature, _) in enumerate(calls):
+    for place, (case, _, signature, notes) in enumerate(calls):
         try:
             if signature is None or not signature.outputs:
                 raise Unreadable(
@@ -48,6 +48,8 @@ def with_outputs(
             mapped = mappings[signature.op].outputs if signature.op in mappings else ()
             if found := _mapped(case, signature, mapped) if mapped else by_rule(case, signature):
                 outcomes[place] = _completed(case, signature, found)
+                if mapped:
+                    notes.append(Note("outputs", "approximated", "they are written as the settings ask"))
         except Unreadable as refusal:
             outcomes[place] = refusal
     waiting = [place for place in range(len(calls)) if place not in outcomes]
@@ -96,7 +98,7 @@ def by_rule(case: Case, signature: Signature) -> list[Operand] | None:
         for tensor in (member for member in members([output]) if isinstance(member, Tensor)):
             if not all(type(size) is int and size >= 0 for size in tensor.shape):
                 return None
-            if not _may_have(parameter, tensor, case, signature):
+            if not _may_have(parameter, tensor, case):
                 return None
     return outputs
 
@@ -113,7 +115,7 @@ def _kernel_outputs(case: Case, signature: Signature) -> list[Operand] | None:
     return list(outputs) if all(getattr(output, "dtype", None) for output in outputs) else None
 
 
-def _may_have(parameter: Parameter, output: Tensor, case: Case, signature: Signature) -> bool:
+def _may_have(parameter: Parameter, output: Tensor, case: Case) -> bool:
     """An undeclared dtype is believed only where it follows an input's, since documents lag behind."""
     inputs = {getattr(member, "dtype", None) for member in members(case.inputs)}
     return output.dtype in (parameter.dtypes or [output.dtype]) or output.dtype in inputs
@@ -150,7 +152,13 @@ def _mapped(case: Case, signature: Signature, mapped: Sequence[OutputMapping]) -
 
     if len(mapped) != len(_pure(signature)):
         raise _unknown(signature, "the settings give another number of them")
-    return [output(entry) for entry in mapped]
+    outputs = [output(entry) for entry in mapped]
+    for one, parameter in zip(outputs, _pure(signature), strict=True):
+        if not isinstance(one, Absent) and isinstance(one, OperandList) != parameter.is_list:
+            raise _unknown(signature, f"the settings give {parameter.name} in the wrong kind, list or tensor")
+    if len(outputs) == len(signature.outputs) and all(isinstance(one, Absent) for one in outputs):
+        raise _unknown(signature, "the settings make every one null")
+    return outputs
 
 
 def _from_results(results: Sequence[tuple[str, Shape] | None], signature: Signature) -> list[Operand] | None:
