@@ -18,11 +18,13 @@ from opconv.convert.reading import read_source
 from opconv.convert.search import find_sources
 from opconv.execute import builtin
 from opconv.execute.backend import Backend
-from opconv.execute.body import Tester, run_case
+from opconv.execute.body import run_case
 from opconv.execute.choosing import BuiltIn, choose_reference
 from opconv.execute.runner import Batch, Runner
 from opconv.execute.selection import Selection, Tasks
 from opconv.execute.task import Broken, Result, Skip, Task
+from opconv.execute.tester import Tester
+from opconv.execute.torch_backend import Torch
 from opconv.model.case import Case
 from opconv.operators.catalog import Catalog
 
@@ -51,7 +53,7 @@ class Comparison(Tester):
             pass
         # Without a reference of its own that runs here, a case is the table's against torch.
         bare = replace(task.case, reference=None)
-        return replace(run_case(replace(task, case=bare), self.factory("")), method="torch")
+        return replace(run_case(replace(task, case=bare), Torch()), method="torch")
 
 
 def batches(paths: list[str], selection: Selection) -> Iterator[Batch]:

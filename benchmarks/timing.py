@@ -59,7 +59,8 @@ def peak_megabytes(command):
     peak = 0
     while process.poll() is None:
         try:
-            workers = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+            threads = Path(f"/proc/{process.pid}/task").iterdir()
+            workers = [pid for thread in threads for pid in (thread / "children").read_text().split()]
             pages = sum(
                 int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in (process.pid, *workers)
             )

@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from threading import Event
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -22,15 +21,11 @@ from opconv.execute.selection import Selection, Tasks
 from opconv.execute.task import Result
 from opconv.execute.tester import TORCH, Tester
 from opconv.execute.work import INSTALL_TORCH, Answer, Work
-from opconv.model.case import Case
 from opconv.model.findings import Finding
 from opconv.operators.catalog import Catalog
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 from opconv.support.pool import default_jobs
-
-if TYPE_CHECKING:
-    from opconv.execute.inference import Inferred
 
 ENTRY_POINTS = "opconv.backends"
 
@@ -54,7 +49,7 @@ class Session:
         if not self.timeout > 0:  # NaN too
             raise OpconvError(f"the timeout must be a number of seconds above 0, not {self.timeout}")
 
-    def answers(self, work: Work[Answer]) -> Generator[Answer | Result]:
+    def answers(self, work: Work[Answer]) -> Generator[Answer | Result, None, None]:
         """What `work` makes of each selected case, in order; a Result where it did not get that far."""
         jobs = self.jobs or default_jobs(self.selection.max_bytes + 2**30)
         runner = Runner(jobs, self.selection.max_bytes, self.timeout, self.scheduler)
@@ -101,26 +96,3 @@ def with_repeat(result: Result, options: Sequence[str]) -> Result:
         return result
     name = re.sub(r"[*?[]", r"[\g<0>]", result.case) if re.search(r"[*?]", result.case) else result.case
     return replace(result, repeat=shlex.join(["opconv", "run", result.path, "--case", name, *options]))
-
-
-def reference_outputs(
-    files: Iterable[tuple[str, bool, Sequence[Case]]],
-    catalog: Catalog,
-    *,
-    plugins: bool = False,
-    run_bytes: int = 2**25,
-    jobs: int | None = None,
-) -> Iterator[Inferred | Result]:
-    """The outputs that each case's reference gives, in order; or a Result whose `reason` says why not.
-
-    A file is its path, whether it is a canonical one, and those of its cases (as read) that are asked about.
-    """
-    from opconv.execute.inference import Inference
-
-    def batches() -> Iterator[Batch]:
-        for path, canonical, cases in files:
-            task = Tasks(catalog, path, canonical)
-            yield [task(case, index) for index, case in enumerate(cases)]
-
-    runner = Runner(jobs or default_jobs(2**30), run_bytes, timeout=30)
-    return runner.map(Inference(plugins, run_bytes), batches())

@@ -50,11 +50,12 @@ def _by_method(
         method = choose(task.case, override, place, dtype, reference.standards)
         plain = reference.before_comparing(actual, expectation.plain)[1][place] if method.three_way else None
         fault = method.differences(got, wide[place], plain)
-        if fault and (method.exact or DTYPES[dtype].kind in ("int", "bool")):
-            # Rounding decides such a result, so either precision of the reference is right.
+        if fault:
             plain = reference.before_comparing(actual, expectation.plain)[1][place]
             if plain is not None and plain.shape == got.shape and not method.differences(got, plain, plain):
-                fault = None
+                # Where rounding decides the result, either precision of the reference is right.
+                either = method.exact or DTYPES[dtype].kind in ("int", "bool")
+                fault = None if either else f"{fault}\nit does agree with the reference on unwidened inputs"
         methods.append(method)
         faults += [f"{output.label}: {fault}"] if fault else []
     return faults, methods

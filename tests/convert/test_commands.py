@@ -112,7 +112,7 @@ def test_writing_what_msopst_will_refuse_is_said(opconv):
     done = opconv(
         "convert", "-", "--to", "msopst", "-o", "out.json", stdin=lines(canonical(outputs=[output]))
     )
-    assert "msOpST refuses the file: it has no type 'hifloat8'" in done.stderr
+    assert "msOpST would refuse it: it has no type 'hifloat8'" in done.stderr
 
 
 @pytest.mark.parametrize("path", ["../../x.csv", "/x.csv", "..\\..\\x.csv", "C:/x.csv", "/a\0/x.csv"])

@@ -103,16 +103,19 @@ def _torch_depth_to_space(x: Any, block_size: int, mode: str, data_format: str) 
 
 
 def _space_to_depth(x: Any, *, block_size: int, data_format: str = "NHWC") -> Any:
+    """The kernel puts a block's pixels before the channels in NHWC, and after them in NCHW."""
     n, h, w, c = (x := x if data_format == "NHWC" else x.transpose(0, 2, 3, 1)).shape
     x = x.reshape(n, h // block_size, block_size, w // block_size, block_size, c).swapaxes(2, 3)
+    x = x if data_format == "NHWC" else np.moveaxis(x, -1, 3)
     y = x.reshape(n, h // block_size, w // block_size, block_size**2 * c)
     return y if data_format == "NHWC" else y.transpose(0, 3, 1, 2)
 
 
 def _torch_space_to_depth(x: Any, block_size: int, data_format: str) -> Any:
-    channels = data_format.index("C")
-    y = F.pixel_unshuffle(x.movedim(channels, 1), block_size)
-    return y.unflatten(1, (-1, block_size**2)).transpose(1, 2).flatten(1, 2).movedim(1, channels)
+    if data_format == "NCHW":
+        return F.pixel_unshuffle(x, block_size)
+    y = F.pixel_unshuffle(x.movedim(3, 1), block_size)
+    return y.unflatten(1, (-1, block_size**2)).transpose(1, 2).flatten(1, 2).movedim(1, 3)
 
 
 def _set_diagonal(x: Any, diagonal: Any) -> Any:
