@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from opconv.convert.formats import FormatName, check_format
 from opconv.model.case import Case
 from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError
@@ -36,7 +37,7 @@ class Run(Struct, frozen=True):
 
 def read(
     *paths: str | os.PathLike[str],
-    format: Literal["atk", "msopst", "ttk", "canonical"] | None = None,
+    format: FormatName | None = None,
     encoding: str | None = None,
     header: str | Sequence[str] | None = None,
 ) -> Reading:
@@ -60,19 +61,20 @@ def write(
     cases: Iterable[Case],
     path: str | os.PathLike[str],
     *,
-    to: Literal["atk", "msopst", "ttk", "canonical"] = "canonical",
+    to: FormatName = "canonical",
 ) -> list[Loss]:
     """Write cases to one file, and return what it cannot state. A refused case raises, writing nothing."""
     from opconv.api.migrating import as_one_file
     from opconv.model.codec import encode_cases
     from opconv.support.files import atomic_write
 
+    check_format(to)
     losses: list[Loss] = []
     if to == "canonical":
         if Path(path).suffix.lower() in (".csv", ".xlsx"):
             raise OpconvError(f"{path} is not a name for JSON Lines; pass to='ttk' for a table")
         data = encode_cases(cases)
-    elif to in ("atk", "msopst", "ttk"):
+    else:
         text, noted = as_one_file(list(cases), to)
         losses = noted.items
         for loss in losses:
@@ -81,8 +83,6 @@ def write(
         if not text:
             raise OpconvError("there is no case to write")
         data = text.encode()
-    else:
-        raise OpconvError(f"unknown format {to!r}; choose atk, msopst, ttk or canonical")
     with atomic_write(Path(path)) as stream:
         stream.write(data)
     return losses

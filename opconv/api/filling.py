@@ -11,12 +11,12 @@ from opconv.api.saving import converted
 from opconv.convert.casefile import CaseFile, ReadOptions
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
-from opconv.convert.writing import Conversion, Target, is_file_target, mirrored
+from opconv.convert.writing import Conversion, is_file_target, mirrored
 from opconv.coverage.fill.gaps import Filler, Filling, kernels_of
 from opconv.coverage.fill.placing import Placer
 from opconv.coverage.fill.targets import Unsafe
 from opconv.coverage.hits import check_chip
-from opconv.model.case import Case
+from opconv.model.case import Case, Tool
 from opconv.model.codec import encode_cases
 from opconv.model.findings import Finding
 from opconv.operators.binder import Binder
@@ -28,7 +28,7 @@ def filled(
     paths: Sequence[str],
     sources: Sequence[CaseSource],
     chip: str | None,
-    to: Target | None,
+    to: Tool | None,
     mapper: Mapper = map,
 ) -> tuple[Filling, list[Finding]]:
     """New cases for the kernels in `paths` and those of the cases in `sources`, and what reading found."""
@@ -49,7 +49,7 @@ def filled(
     return filler.filling, [finding for file in files for finding in file.findings]
 
 
-def in_own_files(job: Job, cases: Sequence[Case], output: Path, to: Target) -> Conversion:
+def in_own_files(job: Job, cases: Sequence[Case], output: Path, to: Tool) -> Conversion:
     """In a folder, each case goes to the unused file that was chosen for it, not to a customary one."""
     surroundings = _surroundings(job)
     if is_file_target(output, to):
@@ -73,7 +73,7 @@ def _home(case: Case) -> str:
     return case.source.path
 
 
-def _read_back(job: Job, surroundings: Surroundings, to: Target, case: Case) -> Case:
+def _read_back(job: Job, surroundings: Surroundings, to: Tool, case: Case) -> Case:
     conversion = converted([case], Path(_home(case)), to, surroundings)
     for text in conversion.texts.values():
         content = text.encode()

@@ -15,8 +15,8 @@ from opconv.convert.losses import Losses
 from opconv.convert.migration.framework import Keyword
 from opconv.convert.migration.moves import Means
 from opconv.convert.migration.outputs import Results
-from opconv.convert.writing import Conversion, Target
-from opconv.model.case import Case
+from opconv.convert.writing import Conversion
+from opconv.model.case import Case, Tool
 from opconv.operators.catalog import Catalog
 from opconv.support.settings import Settings, find_settings
 
@@ -54,7 +54,7 @@ def _catalog(ops: tuple[Path, ...], _run: bytes) -> Catalog:
     return Catalog(ops)
 
 
-def as_one_file(cases: Sequence[Case], to: Target) -> tuple[str, Losses]:
+def as_one_file(cases: Sequence[Case], to: Tool) -> tuple[str, Losses]:
     """The text of one file with these cases, empty if all are refused, and its losses."""
     conversion = Conversion(Path(), to, None, True, Surroundings.of(*find_settings(Path.cwd())).means)
     conversion.add(CaseFile("-", "canonical", list(cases)))

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from opconv.api.migrating import Surroundings
 from opconv.convert.casefile import CaseFile
-from opconv.convert.writing import Conversion, Target, is_file_target
-from opconv.model.case import Case
+from opconv.convert.writing import Conversion, is_file_target
+from opconv.model.case import Case, Tool
 from opconv.support.errors import OpconvError
 from opconv.support.files import atomic_write
 
 
-def converted(cases: Sequence[Case], output: Path, to: Target, surroundings: Surroundings) -> Conversion:
+def converted(cases: Sequence[Case], output: Path, to: Tool, surroundings: Surroundings) -> Conversion:
     """For a .json or .csv file, or else a folder that mirrors the cases' sources. Nothing is written."""
     conversion = Conversion(output, to, None, is_file_target(output, to), surroundings.means)
     conversion.add(CaseFile("-", "canonical", list(cases)))

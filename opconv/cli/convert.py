@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -10,6 +10,7 @@ from opconv.cli.console import results, say, say_findings
 from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Paths, protect
 from opconv.cli.losses import say_losses
 from opconv.convert.ttk.columns import Dialect
+from opconv.model.case import Tool
 from opconv.model.codec import json_report
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
@@ -18,7 +19,7 @@ from opconv.support.words import counted
 
 def convert(
     paths: Paths,
-    to: Annotated[Literal["atk", "msopst", "ttk"], typer.Option(help="The format to write.")],
+    to: Annotated[Tool, typer.Option(help="The format to write.")],
     output: Annotated[
         Path,
         typer.Option("--output", "-o", help="A .json or .csv file, else a folder that mirrors the sources."),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Protocol, TypeVar
 import typer
 
 from opconv.cli.console import with_progress
-from opconv.convert.casefile import FormatName
+from opconv.convert.formats import FormatName
 from opconv.convert.reading import read_options
 from opconv.convert.search import CaseSource, find_sources
 from opconv.support.files import refuse_overwrite

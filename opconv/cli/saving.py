@@ -1,12 +1,13 @@
 """Where `fill` and `minimize` put their cases."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from opconv.cli.console import say
 from opconv.cli.losses import say_losses
+from opconv.model.case import Tool
 from opconv.support.errors import OpconvError
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ Destination = Annotated[
     Path, typer.Option("--output", "-o", help="A file, or with --to also a folder that mirrors the sources.")
 ]
 To = Annotated[
-    Literal["atk", "msopst", "ttk"] | None,
+    Tool | None,
     typer.Option(help="Write for this tool, and replace no file. Default: canonical."),
 ]
 

@@ -1,15 +1,14 @@
 """What reading one file gives, and how a reader reports on it."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
+from opconv.convert.formats import FormatName
 from opconv.model.case import Case
 from opconv.model.findings import Finding, Severity
 from opconv.support.settings import Limits
-
-FormatName = Literal["atk", "msopst", "ttk", "canonical"]
 
 
 class ReadOptions(Struct, frozen=True):

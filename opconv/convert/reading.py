@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import get_args
 
 from msgspec.structs import replace
 
-from opconv.convert.casefile import CaseFile, FormatName, NotCases, ReadOptions, Remark, Unreadable
+from opconv.convert.casefile import CaseFile, NotCases, ReadOptions, Remark, Unreadable
+from opconv.convert.formats import FORMATS, FormatName, check_format
 from opconv.convert.json_array import Element, hand_written, parsed, quick_elements, scanned_elements
 from opconv.convert.search import CaseSource
 from opconv.convert.signs import looks_like_case, looks_like_entry
@@ -22,20 +22,14 @@ _CANONICAL_LINE = re.compile(
     r'^[ \t]*\{(?=[^\n]*"schema"\s*:\s*\d)(?=[^\n]*"(?:op|level|inputs)"\s*:)', re.MULTILINE
 )
 _TABLE_START = re.compile(r"testcase_name\W", re.IGNORECASE)
-_SUFFIXES: dict[FormatName, tuple[str, ...]] = {
-    "atk": (".json",),
-    "msopst": (".json",),
-    "ttk": (".csv", ".tsv", ".xlsx", ".xlsm"),
-    "canonical": (".jsonl",),
-}
 _NOT_CASES = "its JSON holds neither ATK cases, nor msOpST entries, nor canonical cases"
 
 
 def read_options(
     format: FormatName | None, encoding: str | None, header: str | Sequence[str] | None, limits: Limits
 ) -> ReadOptions:
-    if format not in (None, *get_args(FormatName)):
-        raise OpconvError(f"unknown format {format!r}; choose atk, msopst, ttk or canonical")
+    if format is not None:
+        check_format(format)
     try:
         "".encode(encoding or "utf-8")
     except (LookupError, ValueError) as error:
@@ -70,7 +64,8 @@ def read_source(source: CaseSource, options: ReadOptions) -> CaseFile | None:
 
 
 def _has_suffix(file: CaseFile, format: FormatName | None) -> bool:
-    return file.path.lower().endswith(_SUFFIXES[format] if format else sum(_SUFFIXES.values(), ()))
+    formats = [FORMATS[format]] if format else FORMATS.values()
+    return any(file.path.lower().endswith(one.suffixes) for one in formats)
 
 
 def load(source: CaseSource, options: ReadOptions) -> bytes:

@@ -2,38 +2,32 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from importlib import import_module
 from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from opconv.convert.atk import writer as atk
 from opconv.convert.casefile import CaseFile, ReadOptions, Unreadable
+from opconv.convert.formats import FORMATS
 from opconv.convert.losses import Losses
 from opconv.convert.migration.ledger import Ledger
 from opconv.convert.migration.moves import Means, Move, migrate
 from opconv.convert.migration.places import customary_path
-from opconv.convert.migration.targets import Tool
-from opconv.convert.msopst import writer as msopst
 from opconv.convert.msopst.words import MOST_ENTRIES
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
-from opconv.convert.ttk import writer as ttk
 from opconv.convert.ttk.columns import Dialect
-from opconv.model.case import Case, referenced_files
+from opconv.model.case import Case, Tool, referenced_files
 from opconv.model.codec import inconsistency
 from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 
-Target = Tool
-SUFFIXES: dict[Target, str] = {"atk": ".json", "msopst": ".json", "ttk": ".csv"}
-
 
 def render(
-    entries: Sequence[Case | Move], to: Target, losses: Losses, dialect: Dialect | None = None
+    entries: Sequence[Case | Move], to: Tool, losses: Losses, dialect: Dialect | None = None
 ) -> list[str]:
     """The file's text: none if every case is refused, several if the tool cannot load them as one file."""
     ledger, sound = Ledger(), []
@@ -42,17 +36,17 @@ def render(
             ledger.refuse(case, Unreadable(*fault))
         else:
             sound.append(case)
-    write = partial(ttk.write, dialect=dialect) if to == "ttk" else (atk if to == "atk" else msopst).write
-    texts = write(sound, ledger) if sound else []
+    write = import_module(f"opconv.convert.{to}.writer").write
+    texts: list[str] = write(sound, ledger, *([dialect] if to == "ttk" else [])) if sound else []
     losses.absorb(ledger)
     return texts
 
 
-def is_file_target(output: Path, to: Target) -> bool:
+def is_file_target(output: Path, to: Tool) -> bool:
     suffix = output.suffix.lower()
-    if suffix in (".json", ".csv", ".jsonl", ".xlsx") and suffix != SUFFIXES[to]:
-        raise OpconvError(f"{to} is written as {SUFFIXES[to]}, not as {suffix}")
-    return suffix == SUFFIXES[to]
+    if suffix in (".json", ".csv", ".jsonl", ".xlsx") and suffix != FORMATS[to].suffixes[0]:
+        raise OpconvError(f"{to} is written as {FORMATS[to].suffixes[0]}, not as {suffix}")
+    return suffix == FORMATS[to].suffixes[0]
 
 
 def one_file(output: Path, texts: list[str]) -> dict[Path, str]:
@@ -63,7 +57,7 @@ def one_file(output: Path, texts: list[str]) -> dict[Path, str]:
     return {output: texts[0]} if texts else {}
 
 
-def mirrored(folder: Path, source: str, to: Target, texts: list[str]) -> dict[Path, str]:
+def mirrored(folder: Path, source: str, to: Tool, texts: list[str]) -> dict[Path, str]:
     """Where a source's texts go. The path comes from a case, so no part of it may lead out of the folder."""
     source = source.replace("\0", "_")
     if Path(source).is_absolute() and Path(source).is_relative_to(Path.cwd()):
@@ -72,7 +66,9 @@ def mirrored(folder: Path, source: str, to: Target, texts: list[str]) -> dict[Pa
     *parents, name = [step for step in steps if step.strip("./ ") and step != "-"] or ["cases"]
     stem = PurePosixPath(name).stem
     targets = [
-        folder.joinpath(*parents, f"{stem}{f'_part{number}' if len(texts) > 1 else ''}{SUFFIXES[to]}")
+        folder.joinpath(
+            *parents, f"{stem}{f'_part{number}' if len(texts) > 1 else ''}{FORMATS[to].suffixes[0]}"
+        )
         for number in range(1, len(texts) + 1)
     ]
     for target in targets:
@@ -95,7 +91,7 @@ class Conversion(Struct):
     """
 
     output: Path
-    to: Target
+    to: Tool
     dialect: Dialect | None
     is_one_file: bool
     means: Callable[[], Means]

@@ -5,12 +5,10 @@ from collections.abc import Iterable
 from opconv.model.case import Case, Tensor, members
 from opconv.model.formats import PLAIN_FORMATS
 from opconv.operators.binder import Bound
+from opconv.operators.folders import SAME_ARCH
 from opconv.operators.signature import Found, Signature
 from opconv.support.errors import OpconvError
 from opconv.support.words import shown
-
-# Other chips that run the cases of a chip's arch folder.
-_SAME_ARCH = {"ascend910b": ("ascend910_93",), "ascend950": ("ascend910_95",)}
 
 # The role, name, dtype and stored format of each tensor parameter that a case gives.
 Given = tuple[tuple[str, str | None, str | None, str], ...]
@@ -41,7 +39,7 @@ def counts_for(case: Case, arch_chip: str | None, chip: str | None) -> bool:
     """Whether the case is run on `chip`. `arch_chip` is `chip_of` the case's home."""
     if chip is None:
         return True
-    if arch_chip and chip != arch_chip and chip not in _SAME_ARCH.get(arch_chip, ()):
+    if arch_chip and chip != arch_chip and chip not in SAME_ARCH.get(arch_chip, ()):
         return False
     names = [name.lower() for name in case.chips]
     return f"-{chip}" not in names and (chip in names or all(name.startswith("-") for name in names))

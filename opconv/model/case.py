@@ -11,6 +11,7 @@ from opconv.model.data import Data, File, Record
 Count = Annotated[int, Meta(ge=0)]
 Shape = tuple[Count, ...]
 Level = Literal["kernel", "api", "framework"]
+Tool = Literal["atk", "msopst", "ttk"]
 _ND: Final = "ND"
 _LOGICAL: Final = "logical"
 
@@ -135,7 +136,7 @@ class Expect(Record, frozen=True):
 class Source(Record, frozen=True):
     """Where the case was read, and how that file spelt it."""
 
-    format: Literal["atk", "msopst", "ttk"]
+    format: Tool
     path: str | None = None
     line: Annotated[int, Meta(ge=1)] | None = None
     spelling: dict[str, Any] = {}

@@ -13,6 +13,8 @@ _INNER_FOLDERS = _SOURCE_FOLDERS | {"tests", "test", "ut", "st"}
 _NOT_SEARCHED = _INNER_FOLDERS | {"build", "build_out", "third_party", "node_modules", "scripts", "docs"}
 _REPOSITORY_MARKS = frozenset({".git", ".gitcode", "build.sh"})
 _ARCH_CHIPS = {"arch35": "ascend950", "arch22": "ascend910b"}
+# Other chips that run the cases of that folder.
+SAME_ARCH = {"ascend910b": ("ascend910_93",), "ascend950": ("ascend910_95",)}
 _API_DOC = re.compile(r"acl(nn)?[A-Z].*\.md")
 _MAX_DEPTH = 8
 _MAX_FOLDERS = 20_000

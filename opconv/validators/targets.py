@@ -130,9 +130,7 @@ def included_by(source: bytes) -> list[str]:
     return [name.decode() for name in _INCLUDE.findall(source)]
 
 
-def definitions_including(
-    changed: Sequence[Path], catalog: Catalog, within: Sequence[str]
-) -> Iterator[Path]:
+def definitions_including(changed: Sequence[Path], catalog: Catalog, within: Sequence[str]) -> Iterator[Path]:
     headers = {
         path.name
         for path in changed

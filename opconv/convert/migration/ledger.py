@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.losses import Losses
 from opconv.convert.migration.moves import Move
-from opconv.convert.migration.targets import Tool
-from opconv.model.case import Case
+from opconv.model.case import Case, Tool
 
 _ID = re.compile(r"_(0|[1-9][0-9]{0,17})")
 _NO_REFERENCE = Remark(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import get_args
 
 from msgspec.structs import replace
 
@@ -11,10 +12,10 @@ from opconv.convert.migration import framework, kernels, levels
 from opconv.convert.migration.arguments import arguments_of, assembled, check_directions
 from opconv.convert.migration.differences import Note, described, differences, lost_names, placed
 from opconv.convert.migration.outputs import Call, Results, with_outputs
-from opconv.convert.migration.targets import TOOL_NAMES, Tool, in_conventions, with_torch_reference
+from opconv.convert.migration.targets import in_conventions, with_torch_reference
 from opconv.convert.ttk.columns import Dialect
 from opconv.convert.ttk.reader import LEVELS
-from opconv.model.case import Attr, Case, Level, OperandList, Scalar, Tensor, members
+from opconv.model.case import Attr, Case, Level, OperandList, Scalar, Tensor, Tool, members
 from opconv.model.codec import inconsistency
 from opconv.model.data import Constant
 from opconv.operators.binder import Binder, Bound
@@ -201,7 +202,7 @@ def _finish(move: Move, to: Tool, dialect: Dialect | None, means: Means) -> None
     if case.level == "kernel" and move.signature is None and (source or op != case.op):
         message = f"without a definition (see --ops), the name {op}, lists and constant inputs are unchecked"
         move.notes.append(Note("op", "approximated", message))
-    elif is_same_level and all(case.op != _spelt(move, tool) for tool in TOOL_NAMES):
+    elif is_same_level and all(case.op != _spelt(move, tool) for tool in get_args(Tool)):
         move.notes.append(Note("op", "approximated", f"{case.op} becomes the operator's own spelling, {op}"))
     stated = _without_defaults(case, move.bound.stated, move.signature)
     if not is_same_level:

@@ -4,8 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from opconv.convert.migration.kernels import snake_case
-from opconv.convert.migration.targets import Tool
-from opconv.model.case import Case
+from opconv.model.case import Case, Tool
 
 _DIALECTS = {"kernel": "kernel", "api": "aclnn", "framework": "e2e"}
 _ARCH = re.compile(r"arch\d+")

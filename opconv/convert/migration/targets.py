@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
+from opconv.convert.formats import FORMATS
 from opconv.convert.migration import ranges
 from opconv.convert.migration.attributes import with_dtype_code
 from opconv.convert.migration.kernels import (
@@ -28,14 +29,13 @@ from opconv.model.case import (
     Scalar,
     Source,
     Tensor,
+    Tool,
     call_order,
     members,
 )
 from opconv.operators.shapes import Impossible, infer_outputs
 from opconv.operators.signature import Parameter, Signature
 
-Tool = Literal["atk", "msopst", "ttk"]
-TOOL_NAMES: dict[Tool, str] = {"atk": "ATK", "msopst": "msOpST", "ttk": "TTK"}
 _OWN_METHODS = ("ttk", "msopst")  # every other comparison is ATK's
 _ATK_REFERENCES = ("function", "module", "tensor_method", "executor")
 _NARROW_C_TYPES = ("float", "int8_t", "uint8_t", "int32_t", "uint32_t", "uint64_t")
@@ -49,7 +49,7 @@ def in_conventions(case: Case, to: Tool, signature: Signature | None, keeps_dyna
     if case.expect and to == "ttk":
         raise Unreadable("expect", "the call must fail, and a TTK row cannot say so")
     if not case.enabled and to != "ttk":
-        raise Unreadable("enabled", f"the case is disabled, and {TOOL_NAMES[to]} would run it")
+        raise Unreadable("enabled", f"the case is disabled, and {FORMATS[to].title} would run it")
     if any(getattr(member, "dtype", "") is None for member in members((*case.inputs, *(case.outputs or ())))):
         raise Unreadable("inputs", "an operand has no dtype, and no definition settles it")
     method = case.compare and (case.compare.method if case.compare.method in _OWN_METHODS else "atk")

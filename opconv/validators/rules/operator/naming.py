@@ -6,6 +6,7 @@ from pathlib import Path
 
 from opconv.model.case import Case, operator_key
 from opconv.operators.catalog import Catalog, chip_of
+from opconv.operators.folders import SAME_ARCH
 from opconv.operators.signature import Signature, Unreadable
 from opconv.support.words import closest, shown
 from opconv.validators.registry import rule
@@ -19,8 +20,6 @@ _WORD_STARTS = (
     re.compile(r"\B(?=[A-Z])"),
 )
 _AT_DIGIT = re.compile(r"_(?=v?\d)|(?<=\d)_|(?<=\dd)_")
-# Chips that run the cases of one arch folder.
-_SAME_ARCH = {"ascend910b": ("ascend910_93",)}
 
 
 @rule("op-name-spelling", "error")
@@ -131,7 +130,7 @@ def _unregistered(subject: Subject, signature: Signature, arch_chip: str | None)
     wanted = selected_chips(subject.case)
     if arch_chip and not wanted:
         excluded = {chip_name(chip[1:]) for chip in subject.case.chips}
-        if arch_chip not in excluded and set(_SAME_ARCH.get(arch_chip, ())).isdisjoint(registered):
+        if arch_chip not in excluded and set(SAME_ARCH.get(arch_chip, ())).isdisjoint(registered):
             wanted = [arch_chip]
     # TTK compares names exactly, so a case that asks for a chip by its former name is not run on it.
     if not (missing := [chip for chip in wanted if chip not in (*registered, *(signature.chips or ()))]):
