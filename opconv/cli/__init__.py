@@ -31,7 +31,7 @@ def opconv(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Read, convert, lint and deduplicate test cases for Ascend operators.
+    """Lint, convert, run and measure test cases for Ascend operators.
 
     Exit status: 0 fine, 1 the cases fall short, 2 the command could not run.
 
@@ -39,7 +39,7 @@ def opconv(
     Examples:
       opconv to-canonical ops-math -o cases.jsonl
       opconv lint --since origin/master
-      opconv dedup math/add --write
+      opconv run math/add --plugins
     """
 
 
