@@ -7,13 +7,16 @@ import argparse
 import re
 from collections import Counter
 from pathlib import Path
+from typing import get_args
 
 from opconv.api.migrating import Surroundings
 from opconv.convert.casefile import CaseFile, ReadOptions
+from opconv.convert.formats import FORMATS
 from opconv.convert.meaning import changes
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource, find_sources
-from opconv.convert.writing import SUFFIXES, Conversion
+from opconv.convert.writing import Conversion
+from opconv.model.case import Tool
 from opconv.operators.binder import Binder
 from opconv.support.settings import Settings
 from opconv.validators.engine import Targets, check, new_job
@@ -29,7 +32,7 @@ def converted(file, to, dialect, surroundings):
     conversion.add(file)
     conversion.finish()
     text = "".join(conversion.texts.values()).encode()
-    source = CaseSource(str(Path(file.path).with_suffix(SUFFIXES[to])), True, len(text), text)
+    source = CaseSource(str(Path(file.path).with_suffix(FORMATS[to].suffixes[0])), True, len(text), text)
     refused = {loss.case for loss in conversion.losses.items if loss.kind == "refused"}
     return source, [case for case in file.cases if case.name not in refused], conversion.losses
 
@@ -102,8 +105,8 @@ def measure(paths, old, new, dialect=None, every=1, plugins=False, counts_only=F
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("old", choices=SUFFIXES)
-    parser.add_argument("new", choices=SUFFIXES)
+    parser.add_argument("old", choices=get_args(Tool))
+    parser.add_argument("new", choices=get_args(Tool))
     parser.add_argument("paths", nargs="+")
     parser.add_argument("--dialect")
     parser.add_argument("--every", type=int, default=1, help="take every Nth case of each file")

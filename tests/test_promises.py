@@ -32,7 +32,7 @@ FILES = {
 CALLS = [
     "to-canonical good.csv", "to-canonical torn.csv", "to-canonical missing.csv",
     "convert good.csv --to msopst -o out.json --report report.json",
-    "convert good.csv --to msopst -o out.json --lossless", "convert good.csv --to ttk -o good.csv",
+    "convert good.csv --to msopst -o out.json --lossless --report report.json", "convert good.csv --to ttk -o good.csv",
     "lint good.csv", "lint twins.csv --strict", "lint torn.csv --output-format json", "lint good.csv --select nonsense",
     "dedup twins.csv --output-format json", "dedup torn.csv",
     "run wrong.csv --output-format json", "run off.csv", "run good.csv --backend nonsense",
@@ -47,7 +47,8 @@ def options():
     for name, command in typer.main.get_command(application()).commands.items():
         for parameter in command.params:
             for option in parameter.opts if parameter.param_type_name == "option" else ["ARGUMENT"]:
-                yield f"{name} {option}" + " (required)" * parameter.required
+                yield f"{name} {option}"
+                yield from () if parameter.required else [f"{name} {option} (optional)"]
                 yield from (f"{name} {option} {choice}" for choice in getattr(parameter.type, "choices", ()))
     yield from (f"run --compare {name}" for name in NAMES)
 

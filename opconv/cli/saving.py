@@ -11,7 +11,7 @@ from opconv.model.case import Tool
 from opconv.support.errors import OpconvError
 
 if TYPE_CHECKING:
-    from opconv.convert.writing import Conversion, Target
+    from opconv.convert.writing import Conversion
 
 Destination = Annotated[
     Path, typer.Option("--output", "-o", help="A file, or with --to also a folder that mirrors the sources.")
@@ -22,7 +22,7 @@ To = Annotated[
 ]
 
 
-def check_destination(output: Path, to: "Target | None") -> None:
+def check_destination(output: Path, to: Tool | None) -> None:
     """A wrong name fails before the work, not after it."""
     from opconv.convert.writing import is_file_target
 

@@ -61,7 +61,7 @@ def _read_usual(inputs: list[Any], outputs: list[Any], room: int) -> Tensors | N
         return None
     columns = []
     for side, is_input in ((inputs, True), (outputs, False)):
-        names = set()
+        names: set[str | None] = set()
         for raw in side:
             tensor = usual(raw) if is_input or names else first
             if tensor is None or tensor.counts != first.counts or tensor.stated.name in names:

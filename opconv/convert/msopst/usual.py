@@ -26,7 +26,7 @@ _Bound = int | float
 _PATCH = itemgetter(-1)
 _FORMATS = FORMATS.difference(MARKERS)
 _DTYPES = {word: dtype_name(word) or word for word in TYPES}
-_RESPELT = {word: {"type": word} for word in TYPES if type_word(word) != word}
+_RESPELT: dict[str, dict[str, Any]] = {word: {"type": word} for word in TYPES if type_word(word) != word}
 
 
 class _Static(Struct, forbid_unknown_fields=True, gc=False, kw_only=True):
