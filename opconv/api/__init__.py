@@ -64,7 +64,6 @@ def write(
     to: FormatName = "canonical",
 ) -> list[Loss]:
     """Write cases to one file, and return what it cannot state. A refused case raises, writing nothing."""
-    from opconv.api.migrating import as_one_file
     from opconv.model.codec import encode_cases
     from opconv.support.files import atomic_write
 
@@ -75,6 +74,8 @@ def write(
             raise OpconvError(f"{path} is not a name for JSON Lines; pass to='ttk' for a table")
         data = encode_cases(cases)
     else:
+        from opconv.api.migrating import as_one_file
+
         text, noted = as_one_file(list(cases), to)
         losses = noted.items
         for loss in losses:
@@ -137,7 +138,7 @@ def run(
     session = Session(
         find_sources(paths, settings.limits.file_bytes),
         ReadOptions(limits=settings.limits),
-        Catalog([*map(Path, ops), *(folder / path for path in settings.ops)]),
+        Catalog(settings.ops_paths(folder, ops)),
         Selection(tuple(cases), sample, max_bytes=max_bytes, seed=seed),
         jobs,
         timeout,

@@ -38,7 +38,7 @@ def new_job(
     chip: str | None = None,
     detail: Detail = "none",
 ) -> Job:
-    every_ops = (*ops, *(settings_folder / path for path in settings.ops))
+    every_ops = settings.ops_paths(settings_folder, ops)
     return Job(options, Lookup(every_ops, os.urandom(8)), chip.lower() if chip else None, detail)
 
 

@@ -39,7 +39,7 @@ class Surroundings:
     def of(
         cls, settings: Settings, folder: Path, ops: Iterable[Any] = (), plugins: bool = False
     ) -> "Surroundings":
-        every = dict.fromkeys((*map(Path, ops), *(folder / path for path in settings.ops)))
+        every = dict.fromkeys(settings.ops_paths(folder, ops))
         return cls(settings, tuple(every), plugins, os.urandom(8))
 
     def means(self) -> Means:
@@ -124,7 +124,7 @@ def _agreed(*answers: Any) -> Results:
     for answer in answers:
         if isinstance(answer, Result):
             return f"its reference gave none ({answer.verdict}; see opconv run)"
-    first, second = ([(one.dtype, one.shape) for one in answer.outputs] for answer in answers)
+    first, second = ([(one.dtype, one.shape) for one in answer] for answer in answers)
     return first if first == second else "its reference's shapes depend on the data"
 
 

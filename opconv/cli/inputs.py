@@ -63,7 +63,7 @@ class Inputs:
     def catalog(self, ops: Sequence[Path] | None) -> "Catalog":
         from opconv.operators.catalog import Catalog
 
-        return Catalog([*(ops or ()), *(self.settings_folder / path for path in self.settings.ops)])
+        return Catalog(self.settings.ops_paths(self.settings_folder, ops or ()))
 
     def each(self, work: Callable[[Item], Result], sources: Sequence[Item], doing: str) -> Iterator[Result]:
         jobs = self.jobs or default_jobs(sum(source.size for source in sources))

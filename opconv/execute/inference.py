@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,12 +15,7 @@ from opconv.execute.task import Skip, Task
 from opconv.execute.work import Work
 from opconv.model.case import Tensor
 
-
-class Inferred(NamedTuple):
-    """The outputs with lists flattened. If the reference `ran` on real data, a shape may depend on them."""
-
-    outputs: tuple[Tensor, ...]
-    ran: bool
+Inferred = tuple[Tensor, ...]  # the outputs, with lists flattened
 
 
 @dataclass(frozen=True)
@@ -43,19 +37,17 @@ class Inference(Work[Inferred]):
         task = replace(task, case=replace(pin(task.case, self.seed), outputs=None))
         with suppress(Exception):  # whatever needs values fails on the meta device
             if not isinstance(reference := choose_reference(task, self.plugins), BuiltIn):
-                return _inferred(
-                    Expectation(reference, reference.prepare(_hollow_call(task)), self.seed), False
-                )
+                return _inferred(Expectation(reference, reference.prepare(_hollow_call(task)), self.seed))
         reference = choose_reference(task, self.plugins)
         if (size := case_bytes(task.case)) > self.run_bytes:
             raise Skip(f"its reference needs real data, and the case takes {shown_bytes(size)}")
         return _inferred(
-            Expectation(reference, prepared(task, reference, self.seed, self.plugins), self.seed), True
+            Expectation(reference, prepared(task, reference, self.seed, self.plugins), self.seed)
         )
 
 
-def _inferred(expectation: Expectation, ran: bool) -> Inferred:
-    return Inferred(tuple(output.tensor for output in expectation.outputs), ran)
+def _inferred(expectation: Expectation) -> Inferred:
+    return tuple(output.tensor for output in expectation.outputs)
 
 
 def _hollow_call(task: Task) -> Call:

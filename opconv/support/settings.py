@@ -1,6 +1,8 @@
 """Settings from `opconv.toml` or the `[tool.opconv]` table of `pyproject.toml`."""
 
+import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -68,6 +70,10 @@ class Settings(Table, frozen=True):
     lint: LintSettings = LintSettings()
     convert: dict[str, ApiMapping] = {}
     operators: dict[str, dict[str, Any]] = {}
+
+    def ops_paths(self, folder: Path, given: Iterable[str | os.PathLike[str]]) -> tuple[Path, ...]:
+        """Where else definitions are looked for: `given`, then `ops`, which is relative to `folder`."""
+        return (*map(Path, given), *(folder / path for path in self.ops))
 
 
 def find_settings(start: Path) -> tuple[Settings, Path]:

@@ -69,7 +69,7 @@ def new_job(
     ignore: Iterable[str] = (),
 ) -> Job:
     check_limits(settings.operators)
-    every_ops = (*ops, *(settings_folder / path for path in settings.ops))
+    every_ops = settings.ops_paths(settings_folder, ops)
     job = Job(options, settings, settings_folder, every_ops, tuple(select), tuple(ignore), os.urandom(8))
     tools(job)  # bad settings fail here, not in a worker
     return job
