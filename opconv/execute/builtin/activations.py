@@ -123,6 +123,7 @@ OPERATORS: list[Operator] = [
         "hard_sigmoid aclnnHardsigmoid",
         lambda x, *, alpha=1 / 6, beta=0.5: np.clip(alpha * x + beta, 0, 1),
         lambda x, alpha, beta: F.hardtanh(alpha * x + beta, 0, 1),
+        gives="quotient",
     ),
     real("hard_swish aclnnHardswish", lambda x: x * np.clip(x + 3, 0, 6) / 6, lambda x: F.hardswish(x)),
     real("softplus", _softplus, "nn.functional.softplus"),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opconv.execute.builtin.common import along, is_float, like, torch
-from opconv.execute.builtin.record import ANY_KIND, Operator, exact, real, rounded
+from opconv.execute.builtin.record import ANY_KIND, Operator, exact, real, rounded, testing
 from opconv.execute.task import Skip
 from opconv.model.case import Case
 
@@ -172,6 +172,7 @@ OPERATORS: list[Operator] = [
         lambda x1, x2, *, case: x1 / x2 if _gives_floats(case) else _divide(x1, x2),
         lambda x1, x2, case: x1.div(x2) if _gives_floats(case) else _torch_divide(x1, x2),
         kinds=ANY_KIND,
+        gives="quotient",
     ),
     real("aclnnDiv aclnnDivs torch.div torch.true_divide", _of(np.divide), "div", kinds=ANY_KIND),
     numeric(
@@ -225,20 +226,20 @@ OPERATORS: list[Operator] = [
         lambda x, low, high: x if low is None and high is None else x.clamp(low, high),
     ),
     exact("aclnnClampMax aclnnClampMaxTensor", _of(np.minimum), "clamp_max"),
-    exact("equal aclnnEqTensor aclnnEqScalar torch.eq", _of(np.equal), "eq", kinds=ANY_KIND),
-    exact("not_equal aclnnNeTensor aclnnNeScalar torch.ne", _of(np.not_equal), "ne", kinds=ANY_KIND),
-    exact("less aclnnLtTensor aclnnLtScalar torch.lt torch.less", _of(np.less), "lt"),
-    exact("less_equal aclnnLeTensor aclnnLeScalar torch.le", _of(np.less_equal), "le"),
-    exact("greater aclnnGtTensor aclnnGtScalar torch.gt torch.greater", _of(np.greater), "gt"),
-    exact("greater_equal aclnnGeTensor aclnnGeScalar torch.ge", _of(np.greater_equal), "ge"),
-    exact(
+    testing("equal aclnnEqTensor aclnnEqScalar torch.eq", _of(np.equal), "eq", kinds=ANY_KIND),
+    testing("not_equal aclnnNeTensor aclnnNeScalar torch.ne", _of(np.not_equal), "ne", kinds=ANY_KIND),
+    testing("less aclnnLtTensor aclnnLtScalar torch.lt torch.less", _of(np.less), "lt"),
+    testing("less_equal aclnnLeTensor aclnnLeScalar torch.le", _of(np.less_equal), "le"),
+    testing("greater aclnnGtTensor aclnnGtScalar torch.gt torch.greater", _of(np.greater), "gt"),
+    testing("greater_equal aclnnGeTensor aclnnGeScalar torch.ge", _of(np.greater_equal), "ge"),
+    testing(
         "is_close",
         lambda x1, x2, *, rtol=1e-5, atol=1e-8, equal_nan=False: np.isclose(x1, x2, rtol, atol, equal_nan),
         lambda x1, x2, rtol, atol, equal_nan: x1.isclose(x2, rtol, atol, bool(equal_nan)),
     ),
-    exact("logical_and aclnnLogicalAnd torch.logical_and", _of(np.logical_and), "logical_and"),
-    exact("logical_or aclnnLogicalOr torch.logical_or", _of(np.logical_or), "logical_or"),
-    exact("aclnnLogicalXor torch.logical_xor", _of(np.logical_xor), "logical_xor"),
+    testing("logical_and aclnnLogicalAnd torch.logical_and", _of(np.logical_and), "logical_and"),
+    testing("logical_or aclnnLogicalOr torch.logical_or", _of(np.logical_or), "logical_or"),
+    testing("aclnnLogicalXor torch.logical_xor", _of(np.logical_xor), "logical_xor"),
     bitwise(
         "bitwise_and aclnnBitwiseAndTensor aclnnBitwiseAndScalar torch.bitwise_and",
         _of(np.bitwise_and),

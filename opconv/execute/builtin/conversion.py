@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from opconv.execute.builtin.parameters import Given
-from opconv.execute.builtin.promotion import common_dtype
 from opconv.execute.call import flattened
 from opconv.execute.elements import cast, name_of
 from opconv.execute.task import Skip
 from opconv.layouts.strided import Array
 from opconv.model.case import Absent, Case, OperandList, Tensor, members
 from opconv.model.dtypes import DTYPES, dtype_name
+from opconv.model.promotion import castable, common_dtype
 from opconv.operators.readers.text import DTYPE_CODES
 
 if TYPE_CHECKING:
@@ -70,9 +70,34 @@ class Conversion:
             name for name in record.parameters.inputs if name in given and name not in record.plain
         ]
         typed = [_typed(given[name]) for name in self._operands if name not in record.apart.split()]
-        self._common = common_dtype(typed, tiered=case.level != "kernel")
+        self._common = common_dtype(flattened(typed), tiered=case.level != "kernel")
         self._first = getattr(next(flattened(typed), None), "dtype", None)
         self._asked = self._dtype(given["dtype"].value) if "dtype" in given else None
+        self._stated = {getattr(one, "dtype", None) or "" for one in flattened(typed)} - {""}
+
+    def possible_dtypes(self, gives: str) -> frozenset[str] | None:
+        """What an output may be declared as. `Operator.gives` explains the words."""
+        common = self._asked or (self._first if self._record.keeps_dtype else None) or self._common
+        if gives == "any" or common is None:
+            return None
+        record, kind = self._record, DTYPES[common].kind
+        if gives in ("bool", "uint8", "float16"):
+            dtypes = {gives}
+        elif gives == "index":
+            dtypes = {"int32", "int64"}
+        elif gives == "real" and kind == "complex":
+            dtypes = {f"float{DTYPES[common].bits // 2}"}
+        elif record.floating and gives != "quotient" and kind in ("bool", "int"):
+            dtypes = {"float16", "bfloat16", "float32"}
+        else:
+            dtypes = {common, *(one for one in self._stated if DTYPES[one].kind == kind)}
+            if gives == "quotient" and kind in ("bool", "int"):
+                dtypes.add("float32")
+            if gives == "sum" and not self._asked:
+                dtypes |= {"int32", "int64"} if kind in ("bool", "int") else {_working(common)}
+        if self._case.level == "api":  # an API casts its result to the dtype of `out`
+            return frozenset().union(*map(castable, dtypes))
+        return frozenset(dtypes)
 
     def _dtype(self, value: Any) -> str:
         """An API's `dtype` parameter: the input is cast to it, and the result has it."""
@@ -105,7 +130,8 @@ class Conversion:
             return operand
         meets = record.elementwise or DTYPES[own].kind == "float"
         target = self._asked or (meets and self._common) or own
-        if target != own and (self._asked or not record.widens):
+        # Operands are promoted first, and only then widened. torch keeps a single number unrounded.
+        if target != own and (self._asked or not record.widens or array.ndim):
             operand = convert(operand, target)
         if self._double:
             target = "complex128" if DTYPES[target].kind == "complex" else "float64"

@@ -132,6 +132,7 @@ convolution = partial(
     Operator,
     lists="strides pads dilations",
     ignores="enable_hf32",
+    gives="any",  # a quantised convolution scales its result
     only={"offset_x": (0,), "pad_mode": ("SPECIFIC", "SAME", "VALID")},
 )
 

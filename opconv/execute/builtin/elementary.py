@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opconv.execute.builtin.common import each, is_float, torch
-from opconv.execute.builtin.record import ANY_KIND, Operator, exact, real, rounded
+from opconv.execute.builtin.record import ANY_KIND, Operator, exact, real, rounded, testing
 from opconv.execute.task import Skip
 from opconv.model.case import Case
 from opconv.model.dtypes import DTYPES
@@ -71,7 +71,7 @@ def _torch_bit_count(x: Any, case: Any) -> Any:
 
 
 OPERATORS: list[Operator] = [
-    rounded("abs aclnnAbs torch.abs", _of(np.abs), "abs", kinds=ANY_KIND),
+    rounded("abs aclnnAbs torch.abs", _of(np.abs), "abs", kinds=ANY_KIND, gives="real"),
     rounded("neg aclnnNeg torch.neg", _of(np.negative), "neg", kinds="int float complex"),
     rounded("square aclnnSquare torch.square", lambda x: x * x, "square", kinds="int float complex"),
     exact(
@@ -130,20 +130,21 @@ OPERATORS: list[Operator] = [
         "angle_v2 aclnnAngleV2 torch.angle",
         lambda x: np.angle(x if x.dtype.kind == "c" else x + 0),
         "angle",
+        gives="real",
         kinds=ANY_KIND,
     ),
-    exact("is_finite aclnnIsFinite torch.isfinite", _of(np.isfinite), "isfinite"),
-    exact("is_inf aclnnIsInf torch.isinf", _of(np.isinf), "isinf"),
-    exact("is_nan torch.isnan", _of(np.isnan), "isnan"),
-    exact("is_pos_inf aclnnIsPosInf torch.isposinf", _of(np.isposinf), "isposinf"),
-    exact("is_neg_inf aclnnIsNegInf torch.isneginf", _of(np.isneginf), "isneginf"),
-    exact("signbit aclnnSignbit torch.signbit", _of(np.signbit), "signbit"),
+    testing("is_finite aclnnIsFinite torch.isfinite", _of(np.isfinite), "isfinite"),
+    testing("is_inf aclnnIsInf torch.isinf", _of(np.isinf), "isinf"),
+    testing("is_nan torch.isnan", _of(np.isnan), "isnan"),
+    testing("is_pos_inf aclnnIsPosInf torch.isposinf", _of(np.isposinf), "isposinf"),
+    testing("is_neg_inf aclnnIsNegInf torch.isneginf", _of(np.isneginf), "isneginf"),
+    testing("signbit aclnnSignbit torch.signbit", _of(np.signbit), "signbit"),
     exact("nan_to_num aclnnNanToNum", _nan_to_num, "nan_to_num"),
-    exact("logical_not aclnnLogicalNot torch.logical_not", _of(np.logical_not), "logical_not"),
+    testing("logical_not aclnnLogicalNot torch.logical_not", _of(np.logical_not), "logical_not"),
     exact("invert aclnnBitwiseNot torch.bitwise_not", lambda x: ~x, "bitwise_not", kinds="bool int"),
-    exact("population_count", _bit_count, _torch_bit_count, kinds="int"),
-    exact("ada_cast", _ada_cast, _torch_ada_cast),
-    exact("cast", _castable, _castable, kinds=ANY_KIND, ignores="dst_type"),
+    exact("population_count", _bit_count, _torch_bit_count, kinds="int", gives="uint8"),
+    exact("ada_cast", _ada_cast, _torch_ada_cast, gives="float16"),
+    exact("cast", _castable, _castable, kinds=ANY_KIND, ignores="dst_type", gives="any"),
     exact("tensor_move identity", lambda x: x.copy(), "clone", kinds=ANY_KIND),
     exact("zeros_like aclnnInplaceZero torch.zeros_like", _of(np.zeros_like), "zeros_like", kinds=ANY_KIND),
     exact("ones_like aclnnInplaceOne torch.ones_like", _of(np.ones_like), "ones_like", kinds=ANY_KIND),

@@ -133,6 +133,7 @@ OPERATORS: list[Operator] = [
         ),
         lambda indices, x, shape: _torch_added(zeros := x.new_zeros(shape), _coordinates(zeros, indices), x),
         lists="shape",
+        apart="indices",
     ),
     summing(
         "unsorted_segment_sum",
@@ -148,7 +149,8 @@ OPERATORS: list[Operator] = [
         lambda x, *_: x.unique_consecutive(return_inverse=True, return_counts=True),
         widens=False,
         ignores="out_idx",
+        gives="same index",
         only={"axis": [1000]},  # which stands for none
     ),
-    Operator("bincount", _bincount, _torch_bincount, numbers="size"),
+    Operator("bincount", _bincount, _torch_bincount, numbers="size", gives="any"),
 ]

@@ -227,12 +227,14 @@ OPERATORS: list[Operator] = [
         _eye,
         lambda rows, columns, batch: torch.eye(rows, columns if columns > 0 else rows).repeat(*batch, 1, 1),
         ignores="dtype",
+        gives="any",
     ),
     Operator(
         "lin_space",
         lambda start, stop, num: np.linspace(start, stop, num),
         lambda start, stop, num: torch.linspace(start, stop, num, dtype=torch.float64),
         numbers="start stop num",
+        gives="any",
         widens=False,
     ),
 ]

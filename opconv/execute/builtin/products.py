@@ -79,7 +79,9 @@ OPERATORS: list[Operator] = [
         lambda x1, x2: total(x1 * x2).astype(x1.dtype),
         lambda x1, x2: x1.mul(x2).sum(dtype=x1.dtype),
     ),
-    Operator("chamfer_distance", _chamfer, _torch_chamfer, widens=False, kinds="int float"),
+    Operator(
+        "chamfer_distance", _chamfer, _torch_chamfer, gives="same same index", widens=False, kinds="int float"
+    ),
     Operator("ger aclnnGer torch.outer torch.ger", lambda x1, x2: np.outer(x1, x2), "outer"),
     Operator(
         "cross aclnnLinalgCross torch.linalg.cross",

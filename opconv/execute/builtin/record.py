@@ -14,10 +14,11 @@ from opconv.execute.builtin.parameters import Given, Parameters, key_of, match
 from opconv.execute.call import attr_value
 from opconv.execute.task import Skip
 from opconv.layouts.strided import Array
-from opconv.model.case import Attr, Case, Level, OperandList, Tensor, tensors
+from opconv.model.case import Attr, Case, Level, Operand, OperandList, Tensor, members, tensors
 from opconv.model.data import Constant, File, Values
 from opconv.model.dtypes import DTYPES
 from opconv.model.formats import PRIVATE_FORMATS
+from opconv.model.promotion import rounds_integers
 
 # These choose how a kernel is built or scheduled, not what it computes.
 _HARMLESS = "dynamic_shape use_locking impl_mode is_contiguous opImplMode _op_impl_mode_enum #enable_pad"
@@ -43,6 +44,10 @@ class Operator:
     elementwise: bool = False  # its inputs meet in one dtype, and may be in any format
     floating: bool = False  # integers are taken as floats
     keeps_dtype: bool = False  # an integer result has the dtype of the first input, not int64
+    # A word for each output, the last for all the rest: `same` as the operands, the `real` part's, a `sum`
+    # that may be wider, a `quotient` that may be a float, an `index`, `any`, or a dtype.
+    # By default it is `same` for an element-wise record, and else `sum`.
+    gives: str = ""
     kinds: str = "bool int float"  # of the inputs that it handles
     lists: str = ""  # parameters that are passed as flat Python lists, whether tensors or attributes
     numbers: str = ""  # likewise, as one Python number
@@ -107,6 +112,20 @@ class Operator:
     def _match(self, case: Case, inputs: Sequence[Any]) -> dict[str, Given]:
         return match(self.parameters, case, inputs, self.gathers.partition(" ")[0], self._passed_over)
 
+    def may_widen(self, case: Case) -> bool:
+        """Whether wider inputs change only the rounding of the result."""
+        return self.widens and not (self.elementwise and rounds_integers(members(case.inputs)))
+
+    def possible_dtypes(self, case: Case) -> list[frozenset[str] | None]:
+        """For each declared output, with lists flattened, the dtypes that it can have; None if any."""
+        blanks = [_blank(operand) for operand in case.inputs]
+        conversion = Conversion(self, case, self._match(case, blanks), NUMPY, False)
+        words = self.gives.split() or ["same" if self.elementwise else "sum"]
+        return [
+            conversion.possible_dtypes(words[min(place, len(words) - 1)]) if type(output) is Tensor else None
+            for place, output in enumerate(members(case.outputs or ()))
+        ]
+
     def expected(self, case: Case, inputs: Sequence[Any]) -> list[Array | None]:
         """The outputs by NumPy, in their true shapes."""
         conversion = Conversion(self, case, self._match(case, inputs), NUMPY, self._stepwise)
@@ -138,6 +157,11 @@ class Operator:
         return function(*[named.pop(name) for name in self.parameters.inputs], **named)
 
 
+def _blank(operand: Operand) -> Any:
+    """What stands for an operand's value where only its dtype counts."""
+    return [_blank(item) for item in operand.items] if type(operand) is OperandList else operand
+
+
 def _is_fixed(tensor: Tensor) -> bool:
     return 0 in tensor.shape or type(tensor.data) in (Constant, Values, File)
 
@@ -146,6 +170,7 @@ def _is_fixed(tensor: Tensor) -> bool:
 ANY_KIND = "bool int float complex"
 rounded = partial(Operator, elementwise=True)
 exact = partial(Operator, elementwise=True, widens=False)
+testing = partial(exact, gives="bool")
 real = partial(Operator, elementwise=True, floating=True)
-moving = partial(Operator, widens=False, keeps_dtype=True, kinds=ANY_KIND)
+moving = partial(Operator, widens=False, keeps_dtype=True, gives="same", kinds=ANY_KIND)
 floats = partial(Operator, floating=True)

@@ -117,15 +117,20 @@ def _arg_extremes(kind: str) -> list[Operator]:
             f"arg{kind}",
             numbers="dimension",
             ignores="dtype",
+            gives="index",
         ),
         choosing(
             f"arg_{kind}_with_value",
             lambda x, *, dimension, keep_dims=False: both(x, dimension, keep_dims),
             lambda *values: on_torch(*values)[::-1],
             ignores="indice_dtype",
+            gives="index same",
         ),
         choosing(
-            f"aclnn{kind.title()}Dim", lambda x, *, dim, keepdim=False: both(x, dim, keepdim)[::-1], on_torch
+            f"aclnn{kind.title()}Dim",
+            lambda x, *, dim, keepdim=False: both(x, dim, keepdim)[::-1],
+            on_torch,
+            gives="same index",
         ),
     ]
 
@@ -177,13 +182,18 @@ OPERATORS: list[Operator] = [
     *_reductions("reduce_sum", "aclnnReduceSum torch.sum", total, "sum"),
     *_reductions("reduce_mean", "aclnnMean torch.mean", mean, "mean", floating=True),
     *_reductions("reduce_prod", "aclnnProd aclnnProdDim torch.prod", _product, "prod"),
-    *_reductions("reduce_max", "aclnnAmax aclnnMax torch.amax", _extreme("max"), "amax", widens=False),
-    *_reductions("reduce_min", "aclnnAmin aclnnMin torch.amin", _extreme("min"), "amin", widens=False),
+    *_reductions(
+        "reduce_max", "aclnnAmax aclnnMax torch.amax", _extreme("max"), "amax", widens=False, gives="same"
+    ),
+    *_reductions(
+        "reduce_min", "aclnnAmin aclnnMin torch.amin", _extreme("min"), "amin", widens=False, gives="same"
+    ),
     *_reductions(
         "reduce_all",
         "aclnnAll",
         lambda x, axes, keep: x.all(axes, keepdims=keep),
         lambda x: x.bool().all(-1),
+        gives="bool",
         widens=False,
     ),
     *_reductions(
@@ -191,6 +201,7 @@ OPERATORS: list[Operator] = [
         "aclnnAny",
         lambda x, axes, keep: x.any(axes, keepdims=keep),
         lambda x: x.bool().any(-1),
+        gives="bool",
         widens=False,
     ),
     *_reductions(
@@ -238,7 +249,7 @@ OPERATORS: list[Operator] = [
         lambda x1, x2, x3: (x1 * x3.flat[0] + x2, total(x1 * x1) / 2),
         lambda x1, x2, x3: (x2.addcmul(x1, x3.flatten()[0]), x1.square().sum() / 2),
     ),
-    floats(
+    Operator(
         "bias_add_grad",
         lambda x, *, data_format="NHWC": total(x, _all_but_channels(x, data_format)),
         lambda x, data_format: _joined(x, _all_but_channels(x, data_format)).sum(-1),
@@ -257,6 +268,7 @@ OPERATORS: list[Operator] = [
         "tensor_equal aclnnEqual",
         lambda x1, x2: np.array_equal(x1, x2),
         lambda x1, x2: torch.tensor(x1.equal(x2)),
+        gives="bool",
     ),
     Operator("cumsum", _cumsum, _torch_cumsum, numbers="axis"),
     Operator(

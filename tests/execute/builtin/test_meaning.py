@@ -8,10 +8,10 @@ import torch
 from msgspec.structs import replace
 
 from opconv.execute.builtin import find
-from opconv.execute.builtin.promotion import common_dtype
 from opconv.execute.task import Contradiction, Skip
 from opconv.execute.torch_values import TORCH_DTYPES
 from opconv.model.case import Tensor
+from opconv.model.promotion import common_dtype
 from tests.execute.builtin.calls import assert_close, both, case_of, f, i
 
 
