@@ -115,6 +115,7 @@ def run(
     *paths: str | os.PathLike[str],
     backend: str = "torch",
     plugins: bool = False,
+    allow_network: bool = False,
     cases: Iterable[str] = (),
     sample: int | None = None,
     max_bytes: int = 2**30,
@@ -142,6 +143,7 @@ def run(
         Selection(tuple(cases), sample, max_bytes=max_bytes, seed=seed),
         jobs,
         timeout,
+        allow_network=allow_network,
     )
     results = list(session.answers(tester(backend, plugins, seed, compare)))
     return Run(results, session.unread if results or session.unread else [_nothing_found(paths)])

@@ -17,7 +17,7 @@ from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
 from opconv.execute.compare.names import NAMES
 from opconv.execute.runner import Batch, Runner
-from opconv.execute.selection import Selection, Tasks
+from opconv.execute.selection import Selection, Tasks, is_named
 from opconv.execute.task import Result
 from opconv.execute.tester import TORCH, Tester
 from opconv.execute.work import INSTALL_TORCH, Answer, Work
@@ -26,6 +26,7 @@ from opconv.operators.catalog import Catalog
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 from opconv.support.pool import default_jobs
+from opconv.support.words import shown
 
 ENTRY_POINTS = "opconv.backends"
 
@@ -41,6 +42,7 @@ class Session:
     jobs: int | None = None
     timeout: float = 120.0
     scheduler: str | None = None
+    allow_network: bool = False
     stop: Event = field(default_factory=Event)
     unread: list[Finding] = field(default_factory=list)
     files_read: int = 0
@@ -48,11 +50,26 @@ class Session:
     def __post_init__(self) -> None:
         if not self.timeout > 0:  # NaN too
             raise OpconvError(f"the timeout must be a number of seconds above 0, not {self.timeout}")
+        if self.selection.names:
+            self._refuse_unmatched_names()
+
+    def _refuse_unmatched_names(self) -> None:
+        """Before anything runs, and over all cases, since another shard or sample may hold the named one."""
+        unmatched, unread = list(self.selection.names), False
+        for source in self.sources:
+            if file := read_source(source, self.options):
+                unread |= any(finding.severity == "error" for finding in file.findings)
+                names = {case.name for case in file.cases}
+                unmatched = [one for one in unmatched if not any(is_named(name, one) for name in names)]
+            if not unmatched:
+                return
+        advice = "; some cases could not be read, and opconv lint says why" if unread else ""
+        raise OpconvError(f"no case is named {' or '.join(map(shown, unmatched))}{advice}")
 
     def answers(self, work: Work[Answer]) -> Generator[Answer | Result, None, None]:
         """What `work` makes of each selected case, in order; a Result where it did not get that far."""
         jobs = self.jobs or default_jobs(self.selection.max_bytes + 2**30)
-        runner = Runner(jobs, self.selection.max_bytes, self.timeout, self.scheduler)
+        runner = Runner(jobs, self.selection.max_bytes, self.timeout, self.scheduler, self.allow_network)
         return runner.map(work, self.batches(), self.stop)
 
     def batches(self) -> Iterator[Batch]:

@@ -10,6 +10,7 @@ import typer
 from opconv.cli.console import say, say_findings
 from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Paths
 from opconv.cli.running import (
+    AllowNetwork,
     Cases,
     MaxBytes,
     Plugins,
@@ -32,6 +33,7 @@ def gen_data(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the files.")],
     tool: Annotated[Literal["ttk", "msopst"], typer.Option("--for", help="The tool that will read them.")],
     plugins: Plugins = False,
+    allow_network: AllowNetwork = False,
     case: Cases = None,
     sample: Sample = None,
     max_bytes: MaxBytes = "1GB",
@@ -57,7 +59,15 @@ def gen_data(
 
     inputs = Inputs(format, encoding, header, jobs)
     selection = Selection(tuple(case or ()), sample, shard_numbers(shard), byte_count(max_bytes), seed)
-    session = Session(inputs.find(paths), inputs.options, inputs.catalog(ops), selection, jobs, timeout)
+    session = Session(
+        inputs.find(paths),
+        inputs.options,
+        inputs.catalog(ops),
+        selection,
+        jobs,
+        timeout,
+        allow_network=allow_network,
+    )
     counts: Counter[str] = Counter()
     remarks: dict[tuple[str, str, str], list[str]] = defaultdict(list)
 

@@ -8,6 +8,7 @@ import typer
 from opconv.cli.console import ClosedPipe, results, say, say_findings
 from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Output, Paths, protect
 from opconv.cli.running import (
+    AllowNetwork,
     Cases,
     MaxBytes,
     Plugins,
@@ -29,6 +30,7 @@ def run(
         typer.Option(metavar="NAME", help="torch, torch:cuda, torch:npu, replay:DIR, or an installed one."),
     ] = "torch",
     plugins: Plugins = False,
+    allow_network: AllowNetwork = False,
     case: Cases = None,
     sample: Sample = None,
     max_bytes: MaxBytes = "1GB",
@@ -69,7 +71,9 @@ def run(
     work = tester(backend, plugins, seed, compare)
     sources = inputs.find(paths)
     protect(sources, output)
-    session = Session(sources, inputs.options, inputs.catalog(ops), selection, jobs, timeout, scheduler)
+    session = Session(
+        sources, inputs.options, inputs.catalog(ops), selection, jobs, timeout, scheduler, allow_network
+    )
     stated = [
         ("--seed", seed, None), ("--backend", backend, "torch"), ("--compare", compare, None),
         ("--max-bytes", max_bytes, "1GB"), ("--timeout", timeout, 120), ("--encoding", encoding, None),
@@ -77,6 +81,7 @@ def run(
     ]  # fmt: skip
     again = [word for option, value, default in stated if value != default for word in (option, str(value))]
     again += ["--plugins"] if plugins else []
+    again += ["--allow-network"] if allow_network else []
 
     status = 1
     with suppress(ClosedPipe), stopping_on_interrupt(session), results(output) as emit:

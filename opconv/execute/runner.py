@@ -25,6 +25,7 @@ class Runner(NamedTuple):
     max_bytes: int = 2**30
     timeout: float = 120.0
     scheduler: str | None = None
+    allow_network: bool = False
 
     def map(
         self, work: Work[Answer], batches: Iterable[Batch], stop: Event | None = None
@@ -53,7 +54,7 @@ class Runner(NamedTuple):
                     break
                 answers: list[Any] = []
                 tasks = [item for item in batch if isinstance(item, Task)]
-                order = Order(work, tasks, self.max_bytes, self.timeout, folder)
+                order = Order(work, tasks, self.max_bytes, self.timeout, folder, self.allow_network)
                 waiting.append((batch, answers, start(order, answers) if tasks else lambda: True))
                 if len(waiting) > _BATCHES_AHEAD * slots:
                     yield from oldest()

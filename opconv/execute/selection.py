@@ -21,6 +21,10 @@ from opconv.operators.indexes import within_axes
 _BATCH_CASES, _BATCH_BYTES = 250, 2**28
 
 
+def is_named(name: str, wanted: str) -> bool:
+    return name == wanted or fnmatchcase(name, wanted)
+
+
 class Selection(NamedTuple):
     """`names` may hold wildcards, and `shard` counts from 1."""
 
@@ -53,7 +57,7 @@ class Selection(NamedTuple):
             yield batch
 
     def _is_named(self, name: str) -> bool:
-        return any(name == wanted or fnmatchcase(name, wanted) for wanted in self.names)
+        return any(is_named(name, wanted) for wanted in self.names)
 
     def _why_not(self, task: Task, size: int) -> str | None:
         return too_large(task.case, size, self.max_bytes) if task.case.enabled else "disabled"

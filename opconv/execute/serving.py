@@ -10,7 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from opconv.execute.task import Task
+from opconv.execute.network import NetworkGuard
+from opconv.execute.task import Task, result
 from opconv.execute.work import Work, guarded
 from opconv.support.errors import OpconvError
 
@@ -24,10 +25,15 @@ class Order(NamedTuple):
     max_bytes: int
     timeout: float
     folder: Path
+    allow_network: bool = False
 
 
 class Ready(NamedTuple):
     """Starting is over, and the first case's time begins."""
+
+
+class Restart(NamedTuple):
+    """The rest of the batch needs a fresh process."""
 
 
 class Ended(NamedTuple):
@@ -63,8 +69,11 @@ def serve() -> None:
 def _run(order: Order, answers: BinaryIO, scratch: Path) -> None:
     with suppress(OSError):  # a cluster's machine may not have the caller's folder
         os.chdir(order.folder)
+    guard = NetworkGuard() if order.work.plugins and not order.allow_network else None
     try:
         order.work.start()
+        if guard and guard.refusal:
+            raise OpconvError(f"cannot start the backend: {guard.refusal}")
     except OpconvError as error:
         return _send(answers, error)
     if order.work.plugins:  # some write files where they are run
@@ -73,7 +82,13 @@ def _run(order: Order, answers: BinaryIO, scratch: Path) -> None:
     _send(answers, Ready())
     for task in order.tasks:
         _die_after(order.timeout + 10)
-        _send(answers, guarded(order.work, task))
+        answer = guarded(order.work, task)
+        if guard and guard.refusal:
+            _send(answers, result(task, "skip", guard.refusal))
+            # A plugin that caught the refusal may have kept a fallback, which later cases would use.
+            _send(answers, Restart())
+            break
+        _send(answers, answer)
     _die_after(0)
 
 

@@ -13,7 +13,7 @@ from queue import Empty, LifoQueue, SimpleQueue
 from threading import Lock, Thread
 from typing import Any
 
-from opconv.execute.serving import Ended, Order, Ready
+from opconv.execute.serving import Ended, Order, Ready, Restart
 from opconv.execute.task import result
 from opconv.support.errors import OpconvError
 
@@ -90,10 +90,12 @@ class Worker:
             if not isinstance(message, Ready) and not self._closed:
                 self._stop()
                 raise OpconvError(f"a worker process could not start: it {_fate(message, _START_SECONDS)}")
+            restart = False
             while not self._closed and not isinstance(message := _next(process, order.timeout), Ended | None):
-                done += 1
-                yield message
-            if done < len(order.tasks) and not self._closed:
+                if not (restart := isinstance(message, Restart)):
+                    done += 1
+                    yield message
+            if done < len(order.tasks) and not (self._closed or restart):
                 yield result(order.tasks[done], "error", f"the case {_fate(message, order.timeout)}")
                 done += 1
             # Where a process cannot be forked for each batch, a new one keeps plugins apart.

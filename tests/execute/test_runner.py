@@ -16,6 +16,7 @@ import msgspec
 import pytest
 from typer.testing import CliRunner
 
+import opconv
 from opconv.cli import application
 from opconv.support.errors import OpconvError
 
@@ -305,3 +306,16 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(bench):
 
     assert outcomes(remote) == outcomes(bench.run(path="."))
     assert (verdicts(remote)["once"], verdicts(remote)["crash"]) == ("pass", "error")
+
+
+def test_a_name_that_matches_nothing_is_an_error_even_beside_one_that_matches(bench):
+    bench.write("a", "b")
+    with pytest.raises(OpconvError, match=r"no case is named .c\*.$"):
+        bench.run("--case", "a", "--case", "c*", "-o", "results.json")
+    with pytest.raises(OpconvError, match="no case is named"):
+        invoked(["gen-data", "cases.jsonl", "--for", "ttk", "-o", "data", "--case", "a", "--case", "c"])
+    with pytest.raises(OpconvError, match="no case is named"):
+        opconv.run("cases.jsonl", backend="moody", cases=["a", "c"])
+    assert not {"results.json", "data"} & set(os.listdir())  # noqa: PTH208
+    for option in (("--shard", "1/2"), ("--sample", 1)):  # each leaves one of the two out
+        assert list(verdicts(bench.run("--case", "a", "--case", "b", *option)).values()) == ["pass"]
