@@ -20,6 +20,12 @@ def folder_from(variable, holding):
     return Path(os.environ[variable]).resolve()
 
 
+@pytest.fixture(autouse=True)
+def own_receipts(tmp_path_factory, monkeypatch):
+    """No test sees what another wrote, and none writes into the user's cache."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "caches" / os.urandom(8).hex()))
+
+
 @pytest.fixture(scope="session")
 def corpus():
     return folder_from("OPCONV_CORPUS", "the real case files (see docs/development.md)")

@@ -1,14 +1,16 @@
-"""Writing chosen or new cases in a tool's format. Unlike a conversion, this never replaces a file."""
+"""Writing chosen or new cases."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from opconv.api.migrating import Surroundings
-from opconv.convert.casefile import CaseFile
+from opconv.convert.casefile import CaseFile, ReadOptions
+from opconv.convert.overwriting import CaseOutputs
+from opconv.convert.search import CaseSource
 from opconv.convert.writing import Conversion, is_file_target
 from opconv.model.case import Case, Tool
-from opconv.support.errors import OpconvError
-from opconv.support.files import atomic_write
+from opconv.support.settings import find_settings
 
 
 def converted(cases: Sequence[Case], output: Path, to: Tool, surroundings: Surroundings) -> Conversion:
@@ -19,15 +21,10 @@ def converted(cases: Sequence[Case], output: Path, to: Tool, surroundings: Surro
     return conversion
 
 
-def save(texts: Mapping[Path, str]) -> None:
-    """A file with other content may be the only copy of its cases, so then none is written."""
-    for path, text in texts.items():
-        try:
-            is_taken = path.is_file() and path.read_bytes() not in (b"", text.encode())
-        except OSError as error:
-            raise OpconvError(f"cannot write {path}: {error.strerror}") from error
-        if is_taken:
-            raise OpconvError(f"{path} exists, and its cases would be lost; remove it or choose another -o")
-    for path, text in texts.items():
-        with atomic_write(path) as stream:
-            stream.write(text.encode())
+def save_cases(cases: Sequence[Case], path: Path, content: bytes, force: bool) -> None:
+    """For `opconv.write`, whose sources are the files that its cases came from."""
+    origins = sorted({case.source.path for case in cases if case.source and case.source.path})
+    names = [name for name in origins if os.path.isfile(name)]  # noqa: PTH113 (never raises)
+    sources = [CaseSource(name, True, Path(name).stat().st_size) for name in names]
+    options = ReadOptions(limits=find_settings(Path.cwd())[0].limits)
+    CaseOutputs(names, sources, options, force, "write", "force=True").write({path: content})

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from opconv.convert.overwriting import note_report
 from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError
 from opconv.support.files import atomic_write
@@ -34,11 +35,13 @@ def say_findings(findings: Sequence[Finding]) -> None:
 
 @contextmanager
 def results(output: Path | None) -> Iterator[Callable[[bytes], object]]:
+    """For a report. `protect` has checked its path before the work began."""
     if output is None or str(output) == "-":
         yield print_bytes
     else:
         with atomic_write(output) as stream:
             yield stream.write
+        note_report(output)
 
 
 def print_bytes(data: bytes) -> None:

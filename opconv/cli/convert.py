@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from opconv.cli.console import results, say, say_findings
-from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Paths, protect
+from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Paths, protect
 from opconv.cli.losses import say_losses
+from opconv.cli.saving import case_outputs, save_texts
 from opconv.convert.ttk.columns import Dialect
 from opconv.model.case import Tool
 from opconv.model.codec import json_report
@@ -37,6 +38,7 @@ def convert(
     plugins: Annotated[
         bool, typer.Option("--plugins", help="Run ATK's executor plugins where no rule gives the outputs.")
     ] = False,
+    force: Force = False,
     ops: Ops = None,
     format: From = None,
     encoding: Encoding = None,
@@ -57,8 +59,9 @@ def convert(
     if (to == "msopst" and dialect not in (None, "kernel")) or (to == "atk" and dialect == "geir"):
         raise OpconvError(f"{to} has no {dialect} cases")
     inputs = Inputs(format, encoding, header, jobs)
-    sources = inputs.find(paths)
-    protect(sources, output, report)
+    outputs = case_outputs(inputs, paths, output, force)
+    sources = outputs.sources
+    protect(sources, report, force=force)
     surroundings = Surroundings.of(inputs.settings, inputs.settings_folder, ops or (), plugins)
     conversion = Conversion(output, to, dialect, is_file_target(output, to), surroundings.means)
     errors = 0
@@ -69,17 +72,13 @@ def convert(
         errors += sum(finding.severity == "error" for finding in findings)
         conversion.absorb(part)
     conversion.finish()
-    protect(sources, *conversion.texts)
     if report and any(real_path(report) == real_path(path) for path in conversion.texts):
         raise OpconvError(f"{report} is both the report and an output")
     losses = conversion.losses.items
     say_losses(conversion.losses)
     withheld = lossless and bool(losses or errors)
-    for path, text in () if withheld else conversion.texts.items():
-        with results(path) as emit:
-            emit(text.encode())
-    for path in () if withheld else conversion.left_behind():
-        say(f"note: the cases refer to {path}, which is not there; paths are written as they were")
+    if not withheld:
+        save_texts(outputs, conversion)
     written = 0 if withheld else conversion.losses.written
     refused = conversion.read - conversion.losses.written
     if report:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from opconv.cli.console import ClosedPipe, results, say, say_findings
-from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Output, Paths, protect
+from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Output, Paths, protect
 from opconv.model.codec import json_report
 from opconv.support.words import counted, printable
 
@@ -26,6 +26,7 @@ def dedup(
         Literal["text", "json"], typer.Option(help="How the groups are written.")
     ] = "text",
     output: Output = None,
+    force: Force = False,
     ops: Ops = None,
     format: From = None,
     encoding: Encoding = None,
@@ -46,7 +47,7 @@ def dedup(
     inputs = Inputs(format, encoding, header, jobs)
     job = new_job(inputs.options, inputs.settings, inputs.settings_folder, ops or ())
     sources = inputs.find(paths)
-    protect(sources, output)
+    protect(sources, output, force=force)
     surveys = list(filter(None, inputs.each(partial(survey, job), sources, "Reading")))
     unread = [finding for file in surveys for finding in file.unread]
     say_findings(unread)

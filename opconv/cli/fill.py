@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from opconv.cli.console import results, say, say_findings
-from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Paths, protect
-from opconv.cli.saving import Destination, To, check_destination, save_converted
-from opconv.model.codec import encode_cases
+from opconv.cli.console import say, say_findings
+from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Paths
+from opconv.cli.saving import Destination, To, case_outputs, check_destination, save_canonical, save_converted
+from opconv.support.files import real_path
 from opconv.support.words import counted
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def fill(
     chip: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only this chip, such as ascend950. Default: all.")
     ] = None,
+    force: Force = False,
     ops: Ops = None,
     format: From = None,
     encoding: Encoding = None,
@@ -43,8 +44,10 @@ def fill(
 
     check_destination(output, to)
     inputs = Inputs(format, encoding, header, jobs)
-    sources = inputs.find(paths)
-    protect(sources, output)
+    # New cases stand in no source, so only the same request makes them again.
+    request = " ".join(["fill", chip or "", *sorted(real_path(path).name for path in paths)])
+    outputs = case_outputs(inputs, paths, output, force, request)
+    sources = outputs.sources
     job = new_job(inputs.options, inputs.settings, inputs.settings_folder, ops or ())
     filling, unread = filled(job, paths, sources, chip, to, partial(inputs.each, doing="Reading"))
     say_findings(unread)
@@ -54,10 +57,9 @@ def fill(
         raise typer.Exit(1)
     written = len(filling.cases)
     if to is None:
-        with results(output) as emit:
-            emit(encode_cases(filling.cases))
+        save_canonical(outputs, output, filling.cases)
     elif filling.cases:
-        written = save_converted(in_own_files(job, filling.cases, output, to))
+        written = save_converted(outputs, in_own_files(job, filling.cases, output, to))
     missing = filling.declared - filling.covered
     say(
         f"{missing:,} of {counted(filling.declared, 'combination')} had no case; "

@@ -8,6 +8,7 @@ import typer
 
 from opconv.cli.console import with_progress
 from opconv.convert.formats import FormatName
+from opconv.convert.overwriting import check_report
 from opconv.convert.reading import read_options
 from opconv.convert.search import CaseSource, find_sources
 from opconv.support.files import refuse_overwrite
@@ -43,6 +44,9 @@ Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Worker processes. Default: up to 4, for large inputs.")
 ]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Write even through a link, or over cases that exist nowhere else.")
+]
 Ops = Annotated[
     list[Path] | None,
     typer.Option(metavar="PATH", exists=True, help="Also look here for operator definitions."),
@@ -70,6 +74,9 @@ class Inputs:
         return with_progress(ordered_map(work, sources, jobs), len(sources), doing)
 
 
-def protect(sources: Sequence[CaseSource], *outputs: Path | None) -> None:
-    for output in filter(None, outputs):
-        refuse_overwrite(output, (Path(source.path) for source in sources if source.content is None))
+def protect(sources: Sequence[CaseSource], *reports: Path | None, force: bool = False) -> None:
+    """Before the work: refuse a report that would replace a case file or go through a repository's link."""
+    for report in reports:
+        if report and str(report) != "-":
+            refuse_overwrite(report, (Path(source.path) for source in sources if source.named))
+            check_report(report, force)

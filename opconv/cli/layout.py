@@ -1,12 +1,14 @@
 """`opconv layout`."""
 
-import sys
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from opconv.cli.console import say
+from opconv.cli.inputs import Force
+from opconv.convert.overwriting import check_report
 from opconv.layouts import LayoutError
 from opconv.support.errors import OpconvError
 from opconv.support.files import atomic_write, refuse_overwrite
@@ -55,6 +57,7 @@ def layout(
     bit_order: Annotated[
         BitOrder, typer.Option(help="For raw uint1: little puts element 0 in the least significant bit.")
     ] = BitOrder.LITTLE,
+    force: Force = False,
 ) -> None:
     """Convert an array between layouts, bit for bit.
 
@@ -73,6 +76,7 @@ def layout(
     from opconv.layouts.transforms import transform
 
     refuse_overwrite(output, [path])
+    check_report(output, force)
     logical_shape = None if shape is None else _parse_shape(shape)
     try:
         src, dst = checked_format(from_layout), checked_format(to_layout)
@@ -108,7 +112,7 @@ def layout(
         raise OpconvError(f"{path}: {message}") from error
     except MemoryError as error:
         raise OpconvError(f"{path}: not enough memory to convert it") from error
-    print(f"{src} {array.shape} -> {dst} {result.shape}, written to {output}", file=sys.stderr)
+    say(f"{src} {array.shape} -> {dst} {result.shape}, written to {output}")
 
 
 def _is_npy(path: Path) -> bool:

@@ -2,10 +2,9 @@
 
 import typer
 
-from opconv.cli.console import results, say, say_findings
-from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Paths, protect
-from opconv.cli.saving import Destination, To, check_destination, save_converted
-from opconv.model.codec import encode_cases
+from opconv.cli.console import say, say_findings
+from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Paths
+from opconv.cli.saving import Destination, To, case_outputs, check_destination, save_canonical, save_converted
 from opconv.support.words import counted
 
 
@@ -13,6 +12,7 @@ def minimize(
     paths: Paths,
     output: Destination,
     to: To = None,
+    force: Force = False,
     ops: Ops = None,
     format: From = None,
     encoding: Encoding = None,
@@ -33,8 +33,8 @@ def minimize(
 
     check_destination(output, to)
     inputs = Inputs(format, encoding, header, jobs)
-    sources = inputs.find(paths)
-    protect(sources, output)
+    outputs = case_outputs(inputs, paths, output, force)
+    sources = outputs.sources
     job = new_job(inputs.options, inputs.settings, inputs.settings_folder, ops or (), detail="sizes")
     subset = minimized(job, sources, lambda work, batches: inputs.each(work, batches, "Reading"))
     say_findings(subset.findings)
@@ -44,11 +44,10 @@ def minimize(
         raise typer.Exit(1)
     refused = 0
     if to is None:
-        with results(output) as emit:
-            emit(encode_cases(subset.kept))
+        save_canonical(outputs, output, subset.kept)
     else:
         surroundings = Surroundings.of(inputs.settings, inputs.settings_folder, ops or ())
-        refused = len(subset.kept) - save_converted(converted(subset.kept, output, to, surroundings))
+        refused = len(subset.kept) - save_converted(outputs, converted(subset.kept, output, to, surroundings))
     say(
         f"kept {len(subset.kept):,} of {counted(subset.cases, 'case')}, "
         f"with {subset.kept_bytes:,} of {counted(subset.bytes, 'byte')} of tensors"

@@ -1,14 +1,21 @@
-"""Where `fill` and `minimize` put their cases."""
+"""Where the commands that write cases put them."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from opconv.cli.console import say
+from opconv.cli.console import print_bytes, say
+from opconv.cli.inputs import Inputs
 from opconv.cli.losses import say_losses
-from opconv.model.case import Tool
+from opconv.convert.overwriting import COPY, CaseOutputs
+from opconv.model.case import Case, Tool
+from opconv.model.codec import encode_cases
 from opconv.support.errors import OpconvError
+from opconv.support.files import real_path, refuse_overwrite
+from opconv.support.links import refuse_links
 
 if TYPE_CHECKING:
     from opconv.convert.writing import Conversion
@@ -18,7 +25,7 @@ Destination = Annotated[
 ]
 To = Annotated[
     Tool | None,
-    typer.Option(help="Write for this tool, and replace no file. Default: canonical."),
+    typer.Option(help="Write for this tool. Default: canonical."),
 ]
 
 
@@ -34,12 +41,48 @@ def check_destination(output: Path, to: Tool | None) -> None:
         raise OpconvError(f"{output} is not a name for JSON Lines; use .jsonl, or name its format with --to")
 
 
-def save_converted(conversion: "Conversion") -> int:
-    """Write the files and say what they lose. Gives the number of cases in them."""
-    from opconv.api.saving import save
+def case_outputs(
+    inputs: Inputs, paths: Sequence[str], output: Path | None, force: bool, maker: str = COPY
+) -> CaseOutputs:
+    """Find the sources. An earlier output in a folder that is read is not one of them."""
+    outputs = CaseOutputs(paths, inputs.find(paths), inputs.options, force, maker)
+    if output is None or str(output) == "-":
+        return outputs
+    if not force:
+        refuse_links(output, paths)
+    target = real_path(output)
+    if target.is_dir() and any(real_path(path).is_relative_to(target) for path in paths):
+        return outputs  # with `-o .`, what was written earlier has become a part of the suite
+    sources = [
+        source
+        for source in outputs.sources
+        if source.named
+        or not real_path(source.path).is_relative_to(target)
+        or not (force or outputs.is_earlier_output(Path(source.path)))
+    ]
+    refuse_overwrite(output, (Path(source.path) for source in sources))
+    return replace(outputs, sources=sources)
 
-    save(conversion.texts)
-    say_losses(conversion.losses)
+
+def save_canonical(outputs: CaseOutputs, output: Path, cases: Sequence[Case]) -> None:
+    if str(output) == "-":
+        print_bytes(encode_cases(cases))
+    else:
+        outputs.write({output: encode_cases(cases)})
+
+
+def save_texts(outputs: CaseOutputs, conversion: "Conversion") -> None:
+    origins = {path: conversion.origins[str(path).casefold()] for path in conversion.texts}
+    for path in conversion.texts:
+        is_ours = outputs.is_earlier_output(path)
+        refuse_overwrite(path, (Path(one.path) for one in outputs.sources if one.named or not is_ours))
+    outputs.write({path: text.encode() for path, text in conversion.texts.items()}, origins)
     for path in conversion.left_behind():
         say(f"note: the cases refer to {path}, which is not there; paths are written as they were")
+
+
+def save_converted(outputs: CaseOutputs, conversion: "Conversion") -> int:
+    """Write the files and say what they lose. Gives the number of cases in them."""
+    save_texts(replace(outputs, spares_other_files=True), conversion)
+    say_losses(conversion.losses)
     return conversion.losses.written

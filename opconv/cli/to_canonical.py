@@ -1,22 +1,29 @@
 """`opconv to-canonical`."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 import typer
 
-from opconv.cli.console import results, say, say_findings
-from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Output, Paths, protect
+from opconv.cli.console import print_bytes, say, say_findings
+from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Output, Paths
+from opconv.cli.saving import case_outputs
 from opconv.convert.casefile import ReadOptions
+from opconv.convert.overwriting import CaseOutputs
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
 from opconv.model.codec import encode_cases
 from opconv.model.findings import Finding
+from opconv.support.files import atomic_write
 from opconv.support.words import counted
 
 
 def to_canonical(
     paths: Paths,
     output: Output = None,
+    force: Force = False,
     format: From = None,
     encoding: Encoding = None,
     header: Header = None,
@@ -30,10 +37,10 @@ def to_canonical(
       opconv to-canonical rows.csv --header testcase_name,op_name,input_shapes,...
     """
     inputs = Inputs(format, encoding, header, jobs)
-    sources = inputs.find(paths)
-    protect(sources, output)
+    outputs = case_outputs(inputs, paths, output, force)
+    sources = outputs.sources
     cases = files = errors = 0
-    with results(output) as emit:
+    with _destination(outputs, output) as emit:
         for lines, count, findings in inputs.each(partial(_convert, inputs.options), sources, "Reading"):
             emit(lines)
             say_findings(findings)
@@ -46,6 +53,17 @@ def to_canonical(
     unread = f"; {counted(errors, 'error')} left something unread" if errors else ""
     say(f"read {counted(cases, 'case')} from {counted(files, 'file')}{unread}")
     raise typer.Exit(1 if errors else 0)
+
+
+@contextmanager
+def _destination(outputs: CaseOutputs, output: Path | None) -> Iterator[Callable[[bytes], object]]:
+    if output is None or str(output) == "-":
+        yield print_bytes
+        return
+    outputs.check(output)
+    with atomic_write(output) as stream:
+        yield stream.write
+    outputs.note(output)
 
 
 def _convert(options: ReadOptions, source: CaseSource) -> tuple[bytes, int, list[Finding]]:

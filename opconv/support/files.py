@@ -1,9 +1,10 @@
 """Writing files so that a full disk or Ctrl-C leaves the old content whole."""
 
 import os
+import shutil
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,15 +16,33 @@ def real_path(path: Path | str) -> Path:
     return Path(os.path.realpath(path))
 
 
+def is_stream(path: Path) -> bool:
+    """A device, a pipe, or a name for an open file. It is written to, and never replaced."""
+    name = path.as_posix()
+    if name in ("/dev/stdout", "/dev/stderr") or name.startswith(("/dev/fd/", "/proc/self/fd/")):
+        return True
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def refuse_read_only(path: Path) -> None:
+    """The mode bits count too, because root may write anywhere."""
+    if path.is_file() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+        raise OpconvError(f"cannot write {path}: it is read-only")
+
+
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """Yield a stream whose bytes replace `path` only if the block ends without an error."""
+    """Yield a stream whose bytes replace `path` only if the block ends without an error.
+
+    The file keeps its mode and owner. Other hard links to it keep the old content.
+    """
     if path.is_dir():
         raise OpconvError(f"cannot write {path}: it is a folder")
-    if path.exists() and not path.is_file():  # /dev/null or a pipe must not be replaced
-        with path.open("wb") as stream:
+    if is_stream(path):
+        with path.open("ab") as stream:
             yield stream
         return
+    refuse_read_only(path)
     target = real_path(path)
     # A killed run leaves this file behind. Its suffix keeps a later search from taking it for cases.
     partial = target.with_name(f".opconv-{os.urandom(6).hex()}.tmp")
@@ -31,14 +50,28 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("xb") as stream:
+                can_replace = not target.exists() or _copy_rights(target, partial)
                 yield stream
-            if target.exists():
-                partial.chmod(stat.S_IMODE(target.stat().st_mode))
-            partial.replace(target)
+            if can_replace:
+                partial.touch()
+                partial.replace(target)
+            else:
+                shutil.copyfile(partial, target)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise OpconvError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def _copy_rights(old: Path, new: Path) -> bool:
+    """False if `new` cannot be given to the owner and group of `old`, as only root can give files away."""
+    wanted = old.stat()
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(new, wanted.st_uid, wanted.st_gid)
+    shutil.copystat(old, new)
+    given = new.stat()
+    return (given.st_uid, given.st_gid) == (wanted.st_uid, wanted.st_gid)
 
 
 def refuse_overwrite(output: Path, inputs: Iterable[Path]) -> None:

@@ -68,4 +68,4 @@ def test_loops_of_links(opconv, tmp_path):
     (tmp_path / "here").symlink_to(".")
     (tmp_path / "loop.json").symlink_to("loop.json")
     assert "no such file" in opconv("lint", "loop.json").stderr
-    assert "1 case from 1 file" in opconv("to-canonical", ".", "-o", "loop.json").stderr
+    assert "1 case from 1 file" in opconv("to-canonical", ".", "-o", "loop.json", "--force").stderr

@@ -1,0 +1,188 @@
+"""What an output may replace. docs/outputs.md states these rules for users."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from opconv.convert.casefile import CaseFile, ReadOptions
+from opconv.convert.formats import FORMATS
+from opconv.convert.reading import read_source
+from opconv.convert.search import CaseSource, likely_source
+from opconv.model.case import Case
+from opconv.model.fingerprint import Fingerprint, fingerprint
+from opconv.support.errors import OpconvError
+from opconv.support.files import atomic_write, is_stream, real_path, refuse_read_only
+from opconv.support.links import refuse_links
+from opconv.support.receipts import Receipt, file_digest, keep_receipt, receipts_for
+from opconv.support.words import counted, shown
+
+COPY = "copy"  # the maker of a file whose cases all stand in its sources
+_REPORT = "report"
+_CASE_SUFFIXES = {".xls", *(suffix for format in FORMATS.values() for suffix in format.suffixes)}
+_Identity = tuple[str, int | None, Fingerprint]
+
+
+def check_report(path: Path, force: bool, inputs: Iterable[str] = ()) -> None:
+    """For every output that holds no cases. Not even `force` lets it replace a case file."""
+    if not force:
+        refuse_links(path, inputs)
+    if is_stream(path) or not path.is_file():
+        return
+    refuse_read_only(path)
+    if Receipt(_REPORT) not in receipts_for(path) and _case_file(path, ReadOptions()):
+        raise OpconvError(f"{path} is a case file, and this output holds no cases; choose another name")
+
+
+def note_report(path: Path) -> None:
+    """A report under a name such as out.csv could later be taken for a damaged case file."""
+    if path.suffix.lower() in _CASE_SUFFIXES:
+        keep_receipt(path, _REPORT)
+
+
+@dataclass
+class CaseOutputs:
+    """The case files that one run writes. `paths` are as the user named them, and lead to `sources`."""
+
+    paths: Sequence[str]
+    sources: Sequence[CaseSource]
+    options: ReadOptions
+    force: bool
+    maker: str = COPY
+    force_option: str = "--force"
+    spares_other_files: bool = False  # those that hold no cases
+
+    def write(self, contents: Mapping[Path, bytes], origins: Mapping[Path, str] | None = None) -> None:
+        """Write all, or none if one is refused. `origins` gives the source of a file that has only one."""
+        for path, content in contents.items():
+            self.check(path, content)
+        for path, content in contents.items():
+            with atomic_write(path) as stream:
+                stream.write(content)
+            self.note(path, (origins or {}).get(path))
+
+    def note(self, path: Path, origin: str | None = None) -> None:
+        is_read = origin and real_path(origin.replace("\0", "")) in self._real_sources
+        names = [origin] if origin and is_read else [source.path for source in self.sources]
+        keep_receipt(path, self.maker, names)
+
+    def check(self, path: Path, content: bytes = b"") -> None:
+        if not self.force:
+            refuse_links(path, self.paths, self.force_option)
+        if is_stream(path) or not path.is_file():
+            return
+        refuse_read_only(path)
+        if self.force or self.is_earlier_output(path) or _has_content(path, content):
+            return
+        old = _case_file(path, self.options)
+        if old is None and not (self.spares_other_files and path.stat().st_size):
+            return
+        advice = f"choose another output, or replace it with {self.force_option}"
+        if old is None or _has_errors(old) or not old.cases:
+            raise OpconvError(f"{path} may hold cases that cannot be read, and they would be lost; {advice}")
+        if lost := self._only_here(path, old.cases, content):
+            raise OpconvError(
+                f"{path} holds {counted(len(lost), 'case')} that would be lost, "
+                f"such as {shown(lost[0].name)}; {advice}"
+            )
+
+    def is_earlier_output(self, path: Path) -> bool:
+        """Whether opconv wrote just this content, from files that are read again now or are unchanged."""
+        folder = real_path(path).parent
+        return any(
+            receipt.maker in (self.maker, COPY, _REPORT)
+            and all(
+                (receipt.maker == self.maker and self._is_read_again(folder, name))
+                or _is_unchanged_copy(folder / name, digest, path)
+                for name, digest in receipt.sources.items()
+            )
+            for receipt in receipts_for(path)
+        )
+
+    def _is_read_again(self, folder: Path, name: str) -> bool:
+        source = Path(os.path.normpath(folder / name))
+        return (
+            "-" in self.paths if name == "-" else not self._real_paths.isdisjoint((source, *source.parents))
+        )
+
+    def _only_here(self, path: Path, old: list[Case], content: bytes) -> list[Case]:
+        new = read_source(
+            CaseSource(str(path), True, len(content), content), ReadOptions(limits=self.options.limits)
+        )
+        written = set(map(_identity, new.cases if new else ()))
+        if not (lost := [case for case in old if _identity(case) not in written]):
+            return []
+        target = real_path(path)
+        kept: set[_Identity] = set()
+        edited: Counter[str] = Counter()
+        for case in self._elsewhere(target, lost):
+            if (origin := _origin(case)) and real_path(origin) == target:
+                edited[case.name] += 1  # exported from this very file, so it counts only if it comes back
+            else:
+                kept.add(_identity(case))
+        coming_back = Counter(case.name for case in (new.cases if new else ())) & edited
+        present = Counter(case.name for case in old)
+        return [
+            case
+            for case in lost
+            if _identity(case) not in kept and coming_back[case.name] < present[case.name]
+        ]
+
+    def _elsewhere(self, target: Path, cases: list[Case]) -> Iterator[Case]:
+        """The cases of this run's sources, and of the files that `cases` say they came from."""
+        origins = {Path(origin) for origin in map(_origin, cases) if origin}
+        others = [
+            CaseSource(str(path), True, path.stat().st_size)
+            for path in origins
+            if os.path.isfile(path) and real_path(path) not in self._real_sources  # noqa: PTH113 (never raises)
+        ]
+        for source in (*self.sources, *others):
+            can_be_read_twice = source.content is not None or not is_stream(Path(source.path))
+            if can_be_read_twice and real_path(source.path) != target:
+                file = read_source(source, self.options)
+                yield from file.cases if file else ()
+
+    @cached_property
+    def _real_paths(self) -> set[Path]:
+        return set(map(real_path, self.paths))
+
+    @cached_property
+    def _real_sources(self) -> set[Path]:
+        return {real_path(source.path) for source in self.sources}
+
+
+def _is_unchanged_copy(source: Path, digest: str | None, output: Path) -> bool:
+    return digest is not None and real_path(source) != real_path(output) and file_digest(source) == digest
+
+
+def _origin(case: Case) -> str | None:
+    path = case.source and case.source.path
+    return path if path and "\0" not in path else None
+
+
+def _identity(case: Case) -> _Identity:
+    return case.name, case.seed, fingerprint(case)
+
+
+def _has_content(path: Path, content: bytes) -> bool:
+    return path.stat().st_size == len(content) and path.read_bytes() == content
+
+
+def _has_errors(file: CaseFile) -> bool:
+    return any(finding.severity == "error" for finding in file.findings)
+
+
+def _case_file(path: Path, options: ReadOptions) -> CaseFile | None:
+    """What the file holds, if that is cases or may be. One that cannot be read gives no case."""
+    suffix, name = path.suffix.lower(), str(path)
+    if suffix in (".bin", ".npy"):
+        return None
+    source = CaseSource(name, False, path.stat().st_size)
+    file = read_source(source, ReadOptions(limits=options.limits))
+    if file is not None:
+        return file if file.cases or _has_errors(file) else None
+    # Rows without a header, a damaged first line and a protected workbook all look like something else.
+    is_table = suffix in _CASE_SUFFIXES and suffix != ".json"
+    return CaseFile(name) if suffix.startswith(".xls") or (is_table and likely_source(name)) else None
