@@ -94,9 +94,8 @@ def call_function(name: str, case: Case, inputs: Sequence[Any], device: str = "c
         (None if case.level == "kernel" else key, _dtype(value) if key and "dtype" in key else value)
         for key, value in torch_parameters(case, inputs, device)
     ]
-    if case.level == "framework" and name != case.op:
-        # The case's attributes are those of another function, and TTK passes on the ones that fit.
-        parameters = [(key, value) for key, value in parameters if key is None or _takes(function, key)]
+    unused = _unused_attributes(name, case)
+    parameters = [(key, value) for key, value in parameters if key not in unused]
     if inspect.isclass(function):
         if case.level == "kernel":
             parameters = parameters[len(inputs) :] + parameters[: len(inputs)]
@@ -118,11 +117,26 @@ def call_function(name: str, case: Case, inputs: Sequence[Any], device: str = "c
     return to_arrays([result, changed])
 
 
+def _unused_attributes(name: str, case: Case) -> list[str]:
+    """TTK passes on only what the function takes. The rest are hints for plugins, or another function's."""
+    if case.level != "framework":
+        return []
+    from_ttk = case.source and case.source.format == "ttk"
+    named = (*case.inputs, *case.attrs) if name != case.op else case.attrs if from_ttk else ()
+    return [one.name for one in named if one.name and not _takes(torch_function(name), one.name)]
+
+
 def _takes(function: Any, key: str) -> bool:
     if inspect.isfunction(function) or inspect.isclass(function):
-        return key in inspect.signature(function).parameters
+        parts = [function, function.forward] if hasattr(function, "forward") else [function]
+        return any(
+            one.name == key or one.kind is one.VAR_KEYWORD
+            for part in parts
+            for one in inspect.signature(part).parameters.values()
+        )
     packet = _packet(function.__name__.partition(".")[0])
-    return packet is None or any(key == one.name for schema in _schemas(packet) for one in schema.arguments)
+    names = (key, "self") if key == "input" else (key,)
+    return packet is None or any(one.name in names for schema in _schemas(packet) for one in schema.arguments)
 
 
 def _dtype(value: Any) -> Any:
@@ -139,6 +153,8 @@ class FunctionReference(Reference):
         self.name = self.function = function_name(case)
         torch_function(self.name)
         self.widens = may_widen(self.name)
+        if unused := _unused_attributes(self.name, case):
+            self.note = f"left out {', '.join(unused)}, which {self.name} does not take"
 
     def compute(self, call: Call) -> list[Array | None]:
         return call_function(self.name, call.case, call.inputs)

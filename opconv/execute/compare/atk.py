@@ -1,11 +1,16 @@
 """ATK's standards: which one a dtype gets, and its thresholds."""
 
+import re
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 from opconv.execute.compare import formulas, ttk
 from opconv.execute.compare.method import Method
+from opconv.execute.compare.names import ATK_MIXED_NAMES
 from opconv.execute.compare.options import Options
-from opconv.model.dtypes import DType
+from opconv.execute.task import Contradiction
+from opconv.model.dtypes import DTYPES, DType, dtype_name
 
 # By the prefix of a dtype's options. Floats that are not listed count as float32.
 _PREFIXES = {"float16": "fp16", "bfloat16": "bf16", "float8_e4m3fn": "fp8e4m3", "float8_e5m2": "fp8e5m2"}
@@ -16,6 +21,10 @@ _MIXED = {  # rtol, atol, the least hard limit
     "fp8e4m3": (0.125, 0.125, 0.5),
     "fp8e5m2": (0.25, 0.25, 1.0),
 }
+_MIXED_V2 = {"fp16": (1e-3, 1e-3, 0.1), "bf16": (7.8e-3, 7.8e-3, 0.1)}  # no others are known
+_MIXED_OPTION = re.compile(r"(\w+?)_(rtol|atol|required_matched_ratio|max_abs_error_limit|max_ulp_multiple)")
+# By output index, the dtype whose thresholds apply.
+OVERRIDES = "output_dtype_overrides"
 _SINGLE = {  # the error for high_precision and for high_performance, the error balance
     "fp16": (2**-11, 2**-7, 2**-10),
     "bf16": (2**-8, 2**-6, 2**-7),
@@ -23,6 +32,27 @@ _SINGLE = {  # the error for high_precision and for high_performance, the error 
 }
 _TYPES = ("high_precision", "high_performance", "vector_fused")
 _RATIOS = {"max_re_ratio": 10, "avg_re_ratio": 2, "root_mean_squared_ratio": 2}
+
+
+def refuse_misspelt(params: Mapping[str, Any]) -> None:
+    """ATK raises for an option that its mixed tolerance does not have."""
+    for key in params:
+        if key != OVERRIDES and not ((option := _MIXED_OPTION.fullmatch(key)) and dtype_name(option[1])):
+            raise Contradiction(
+                f"ATK's mixed tolerance has no option {key!r:.60}; its options are named like fp16_rtol"
+            )
+
+
+def overriding_dtype(overrides: Any, output: int) -> str | None:
+    """The float dtype that the option `output_dtype_overrides` names for an output."""
+    if not isinstance(overrides, dict) or not all(str(index).isdecimal() for index in overrides):
+        raise Contradiction(f'{OVERRIDES} is {overrides!r:.40}; it must be like {{"0": "bf16"}}')
+    if (word := overrides.get(str(output), overrides.get(output))) is None:
+        return None
+    name = dtype_name(str(word))
+    if name is None or DTYPES[name].kind != "float" or name in ttk.COARSE:
+        raise Contradiction(f"{OVERRIDES} has {word!r:.40} for output {output}, which has no thresholds")
+    return name
 
 
 def method(name: str, dtype: DType, options: Options) -> Method:
@@ -39,13 +69,19 @@ def method(name: str, dtype: DType, options: Options) -> Method:
         return _single(part, options)
     if name == "cv_fused_double_benchmark" and part in ttk.SMALL_VALUES:
         return _double(part, options)
-    if name != "mixed_tolerance_bm":
+    if name not in ATK_MIXED_NAMES:
         options.notes.append(f"{name} is not defined for {dtype.name}")
-    return _mixed(_PREFIXES.get(part, "fp32"), options)
+        name = "mixed_tolerance_bm"
+    return _mixed(name, part, options)
 
 
-def _mixed(prefix: str, options: Options) -> Method:
-    rtol, atol, limit = _MIXED[prefix]
+def _mixed(name: str, dtype: str, options: Options) -> Method:
+    override = options.word(OVERRIDES, "", DTYPES)
+    prefix = _PREFIXES.get(override or dtype, "fp32")
+    if name == "mixed_tolerance_bm_v2" and prefix not in _MIXED_V2:
+        options.notes.append(f"{name} has no known figures for {override or dtype}")
+        name = "mixed_tolerance_bm"
+    rtol, atol, limit = (_MIXED if name == "mixed_tolerance_bm" else _MIXED_V2)[prefix]
     formula = partial(
         formulas.mixed,
         rtol=options.number(f"{prefix}_rtol", rtol),
@@ -54,8 +90,9 @@ def _mixed(prefix: str, options: Options) -> Method:
         limit=options.number(f"{prefix}_max_abs_error_limit", limit),
         ulps=options.number(f"{prefix}_max_ulp_multiple", 32),
         every=True,
+        ulp_dtype=override if override in _PREFIXES or override == "float32" else None,
     )
-    return Method("mixed_tolerance_bm", formula, rounds=False)
+    return Method(name, formula, rounds=False)
 
 
 def _single(dtype: str, options: Options) -> Method:

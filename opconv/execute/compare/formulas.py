@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from opconv.execute.compare.pair import Measure, Miss, Pair, Piece, spans, wide
-from opconv.execute.elements import cast
-from opconv.execute.task import Skip
+from opconv.execute.compare.pair import Inconclusive, Measure, Miss, Pair, Piece, spans, wide
+from opconv.execute.elements import cast, element_type
 from opconv.layouts.strided import Array
 
 _RELATIVE = "relative error"
@@ -38,16 +37,27 @@ def close(pair: Pair, rtol: float, atol: float, ptol: float) -> Miss | None:
 
 
 def mixed(
-    pair: Pair, rtol: float, atol: float, matched: float, limit: float, ulps: float, every: bool
+    pair: Pair,
+    rtol: float,
+    atol: float,
+    matched: float,
+    limit: float,
+    ulps: float,
+    every: bool,
+    ulp_dtype: str | None = None,
 ) -> Miss | None:
-    """The hard limit holds for `every` element, as in ATK, or for the worst alone, as in TTK."""
-    if miss := close(pair, rtol, atol, 1 - matched):
+    """The hard limit holds for `every` element, as in ATK, or for the worst alone, as in TTK.
+
+    An ULP is that of `ulp_dtype`, or else of the output's own dtype.
+    """
+    if matched and (miss := close(pair, rtol, atol, 1 - matched)):
         return miss
     if (largest := pair.largest(lambda piece: piece.error)[0]) <= limit:
         return None
     import ml_dtypes  # slow, and seldom needed
 
-    info = ml_dtypes.finfo(pair.actual.dtype)  # type: ignore[no-untyped-call]
+    unit = element_type(ulp_dtype)[1] if ulp_dtype else pair.actual.dtype
+    info = ml_dtypes.finfo(unit)  # type: ignore[no-untyped-call]
 
     def allowed(piece: Piece) -> Array:
         exponent = np.frexp(np.maximum(np.abs(piece.expected), float(info.smallest_normal)))[1]
@@ -90,6 +100,8 @@ def cosine(pair: Pair, rtol: float) -> Miss | None:
         squares = pair.total(lambda piece: (piece.actual / actual_top) ** 2)
         squares *= pair.total(lambda piece: (piece.expected / expected_top) ** 2)
         distance = 1 - product / math.sqrt(squares)
+    if rtol >= 2 and distance <= rtol:
+        raise Inconclusive("the outputs differ, but no cosine distance is above 2")
     if distance <= rtol:
         return None
     return pair.overall("cosine distance", distance, rtol, lambda piece: piece.error)
@@ -126,6 +138,8 @@ def three_way(
         if figure > (allowed := ratio * max(base, small)):
             return pair.overall(name, figure, allowed, relative(own))
     forgiven = 2 * max(pair.total(lambda piece: ~large(piece) & (rival(piece) > small_error)), 1)
+    if forgiven >= pair.size and pair.total(large):  # the large values were judged, at least
+        return None
     return pair.beyond(lambda piece: np.where(large(piece), np.inf, small_error), share=forgiven / pair.size)
 
 
@@ -137,15 +151,19 @@ def msopst(pair: Pair, error: float, bad_fraction: float) -> Miss | None:
         return np.where(piece.error < error, piece.error, piece.error / scale)
 
     hard_limit = max(error, math.nextafter(0.1, 0))
-    return pair.beyond(lambda _: error, relative, share=bad_fraction, measure=_RELATIVE) or pair.beyond(
-        lambda _: hard_limit, relative, measure=_RELATIVE
-    )
+    if bad_fraction < 1 and (
+        miss := pair.beyond(lambda _: error, relative, share=bad_fraction, measure=_RELATIVE)
+    ):
+        return miss
+    return pair.beyond(lambda _: hard_limit, relative, measure=_RELATIVE)
 
 
 def distribution(pair: Pair) -> Miss | None:
     """The two-sample Kolmogorov-Smirnov test, which a right output fails once in a million runs at most."""
     if pair.size < _FEWEST_SAMPLES:
-        raise Skip(f"a random output of {pair.size} elements is too small to judge by its distribution")
+        raise Inconclusive(
+            f"a random output of {pair.size} elements is too small to judge by its distribution"
+        )
     sortable = "float32" if pair.actual.dtype.isbuiltin == 2 else pair.dtype.name
     actual, expected = (np.sort(cast(side, sortable)) for side in (pair.actual, pair.rounded))
     gap, value = 0, actual[0]

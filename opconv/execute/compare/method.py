@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opconv.execute.compare.pair import Miss, Pair, wide
+from opconv.execute.compare.pair import Inconclusive, Miss, Pair, wide
 from opconv.execute.elements import cast, name_of
 from opconv.layouts.strided import Array
 
@@ -20,6 +20,7 @@ class Method:
     by_part: bool = True  # judges real and imaginary parts separately
     source: str = ""  # where the thresholds came from
     note: str | None = None
+    guessed: bool = False  # stands in for an unknown method, so it can fail an output but not pass one
 
     def differences(self, actual: Array, expected: Array, plain: Array | None = None) -> str | None:
         """Two lines on how `actual` misses `expected`, which has its shape, or None if they agree."""
@@ -48,6 +49,8 @@ class Method:
             for part in _parts(pair) if self.by_part and pair.dtype.kind == "complex" else [pair]:
                 if miss := self.formula(part):
                     return self._report(miss, pair, shape)
+        if self.guessed:
+            raise Inconclusive(f"{self.note}, which proves nothing; choose a method with --compare")
         return None
 
     def _report(self, miss: Miss, pair: Pair, shape: tuple[int, ...]) -> str:

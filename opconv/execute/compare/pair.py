@@ -7,9 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opconv.execute.elements import cast, element_type, name_of
+from opconv.execute.task import Skip
 from opconv.layouts.strided import Array
 
 _PIECE = 2**15
+
+
+class Inconclusive(Skip):
+    """A comparison found no fault, but that proves nothing. The message says why."""
 
 
 class Piece(NamedTuple):
@@ -133,6 +138,8 @@ class Pair:
                 worst, (excess[at], float(errors[at]), -int(piece.places[bad[at]]), float(limits[at]))
             )
         forgiven = int(share * self.size + 1e-9)  # 0.29 * 100 is just below 29
+        if count and forgiven >= self.size:
+            raise Inconclusive("the outputs differ, but the method would forgive every element")
         if count <= forgiven:
             return None
         return Miss(count, -worst[2], worst[1], worst[3], measure, forgiven=forgiven)

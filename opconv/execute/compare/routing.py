@@ -7,11 +7,12 @@ from typing import Any
 
 from opconv.execute.compare import atk, formulas, ttk
 from opconv.execute.compare.method import Method
-from opconv.execute.compare.names import ATK_NAMES, NAMES, TTK_NAMES
+from opconv.execute.compare.names import ATK_MIXED_NAMES, ATK_NAMES, NAMES, TTK_NAMES
 from opconv.execute.compare.options import CASE, SPEC, Options, Stated
 from opconv.execute.elements import element_type
-from opconv.model.case import Case, Compare
-from opconv.model.dtypes import DType
+from opconv.execute.task import Contradiction
+from opconv.model.case import Case, Compare, Tensor, members
+from opconv.model.dtypes import DTYPES, DType
 
 # What a TTK row has: tolerances, and no method of its own.
 _ROW = "ttk"
@@ -35,8 +36,37 @@ def choose(
     params = (
         compare.params | compare.per_output[output] if output < len(compare.per_output) else compare.params
     )
+    own = _known(compare.method)[0]
+    if own in ATK_MIXED_NAMES and override in (None, own):
+        if compare.method != "atk_default":  # which may be single_bm, and that ignores what it does not know
+            atk.refuse_misspelt(params)
+        if params.get(atk.OVERRIDES) is not None:
+            params = params | {atk.OVERRIDES: atk.overriding_dtype(params[atk.OVERRIDES], output)}
     spec = standards.get(dtype) or {}
+    if spec and compare.method == _ROW and not override:
+        _refuse_as_ttk_does(case, element_type(dtype)[0], spec)
     return _method(compare.method, override, dtype, _stated(params, CASE), _stated(spec, SPEC))
+
+
+def _refuse_as_ttk_does(case: Case, dtype: DType, spec: Mapping[str, Any]) -> None:
+    stated = str(spec.get("standard") or "mixed")
+    standard = _SYNONYMS.get(stated.lower(), stated.lower())
+    inputs = [DTYPES.get(one.dtype or "") for one in members(case.inputs) if isinstance(one, Tensor)]
+    if standard == "quant" and dtype.name not in ttk.QUANTIZED:
+        fault = f"quant is only for {', '.join(ttk.QUANTIZED)}"
+    elif standard == "quant" and inputs and all(one and one.kind in ("int", "bool") for one in inputs):
+        fault = "quant needs a float input"
+    elif dtype.kind != "float" or dtype.name in ttk.COARSE:
+        return  # the dtype decides the method
+    elif standard not in TTK_NAMES:
+        fault = f"the standard {stated!r:.60} is unknown"
+    elif standard == "cross_check" and dtype.name not in ttk.SMALL_VALUES:
+        fault = f"cross_check is only for {', '.join(ttk.SMALL_VALUES)}"
+    elif standard == "mixed" and spec.get("threshold") is not None:
+        fault = "threshold needs the standard stat_rel_err"
+    else:
+        return
+    raise Contradiction(f"TTK refuses the tolerance of {SPEC} for {dtype.name}: {fault}")
 
 
 def _stated(options: Mapping[str, Any], origin: str) -> tuple[Stated, ...]:
@@ -62,6 +92,8 @@ def _method(
     asked = override or (standard if own == _ROW else own)
     if standard == "quant" and dtype in ttk.QUANTIZED and asked in TTK_NAMES and asked != "binary":
         asked = standard  # TTK's --compare is about floats
+    if not override and asked.lower() == "binary_equal" and (known.kind == "complex" or dtype == "hifloat8"):
+        asked = "mixed"  # for these, TTK takes only bin and binary to mean equal bits
     name, why = _known(asked)
     spec = spec if name in TTK_NAMES else ()
     row, params = (params, ()) if own == _ROW else ((), params if _known(own)[0] == name else ())
@@ -75,7 +107,9 @@ def _method(
         source += "; the row's tolerances count under --compare close"
     doubts = [why, *options.notes] if why else options.notes
     note = f"{'; '.join(doubts)}: compared by {method.name}" if doubts else None
-    return replace(method, source=source, note=note)
+    # Whatever the unknown method is, it accepts equal integers.
+    guessed = bool(why) and asked.lower() not in _STAND_INS and method.name != "binary"
+    return replace(method, source=source, note=note, guessed=guessed)
 
 
 def _known(name: str) -> tuple[str, str | None]:
@@ -96,4 +130,6 @@ def _routed(name: str, dtype: DType, options: Options) -> Method:
     if dtype.kind == "int" and dtype.bits == 64:
         return ttk.method("binary", dtype, options)
     error, bad_fraction = options.number("error", 0.01, 1), options.number("bad_fraction", 0.05, 1)
+    if not error:
+        options.notes.append("msOpST itself crashes on a first threshold of 0")
     return Method(name, partial(formulas.msopst, error=error, bad_fraction=bad_fraction))

@@ -43,8 +43,7 @@ def reference(task: Task) -> Reference | None:
 
 def input_function(task: Task) -> Callable[[Call], Call] | None:
     """The operator's TTK input function, unless the case brings data files or another tool's reference."""
-    stated = task.case.reference
-    if stated and stated.kind != "none" and not (task.case.source and task.case.source.format == "ttk"):
+    if not finding.follows_ttk(task.case):
         return None
     from_files = any(isinstance(getattr(one, "data", None), File) for one in members(task.case.inputs))
     if from_files or not finding.ttk_plugins(task, "input"):

@@ -2,7 +2,8 @@
 
 import importlib
 import math
-from itertools import accumulate, zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice, zip_longest
 from operator import mul
 from typing import Any
 
@@ -13,7 +14,7 @@ from opconv.execute.elements import cast, element_type, name_of
 from opconv.execute.task import Broken
 from opconv.layouts.elements import byte_count, from_device_bytes
 from opconv.layouts.strided import Array
-from opconv.model.case import Case, Member, Tensor, members
+from opconv.model.case import Case, Member, Operand, OperandList, Tensor, members
 from opconv.model.dtypes import DTYPES
 
 # Goldens tell these by the names that en_dtypes gives them; the bits are those of ml_dtypes.
@@ -85,6 +86,13 @@ def as_outputs(result: Any, case: Case) -> list[Array | None]:
     declared = list(members(case.outputs))
     pairs = zip_longest(values[: len(declared)], declared)
     return [_unfolded(decoded(value, output), output) for value, output in pairs]
+
+
+def nested(values: Iterator[Any], operands: Sequence[Operand]) -> list[Any]:
+    return [
+        list(islice(values, len(operand.items))) if isinstance(operand, OperandList) else next(values)
+        for operand in operands
+    ]
 
 
 def _unfolded(array: Array | None, declared: Member) -> Array | None:

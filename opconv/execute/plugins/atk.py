@@ -13,12 +13,13 @@ import torch
 from msgspec.structs import replace
 
 from opconv.execute.call import Call, attr_value, flattened
-from opconv.execute.chance import drew_since_seeding, seed_globals
+from opconv.execute.chance import seed_globals
 from opconv.execute.elements import cast, name_of
 from opconv.execute.functions import torch_function
 from opconv.execute.plugins import atk_task, loading
 from opconv.execute.plugins.arrays import as_array
-from opconv.execute.plugins.atk_names import BaseApi, InputDataset, each_tensor, registry, selected
+from opconv.execute.plugins.atk_names import BaseApi, InputDataset, Record, each_tensor, registry, selected
+from opconv.execute.plugins.placeholders import Placeholder
 from opconv.execute.plugins.rewriting import rewritten
 from opconv.execute.reference import Reference
 from opconv.execute.task import Broken, Task
@@ -61,6 +62,8 @@ class Executor(Reference):
             return call
 
     def compute(self, call: Call) -> list[Array | None]:
+        seed = random.getrandbits(32)  # the inputs keep their seed, and the operator gets the caller's
+
         def result(module: ModuleType) -> list[Array | None]:
             # Executors keep state and rewrite inputs, so each result starts again from the drawn ones.
             executor, data = self._started(module, self._drawn or call)
@@ -69,8 +72,8 @@ class Executor(Reference):
                 vars(data).update(
                     each_tensor(lambda one: one.float() if one.dtype in _HALVES else one, vars(data))
                 )
-            if drew_since_seeding():  # random inputs do not make a random operator
-                seed_globals(torch.initial_seed() + 1)
+            if torch.initial_seed() == self._seed:  # unless the executor has set a seed of its own
+                seed_globals(seed)
             returned = executor(data, with_output=True)
             if returned is None and (place := self._stated.params.get("result")) is not None:
                 returned = selected(data, place)
@@ -106,6 +109,7 @@ class Executor(Reference):
                 (data.method_args if place < leading else data.args).append(value)
         data.kwargs |= self._non_params
         vars(module)["eval"] = _guarded_eval(str(self._stated.params.get("function") or ""), module)
+        vars(module).update(getattr=_field_or_default, hasattr=_has_field)
         executor = self._class(module)(atk_task.task_result(self._case, self._stated))
         executor.init_by_input_data(data)
         for name in self._non_params:
@@ -142,6 +146,18 @@ def _guarded_eval(name: str, module: ModuleType) -> Callable[..., Any]:
         return eval(source, *(scopes or (caller.f_globals, caller.f_locals)))
 
     return guarded
+
+
+def _field_or_default(owner: Any, name: str, *default: Any) -> Any:
+    """The plugin's `getattr`. Its own default serves better than a placeholder for a field of the task."""
+    found = getattr(owner, name, *default)
+    unknown = isinstance(owner, Record) and isinstance(found, Placeholder)
+    return default[0] if default and unknown else found
+
+
+def _has_field(owner: Any, name: str) -> bool:
+    missing = object()
+    return _field_or_default(owner, name, missing) is not missing
 
 
 def _as_input(value: Any, before: Any) -> Any:

@@ -50,6 +50,7 @@ def task_result(case: Case, reference: Reference) -> Record:
         is_get_output_task=False,
         is_benchmark_task=False,
         is_dist=False,
+        disable_id_seed=False,
     )
 
 

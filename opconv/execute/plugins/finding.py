@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from opconv.execute.task import Origin, Task
-from opconv.model.case import operator_key
+from opconv.model.case import Case, operator_key
 from opconv.support.files import real_path
 
 Role = Literal["golden", "input", "spec"]
@@ -49,6 +49,12 @@ def executor_file(origin: Origin, name: str) -> Path | None:
         key=lambda path: (path.parent != origin.home.parent, not path.stem.endswith(ending)),
         default=None,
     )
+
+
+def follows_ttk(case: Case) -> bool:
+    """Whether the operator's TTK plugins apply: not to a case that brings another tool's reference."""
+    unstated = case.reference is None or case.reference.kind == "none"
+    return unstated or bool(case.source and case.source.format == "ttk")
 
 
 def ttk_plugins(task: Task, role: Role) -> list[Plugin]:

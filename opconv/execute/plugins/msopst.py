@@ -7,15 +7,21 @@ from typing import Any
 import numpy as np
 
 from opconv.execute.call import Call, attr_value, flattened
+from opconv.execute.elements import cast, name_of
 from opconv.execute.plugins import loading
 from opconv.execute.plugins.arrays import as_outputs
 from opconv.execute.reference import Reference
-from opconv.execute.task import Task
+from opconv.execute.task import Contradiction, Task
 from opconv.layouts.strided import Array
 from opconv.model.case import Operand, Tensor, members
 from opconv.model.dtypes import dtype_name
 
 _TYPE_CODES = {"float32": "DT_FLOAT", "float64": "DT_DOUBLE", "bfloat16": "DT_BF16"}
+
+
+def _has_bytes_of(array: Array, dtype: str) -> bool:
+    """msOpST saves a result as it is, and reads it back as the declared type."""
+    return name_of(array.dtype) == dtype or cast(array, dtype).tobytes() == array.tobytes()
 
 
 class Expectation(Reference):
@@ -32,7 +38,15 @@ class Expectation(Reference):
             function = loading.member(module, self._function, self._path)
             return as_outputs(function(**self._keywords(call)), call.case)
 
-        return loading.run(self._path, expected)
+        arrays = loading.run(self._path, expected)
+        for place, (array, output) in enumerate(zip(arrays, members(call.case.outputs or ()), strict=False)):
+            dtype = output.dtype if isinstance(output, Tensor) else None
+            if array is not None and dtype and not _has_bytes_of(array, dtype):
+                raise Contradiction(
+                    f"{self.name} gives {name_of(array.dtype)} for output {output.name or place}, but msOpST "
+                    f"reads those bytes as {dtype}; cast the result in the function"
+                )
+        return arrays
 
     def _keywords(self, call: Call) -> dict[str, Any]:
         stated = self._stated

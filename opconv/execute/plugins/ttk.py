@@ -1,10 +1,7 @@
 """A TTK golden or input function, whether it is registered by itself or is a member of a spec."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
-from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -13,16 +10,18 @@ from msgspec.structs import replace
 from opconv.execute import builtin
 from opconv.execute.call import Call, flattened
 from opconv.execute.elements import cast
-from opconv.execute.plugins import finding, loading
+from opconv.execute.plugins import finding
 from opconv.execute.plugins import ttk_arguments as arguments
-from opconv.execute.plugins.arrays import as_array, as_outputs, decoded, for_ttk
+from opconv.execute.plugins.arrays import as_outputs, decoded, nested
+from opconv.execute.plugins.placeholders import Placeholder
 from opconv.execute.plugins.rewriting import rewritten
 from opconv.execute.plugins.ttk_calling import run_function
+from opconv.execute.plugins.ttk_spec import Spec, loaded
 from opconv.execute.reference import Reference
-from opconv.execute.task import Broken, Task
+from opconv.execute.task import Broken, Skip, Task
 from opconv.layouts.strided import Array
-from opconv.model.case import Case, Operand, OperandList, Scalar, Tensor, members
-from opconv.model.dtypes import DTYPES, dtype_name
+from opconv.model.case import Case, Member, Operand, Scalar, Tensor, members
+from opconv.model.dtypes import DTYPES
 
 
 class Golden(Reference):
@@ -33,19 +32,11 @@ class Golden(Reference):
         if isinstance(function, str) and function.startswith("torch."):
             self.function = function
         self.arrays = "stored" if task.case.level == "kernel" else "logical"
-        specs = finding.ttk_plugins(task, "spec")
-        self._spec_path = specs[0].path if specs else plugin.path
-        self._spec = _loaded(specs[0]) if specs else None
+        self._spec = Spec.of(task)
+        self.standards = self._spec.standards
         # A spec's own comparison is written for a golden of the output's dtype.
         known = builtin.find(task.case)
-        self.widens = not getattr(self._spec, "compare", None) and (known is None or known.widens)
-        tolerance = getattr(self._spec, "tolerance", None)
-        if isinstance(tolerance, dict):
-            self.standards = {
-                dtype_name(str(dtype)) or str(dtype): options
-                for dtype, options in tolerance.items()
-                if isinstance(options, dict)
-            }
+        self.widens = not self._spec.compares and (known is None or known.widens)
 
     @classmethod
     def of(cls, task: Task) -> "Golden | None":
@@ -66,6 +57,8 @@ class Golden(Reference):
         if call.widened:
             call = _with_quantized_outputs(call, self._task.case)
         mode = {"golden_mode": "Promote" if call.widened else "Enable"} if call.case.level == "kernel" else {}
+        if arguments.names_parameter(self._golden, "device"):
+            mode["device"] = "cpu"
         return run_function(
             self._path,
             self._golden,
@@ -76,67 +69,11 @@ class Golden(Reference):
         )
 
     def before_comparing(self, actual: list[Any], expected: list[Any]) -> tuple[list[Any], list[Any]]:
-        hook = getattr(self._spec, "pre_compare", None)
-        if hook is None:
-            return actual, expected
-
-        def transformed(_: ModuleType) -> list[Array | None]:
-            given = self._both_sides(actual, expected)
-            result = hook(*given)
-            return [as_array(value) for value in flattened(given if result is None else result)]
-
-        values = loading.run(self._spec_path, transformed)
-        if len(values) != len(actual) + len(expected):
-            raise Broken(f"pre_compare returned {len(values)} arrays for {len(actual) + len(expected)}")
-        return values[: len(actual)], values[len(actual) :]
+        return self._spec.before_comparing(actual, expected)
 
     def compare(self, actual: list[Any], expected: list[Any]) -> list[str] | None:
-        hook = getattr(self._spec, "compare", None)
-        if hook is None:
-            return None
-        actual, expected = self.before_comparing(actual, expected)
-        wants_context = any(one.name == "compare_context" for one in arguments.parameters_of(hook))
-        keywords = {"compare_context": self._compare_context()} if wants_context else {}
-        result = loading.run(self._spec_path, lambda _: hook(*self._both_sides(actual, expected), **keywords))
-        verdicts = list(flattened(result))
-        if not verdicts or not all(isinstance(verdict, dict) and "pass" in verdict for verdict in verdicts):
-            raise Broken(
-                f"compare in {self._spec_path.name} must return a dict with 'pass', or one per output"
-            )
-        return [
-            f"compare in {self._spec_path.name} refuses output {place}: "
-            + str(verdict.get("error_info") or f"precision {verdict.get('precision')}")
-            for place, verdict in enumerate(verdicts)
-            if not verdict["pass"]
-        ]
-
-    def _both_sides(self, actual: list[Any], expected: list[Any]) -> list[Any]:
-        outputs = self._task.case.outputs
-        sides = [[None if array is None else for_ttk(array) for array in side] for side in (actual, expected)]
-        if outputs and len(actual) == len(expected) == len(list(members(outputs))):
-            sides = [_nested(iter(side), outputs) for side in sides]
-        return sides[0] + sides[1]
-
-    def _compare_context(self) -> SimpleNamespace:
-        case = self._task.case
-        fields = {"testcase_name": case.name, **case.extras}
-        if case.compare and case.compare.method == "ttk":
-            stated = [case.compare.params | own for own in case.compare.per_output or [{}]]
-            if all("rtol" in one for one in stated):
-                pairs = tuple((one["rtol"], one.get("ptol", one["rtol"])) for one in stated)
-                fields["precision_tolerances"] = repr(pairs)
-            if all("atol" in one for one in stated):
-                values = tuple(one["atol"] for one in stated)
-                fields["absolute_precision"] = repr(values if len(set(values)) > 1 else values[0])
-        inputs = self._call.stored if self._call else []
-        return SimpleNamespace(
-            api_name=case.op,
-            testcase_name=case.name,
-            input_tensors=[value for value in inputs if not np.isscalar(value)],
-            input_scalars=[value for value in inputs if np.isscalar(value)],
-            attributes=arguments.stated_attributes(self._task, self._call.case if self._call else case),
-            csv_fields=fields,
-        )
+        assert self._call is not None
+        return self._spec.compare(actual, expected, self._call)
 
 
 def _with_quantized_outputs(call: Call, plain: Case) -> Call:
@@ -155,8 +92,10 @@ def with_custom_inputs(task: Task, call: Call) -> Call:
     declared, is_kernel = list(members(case.inputs)), case.level == "kernel"
 
     def new_inputs(result: Any, given: list[Any]) -> list[Any]:
-        # An API's input function changes its arguments in place, and TTK ignores what it returns.
+        # Without a result, the arguments were changed in place. For e2e, TTK ignores the result.
         values = list(flattened(result if is_kernel and result is not None else given))
+        if case.level == "api" and result is not None:
+            values = _with_returned(values, list(flattened(result)), declared, path.name)
         surplus = values[len(declared) :]
         missing = declared[len(values) :]
         if any(value is not None for value in surplus) or any(isinstance(one, Tensor) for one in missing):
@@ -164,10 +103,55 @@ def with_custom_inputs(task: Task, call: Call) -> Call:
                 f"the input function in {path.name} returned {len(values)} inputs for {len(declared)}"
             )
         pairs = zip(values + [None] * len(missing), declared, strict=False)
-        return _nested((_as_input(*pair) for pair in pairs), case.inputs)
+        return nested((_as_input(*pair) for pair in pairs), case.inputs)
 
-    keywords = {"input_ranges": arguments.input_ranges(case)}
+    keywords = {"input_ranges": arguments.input_ranges(case), "batch_applied": False}
+    if case.level == "api":
+        keywords["testcase"] = _Row(task, case)
     return rewritten(call, run_function(path, found[1], task, call, keywords, new_inputs), stored=is_kernel)
+
+
+class _Row:
+    """The `testcase` that an aclnn input function is given. What only TTK has is a placeholder."""
+
+    def __init__(self, task: Task, case: Case) -> None:
+        self.testcase_name, self.api_name = case.name, case.op
+        # A change to them would reach the device in TTK, and here it would not.
+        self.attributes = _Attributes(arguments.stated_attributes(task, case))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return Placeholder(f"testcase.{name}", "the plugin uses {}, which only TTK itself has")
+
+
+class _Attributes(dict[str, Any]):
+    def __setitem__(self, name: str, value: Any) -> None:
+        raise Skip(f"the plugin sets the attribute {name} through testcase, which only TTK itself can")
+
+
+def _with_returned(given: list[Any], returned: list[Any], declared: list[Member], file: str) -> list[Any]:
+    """An aclnn input function returns a value for each input tensor, absent or not. None keeps one."""
+    present = [at for at, member in enumerate(declared) if isinstance(member, Tensor)]
+    slots = [at for at, member in enumerate(declared) if not isinstance(member, Scalar)]
+    slots = present if len(returned) == len(present) else slots
+    if len(returned) > len(slots) or not set(present) <= set(slots[: len(returned)]):
+        raise Broken(f"the input function in {file} returned {len(returned)} tensors for {len(present)}")
+    values = given.copy()
+    for at, value in zip(slots, returned, strict=False):
+        tensor = declared[at]
+        if (array := decoded(value, tensor)) is None:
+            continue
+        if not isinstance(tensor, Tensor):
+            raise Broken(f"the input function in {file} returned a value for input {at}, which is absent")
+        try:
+            values[at] = np.broadcast_to(array, tensor.shape).copy()  # TTK copies it into the row's tensor
+        except ValueError:
+            raise Broken(
+                f"the input function in {file} returned the shape {list(array.shape)} "
+                f"for input {at}, which has {list(tensor.shape)}"
+            ) from None
+    return values
 
 
 def _as_input(value: Any, declared: Operand) -> Any:
@@ -179,20 +163,9 @@ def _as_input(value: Any, declared: Operand) -> Any:
     return cast(array, declared.dtype) if declared.dtype else array
 
 
-def _nested(values: Iterator[Any], operands: Sequence[Operand]) -> list[Any]:
-    return [
-        list(islice(values, len(operand.items))) if isinstance(operand, OperandList) else next(values)
-        for operand in operands
-    ]
-
-
-def _loaded(plugin: finding.Plugin) -> Any:
-    return loading.run(plugin.path, lambda module: loading.member(module, plugin.name, plugin.path))
-
-
 def _function(task: Task, role: finding.Role) -> tuple[finding.Plugin, Any] | None:
     for plugin in finding.ttk_plugins(task, role):
-        found = _loaded(plugin)
+        found = loaded(plugin)
         function = getattr(found, finding.SPEC_MEMBERS[role], None) if plugin.is_spec else found
         if function is not None:
             return plugin, function

@@ -115,6 +115,12 @@ def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
         return [_Parameter("args", _Parameter.VAR_POSITIONAL)]
 
 
+def names_parameter(function: Any, name: str) -> bool:
+    """For a class, whether its constructor or its call does."""
+    parts = [function, function.__call__] if isinstance(function, type) else [function]
+    return any(one.name == name for part in parts if callable(part) for one in parameters_of(part))
+
+
 def accepted(function: Callable[..., Any], keywords: dict[str, Any]) -> dict[str, Any]:
     parameters = parameters_of(function)
     if any(parameter.kind is _Parameter.VAR_KEYWORD for parameter in parameters):

@@ -1,8 +1,10 @@
 """Calling a TTK golden or input function in the way that its level and its kind require."""
 
+import importlib
 import pkgutil
 import re
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +15,7 @@ from opconv.execute.elements import cast, elements
 from opconv.execute.plugins import loading
 from opconv.execute.plugins import ttk_arguments as arguments
 from opconv.execute.plugins.arrays import for_ttk
+from opconv.execute.plugins.placeholders import Placeholder
 from opconv.execute.plugins.ttk_arguments import Argument, OneElement
 from opconv.execute.storage import is_view, pack
 from opconv.execute.task import Broken, Skip, Task
@@ -22,6 +25,8 @@ from opconv.model.case import Operand, OperandList, Scalar, Tensor, members, ope
 Value = TypeVar("Value")
 
 _NEEDS_OLD_NUMPY = "only 0-dimensional arrays can be converted to Python scalars"
+_SHORT_NAMES = {"np": "numpy", "tf": "tensorflow"}
+_TENSORFLOW = ("tensorflow", "npu_device", "npu_bridge")
 _NOT_FOR_TORCH = ("implmode", "cubemathtype")
 
 
@@ -55,13 +60,15 @@ def _called(
     function: Any, task: Task, call: Call, keywords: dict[str, Any], form: Callable[[Array], Array]
 ) -> tuple[Any, list[Any]]:
     case = call.case
-    function = pkgutil.resolve_name(function) if isinstance(function, str) else function
+    function = _named(function) if isinstance(function, str) else function
     package = str(getattr(function, "__module__", None) or type(function).__module__).partition(".")[0]
     if package == "torch":
         return _torch_result(function, task, call), []
     keywords = arguments.context(task, call) | keywords
     if case.level == "kernel":
         inputs = each_array(lambda array, _: form(array), call.stored, case.inputs)
+        if package in _TENSORFLOW:  # TTK gives it no attributes
+            return function(*inputs), inputs
         if not isinstance(function, type):
             keywords = {} if package == "numpy" else keywords
             return arguments.call_kernel(function, task, case, inputs, keywords), inputs
@@ -77,6 +84,15 @@ def _called(
         own = [one for one in given if not one.is_operand or operator_key(one.name or "") in wanted]
         function = arguments.call_by_name(function, own, keywords)
     return arguments.call_by_name(function, given, keywords), inputs
+
+
+def _named(name: str) -> Any:
+    package, *path = name.strip().split(".")
+    package = _SHORT_NAMES.get(package, package)
+    if package in _TENSORFLOW:  # they may be stand-ins, from which any name imports as a module
+        found = reduce(getattr, path, importlib.import_module(package))
+        return found() if isinstance(found, Placeholder) else found  # calling one skips the case
+    return pkgutil.resolve_name(".".join([package, *path]))
 
 
 def _api_arguments(call: Call, form: Callable[[Array], Array]) -> tuple[list[Any], list[Argument], bool]:
@@ -122,7 +138,7 @@ def _api_arguments(call: Call, form: Callable[[Array], Array]) -> tuple[list[Any
 
 
 def _torch_result(function: Callable[..., Any], task: Task, call: Call) -> Any:
-    """A spec may name a torch function: it takes the tensors, and the rest under snake_case names."""
+    """A spec may name a torch function: it takes the tensors, and an API's other values in snake_case."""
     from opconv.execute.torch_values import to_torch
 
     case = call.case
@@ -134,6 +150,12 @@ def _torch_result(function: Callable[..., Any], task: Task, call: Call) -> Any:
         for name, value in named.items()
         if operator_key(name) not in _NOT_FOR_TORCH
     }
+    if case.level == "kernel":
+        # TTK passes only the attributes in an aten schema, which a function such as torch.abs does not have.
+        schema = getattr(getattr(function, "default", function), "_schema", None)
+        keywords = (
+            {one.name: named[one.name] for one in schema.arguments if one.name in named} if schema else {}
+        )
     args = [to_torch(value) for operand, value in pairs if operand.name not in named]
     while args and args[-1] is None:
         args.pop()

@@ -41,7 +41,6 @@ def agrees(judge, actual, expected, dtype=np.float32):
         (ROW, "int8", None, "quant", "quant"),
         (ROW, "int8", "close", "quant", "quant"),
         (ROW, "int8", "binary", "quant", "binary"),
-        (ROW, "int32", None, "quant", "binary"),
         (ROW, "complex64", "cosine", None, "close"),
         (ROW, "complex64", "binary", None, "binary"),
         (ROW, "float4_e2m1", "close", None, "binary"),
@@ -123,7 +122,7 @@ def test_other_bad_options():
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float64, np.complex64])
 def test_nan_and_infinity_meet_only_their_like(name, dtype):
-    judge = method(name, np.dtype(dtype).name, **FORGIVING)
+    judge = method(name, np.dtype(dtype).name, **({} if name.startswith("mixed_tolerance") else FORGIVING))
     values = [np.nan, np.inf, -np.inf, 1.0]
     for got in values:
         for due in values:
