@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Generator, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from threading import Event
@@ -18,7 +19,7 @@ from opconv.convert.search import CaseSource
 from opconv.execute.compare.names import NAMES
 from opconv.execute.runner import Batch, Runner
 from opconv.execute.selection import Selection, Tasks, is_named
-from opconv.execute.task import Result
+from opconv.execute.task import Result, Task
 from opconv.execute.tester import TORCH, Tester
 from opconv.execute.work import INSTALL_TORCH, Answer, Work
 from opconv.model.findings import Finding
@@ -70,6 +71,9 @@ class Session:
         """What `work` makes of each selected case, in order; a Result where it did not get that far."""
         jobs = self.jobs or default_jobs(self.selection.max_bytes + 2**30)
         runner = Runner(jobs, self.selection.max_bytes, self.timeout, self.scheduler, self.allow_network)
+        whole = copy(self)
+        whole.unread = []
+        work = work.among(task for batch in whole.batches() for task in batch if isinstance(task, Task))
         return runner.map(work, self.batches(), self.stop)
 
     def batches(self) -> Iterator[Batch]:

@@ -91,7 +91,8 @@ def run(
             for result in followed(answers, session, report.tally):
                 report.add(with_repeat(result, again))
         say_findings(session.unread)
-        counts, tally = report.counts.copy(), report.tally()
+        counts, tally, shortfall = report.counts.copy(), report.tally(), report.nothing_compared()
+        is_ok = report.is_ok(len(session.unread), session.stop.is_set())
         report.finish(len(session.unread), session.stop.is_set())
         if output or output_format != "text":
             say(tally)
@@ -99,8 +100,8 @@ def run(
             status = 130
         elif not sum(counts.values()):
             say(f"no case {'was selected' if case or shard else 'was found'} in {', '.join(paths)}")
-        elif counts["skip"] == sum(counts.values()):
-            say("no case was run")
-        elif not (counts["fail"] or counts["error"] or session.unread):
+        elif shortfall and (output or output_format != "text"):
+            say(shortfall)
+        elif is_ok:
             status = 0
     raise typer.Exit(status)

@@ -36,6 +36,8 @@ def backend_outputs(backend: Backend, expectation: Expectation) -> list[Any]:
     for output in expectation.outputs:
         if (expected := expectation.wide[output.place]) is not None:
             got = returned[output.place] if output.place < len(returned) else None
+            if got is ...:  # a dump that never holds this output
+                continue
             try:
                 actual[output.place] = _brought_back(got, expected, output, backend, expectation)
             except (Contradiction, LayoutError) as fault:
@@ -50,6 +52,7 @@ def _brought_back(
     dtype = element_type(tensor.dtype)[0].name
     stored = backend.arrays == "stored" and not tensor.shape_from_data
     shape = tensor.stored_shape if stored else expected.shape
+    stored_buffer = backend.arrays == "stored" and expectation.call.case.level == "api"
     if got is None:
         raise Contradiction("the backend returned nothing for it")
     if isinstance(got, bytes | bytearray | memoryview):
@@ -57,6 +60,15 @@ def _brought_back(
             got = got[: byte_count(dtype, shape)]
         got = from_device_bytes(bytes(got), dtype, shape, bit_order="big")
     array = np.asarray(got)
+    if (
+        tensor.shape_from_data
+        and stored_buffer
+        and array.shape == tensor.shape
+        and array.size >= expected.size
+    ):
+        array = array.ravel()[: expected.size].reshape(
+            shape
+        )  # the whole buffer, which is filled from its start
     if (given := name_of(array.dtype)) != dtype:
         if not _may_differ(array, dtype, expectation):
             raise Contradiction(f"the backend gives {given}")

@@ -36,6 +36,7 @@ def run_case(
         return _expected_failure(task, backend, seed, plugins)
 
     reference = choose_reference(task, plugins)
+    note = reference.note
     if stand_in and repeats(case, reference):
         if independent := built_in(case):
             reference = independent
@@ -49,7 +50,7 @@ def run_case(
         alone = alone or reference.keeps_inputs
         try:
             if not alone:
-                return judged(task, expectation, backend_outputs(backend, expectation), compare)
+                return _noted(judged(task, expectation, backend_outputs(backend, expectation), compare), note)
         except Skip as reason:
             if not stand_in:
                 raise
@@ -58,7 +59,11 @@ def run_case(
         return verdict_on(task, error, reference.name)
     count = counted(sum(array is not None for array in arrays), "output")
     verified = f"gives {count} of the declared shape" if expectation.declared else f"runs and gives {count}"
-    return result(task, "checked", f"the reference {verified}; {alone}", None, reference.name)
+    return _noted(result(task, "checked", f"the reference {verified}; {alone}", None, reference.name), note)
+
+
+def _noted(outcome: Result, note: str | None) -> Result:
+    return replace(outcome, reason=f"{outcome.reason}; {note}") if note else outcome
 
 
 def _expected_failure(task: Task, backend: Backend, seed: int, plugins: bool) -> Result:

@@ -27,6 +27,8 @@ class Call:
     inputs: list[Any]
     stored: list[Any]
     widened: bool = False
+    # The places of the outputs whose shape, by the operator's definition, depends on the data.
+    open_shapes: frozenset[int] = frozenset()
 
     def with_inputs(self, inputs: Sequence[Any]) -> "Call":
         groups = groups_of(self.case)

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-_FRESH_POSITION = 624  # where NumPy's Mersenne Twister stands after seeding
+_FRESH_POSITION = 624  # where a Mersenne Twister stands after seeding
 
 
 def seed_globals(seed: int) -> None:
@@ -17,6 +17,8 @@ def seed_globals(seed: int) -> None:
 
 def drew_since_seeding() -> bool:
     """Whether anything was drawn since the last seeding, be that ours or a plugin's."""
+    if random.getstate()[1][-1] != _FRESH_POSITION:
+        return True
     if np.random.get_state(legacy=False)["state"]["pos"] != _FRESH_POSITION:
         return True
     torch = sys.modules.get("torch")

@@ -20,13 +20,14 @@ class BuiltIn(Reference):
     def prepare(self, call: Call) -> Call:
         if reason := self._operator.why_not(call.case):  # drawing may have made a tensor opaque
             raise Skip(reason)
+        self.widens = self._operator.may_widen(call.case)
         return call
 
     def compute(self, call: Call) -> list[Array | None]:
         return self._operator.expected(call.case, call.inputs)
 
 
-class _Files(Reference):
+class GoldenFiles(Reference):
     name, arrays, widens = "the case's golden files", "stored", False
 
     def __init__(self, origin: Origin, paths: object) -> None:
@@ -68,7 +69,7 @@ def choose_reference(task: Task, with_plugins: bool) -> Reference:
             "pass --ops, or state output_inplace_indexes"
         )
     if case.reference and kind == "files":
-        return _Files(task.origin, case.reference.params.get("paths"))
+        return GoldenFiles(task.origin, case.reference.params.get("paths"))
     if with_plugins and (plugin := plugins.reference(task)):
         return plugin
     if names_function(case):

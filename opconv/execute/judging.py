@@ -4,7 +4,7 @@ from typing import Any
 
 from opconv.execute.compare.method import Method
 from opconv.execute.compare.routing import choose
-from opconv.execute.elements import name_of
+from opconv.execute.elements import cast, name_of
 from opconv.execute.expectation import Expectation
 from opconv.execute.task import Result, Task, result
 from opconv.model.dtypes import DTYPES
@@ -16,31 +16,69 @@ def judged(task: Task, expectation: Expectation, actual: list[Any], override: st
     faults = [got for got in actual if isinstance(got, str)]
     if faults:
         return result(task, "fail", _joined(faults), None, reference.name)
-    sizes = [got.size for got in actual if got is not None]
-    own = None if override else reference.compare(actual, expectation.wide)
-    faults, methods = _by_method(task, expectation, actual, override) if own is None else (own, [])
+    faults, methods, random = _differences(task, expectation, actual, override)
+    sizes = [got.size for place, got in enumerate(actual) if got is not None and place not in random]
     method = ", ".join(dict.fromkeys(one.name for one in methods)) or "the plugin's own"
     notes = dict.fromkeys(one.note for one in methods if one.note)
-    if faults and expectation.is_random and "distribution" not in method:
-        reason = "the reference draws random numbers, so only dtypes and shapes could be compared"
-        return result(task, "checked", reason, None, reference.name)
     if faults:
         return result(task, "fail", "\n".join([_joined(faults), *notes]), method, reference.name)
     if not any(sizes):
-        reason = "the outputs are empty, so only dtypes and shapes could be compared"
+        cause = "the reference draws random numbers" if random else "the outputs are empty"
+        reason = f"{cause}, so only dtypes and shapes could be compared"
         return result(task, "checked", reason, None, reference.name)
     reason = f"compared {counted(sum(sizes), 'element')} in {counted(len(sizes), 'output')}"
-    if open_outputs := len(expectation.outputs) - len(sizes):
+    if random:
+        reason += f"; the reference draws random numbers for {counted(len(random), 'other output')}"
+    if open_outputs := sum(expectation.wide[output.place] is None for output in expectation.outputs):
         reason += f"; the reference leaves {counted(open_outputs, 'output')} open"
     return result(task, "pass", "; ".join([reason, *notes]), method, reference.name)
 
 
+def _differences(
+    task: Task, expectation: Expectation, actual: list[Any], override: str | None
+) -> tuple[list[str], list[Method], set[int]]:
+    """What differs, the methods used, and the places of the outputs that chance keeps from being judged."""
+    own = None if override else expectation.reference.compare(actual, expectation.wide)
+    if own is not None:
+        random = _beyond_own_comparison(expectation, actual) if own else set()
+        if random:
+            agreeing = _with_outputs(actual, {place: expectation.wide[place] for place in random})
+            own = expectation.reference.compare(agreeing, expectation.wide) or []
+        return own, [], random
+    faults, methods = _by_method(task, expectation, actual, override)
+    random = {
+        place
+        for place in faults
+        if "distribution" not in methods[place].name and place in expectation.redrawn
+    }
+    return (
+        [fault for place, fault in faults.items() if place not in random],
+        [method for place, method in methods.items() if place not in random],
+        random,
+    )
+
+
+def _beyond_own_comparison(expectation: Expectation, actual: list[Any]) -> set[int]:
+    """The random outputs, unless the plugin's comparison is made for them and accepts another draw."""
+    redrawn = {place: array for place, array in expectation.redrawn.items() if actual[place] is not None}
+    other = _with_outputs(actual, dict(enumerate(expectation.wide)) | redrawn)
+    return set(redrawn) if redrawn and expectation.reference.compare(other, expectation.wide) else set()
+
+
+def _with_outputs(actual: list[Any], arrays: dict[int, Any]) -> list[Any]:
+    """As if the backend had given these arrays."""
+    return [
+        cast(arrays[place], name_of(got.dtype)) if got is not None and place in arrays else got
+        for place, got in enumerate(actual)
+    ]
+
+
 def _by_method(
     task: Task, expectation: Expectation, actual: list[Any], override: str | None
-) -> tuple[list[str], list[Method]]:
-    """What differs, and the method of each output."""
+) -> tuple[dict[int, str], dict[int, Method]]:
+    """By place, what differs and the method."""
     reference = expectation.reference
-    faults, methods = [], []
+    faults, methods = {}, {}
     got_all, wide = reference.before_comparing(actual, expectation.wide)
     for output in expectation.outputs:
         place = output.place
@@ -56,8 +94,9 @@ def _by_method(
                 # Where rounding decides the result, either precision of the reference is right.
                 either = method.exact or DTYPES[dtype].kind in ("int", "bool")
                 fault = None if either else f"{fault}\nit does agree with the reference on unwidened inputs"
-        methods.append(method)
-        faults += [f"{output.label}: {fault}"] if fault else []
+        methods[place] = method
+        if fault:
+            faults[place] = f"{output.label}: {fault}"
     return faults, methods
 
 

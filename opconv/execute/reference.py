@@ -17,6 +17,7 @@ class Reference:
     widens = True
     # Set by `prepare` or `compute` to say why no backend can be given the inputs that it really used.
     keeps_inputs: str | None = None
+    note: str | None = None  # added to the reason of a case that ran
     # Options for the comparison, by output dtype: a TTK spec's `tolerance`.
     standards: Mapping[str, Mapping[str, Any]] = {}
 

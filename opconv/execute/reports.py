@@ -29,6 +29,17 @@ class Report:
     def finish(self, unread: int, interrupted: bool) -> None:
         raise NotImplementedError
 
+    def is_ok(self, unread: int, interrupted: bool) -> bool:
+        counts = self.counts
+        return bool(counts["pass"]) and not (counts["fail"] or counts["error"] or unread or interrupted)
+
+    def nothing_compared(self) -> str | None:
+        """Why a run without a failure or an error still proves nothing."""
+        counts = self.counts
+        if counts["pass"] or counts["fail"] or counts["error"]:
+            return None
+        return "no case was compared" if counts["checked"] else "no case was run"
+
     def tally(self) -> str:
         return ", ".join(f"{count:,} {verdict}" for verdict, count in self.counts.items())
 
@@ -73,6 +84,7 @@ class Text(Report):
             lines.append(f"{rest:>7,} for other reasons; --verbose lists every case")
         ending = f"; {unread:,} not read" if unread else ""
         ending += "; interrupted" if interrupted else ""
+        ending += f"; {shortfall}" if (shortfall := self.nothing_compared()) else ""
         self._write([*lines, f"{counted(sum(self.counts.values()), 'case')}: {self.tally()}{ending}"])
 
     def _write(self, lines: list[str]) -> None:
@@ -95,7 +107,7 @@ class Json(Report):
 
     def finish(self, unread: int, interrupted: bool) -> None:
         summary = {"cases": sum(self.counts.values()), **self.counts}
-        summary |= {"unread": unread, "interrupted": interrupted}
+        summary |= {"unread": unread, "interrupted": interrupted, "ok": self.is_ok(unread, interrupted)}
         self.emit(self._start + b'\n], "summary": ' + to_json(summary) + b"}\n")
 
 
@@ -126,8 +138,10 @@ class JUnit(Report):
         self._tests.write(tostring(test, "unicode").encode() + b"\n")
 
     def finish(self, unread: int, interrupted: bool) -> None:
+        reason = self.nothing_compared()
         if unread or interrupted:
             reason = "the run was interrupted" if interrupted else f"{unread:,} cases or files were not read"
+        if reason:
             self.add(Result("opconv", "complete run", 0, "", "error", reason))
         counts = self.counts
         totals = (

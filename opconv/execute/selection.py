@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from opconv.execute.declared import Declared
 from opconv.execute.runner import Batch
 from opconv.execute.sizes import case_bytes, too_large
 from opconv.execute.task import Origin, Task, names_function, result
@@ -87,6 +88,7 @@ class Tasks:
     def __init__(self, catalog: Catalog, path: str, canonical: bool) -> None:
         self._catalog, self._path = catalog, path
         self._binder = Binder(catalog, path, canonical)
+        self._declared = Declared(catalog)
         self._origins: dict[str, Origin] = {}
 
     def __call__(self, case: Case, index: int) -> Task:
@@ -95,9 +97,10 @@ class Tasks:
             self._origins[home] = self._origin(absolute(home))
         # These are called with the names and order that the case states, not those of the signature.
         as_stated = names_function(case) or (case.reference is not None and case.reference.kind == "executor")
-        return Task(
-            self._origins[home], index, within_axes(case) if as_stated else self._binder(case).case, case
-        )
+        if as_stated:
+            return Task(self._origins[home], index, within_axes(case), case)
+        bound = self._binder(case)
+        return Task(self._origins[home], index, bound.case, case, outputs=self._declared.outputs(bound))
 
     def _origin(self, home: Path) -> Origin:
         # The project follows from where the user pointed, since a canonical case can claim any home.

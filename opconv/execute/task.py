@@ -49,6 +49,14 @@ class Origin(Struct, frozen=True):
         return path
 
 
+class OutputFacts(Struct, frozen=True):
+    """What the operator declares about one output. If `complete`, these inputs give no other dtype."""
+
+    dtypes: frozenset[str] = frozenset()
+    complete: bool = False
+    shape_from_data: bool = False
+
+
 class Task(Struct, frozen=True):
     """One case to run, and the same case as `stated` in its file.
 
@@ -60,6 +68,7 @@ class Task(Struct, frozen=True):
     case: Case
     stated: Case
     max_bytes: int = 2**30
+    outputs: tuple[OutputFacts, ...] = ()
 
 
 class Result(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import time
 import traceback
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -30,6 +31,10 @@ class Work(Generic[Answer]):
     """Pickled and sent along with each batch. With `plugins`, each batch gets a process of its own."""
 
     plugins: bool = False
+
+    def among(self, tasks: Iterable[Task]) -> "Work[Answer]":
+        """The work, once it knows all the selected cases. They are read only if it iterates over them."""
+        return self
 
     def preload(self) -> None:
         """Import what is slow, once, before processes are forked. It must start no thread and no device."""

@@ -173,7 +173,7 @@ def test_a_sample_is_taken_among_the_cases_that_fit(bench):
     assert nothing.returncode == 1
     assert "9 skip: too large" in nothing.stdout
     assert "1 skip: disabled" in nothing.stdout
-    assert "no case was run" in nothing.stderr
+    assert "no case was run" in nothing.stdout
 
 
 def test_junit_keeps_names_as_text_and_tells_of_what_was_not_read(bench):
