@@ -62,12 +62,14 @@ def write(
     path: str | os.PathLike[str],
     *,
     to: FormatName = "canonical",
+    force: bool = False,
 ) -> list[Loss]:
     """Write cases to one file, and return what it cannot state. A refused case raises, writing nothing."""
+    from opconv.api.saving import save_cases
     from opconv.model.codec import encode_cases
-    from opconv.support.files import atomic_write
 
     check_format(to)
+    cases = list(cases)
     losses: list[Loss] = []
     if to == "canonical":
         if Path(path).suffix.lower() in (".csv", ".xlsx"):
@@ -76,7 +78,7 @@ def write(
     else:
         from opconv.api.migrating import as_one_file
 
-        text, noted = as_one_file(list(cases), to)
+        text, noted = as_one_file(cases, to)
         losses = noted.items
         for loss in losses:
             if loss.kind == "refused":
@@ -84,8 +86,7 @@ def write(
         if not text:
             raise OpconvError("there is no case to write")
         data = text.encode()
-    with atomic_write(Path(path)) as stream:
-        stream.write(data)
+    save_cases(cases, Path(path), data, force)
     return losses
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from opconv.cli.console import ClosedPipe, results, say, say_findings
-from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Output, Paths, protect
+from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Output, Paths, protect
 from opconv.cli.running import (
     AllowNetwork,
     Cases,
@@ -48,6 +48,7 @@ def run(
     ] = "text",
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="List every case in the text.")] = False,
     output: Output = None,
+    force: Force = False,
     ops: Ops = None,
     format: From = None,
     encoding: Encoding = None,
@@ -70,7 +71,7 @@ def run(
     selection = Selection(tuple(case or ()), sample, shard_numbers(shard), byte_count(max_bytes), seed)
     work = tester(backend, plugins, seed, compare)
     sources = inputs.find(paths)
-    protect(sources, output)
+    protect(sources, output, force=force)
     session = Session(
         sources, inputs.options, inputs.catalog(ops), selection, jobs, timeout, scheduler, allow_network
     )
