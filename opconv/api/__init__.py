@@ -147,7 +147,12 @@ def run(
         allow_network=allow_network,
     )
     results = list(session.answers(tester(backend, plugins, seed, compare)))
-    return Run(results, session.unread if results or session.unread else [_nothing_found(paths)])
+    if not results and not session.unread:
+        return Run(results, [_nothing_found(paths)])
+    if results and all(result.verdict in ("checked", "skip") for result in results):
+        idle = Finding("nothing-compared", "warning", "no case was compared", ", ".join(map(str, paths)))
+        return Run(results, [*session.unread, idle])
+    return Run(results, session.unread)
 
 
 def _nothing_found(paths: Iterable[object]) -> Finding:

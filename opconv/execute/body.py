@@ -10,6 +10,7 @@ from opconv.execute.choosing import built_in, choose_reference
 from opconv.execute.drawing import pin
 from opconv.execute.expectation import Expectation, prepared
 from opconv.execute.judging import judged
+from opconv.execute.plugins.ttk_spec import Spec
 from opconv.execute.reference import Reference
 from opconv.execute.task import Result, Skip, Task, result
 from opconv.execute.torch_backend import Torch, repeats
@@ -44,7 +45,7 @@ def run_case(
             alone = "the torch backend would be the same computation"
     try:
         call = prepared(task, reference, seed, plugins, backend.inputs(case))
-        expectation = Expectation(reference, call, seed)
+        expectation = Expectation(reference, call, seed, Spec.of(task) if plugins else None)
         expectation.refuse_beyond(task.max_bytes)
         arrays = expectation.wide if expectation.declared else expectation.plain
         alone = alone or reference.keeps_inputs

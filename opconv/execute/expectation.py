@@ -17,6 +17,7 @@ from opconv.execute.choosing import BuiltIn, GoldenFiles
 from opconv.execute.drawing import case_seed, draw
 from opconv.execute.elements import WIDER, cast, name_of
 from opconv.execute.output_dtypes import may_wrap, refuse_impossible, unfit_value
+from opconv.execute.plugins.ttk_spec import Spec
 from opconv.execute.reference import Reference
 from opconv.execute.sizes import case_bytes, too_large
 from opconv.execute.storage import groups_of, unpack
@@ -71,8 +72,9 @@ def prepared(
 class Expectation:
     """What the reference gives, as logical arrays by output place. Each precision is computed on demand."""
 
-    def __init__(self, reference: Reference, call: Call, seed: int) -> None:
+    def __init__(self, reference: Reference, call: Call, seed: int, spec: Spec | None = None) -> None:
         self.reference, self.call, self._seed = reference, call, seed
+        self.spec = spec or Spec()
         self.declared = bool(call.case.outputs)
         self._drew = False
         self._computed: dict[bool, list[Array | None] | Exception] = {}

@@ -31,11 +31,3 @@ class Reference:
         It is called with the widened call, the plain one, or both in turn.
         """
         raise NotImplementedError
-
-    def before_comparing(self, actual: list[Any], expected: list[Any]) -> tuple[list[Any], list[Any]]:
-        """Both sides' outputs in the form in which they should agree, such as sorted."""
-        return actual, expected
-
-    def compare(self, actual: list[Any], expected: list[Any]) -> list[str] | None:
-        """What differs, if the reference brings a comparison of its own; None if it does not."""
-        return None

@@ -319,3 +319,14 @@ def test_a_name_that_matches_nothing_is_an_error_even_beside_one_that_matches(be
     assert not {"results.json", "data"} & set(os.listdir())  # noqa: PTH208
     for option in (("--shard", "1/2"), ("--sample", 1)):  # each leaves one of the two out
         assert list(verdicts(bench.run("--case", "a", "--case", "b", *option)).values()) == ["pass"]
+
+
+def test_a_run_that_compared_nothing_is_green_in_no_format(bench):
+    bench.write(line("empty", 0), "unsupported")
+    text, report, junit = (bench.run(format=format) for format in ("text", "json", "junit"))
+    assert [done.returncode for done in (text, report, junit)] == [1, 1, 1]
+    assert text.stdout.endswith("1 checked, 1 skip, 0 error; no case was compared\n")
+    assert json.loads(report.stdout)["summary"]["ok"] is False
+    assert ElementTree.fromstring(junit.stdout).get("errors") == "1"
+    findings = opconv.run("cases.jsonl", backend="moody", jobs=1).findings
+    assert [finding.rule for finding in findings] == ["nothing-compared"]
