@@ -31,7 +31,12 @@ def cluster(address: str) -> Iterator[tuple[Start, int]]:
         raise OpconvError("--scheduler needs dask.distributed; install the extra [cluster]") from error
     try:
         client = distributed.Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except TypeError as error:  # dask's answer to a tls:// address without certificates
+        raise OpconvError(
+            f"cannot reach the scheduler {address}: dask's settings name no certificates; "
+            "set distributed.comm.tls.ca-file and distributed.comm.tls.client.cert"
+        ) from error
+    except (OSError, ValueError, RuntimeError) as error:
         raise OpconvError(f"cannot reach the scheduler {address}: {error}") from error
 
     def start(order: Order, answers: list[Any]) -> Callable[[], bool]:

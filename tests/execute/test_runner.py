@@ -262,9 +262,19 @@ def test_the_example_backend_passes_the_samples(bench, samples):
     assert {result["verdict"] for result in results} == {"pass", "checked", "skip"}  # one case is empty
 
 
+def documented_tls(bench):
+    """Makes the key, and takes the settings, from the cluster example in the docs."""
+    manual = (ROOT / "docs/run.md").read_text(encoding="utf-8")
+    subprocess.run(shlex.split(re.search(r"(?m)^openssl .*", manual)[0]), check=True, capture_output=True)
+    return dict(re.findall(r"(?m)^export (DASK_\w+)=(\S+)", manual.replace("$PWD", str(bench.folder))))
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(bench):
+@pytest.mark.skipif(not shutil.which("openssl"), reason="makes a key with openssl")
+def test_a_tls_cluster_gives_the_same_results_though_a_worker_is_killed(bench):
     pytest.importorskip("distributed")
+    without_key = bench.env
+    bench.env = with_key = without_key | documented_tls(bench)
     for number in range(3):
         bench.write(
             f"a{number}", f"wrong{number}", ["once", "crash", "b"][number], name=f"part{number}.jsonl"
@@ -272,6 +282,8 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(bench):
     common = (
         "--host",
         "127.0.0.1",
+        "--protocol",
+        "tls",
         "--no-dashboard",
         "--dashboard-address",
         "127.0.0.1:0",
@@ -286,9 +298,16 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(bench):
         ]
         for worker in cluster[1:]:
             assert any("Registered to" in said for said in worker.stderr)
-        process = bench.begin(
-            "--scheduler", json.loads(bench.wait_for("scheduler.json"))["address"], path="."
-        )
+        address = json.loads(bench.wait_for("scheduler.json"))["address"]
+        assert address.startswith("tls://127.0.0.1:")
+        # Trusting the scheduler is not enough to be let in.
+        anonymous = {name: value for name, value in with_key.items() if "CLIENT" not in name}
+        for env in (without_key, anonymous):
+            bench.env = env | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "1s"}
+            refused = ended(bench.begin("--scheduler", address, path="."))
+            assert (refused.returncode, "cannot reach the scheduler" in refused.stderr) == (2, True)
+        bench.env = with_key
+        process = bench.begin("--scheduler", address, path=".")
         victim = int(bench.wait_for("victim"))
         assert victim in [worker.pid for worker in cluster[1:]]
         os.kill(victim, signal.SIGKILL)
