@@ -1,22 +1,27 @@
 """`--backend replay:DIR`: the outputs that a run of TTK or msOpST dumped."""
 
+import dataclasses
 import filecmp
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
-from opconv.convert.data_files import ttk_form, ttk_slots
+from opconv.convert.data_files import TTK_SHAPE_WORDS, ttk_form, ttk_slots
 from opconv.convert.dumps import DataFile, Dumps
 from opconv.execute.backend import Backend
 from opconv.execute.body import run_case
-from opconv.execute.drawing import pin, scalar_value
+from opconv.execute.call import flattened
+from opconv.execute.choosing import choose_reference
+from opconv.execute.drawing import draw, pin, scalar_value
 from opconv.execute.elements import cast, element_type, name_of
 from opconv.execute.storage import groups_of, is_view, pack
 from opconv.execute.task import Broken, Contradiction, Result, Skip, Task
@@ -29,8 +34,8 @@ from opconv.model.case import Absent, Case, Member, OperandList, Scalar, Tensor,
 from opconv.model.dtypes import dtype_name
 from opconv.support.words import counted
 
-# For each output whose shape depends on the data, TTK's hidden last output has a rank and eight sizes.
-_SHAPE_WORDS = 9
+# Inputs are dumped under these whichever modes run.
+_INPUT_ONLY_MODES = {"", "dyn", "fail"}
 _WORST_FIRST = ("fail", "error", "skip", "checked", "pass")
 
 
@@ -41,10 +46,12 @@ class Replay(Backend):
         super().__init__(argument)
         self._dumps = Dumps(Path(argument))
         self._mode: str | None = None
+        self._drawn: Callable[[], Sequence[Any]] | None = None
 
-    def in_mode(self, mode: str) -> "Replay":
+    def in_mode(self, mode: str, drawn: Callable[[], Sequence[Any]] | None = None) -> "Replay":
+        """`drawn` gives the stored inputs that `gen-data` draws, to tell its files from a dump's."""
         chosen = copy(self)
-        chosen._mode = mode
+        chosen._mode, chosen._drawn = mode, drawn
         return chosen
 
     def modes(self, case: Case) -> list[list[str]]:
@@ -63,12 +70,27 @@ class Replay(Backend):
     def holds(self, case: Case, role: str) -> bool:
         return any(file.role == role for file in self._dumps.of(case))
 
+    def output_paths(self, case: Case) -> list[Path]:
+        return [file.path for file in self._dumps.of(case) if file.role == "output"]
+
     def why_not(self, case: Case) -> str | None:
+        """Raises for a device run that did not finish the case, since a skip would leave the run green."""
         if case.name in self._dumps.failed:
             raise Broken("msOpST's result.txt says that the device could not run it")
-        if self.holds(case, "output"):
-            return None
-        return "its dump has no outputs" if self.holds(case, "input") else "the folder has no dump of it"
+        files = self._dumps.of(case)
+        started, finished = ({one.mode for one in files if one.role == role} for role in ("input", "output"))
+        if started and not finished:
+            raise Contradiction(
+                "its dump has inputs but no output: the device run died, or dumped no outputs"
+            )
+        if not finished:
+            raise Contradiction(
+                "the folder has no dump of it: the device run did not get that far; "
+                "if it ran only some cases, choose those with --case"
+            )
+        if "" not in finished and (died := started - finished - _INPUT_ONLY_MODES):
+            raise Contradiction(f"its dump has inputs but no output in mode {', '.join(sorted(died))}")
+        return None
 
     def inputs(self, case: Case) -> list[Any] | None:
         modes = {file.mode for file in self._dumps.of(case) if file.role == "input"}
@@ -86,7 +108,7 @@ class Replay(Backend):
             if len(files) != len(given) and (files or role == "input"):
                 raise Broken(f"its dump has {counted(len(files), role)}, but the case has {len(given)}")
             for file, (member, place) in zip(files, given, strict=False):
-                found[place] = None if place is None else _input(file, member, groups_of(case))
+                found[place] = None if place is None else self._input(case, file, member, place)
         values = (
             found.get(place, scalar_value(member) if isinstance(member, Scalar) else None)
             for place, member in enumerate(members(case.inputs))
@@ -96,7 +118,34 @@ class Replay(Backend):
             for operand in case.inputs
         ]
 
-    def run(self, case: Case, inputs: Sequence[Any]) -> list[Array | bytes | None]:
+    def _input(self, case: Case, file: DataFile, member: Member, place: int) -> Any:
+        groups = groups_of(case)
+        if not (isinstance(member, Tensor) and is_view(member)):
+            return _input(file, member, groups, as_view=False)
+        readings, errors = {}, []
+        for as_view in (file.logical, not file.logical) if case.level != "kernel" else (file.logical,):
+            try:
+                readings[as_view] = _input(file, member, groups, as_view)
+            except Broken as error:
+                errors.append(error)
+        if not readings:
+            raise errors[0]
+        # A view may be as large as its buffer, and the files of gen-data may lie among the outputs.
+        if len(readings) == 2 and file.logical and self._drawn:
+            drawn = list(flattened(self._drawn()))[place]
+            if readings[False].tobytes() == drawn.tobytes():
+                return readings[False]
+        return next(iter(readings.values()))
+
+    def undumped(self, case: Case, mode: str) -> list[int]:
+        """The places of list members that are not there: of an aclnn list, TTK dumps only the first."""
+        slots = [len(list(members([output]))) for output in case.outputs or ()]
+        files = self._files(case, "output", mode)
+        if case.level != "api" or max(files) >= len(slots):
+            return []
+        return sorted(set(range(sum(slots))) - set(accumulate(slots, initial=0)))
+
+    def run(self, case: Case, inputs: Sequence[Any]) -> list[Any]:
         mode = self._mode
         if mode is None:
             [mode, *_], *others = self.modes(case)
@@ -110,13 +159,18 @@ class Replay(Backend):
             ]
         declared = list(members(case.outputs))
         outputs: list[Any] = [None] * len(declared)
+        if undumped := self.undumped(case, mode):  # the files are numbered by list, not by member
+            firsts = [place for place in range(len(declared)) if place not in undumped]
+            files = {firsts[at]: file for at, file in files.items() if at < len(firsts)} or files
         for place, tensor in enumerate(declared):
-            if isinstance(tensor, Tensor):
+            if place in undumped:
+                outputs[place] = ...
+            elif isinstance(tensor, Tensor):
                 if place not in files:  # also one that the reference leaves open: the run went wrong
                     raise Contradiction(f"the dump has no file for output {place}")
                 outputs[place] = _contents(files[place], tensor)
         open_shapes = [at for at, one in enumerate(declared) if getattr(one, "shape_from_data", False)]
-        if open_shapes and (hidden := files.pop(len(declared), None)):
+        if open_shapes and case.level == "kernel" and (hidden := files.pop(len(declared), None)):
             for at, shape in zip(open_shapes, _reported_shapes(hidden, len(open_shapes)), strict=True):
                 outputs[at] = _leading(outputs[at], declared[at], shape)
         if max(files) >= len(declared):
@@ -130,7 +184,9 @@ class Replay(Backend):
         for file in self._dumps.of(case):
             if (file.role, file.mode) == (role, mode):
                 first = files.setdefault(file.place, file)
-                if first is not file and first.path.suffix == file.path.suffix and not _same(first, file):
+                if first.logical != file.logical:  # what the run dumped counts, not a replay set beside it
+                    files[file.place] = file if file.logical else first
+                elif first is not file and first.path.suffix == file.path.suffix and not _same(first, file):
                     raise Broken(f"both {first.path} and {file.path} hold its {role} {file.place}")
         return dict(sorted(files.items()))
 
@@ -142,21 +198,38 @@ class Replayer(Work[Result]):
     folder: str = ""
     seed: int = 0
     compare: str | None = None
+    # The output files that more than one selected case would be judged by.
+    shared: frozenset[Path] = frozenset()
 
     @cached_property
     def _replay(self) -> Replay:
         return Replay(self.folder)
 
+    def among(self, tasks: Iterable[Task]) -> "Replayer":
+        replay = Replay(self.folder)
+        claims = Counter(path for task in tasks for path in set(replay.output_paths(task.case)))
+        return dataclasses.replace(self, shared=frozenset(path for path in claims if claims[path] > 1))
+
     def __call__(self, task: Task) -> Result:
         case, replay = task.case, self._replay
-        if reason := replay.why_not(case):
-            raise Skip(reason)
+        if case.backward or case.expect:  # no output is due, and the test body says why it skips
+            return run_case(task, replay, self.seed, self.plugins, self.compare)
+        if not replay.holds(case, "input") and not replay.holds(case, "output"):
+            # gen-data leaves out a case without a reference, and no dump of it could be judged.
+            choose_reference(replace(task, case=pin(case, self.seed)), self.plugins)
+        replay.why_not(case)
+        if self.shared.intersection(replay.output_paths(case)):
+            raise Broken(
+                "another selected case has the same dump, which can be of only one of them; "
+                "replay each file with a folder of its own"
+            )
         own_inputs, pinned = replay.holds(case, "input"), pin(case)
         lost_scalar = pinned.inputs != case.inputs and not replay.holds(case, "scalar")
         if own_inputs and (lost_scalar or pinned.attrs != case.attrs):
             raise Skip("the device run drew a parameter that its dump does not hold")
+        drawn = cache(lambda: draw(pin(case, self.seed), task.origin, self.seed).stored)
         results = [
-            (run_case(task, replay.in_mode(modes[0]), self.seed, self.plugins, self.compare), modes)
+            (run_case(task, replay.in_mode(modes[0], drawn), self.seed, self.plugins, self.compare), modes)
             for modes in replay.modes(case)
         ]
         worst = min((result for result, _ in results), key=lambda result: _WORST_FIRST.index(result.verdict))
@@ -164,6 +237,9 @@ class Replayer(Work[Result]):
         lines = [worst.reason]
         if any(named) and worst.verdict in ("pass", "fail"):
             lines.append(f"in mode{'s' * (len(named) > 1)} {', '.join(mode or '(none)' for mode in named)}")
+        if worst.verdict == "pass" and (undumped := replay.undumped(case, named[0])):
+            left_out = counted(len(undumped), "list member")
+            lines.append(f"{left_out} not compared, since TTK dumps only the first of a list")
         if worst.verdict == "fail" and case.inputs and not own_inputs:
             lines.append(f"the dump has no inputs, so those of gen-data --seed {self.seed} were assumed")
         return replace(worst, reason=("; " if worst.verdict == "pass" else "\n").join(lines))
@@ -201,11 +277,10 @@ def _contents(file: DataFile, tensor: Tensor | None) -> Array | bytes:
     return array if array.ndim > 1 and held == dtype else bytes(to_device_bytes(array, bit_order="big"))
 
 
-def _input(file: DataFile, member: Member, groups: int) -> Any:
+def _input(file: DataFile, member: Member, groups: int, as_view: bool) -> Any:
     tensor = member if isinstance(member, Tensor) else Tensor(dtype=getattr(member, "dtype", None), shape=())
     dtype, kind = element_type(tensor.dtype)[0][:2]
-    window = file.logical and is_view(tensor)
-    shape = tensor.shape if window else tensor.stored_shape
+    shape = tensor.shape if as_view else tensor.stored_shape
     try:
         data = _contents(file, tensor)
         array = from_device_bytes(data, dtype, shape, bit_order="big") if isinstance(data, bytes) else data
@@ -216,15 +291,15 @@ def _input(file: DataFile, member: Member, groups: int) -> Any:
         raise Broken(f"{file.path.name} is no input of this case: {error}") from error
     if isinstance(member, Scalar):
         return (cast(array, "float64") if kind == "float" else array).item()
-    return pack(array, tensor, groups) if window else array
+    return pack(array, tensor, groups) if as_view else array
 
 
 def _reported_shapes(file: DataFile, count: int) -> list[tuple[int, ...]]:
     data = bytes(_contents(file._replace(dtype=None), None))
     wide = data[3:4] == b"\x80"  # marks 64-bit words; 32-bit ones fill the first half
-    if len(data) != 8 * _SHAPE_WORDS * count:
+    if len(data) != 8 * TTK_SHAPE_WORDS * count:
         raise Contradiction(f"{file.path.name} does not hold the shapes of {counted(count, 'output')}")
-    rows = np.frombuffer(data, "<u8" if wide else "<u4", _SHAPE_WORDS * count).reshape(count, -1).tolist()
+    rows = np.frombuffer(data, "<u8" if wide else "<u4", TTK_SHAPE_WORDS * count).reshape(count, -1).tolist()
     return [tuple(sizes[: rank & 0xFF]) for rank, *sizes in rows]
 
 

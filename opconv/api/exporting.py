@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,7 +26,8 @@ from opconv.layouts.elements import to_device_bytes
 from opconv.layouts.strided import Array
 from opconv.model.case import Absent, Case, Member, Scalar, Tensor, members
 from opconv.support.errors import OpconvError
-from opconv.support.files import real_path
+from opconv.support.files import atomic_write, real_path, refuse_read_only
+from opconv.support.links import refuse_links
 from opconv.support.words import counted, shown
 
 Tool = Literal["ttk", "msopst"]
@@ -42,9 +43,13 @@ class _Staged(NamedTuple):
     folder: Path
 
 
-def generate(session: Session, tool: Tool, output: Path, plugins: bool) -> Generator[Result, None, None]:
+def generate(
+    session: Session, tool: Tool, output: Path, plugins: bool, force: bool = False
+) -> Generator[Result, None, None]:
     """Write the selected cases. The verdict `pass` stands for written."""
     _refuse_collisions(session, tool)
+    if not force:
+        refuse_links(output)
     try:
         output.mkdir(parents=True, exist_ok=True)
         # Only this process moves files into place, so a worker that is killed leaves nothing half done.
@@ -52,7 +57,7 @@ def generate(session: Session, tool: Tool, output: Path, plugins: bool) -> Gener
             work = _Export(plugins, tool, Path(staging), session.selection.seed)
             with closing(session.answers(work)) as answers:
                 for answer in answers:
-                    yield answer if isinstance(answer, Result) else _published(answer, tool, output)
+                    yield answer if isinstance(answer, Result) else _published(answer, tool, output, force)
     except OSError as error:
         raise OpconvError(f"cannot write {output}: {error.strerror or error}") from error
 
@@ -76,17 +81,31 @@ def _refuse_collisions(session: Session, tool: Tool) -> None:
                 )
 
 
-def _published(staged: _Staged, tool: Tool, output: Path) -> Result:
+def _published(staged: _Staged, tool: Tool, output: Path, force: bool) -> Result:
+    def refuse_unwritable(paths: Iterable[Path]) -> None:
+        for path in paths:
+            if not force:
+                refuse_links(path, [str(output)])
+            refuse_read_only(path)
+
     target = output / staged.folder
     if tool == "msopst":  # an operator's cases share one folder
-        for path in sorted(staged.source.rglob("*.bin")):
-            (moved := target / path.relative_to(staged.source)).parent.mkdir(parents=True, exist_ok=True)
-            path.replace(moved)
+        moves = {path: target / path.relative_to(staged.source) for path in staged.source.rglob("*.bin")}
+        refuse_unwritable(moves.values())
+        for path, moved in sorted(moves.items()):
+            moved.parent.mkdir(parents=True, exist_ok=True)
+            if moved.exists():  # it keeps its mode and owner
+                with atomic_write(moved) as stream, path.open("rb") as new:
+                    shutil.copyfileobj(new, stream)
+                path.unlink()
+            else:
+                path.replace(moved)
         return staged.result
     if target.is_symlink() or target.exists():
         if target.is_symlink() or not target.is_dir() or not all(map(_is_data_file, target.iterdir())):
             reason = f"{target} holds more than a case's data, so it is left alone"
             return structs.replace(staged.result, verdict="error", reason=reason)
+        refuse_unwritable(target.iterdir())
         old = target.rename(staged.source.with_suffix(".old"))
         staged.source.rename(target)
         shutil.rmtree(old)
@@ -110,6 +129,8 @@ class _Export(Work[_Staged]):
             raise Skip(
                 "msOpST finds files by the name of its own sub-case; run opconv convert --to msopst first"
             )
+        if self.tool == "ttk" and (refusal := data_files.ttk_refusal(task.case)):
+            raise Skip(refusal)
         expectation = self._expectation(task)
         files = _for_ttk(task, expectation) if self.tool == "ttk" else _for_msopst(expectation)
         # A folder within the temporary one, which only its owner could read.
@@ -122,7 +143,10 @@ class _Export(Work[_Staged]):
             shutil.rmtree(source, ignore_errors=True)
             raise Broken(f"cannot write its files: {error.strerror or error}") from error
         missing = sum(expectation.wide[output.place] is None for output in expectation.outputs)
-        reason = f"the reference leaves {counted(missing, 'output')} open" if missing else ""
+        notes = [f"the reference leaves {counted(missing, 'output')} open"] if missing else []
+        if self.tool == "ttk" and _open_shapes(task):
+            notes.append("its last golden holds the outputs' shapes; delete that file for an older TTK")
+        reason = "; ".join(notes)
         return _Staged(result(task, "pass", reason, None, expectation.reference.name), source, folder)
 
     def _expectation(self, task: Task) -> Expectation:
@@ -192,10 +216,32 @@ def _for_ttk(task: Task, expectation: Expectation) -> Iterator[File]:
                 array = None
             yield _ttk_file(role, index, array)
     outputs = {output.place: output for output in expectation.outputs}
-    for place in range(len(list(members(case.outputs))) if case.outputs else max(outputs) + 1):
-        yield _ttk_file(
-            "golden", place, _expected(expectation, outputs[place], True) if place in outputs else None
+    goldens = [
+        _expected(expectation, outputs[place], True) if place in outputs else None
+        for place in range(len(list(members(case.outputs))) if case.outputs else max(outputs) + 1)
+    ]
+    if places := _open_shapes(task):
+        goldens.append(_shape_golden(goldens, places, list(outputs)))
+    for place, golden in enumerate(goldens):
+        yield _ttk_file("golden", place, golden)
+
+
+def _open_shapes(task: Task) -> list[int]:
+    """The outputs in a kernel row's `output_shape_unknown_indexes`."""
+    outputs = members(task.stated.outputs or ()) if task.case.level == "kernel" else ()
+    return [place for place, output in enumerate(outputs) if getattr(output, "shape_from_data", False)]
+
+
+def _shape_golden(goldens: list[Array | None], open_shapes: list[int], present: list[int]) -> Array:
+    arrays = {place: golden for place, golden in enumerate(goldens) if golden is not None}
+    if missing := sorted({*present, *open_shapes} - arrays.keys()):
+        raise Skip(
+            f"the reference leaves output {missing[0]} open, which TTK refuses beside an unknown shape"
         )
+    shapes = [data_files.ttk_form(name_of(arrays[at].dtype), arrays[at].shape)[1] for at in open_shapes]
+    if max(map(len, shapes)) >= data_files.TTK_SHAPE_WORDS:
+        raise Skip("TTK takes at most 8 axes for an output whose shape depends on the data")
+    return np.array(data_files.ttk_shape_words(shapes), np.uint64)
 
 
 def _lacks_outputs(case: Case) -> bool:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import re
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
@@ -15,6 +16,15 @@ from opconv.model.dtypes import dtype_name
 Slot = tuple[Member, int | None]
 
 TTK_DATA_FILE = re.compile(r"(input|scalar|golden)_[0-9]+_\w+\.(bin|npy|pt)")
+# For each kernel output whose shape depends on the data, TTK's hidden last output has a rank and eight sizes.
+TTK_SHAPE_WORDS = 9
+# The logical formats that TTK can get back from a stored one.
+_TTK_WAYS_BACK = {
+    "NC1HWC0": ("NCHW", "NHWC", "HWCN"),
+    "NDC1HWC0": ("NCDHW", "NDHWC", "DHWCN"),
+    "FRACTAL_Z_3D": ("NCDHW", "NDHWC", "DHWCN"),
+    "FRACTAL_NZ": ("ND",),
+}
 MSOPST_DATA = Path("test_data", "data")
 MSOPST_RESULTS = "result_files"
 _SUB_CASE_NAME = re.compile(r"[\w,-]+_(case|sub)_[0-9]+_\w+", re.ASCII)
@@ -27,6 +37,30 @@ def ttk_folder(name: str) -> str:
     if plain == name and len(name) <= 120:
         return name
     return f"{plain[:96]}-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:12]}"
+
+
+def ttk_refusal(case: Case) -> str | None:
+    """Why TTK would crash on any data set for the case. It turns a kernel's inputs back to logical ones."""
+    if case.level != "kernel" or (case.reference and case.reference.kind == "files"):
+        return None
+    for place, tensor in enumerate(members(case.inputs)):
+        if not isinstance(tensor, Tensor):
+            continue
+        logical, stored = tensor.format, tensor.stored_format
+        same = logical == stored or (tensor.shape == tensor.stored_shape and "ND" in (logical, stored))
+        if not same and logical not in _TTK_WAYS_BACK.get(stored, ()):
+            return (
+                f"TTK would crash on its data set: it cannot convert input {tensor.name or place} "
+                f"from {stored} back to {logical}"
+            )
+    return None
+
+
+def ttk_shape_words(shapes: Sequence[tuple[int, ...]]) -> list[int]:
+    """The hidden output: each shape's rank, its sizes, then ones. Bit 31 marks the words as 64-bit."""
+    padded = ([len(shape), *shape, *[1] * TTK_SHAPE_WORDS][:TTK_SHAPE_WORDS] for shape in shapes)
+    first, *rest = (word for words in padded for word in words)
+    return [first | 2**31, *rest]
 
 
 def ttk_slots(case: Case) -> tuple[list[Slot], list[Slot]]:

@@ -66,7 +66,10 @@ class Dumps:
             for mode in _FLAT_MODES:
                 files += [file._replace(mode=mode) for file in self._flat.get(f"{name}_{mode}", [])]
             for folder in self._folders.get(ttk_folder(name), []):
-                files += _in_folder(folder)
+                held = list(_in_folder(folder))
+                # TTK dumps an API's input as its view. A replay set has no outputs, and holds the buffer.
+                views = case.level != "kernel" and any(file.role == "output" for file in held)
+                files += [file._replace(logical=views and file.role == "input") for file in held]
         return sorted(files, key=lambda file: (_SUFFIXES.index(file.path.suffix), file.path))
 
 

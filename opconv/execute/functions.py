@@ -12,8 +12,9 @@ from opconv.execute.reference import Reference
 from opconv.execute.task import Skip
 from opconv.execute.torch_values import TORCH_DTYPES, to_arrays, torch_parameters
 from opconv.layouts.strided import Array
-from opconv.model.case import Case
+from opconv.model.case import Case, members
 from opconv.model.dtypes import dtype_name
+from opconv.model.promotion import rounds_integers
 from opconv.support.words import shown
 
 # Each namespace, and what the operator registry puts before the names in it.
@@ -31,6 +32,9 @@ _CONVERSIONS = frozenset(
 )
 _PYTHON_OPERATORS = ("torch.nn.functional", "torch.functional")
 _DEPEND_ON_DTYPE = ("nextafter", "nan_to_num", "view", "finfo", "pinv", "matrix_rank", "rms_norm", "RMSNorm")
+
+# These jump, so an operand that torch rounds to the result's dtype must stay rounded.
+_JUMPS = ("remainder", "fmod", "floor_divide", "heaviside")
 
 
 @cache
@@ -74,8 +78,18 @@ def _is_operator(found: Any, namespace: str, leaf: str) -> bool:
     return hasattr(packet, "overloads") and any("Tensor" in str(schema) for schema in _schemas(packet))
 
 
-def may_widen(name: str) -> bool:
-    return not any(word in name for word in _DEPEND_ON_DTYPE)
+def may_widen(name: str, case: Case) -> bool:
+    """Whether wider inputs change only the rounding of the result."""
+    if any(word in name for word in (*_DEPEND_ON_DTYPE, *_JUMPS)):
+        return False
+    if any(attr.name == "rounding_mode" and attr.value for attr in case.attrs):
+        return False
+    before, aten, after = name.strip().partition(".aten.")
+    packet = _packet((after.partition(".")[0] if aten else before.rpartition(".")[2]).removesuffix("_"))
+    pointwise = hasattr(packet, "overloads") and any(
+        torch.Tag.pointwise in getattr(packet, overload).tags for overload in packet.overloads()
+    )
+    return not (pointwise and rounds_integers(members(case.inputs)))
 
 
 def function_name(case: Case) -> str:
@@ -152,7 +166,7 @@ class FunctionReference(Reference):
     def __init__(self, case: Case) -> None:
         self.name = self.function = function_name(case)
         torch_function(self.name)
-        self.widens = may_widen(self.name)
+        self.widens = may_widen(self.name, case)
         if unused := _unused_attributes(self.name, case):
             self.note = f"left out {', '.join(unused)}, which {self.name} does not take"
 

@@ -71,7 +71,7 @@ class Torch(Backend):
             name = _function(case)
             outputs = call_function(name, case, inputs, self.device)
             halves = any(name_of(array.dtype) in _HALVES for array in arrays_in(inputs))
-            if not (self.on_cpu and halves and may_widen(name)):
+            if not (self.on_cpu and halves and may_widen(name, case)):
                 return outputs
             # A kernel computes half types in float32 and rounds once; torch on the CPU may round each step.
             singles = each_array(

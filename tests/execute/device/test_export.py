@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 import opconv
 from opconv.api.exporting import _Export
+from opconv.convert.data_files import ttk_shape_words
 from opconv.execute.task import Origin, Task
 from opconv.execute.work import guarded
-from opconv.model.case import Attr, Case, Compare, Expect, Scalar, Tensor
+from opconv.model.case import Attr, Case, Compare, Expect, Scalar, Storage, Tensor
 from opconv.model.data import Constant, Uniform
 from tests.execute.device.mock_device import replay_set
 
@@ -37,7 +38,9 @@ def test_an_api_gets_a_tensor_for_an_output_that_it_does_not_state(op, tensors, 
 
 def test_an_absent_input_has_a_number_for_ttk_and_none_for_msopst(tmp_path, samples):
     [case] = opconv.read(samples / "conv/conv2d/tests/st/msopst/Conv2D_case.json").cases
-    assert names(exported(case, tmp_path))[1:] == [
+    # TTK cannot take the sample's filter as it is stored.
+    plain = replace(case.inputs[1], storage=None)
+    assert names(exported(replace(case, inputs=(case.inputs[0], plain, *case.inputs[2:])), tmp_path))[1:] == [
         "input_0_float16.bin",
         "input_1_float16.bin",
         "input_2_none.bin",
@@ -65,3 +68,29 @@ def test_no_files_for_a_case_that_they_would_not_describe(change, verdict, words
     result = exported(replace(ADD, **change), tmp_path)
     assert (result.verdict, words in result.reason) == (verdict, True)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("format", "shape", "refused"),
+    [
+        ("NC1HWC0", (16, 1, 2, 2, 16), False),
+        ("FRACTAL_Z", (4, 1, 16, 16), True),
+        ("NHWC", (16, 2, 2, 16), True),
+    ],
+)
+def test_no_data_set_for_an_input_that_ttk_cannot_convert_back(format, shape, refused, tmp_path):
+    tensor = Tensor(dtype="float16", shape=(16, 16, 2, 2), format="NCHW", storage=Storage(format, shape))
+    case = replace(ADD, inputs=(tensor, tensor), outputs=(tensor,))
+    answer = exported(case, tmp_path)
+    assert hasattr(answer, "source") != refused
+    assert not refused or (answer.verdict, f"from {format} back to NCHW" in answer.reason) == ("skip", True)
+    assert hasattr(exported(case, tmp_path, "msopst"), "source")
+
+
+def test_shapes_that_depend_on_the_data_get_a_golden_of_their_own(tmp_path):
+    matrix = Tensor(dtype="float16", shape=(4, 6))
+    case = replace(ADD, inputs=(matrix, matrix), outputs=(replace(matrix, shape_from_data=True),))
+    staged = exported(case, tmp_path)
+    assert "golden_1_uint64__shape_9.bin" in names(staged)
+    assert replay_set(staged.source)["golden"][1].tolist() == [2**31 + 2, 4, 6, 1, 1, 1, 1, 1, 1]
+    assert ttk_shape_words([(), (5,)]) == [2**31, *[1] * 8, 1, 5, *[1] * 7]

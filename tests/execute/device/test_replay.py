@@ -8,11 +8,12 @@ from ml_dtypes import bfloat16, int4
 from msgspec.structs import replace
 
 from opconv.api.device_data import Replay, Replayer
+from opconv.api.exporting import _Export
 from opconv.convert.data_files import ttk_file, ttk_folder, ttk_slots
 from opconv.execute.body import run_case
 from opconv.execute.task import Origin, Task
 from opconv.execute.work import guarded
-from opconv.model.case import Absent, Attr, Case, OperandList, Scalar, Storage, Tensor
+from opconv.model.case import Absent, Attr, Case, Expect, OperandList, Scalar, Storage, Tensor
 from opconv.model.data import Constant, Uniform
 from tests.execute.device.mock_device import dump
 
@@ -95,12 +96,71 @@ def test_modes_may_differ_within_the_tolerance(write, tmp_path):
     assert (result.verdict, result.reason.endswith("in modes cst, dyn")) == ("pass", True)
 
 
-def test_what_is_not_there_is_skipped(write, tmp_path):
-    assert replayed(tmp_path).reason == "its dump has no outputs"
+def test_a_run_that_left_no_output_fails(write, tmp_path):
+    result = replayed(tmp_path)
+    assert (result.verdict, "inputs but no output" in result.reason) == ("fail", True)
     write(TOTAL)
     for name in ("case", "case_10", "*", "../dump/case_1", "case_1\0"):
         result = replayed(tmp_path, replace(ADD, name=name))
-        assert (result.verdict, result.reason) == ("skip", "the folder has no dump of it")
+        assert (result.verdict, "no dump of it" in result.reason) == ("fail", True)
+
+
+def test_no_dump_is_due_where_none_could_be_judged(tmp_path):
+    for change in ({"op": "home_made"}, {"expect": Expect("failure")}, {"backward": True}):
+        assert replayed(tmp_path, replace(ADD, **change)).verdict == "skip"
+
+
+def test_a_mode_that_died_fails(write, tmp_path):
+    write(TOTAL, mode="dyn")
+    dump(tmp_path, "flat", ADD.name, "input", [FIRST, SECOND], mode="cst")
+    result = replayed(tmp_path)
+    assert (result.verdict, result.reason.endswith("no output in mode cst")) == ("fail", True)
+
+
+def test_one_dump_does_not_pass_two_cases(write, tmp_path):
+    write(TOTAL)
+    first, other = task_of(ADD), task_of(replace(ADD, name="other"))
+    replayer = Replayer(False, str(tmp_path))
+    assert guarded(replayer.among([first, other]), first).verdict == "pass"
+    assert guarded(replayer.among([first, first]), first).verdict == "error"
+
+
+@pytest.mark.parametrize("suffix", [".bin", ".npy"])
+@pytest.mark.parametrize(
+    "storage", [Storage(shape=(8, 4), strides=(1, 4)), Storage(shape=(5, 12), strides=(12, 1), offset=3)]
+)
+def test_a_dumped_input_of_an_api_is_its_view(tmp_path, storage, suffix):
+    case = Case("c", "aclnnAbs", "api", (replace(MATRIX, storage=storage),), (MATRIX,))
+    dump(tmp_path, "folders", "c", "input", [FIRST], mode="", suffix=suffix)
+    dump(tmp_path, "folders", "c", "output", [abs(FIRST)], mode="")
+    assert replayed(tmp_path, case).verdict == "pass"
+    (tmp_path / "c").mkdir()  # a replay set that the run did not use
+    np.zeros(storage.shape, np.float16).tofile(tmp_path / "c/input_0_float16.bin")
+    assert replayed(tmp_path, case).verdict == "pass"
+    dump(tmp_path, "folders", "c", "output", [abs(FIRST).reshape(8, 4).T.copy()], mode="")
+    assert replayed(tmp_path, case).verdict == "fail"
+
+
+def test_an_input_of_gen_data_among_the_outputs_is_still_the_buffer(tmp_path):
+    view = replace(MATRIX, storage=Storage(shape=(8, 4), strides=(1, 4)))
+    case = Case("c", "aclnnAbs", "api", (view,), (MATRIX,))
+    folder = guarded(_Export(False, "ttk", tmp_path), task_of(case)).source.rename(tmp_path / "c")
+    buffer = np.fromfile(folder / "input_0_float16.bin", np.float16).reshape(8, 4)
+    abs(buffer.T).tofile(folder / "output_0_float16.bin")
+    assert replayed(tmp_path, case).verdict == "pass"
+
+
+def test_of_an_aclnn_list_only_the_first_member_need_be_dumped(tmp_path):
+    pair = OperandList(items=(MATRIX, MATRIX))
+    case = Case("c", "aclnnForeachAbs", "api", (pair,), (pair,))
+    dump(tmp_path, "folders", "c", "input", [FIRST, SECOND], mode="")
+    dump(tmp_path, "folders", "c", "output", [abs(FIRST)], mode="")
+    result = replayed(tmp_path, case)
+    assert (result.verdict, "1 list member not compared" in result.reason) == ("pass", True)
+    assert replayed(tmp_path, replace(case, op="foreach_abs", level="kernel")).verdict == "fail"
+    for outputs in ([FIRST], [abs(FIRST), SECOND]):
+        dump(tmp_path, "folders", "c", "output", outputs, mode="")
+        assert replayed(tmp_path, case).verdict == "fail"
 
 
 def test_a_pickle_is_not_loaded(write, tmp_path):
