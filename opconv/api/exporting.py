@@ -19,6 +19,7 @@ from opconv.execute.compare.routing import choose
 from opconv.execute.drawing import pin
 from opconv.execute.elements import WIDER, cast, element_type, elements, name_of
 from opconv.execute.expectation import Expectation, Output, prepared
+from opconv.execute.plugins.ttk_spec import Spec
 from opconv.execute.storage import groups_of, pack
 from opconv.execute.task import Broken, Result, Skip, Task, result
 from opconv.execute.work import Work
@@ -161,7 +162,8 @@ class _Export(Work[_Staged]):
             raise Skip("an attribute is drawn at run time, and no data file can carry it")
         task = structs.replace(task, case=case)
         reference = choose_reference(task, self.plugins)
-        expectation = Expectation(reference, prepared(task, reference, self.seed, self.plugins), self.seed)
+        call = prepared(task, reference, self.seed, self.plugins)
+        expectation = Expectation(reference, call, self.seed, Spec.of(task) if self.plugins else None)
         expectation.refuse_beyond(task.max_bytes)
         if expectation.wide and expectation.is_random:
             raise Skip("the reference draws random numbers, so a device cannot repeat its outputs")
@@ -174,7 +176,7 @@ def _expected(expectation: Expectation, output: Output, may_stay_wide: bool = Fa
     """An output in its own dtype, and for a kernel in its stored form."""
     case, tensor = expectation.call.case, output.tensor
     dtype = element_type(tensor.dtype)[0]
-    method = choose(case, None, output.place, dtype.name, expectation.reference.standards)
+    method = choose(case, None, output.place, dtype.name, expectation.spec.standards)
     in_own_precision = method.exact or dtype.kind in ("int", "bool")
     array = (expectation.plain if in_own_precision else expectation.wide)[output.place]
     if array is None:

@@ -1,7 +1,6 @@
 """What computes a case's expected outputs."""
 
-from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Literal
 
 from opconv.execute.call import Call
 from opconv.layouts.strided import Array
@@ -18,8 +17,6 @@ class Reference:
     # Set by `prepare` or `compute` to say why no backend can be given the inputs that it really used.
     keeps_inputs: str | None = None
     note: str | None = None  # added to the reason of a case that ran
-    # Options for the comparison, by output dtype: a TTK spec's `tolerance`.
-    standards: Mapping[str, Mapping[str, Any]] = {}
 
     def prepare(self, call: Call) -> Call:
         """The call with inputs that meet the operator's preconditions. The backend gets these too."""

@@ -27,16 +27,13 @@ from opconv.model.dtypes import DTYPES
 class Golden(Reference):
     def __init__(self, task: Task, plugin: finding.Plugin, function: Any) -> None:
         self._task, self._path, self._golden = task, plugin.path, function
-        self._call: Call | None = None
         self.name = f"{plugin.name} in {plugin.path.name}"
         if isinstance(function, str) and function.startswith("torch."):
             self.function = function
         self.arrays = "stored" if task.case.level == "kernel" else "logical"
-        self._spec = Spec.of(task)
-        self.standards = self._spec.standards
         # A spec's own comparison is written for a golden of the output's dtype.
         known = builtin.find(task.case)
-        self.widens = not self._spec.compares and (known is None or known.widens)
+        self.widens = not Spec.of(task).compares and (known is None or known.widens)
 
     @classmethod
     def of(cls, task: Task) -> "Golden | None":
@@ -44,7 +41,6 @@ class Golden(Reference):
         return cls(task, *found) if found else None
 
     def compute(self, call: Call) -> list[Array | None]:
-        self._call = call
         try:
             return self._outputs(call)
         except Broken:
@@ -67,13 +63,6 @@ class Golden(Reference):
             mode,
             lambda result, _: as_outputs(result, self._task.case),
         )
-
-    def before_comparing(self, actual: list[Any], expected: list[Any]) -> tuple[list[Any], list[Any]]:
-        return self._spec.before_comparing(actual, expected)
-
-    def compare(self, actual: list[Any], expected: list[Any]) -> list[str] | None:
-        assert self._call is not None
-        return self._spec.compare(actual, expected, self._call)
 
 
 def _with_quantized_outputs(call: Call, plain: Case) -> Call:

@@ -13,7 +13,7 @@ from opconv.convert.data_files import ttk_file, ttk_folder, ttk_slots
 from opconv.execute.body import run_case
 from opconv.execute.task import Origin, Task
 from opconv.execute.work import guarded
-from opconv.model.case import Absent, Attr, Case, Expect, OperandList, Scalar, Storage, Tensor
+from opconv.model.case import Absent, Attr, Case, Expect, OperandList, Reference, Scalar, Storage, Tensor
 from opconv.model.data import Constant, Uniform
 from tests.execute.device.mock_device import dump
 
@@ -152,7 +152,9 @@ def test_an_input_of_gen_data_among_the_outputs_is_still_the_buffer(tmp_path):
 
 def test_of_an_aclnn_list_only_the_first_member_need_be_dumped(tmp_path):
     pair = OperandList(items=(MATRIX, MATRIX))
-    case = Case("c", "aclnnForeachAbs", "api", (pair,), (pair,))
+    case = Case(
+        "c", "aclnnForeachAbs", "api", (pair,), (pair,), reference=Reference("function", "torch._foreach_abs")
+    )
     dump(tmp_path, "folders", "c", "input", [FIRST, SECOND], mode="")
     dump(tmp_path, "folders", "c", "output", [abs(FIRST)], mode="")
     result = replayed(tmp_path, case)

@@ -44,7 +44,7 @@ def test_a_golden_from_a_missing_package_is_skipped(operator, name):
         ("tolerance = {'float16': {'standard': 'binary_equal'}}", "fail"),
         ("def compare(got, due): return {'pass': got.dtype != due.dtype or (got == due).all()}", "fail"),
         ("def pre_compare(got, due): return -got, due", "fail"),
-        ("def pre_compare(got, due): return got[:0], due[:0]", "skip"),
+        ("def pre_compare(got, due): return got[:0], due[:0]", "checked"),
     ],
 )
 def test_a_spec_needs_no_golden(operator, member, verdict):
