@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from opconv.cli.console import say, say_findings
-from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Paths
+from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Paths
 from opconv.cli.running import (
     AllowNetwork,
     Cases,
@@ -40,6 +40,7 @@ def gen_data(
     timeout: Timeout = 120,
     seed: Seed = 0,
     shard: Shard = None,
+    force: Force = False,
     ops: Ops = None,
     format: From = None,
     encoding: Encoding = None,
@@ -77,7 +78,7 @@ def gen_data(
         )
         return f"wrote {counted(counts['pass'], 'case')} to {output}{''.join(others)}"
 
-    with stopping_on_interrupt(session), closing(generate(session, tool, output, plugins)) as results:
+    with stopping_on_interrupt(session), closing(generate(session, tool, output, plugins, force)) as results:
         for result in followed(results, session, tally):
             counts[result.verdict] += 1
             if result.verdict in ("fail", "error"):
