@@ -1,6 +1,5 @@
 """Coverage at the base commit of a change. Only what the change bears on is read again."""
 
-import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -14,8 +13,9 @@ from opconv.coverage.measure import Measure, measure
 from opconv.coverage.tally import Tally
 from opconv.operators.catalog import Catalog
 from opconv.operators.signature import Found
+from opconv.validators.base_commit import copy_before
 from opconv.validators.changes import Change
-from opconv.validators.earlier import extract, moved_operators
+from opconv.validators.earlier import moved_operators
 from opconv.validators.targets import definitions_including, is_within
 
 
@@ -65,10 +65,8 @@ def measured_before(
     including = [path.resolve() for path in definitions_including(change.paths, catalog, paths)]
     owners = (catalog.operator_folder(path) or path for path in (*change.paths, *including))
     changed = frozenset(owner for owner in owners if owner.is_relative_to(root))
-    with tempfile.TemporaryDirectory() as scratch:
-        lookup = EarlierLookup(job.lookup.ops, job.lookup.run, root, Path(scratch).resolve(), changed)
-        extract(root, change.base, [path.relative_to(root).as_posix() for path in changed], lookup.copy)
-        (lookup.copy / ".git").mkdir()
+    with copy_before(change, [path.relative_to(root).as_posix() for path in changed]) as copy:
+        lookup = EarlierLookup(job.lookup.ops, job.lookup.run, root, copy, changed)
         same, again = [], _old_parts(job, lookup, paths)
         for part, tally in today:
             sources = [pair for pair in part.sources if not lookup.has_changed(pair[0].path)]

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+from msgspec.structs import replace
 
 from opconv.cli.console import ClosedPipe, results, say, say_findings
-from opconv.cli.inputs import Encoding, From, Header, Inputs, Jobs, Ops, Output, protect
+from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Output, protect
 from opconv.support.errors import OpconvError
 from opconv.support.files import refuse_overwrite
 from opconv.support.words import counted
@@ -38,6 +39,7 @@ def coverage(
         list[Path] | None,
         typer.Option("--results", metavar="FILE", help="The JSON of `opconv run`: show what really passed."),
     ] = None,
+    force: Force = False,
     ops: Ops = None,
     format: From = None,
     encoding: Encoding = None,
@@ -54,6 +56,7 @@ def coverage(
     """
     from opconv.api.measuring import Request, measured, new_job
     from opconv.coverage.reports.figures import figure
+    from opconv.validators.base_commit import BaseSettings, settings_before
     from opconv.validators.changes import change_since
 
     paths = paths or ["."]
@@ -63,15 +66,17 @@ def coverage(
         raise OpconvError("--since compares files with their earlier versions, and standard input has none")
     inputs = Inputs(format, encoding, header, jobs)
     detail: Literal["text", "none"] = "text" if output_format == "html" else "none"
-    job = new_job(inputs.options, inputs.settings, inputs.settings_folder, ops or (), chip, detail)
     sources = inputs.find(paths)
-    protect(sources, output)
+    protect(sources, output, force=force)
     if output:
         refuse_overwrite(output, runs or ())
     change = None if since is None else change_since(since, paths)
-    if change and change.warning:
-        say(f"warning: {change.warning}")
-    request = Request(paths, sources, runs or (), change)
+    base = settings_before(change) if change else BaseSettings(inputs.settings, inputs.settings_folder, [])
+    for text in filter(None, (change and change.warning, base.warning)):
+        say(f"warning: {text}")
+    options = replace(inputs.options, limits=base.settings.limits)
+    job = new_job(options, base.settings, base.folder, ops or (), chip, detail)
+    request = Request(paths, sources, runs or (), change, base.edits)
     measure = measured(job, request, lambda work, batches: inputs.each(work, batches, "Measuring"))
     say_findings(measure.findings)
     report = import_module(
@@ -94,7 +99,16 @@ def coverage(
     if is_under:
         what = "no combination is declared here, which" if share is None else f"{share:.1f}%"
         say(f"{what} falls short of --fail-under {fail_under:g}")
+    blocking = list(measure.newly_unread)
+    why = "the change leaves this unread"
+    if not blocking and fail_under and not is_under:
+        blocking = list(measure.flattering)
+        why = f"--fail-under {fail_under:g} is not shown to be met, since the share leaves this out"
+        why += "" if change else " (--since REF allows what was unread at REF)"
+    if blocking:
+        say(f"{why}:")
+        say_findings(blocking)
     # An old unread case must not keep a gate shut for good.
     has_unread = bool(measure.findings) and fail_under is None and since is None
     found_nothing = measure.operators.empty and not measure.cases
-    raise typer.Exit(1 if is_under or has_unread or found_nothing else 0)
+    raise typer.Exit(1 if is_under or blocking or has_unread or found_nothing else 0)

@@ -73,7 +73,7 @@ def fill(
 
 
 def _say_gaps(gaps: "list[Gap]") -> None:
-    from opconv.validators.engine import shown_path
+    from opconv.operators.folders import shown_path
 
     groups: dict[tuple[Path, str, str | None, str], list[Gap]] = {}
     for gap in gaps:

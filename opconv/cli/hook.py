@@ -20,12 +20,18 @@ def scope(list_file: Path) -> list[str]:
                 sys.exit(f"opconv checks the work tree; check out {pushed} first")
         return ["--since", base]
     try:
-        git(Path(), "rev-parse", "--verify", "HEAD")
         staged = git(Path(), "diff", "--cached", "--name-only", "--no-renames", "-z")
     except OpconvError:
         return []
+    # git sets this variable for the hooks of a commit, also of one that adds nothing, such as --amend.
+    if not staged and "GIT_INDEX_FILE" not in os.environ:
+        return []
     list_file.write_bytes(staged)
-    return ["--since", "HEAD", "--files-from", str(list_file)] if staged else []
+    try:
+        git(Path(), "rev-parse", "--verify", "HEAD")
+    except OpconvError:  # the first commit
+        return ["--files-from", str(list_file)]
+    return ["--since", "HEAD", "--files-from", str(list_file)]
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Telling a file's format from its content, and handing it to that format's reader."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,11 +10,13 @@ from msgspec.structs import replace
 from opconv.convert.casefile import CaseFile, NotCases, ReadOptions, Remark, Unreadable
 from opconv.convert.formats import FORMATS, FormatName, check_format
 from opconv.convert.json_array import Element, hand_written, parsed, quick_elements, scanned_elements
-from opconv.convert.search import CaseSource
+from opconv.convert.search import CaseSource, format_by_name, is_searched
 from opconv.convert.signs import looks_like_case, looks_like_entry
 from opconv.convert.text import Text, decode
 from opconv.convert.ttk.columns import is_header
 from opconv.support.errors import OpconvError
+from opconv.support.files import real_path
+from opconv.support.git import work_tree
 from opconv.support.settings import Limits
 
 _GAP = r"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*"
@@ -22,6 +25,9 @@ _CANONICAL_LINE = re.compile(
     r'^[ \t]*\{(?=[^\n]*"schema"\s*:\s*\d)(?=[^\n]*"(?:op|level|inputs)"\s*:)', re.MULTILINE
 )
 _TABLE_START = re.compile(r"testcase_name\W", re.IGNORECASE)
+_ATK_DESIGN = re.compile(r"^(?:aclnn_name|dtype_numbers|api_type|generate):\s", re.MULTILINE)
+# Other programs have files such as test_case.json or atk_config.json too. These names are the tools' alone.
+_SURE_NAME = re.compile(r"/st/|/(ttk_(kernel|aclnn|e2e)_|atk_(aclnn|[A-Z])|[A-Z]\w*_case[._])[^/]*$")
 _NOT_CASES = "its JSON holds neither ATK cases, nor msOpST entries, nor canonical cases"
 
 
@@ -44,11 +50,16 @@ def read_source(source: CaseSource, options: ReadOptions) -> CaseFile | None:
     """None for a file from a folder that turns out to hold something else."""
     # A name that is not valid Unicode could be written to no report.
     file = CaseFile(source.path.encode(errors="replace").decode())
+    promised = format_by_name(source.path)
+    if options.format not in (None, promised):
+        promised = None
+    if source.is_link:
+        return _unfollowed(source, options, file, promised)
     try:
         _read(load(source, options), source.named, options, file)
     except NotCases as reason:
         if not source.named:
-            return None
+            return _misnamed(source, options, reason) if promised else None
         file = CaseFile(file.path)
         what = f"in the {options.format} format" if options.format else "a case file"
         file.report_file(Remark("unreadable", None, f"this is not {what}: {reason}", None, "error"))
@@ -60,6 +71,35 @@ def read_source(source: CaseSource, options: ReadOptions) -> CaseFile | None:
             return None
         file.report_file(error.remark)
     file.report_no_cases()
+    return file
+
+
+def _misnamed(source: CaseSource, options: ReadOptions, reason: NotCases) -> CaseFile | None:
+    """A file from a folder that is named as a case file, but was not recognised as one."""
+    if _SURE_NAME.search("/".join(("", *real_path(source.path).parts[-3:]))):
+        return read_source(source._replace(named=True), options)
+    file = CaseFile(source.path.encode(errors="replace").decode())
+    message = f"the file is named as a case file, but is none: {reason}"
+    file.report_file(Remark("no-cases", None, message, "repair it, or rename it"))
+    return file
+
+
+def _unfollowed(
+    link: CaseSource, options: ReadOptions, file: CaseFile, promised: FormatName | None
+) -> CaseFile | None:
+    """Nothing of the target is told: a stranger's link may lead to any file of this machine."""
+    target, root = real_path(link.path), work_tree(Path(link.path).parent)
+    is_folder = os.path.isdir(target)  # noqa: PTH112 (never raises)
+    if not (promised or is_folder):
+        behind = read_source(CaseSource(link.path, False), options) if os.path.isfile(target) else None  # noqa: PTH113
+        if behind is None or behind.format is None:
+            return None
+    help = "put a copy in its place, or name the link on the command line"
+    if is_folder or (is_searched(target) and (root is None or target.is_relative_to(root))):
+        file.report_file(Remark("linked-file", None, "this is a link, which a search does not follow", help))
+    else:
+        message = "this is a link to no case file of the repository, so nothing reads its cases"
+        file.report_file(Remark("unreadable", None, message, help, "error"))
     return file
 
 
@@ -112,6 +152,8 @@ def _read(data: bytes, named: bool, options: ReadOptions, file: CaseFile) -> Non
         canonical.read(content, file, options.limits.nesting)
     elif _JSON_START.match(start) or (named and options.format in ("atk", "msopst")):
         _read_json(text, named, options, file)
+    elif _ATK_DESIGN.search(start) and re.search(r"^inputs:", content, re.MULTILINE):
+        raise NotCases("it is an ATK design in YAML; `atk case` makes the JSON cases from it")
     elif _has_suffix(file, "atk") and not _TABLE_START.search(start):
         _read_json(text, named, options, file)  # which says what is wrong with its start
     else:

@@ -10,6 +10,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from opconv.convert.formats import FormatName
 from opconv.support.errors import OpconvError
 from opconv.support.git import listed_paths, work_tree
 
@@ -28,15 +29,25 @@ _NAME = attrgetter("name")
 _HEAD_BYTES = 2**14
 _SIGNS = (b"range_values", b"put_desc", b"aclnn_name", b"op_name", b"api_name", b"testcase_name", b'"schema"')
 _QUOTED_DTYPE = re.compile(rb"""['"](?:b?float|u?int|fp|bf|bool|double|complex|hifloat)""")
+_CASE_NAMES: dict[FormatName, re.Pattern[str]] = {
+    "atk": re.compile(r"atk_.*\.json"),
+    "ttk": re.compile(r"ttk_.*\.(csv|xlsx)|.*_st\.csv"),
+    "msopst": re.compile(r".*_case(_\d+)?\.json"),
+}
+_TEST_FOLDER = re.compile(r"tests?|st|atk|arch\d+", re.IGNORECASE)
 
 
 class CaseSource(NamedTuple):
-    """A file to read. One that was `named` must hold cases; `content` stands in for the file's own."""
+    """A file to read. One that was `named` must hold cases; `content` stands in for the file's own.
+
+    One that `is_link` was met in a search, and is reported but not followed.
+    """
 
     path: str
     named: bool = True
     size: int = 0
     content: bytes | None = None
+    is_link: bool = False
 
 
 class _IgnoreFile(NamedTuple):
@@ -69,8 +80,33 @@ def _slashed(path: str) -> str:
     return path.replace(os.sep, "/")
 
 
+def format_by_name(path: str) -> FormatName | None:
+    """The format that a file's name promises, by the custom of each tool."""
+    name = path.rpartition("/")[2].lower()
+    if name.startswith("."):  # such as the ._ files of macOS
+        return None
+    return next((format for format, pattern in _CASE_NAMES.items() if pattern.fullmatch(name)), None)
+
+
+def linked_source(path: str) -> CaseSource | None:
+    """The link, if its name or its target suggests cases."""
+    if os.path.isdir(path):  # noqa: PTH112 (never raises)
+        is_likely = bool(_TEST_FOLDER.fullmatch(path.rpartition("/")[2]))
+    else:
+        is_likely = bool(format_by_name(path) or (os.path.isfile(path) and likely_source(path)))  # noqa: PTH113
+    return CaseSource(path, False, is_link=True) if is_likely else None
+
+
+def is_searched(file: Path) -> bool:
+    """Whether a search of its repository reads the file at this real path."""
+    path = file.as_posix()
+    if not os.path.isfile(path) or not likely_source(path):  # noqa: PTH113
+        return False
+    return not _is_ignored(path, _rules_above(file)) or _is_tracked(path)
+
+
 def likely_source(path: str) -> CaseSource | None:
-    """The file, if its first bytes suggest cases; reading it settles the matter."""
+    """The file, if its name or first bytes suggest cases; reading it settles the matter."""
     name = path.rpartition("/")[2]
     stem, _, suffix = name.lower().rpartition(".")
     if (stem and suffix in _NEVER_CASES) or name == "CMakeLists.txt" or name.startswith("~$"):
@@ -84,6 +120,7 @@ def likely_source(path: str) -> CaseSource | None:
     text = head.replace(b"\0", b"").lower()
     is_likely = (
         any(sign in text for sign in _SIGNS)
+        or format_by_name(name)
         or head.startswith(b"PK\3\4")
         or (suffix in ("csv", "tsv") and _QUOTED_DTYPE.search(text))  # rows with no header
     )
@@ -93,13 +130,17 @@ def likely_source(path: str) -> CaseSource | None:
 def _search(top: Path) -> Iterator[tuple[str, CaseSource]]:
     """Each likely file with its real path."""
     real_top = top.resolve()
-    root = work_tree(top)
-    above = [folder for folder in reversed(real_top.parents) if root and folder.is_relative_to(root)]
-    rules = [rule for folder in above if (rule := _ignore_rule(f"{folder.as_posix()}/"))]
+    rules = _rules_above(real_top)
     if _is_ignored(f"{real_top.as_posix()}/", rules):
         rules = []  # whoever names an ignored folder wants what is in it
     shown = "" if top == Path() else f"{top.as_posix().rstrip('/')}/"
     yield from _walk(shown, f"{real_top.as_posix().rstrip('/')}/", rules, False)
+
+
+def _rules_above(real: Path) -> list[_IgnoreFile]:
+    root = work_tree(real)
+    above = [folder for folder in reversed(real.parents) if root and folder.is_relative_to(root)]
+    return [rule for folder in above if (rule := _ignore_rule(f"{folder.as_posix()}/"))]
 
 
 def _walk(
@@ -120,7 +161,10 @@ def _walk(
             if entry.name != ".git" and (not ignored or _is_tracked(f"{path}/")):
                 yield from _walk(f"{shown}{entry.name}/", f"{path}/", rules, ignored)
             continue
-        source = likely_source(shown + entry.name) if entry.is_file(follow_symlinks=False) else None
+        if entry.is_symlink():
+            source = linked_source(shown + entry.name)
+        else:
+            source = likely_source(shown + entry.name) if entry.is_file() else None
         if source and (not (inside_ignored or _is_ignored(path, rules)) or _is_tracked(path)):
             yield path, source
 

@@ -31,7 +31,11 @@ class Measure:
     inactive: int
     unmatched: int
     with_verdict: int
+    flattering: Sequence[Finding] = ()  # what is unread and may make the share too high
+    # Only for a change: what it gained and lost, what it made unreadable, and its edits of the settings.
     changes: pd.DataFrame | None = None
+    newly_unread: Sequence[Finding] = ()
+    settings_edits: Sequence[Finding] = ()
 
     @property
     def kernels(self) -> pd.DataFrame:

@@ -10,11 +10,11 @@ from msgspec import structs
 from opconv.model.case import operator_key
 from opconv.operators import readers
 from opconv.operators.combinations import across_chips
-from opconv.operators.folders import Tree, absolute, chip_of
+from opconv.operators.folders import API_DOC_FOLDERS, API_HEADER_FOLDERS, Tree, absolute, chip_of
 from opconv.operators.signature import Declaration, Found, Readme, Signature, Unreadable
 from opconv.support.errors import OpconvError
 
-__all__ = ["Catalog", "chip_of"]
+__all__ = ["Catalog", "chip_of", "is_api_file"]
 
 # Where a kernel is declared inside an operator folder, best source first.
 _KERNEL_SOURCES: tuple[tuple[tuple[str, ...], str | tuple[str, ...]], ...] = (
@@ -28,17 +28,23 @@ _KERNEL_SOURCES: tuple[tuple[tuple[str, ...], str | tuple[str, ...]], ...] = (
     (("op_proto",), ".h"),
     (("op_host", "config", "*"), "_binary.json"),
 )
+_AICPU_SOURCES = ((("op_kernel_aicpu",), "_def.cpp"), (("op_kernel_aicpu",), (".json", ".ini")))
+_API_FOLDERS = ((), *API_HEADER_FOLDERS, *API_DOC_FOLDERS)
 # An extra path with more operators than this is searched by folder and file name only.
 _FEW_OPERATORS = 64
 _MOST_REMEMBERED = 500
+
+
+def is_api_file(path: Path) -> bool:
+    return path.name.startswith("acl") and path.suffix in (".h", ".md")
 
 
 class Catalog:
     """The operators around case files and under `extra_paths`. Files are read on demand, once."""
 
     def __init__(self, extra_paths: Iterable[Path | str] = ()) -> None:
-        self._extra_paths = [absolute(path) for path in extra_paths]
-        for path in self._extra_paths:
+        self.extra_paths = [absolute(path) for path in extra_paths]
+        for path in self.extra_paths:
             if not path.exists():
                 raise OpconvError(f"cannot look for operators in {path}: there is no such file or folder")
         self._tree = Tree()
@@ -70,12 +76,16 @@ class Catalog:
         """Every operator folder at or under `root`."""
         return [folder for folder in self._tree.walk(absolute(root)) if self._tree.is_operator(folder)]
 
+    def definition_files(self, folder: Path) -> list[Path]:
+        """The files of an operator folder in which `OpDef` classes are looked for."""
+        files = self._tree.files(folder, "op_host", ending="_def.cpp")
+        files = files or self._tree.files(folder, "op_host", ending=".cpp")
+        return files + self._tree.files(folder, "op_kernel_aicpu", ending="_def.cpp")
+
     def definitions(self, folder: Path | str) -> list[Found]:
         """The kernels that `OpDef` classes in an operator folder define, readable or not."""
         folder = absolute(folder)
-        files = self._tree.files(folder, "op_host", ending="_def.cpp")
-        files = files or self._tree.files(folder, "op_host", ending=".cpp")
-        files += self._tree.files(folder, "op_kernel_aicpu", ending="_def.cpp")
+        files = self.definition_files(folder)
         keys = dict.fromkeys(operator_key(found.op) for path in files for found in self._read(path))
         kernels = (self._kernel_in(folder, key) for key in keys)
         return [structs.replace(found, own_folder=True) for found in kernels if found]
@@ -94,8 +104,27 @@ class Catalog:
         """The aclnn APIs that an operator folder declares in headers or documents."""
         return list(self._apis_in(absolute(folder)).values())
 
+    def places_declared_by(self, file: Path) -> list[Path]:
+        """The places whose operators are looked for in this file, which need not exist any more."""
+        if file in self.extra_paths:
+            return [file]
+        sources = (*_KERNEL_SOURCES, *_AICPU_SOURCES)
+        inners = [inner for inner, ending in sources if file.name.endswith(ending)]
+        inners += _API_FOLDERS if is_api_file(file) else ()
+        places = [
+            file.parents[len(inner)]
+            for inner in dict.fromkeys(inners)
+            if len(inner) < len(file.parents) and (not inner or file.parent.match("/".join(inner)))
+        ]
+        own = self.operator_folder(file)
+        return [place for place in places if own in (None, place) or place in self.extra_paths]
+
     def declares_operator(self, file: Path) -> bool:
-        return file.suffix in (".json", ".ini", ".cpp", ".h") and file.is_file() and bool(self._read(file))
+        return (
+            file.suffix in (".json", ".ini", ".cpp", ".h", ".md")
+            and file.is_file()
+            and bool(self._read(file))
+        )
 
     def readme(self, folder: Path | str) -> Readme | None:
         """The tables of an operator folder's README, or None if it has no README that can be opened."""
@@ -114,7 +143,7 @@ class Catalog:
         return None
 
     def _has_namesake(self, place: Path, key: str, level: str) -> bool:
-        given = next((path for path in self._extra_paths if place.is_relative_to(path)), None)
+        given = next((path for path in self.extra_paths if place.is_relative_to(path)), None)
         root = given or self._tree.repository_above(place)
         return root is not None and len(self._named(root, key, level)) > 1
 
@@ -123,7 +152,7 @@ class Catalog:
             yield own
         elif start and level == "kernel":
             yield start  # a prototype may lie beside the cases
-        for path in self._extra_paths:
+        for path in self.extra_paths:
             yield path
             yield from self._named(path, key, level)
             folders = list(self._tree.walk(path))
@@ -178,9 +207,8 @@ class Catalog:
                 yield declared(self._tree.files(place, *inner, ending=ending))
             yield on_cpu
 
-        on_cpu = declared(self._tree.files(place, "op_kernel_aicpu", ending="_def.cpp")) or declared(
-            self._tree.files(place, "op_kernel_aicpu", ending=(".json", ".ini"))
-        )
+        cpu_groups = (declared(self._tree.files(place, *inner, ending=end)) for inner, end in _AICPU_SOURCES)
+        on_cpu: list[Declaration] = next(filter(None, cpu_groups), [])
         unreadable = None
         for group in candidates():
             unreadable = unreadable or next((found for found in group if isinstance(found, Unreadable)), None)

@@ -16,6 +16,8 @@ _ARCH_CHIPS = {"arch35": "ascend950", "arch22": "ascend910b"}
 # Other chips that run the cases of that folder.
 SAME_ARCH = {"ascend910b": ("ascend910_93",), "ascend950": ("ascend910_95",)}
 _API_DOC = re.compile(r"acl(nn)?[A-Z].*\.md")
+API_DOC_FOLDERS = (("docs",), ("doc",))
+API_HEADER_FOLDERS = (("op_api",), ("op_host", "op_api"), ("op_host",), ("build_out", "autogen"))
 _MAX_DEPTH = 8
 _MAX_FOLDERS = 20_000
 
@@ -32,6 +34,10 @@ def absolute(path: Path | str) -> Path:
     # Not `resolve`: a linked case file belongs to the operator that links to it.
     text = os.path.abspath(path)  # noqa: PTH100
     return path if isinstance(path, Path) and str(path) == text else Path(text)
+
+
+def shown_path(path: Path) -> str:
+    return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
 
 
 class Tree:
@@ -70,12 +76,15 @@ class Tree:
         ]
 
     def api_docs(self, folder: Path) -> list[Path]:
-        docs = self.files(folder, "docs", ending=".md") + self.files(folder, "doc", ending=".md")
+        docs = [path for inner in API_DOC_FOLDERS for path in self.files(folder, *inner, ending=".md")]
         return [path for path in docs if _API_DOC.fullmatch(path.name)]
 
     def api_headers(self, folder: Path) -> list[Path]:
-        places = (("op_api",), ("op_host", "op_api"), ("op_host",), ("build_out", "autogen"))
-        return [path for place in places for path in self.files(folder, *place, start="acl", ending=".h")]
+        return [
+            path
+            for inner in API_HEADER_FOLDERS
+            for path in self.files(folder, *inner, start="acl", ending=".h")
+        ]
 
     def is_operator(self, folder: Path) -> bool:
         if folder.name in _INNER_FOLDERS:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -76,24 +76,35 @@ class Settings(Table, frozen=True):
         return (*map(Path, given), *(folder / path for path in self.ops))
 
 
-def find_settings(start: Path) -> tuple[Settings, Path]:
-    """The nearest settings at or above `start`, and the folder that their paths are relative to."""
+def settings_paths(start: Path) -> Iterator[Path]:
+    """Where settings may be, nearest first, up to the repository's root."""
     start = real_path(start)
     for folder in (start, *start.parents):
-        for path in (folder / name for name in SETTINGS_FILES):
-            if path.is_file() and (table := _table(path)) is not None:
-                try:
-                    return msgspec.convert(table, Settings), folder
-                except msgspec.ValidationError as error:
-                    raise OpconvError(f"{path}: {error}") from error
+        yield from (folder / name for name in SETTINGS_FILES)
         if (folder / ".git").exists():
             break
-    return Settings(), start
 
 
-def _table(path: Path) -> Any:
-    data = path.read_bytes()
-    if path.name == "pyproject.toml" and b"opconv" not in data:
+def content_of(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes() if path.is_file() else None
+    except OSError as error:
+        raise OpconvError(f"cannot read {path}: {error.strerror}") from error
+
+
+def find_settings(start: Path, read: Callable[[Path], bytes | None] = content_of) -> tuple[Settings, Path]:
+    """The nearest settings at or above `start`, and the folder that their paths are relative to."""
+    for path in settings_paths(start):
+        if (table := settings_table(path, read(path))) is not None:
+            try:
+                return msgspec.convert(table, Settings), path.parent
+            except msgspec.ValidationError as error:
+                raise OpconvError(f"{path}: {error}") from error
+    return Settings(), real_path(start)
+
+
+def settings_table(path: Path, data: bytes | None) -> Any:
+    if data is None or (path.name == "pyproject.toml" and b"opconv" not in data):
         return None
     if sys.version_info >= (3, 11):
         import tomllib

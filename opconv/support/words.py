@@ -27,6 +27,12 @@ def closest(word: str, known: Iterable[str], cutoff: float = 0.8) -> str | None:
     return by_lower_case[matches[0]] if matches else None
 
 
+def log_line(text: str) -> str:
+    """A printable line that no CI runner takes for a command, such as `::error::` or `##[error]`."""
+    text = printable(text).replace("##[", "#\\x23[")
+    return text.replace(":", "\\x3a", 1) if text.lstrip().startswith("::") else text
+
+
 def printable(text: str) -> str:
     """Text that cannot move a terminal's cursor or start a line of its own in a log."""
     if text.isprintable():

@@ -1,7 +1,7 @@
 """Findings that are already known, recognised by content wherever their lines have moved."""
 
 import os
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2b
 from pathlib import Path
@@ -16,14 +16,21 @@ from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError
 
 BASELINE_VERSION = 1
+TWIN = "twin"  # the `content` of a finding about a duplicate
 
 
 class Keyed(NamedTuple):
-    """A finding, with a digest of the case that it is about. `doubtful` is the rule's own verdict."""
+    """A finding, with a digest of the case that it is about. `doubtful` is the rule's own verdict.
+
+    `is_unread` says that the case was left out. `twins` has the path and name of each case that runs the
+    same test.
+    """
 
     finding: Finding
     content: str | None
     doubtful: bool = False
+    is_unread: bool = False
+    twins: tuple[tuple[str, str], ...] = ()
 
 
 class Known(Struct, frozen=True, omit_defaults=True):
@@ -79,6 +86,7 @@ def without_known(
         lambda entry: (entry.case, entry.message, entry.content),
         lambda entry: (entry.case, entry.message),
         lambda entry: entry.content and (entry.content, entry.message),
+        lambda entry: entry.content == TWIN and entry.case,  # its message names whichever twin is kept
     ]
     if reworded:
         likenesses.append(lambda entry: (entry.case, entry.content))
@@ -94,18 +102,43 @@ def without_known(
             # A doubt that has become a certainty is news.
             if matches := unused.get((*key, entry.doubtful)) or unused.get((*key, False)):
                 del old[matches.popleft()], new[at]
-    return [findings[at] for at in new]
+    spare = Counter((entry.path, entry.case) for entry in old.values() if entry.content == TWIN)
+    return _without_reordered_twins([findings[at] for at in new], spare, relative)
 
 
-def encode_baseline(findings: Iterable[Keyed], relative: Callable[[str], str]) -> bytes:
+def _without_reordered_twins(
+    findings: list[Keyed], spare: Counter[tuple[str, str | None]], relative: Callable[[str], str]
+) -> list[Keyed]:
+    """Where a known twin has become the kept one, the entries of its group excuse the others."""
+    credit: dict[int, int] = {}
+    news = []
+    for keyed in findings:
+        group = id(keyed.twins)
+        if keyed.twins and group not in credit:
+            credit[group] = sum(spare.pop((relative(path), case), 0) for path, case in keyed.twins)
+        if credit.get(group):
+            credit[group] -= 1
+        else:
+            news.append(keyed)
+    return news
+
+
+def encode_baseline(entries: Iterable[Known]) -> bytes:
     """Sorted, one entry a line, so that it merges and diffs well."""
-    lines = sorted(to_json(known_of(keyed, relative(keyed.finding.path))) for keyed in findings)
+    lines = sorted(map(to_json, entries))
     return b'{"version": %d, "findings": [\n%b\n]}\n' % (BASELINE_VERSION, b",\n".join(lines))
 
 
 def read_baseline(path: Path) -> list[Known]:
     try:
-        document = msgspec.json.decode(path.read_text("utf-8-sig"), type=dict)
+        return decode_baseline(path.read_bytes(), path)
+    except OSError as error:
+        raise OpconvError(f"cannot read the baseline {path}: {error.strerror}") from error
+
+
+def decode_baseline(data: bytes, path: Path) -> list[Known]:
+    try:
+        document = msgspec.json.decode(data.decode("utf-8-sig"), type=dict)
         version = document.get("version")
         if isinstance(version, int) and version > BASELINE_VERSION:
             raise OpconvError(
@@ -114,7 +147,5 @@ def read_baseline(path: Path) -> list[Known]:
         if version != BASELINE_VERSION or "summary" in document:
             raise ValueError("it was not written by --write-baseline")
         return msgspec.convert(document.get("findings"), list[Known])
-    except OSError as error:
-        raise OpconvError(f"cannot read the baseline {path}: {error.strerror}") from error
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise OpconvError(f"{path} is not a baseline: {error}") from error

@@ -1,14 +1,10 @@
-"""The files that a change consists of, from git or from a list."""
+"""The files that a change consists of, as git tells them."""
 
-import os
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from opconv.convert.casefile import Unreadable
-from opconv.convert.text import decode
-from opconv.operators.folders import absolute
 from opconv.support.errors import OpconvError
+from opconv.support.files import real_path
 from opconv.support.git import git, listed_paths, work_tree
 
 
@@ -21,30 +17,10 @@ class Change(NamedTuple):
     renamed: dict[str, str]
     warning: str | None = None
 
-
-def listed_in(list_file: str, root: Path) -> list[Path]:
-    """The paths in a list of changed files, which are relative to the repository's root, or else to here."""
-    try:
-        data = sys.stdin.buffer.read() if list_file == "-" else Path(list_file).read_bytes()
-        lines = decode(data, None).content.replace("\0", "\n").splitlines()
-    except OSError as error:
-        raise OpconvError(f"cannot read {list_file}: {error.strerror}") from error
-    except Unreadable as error:
-        raise OpconvError(f"cannot read {list_file}: {error}") from error
-    names = [_unquoted(line.strip()) for line in lines if line.strip()]
-    return [
-        absolute(name if os.path.lexists(name) and not os.path.lexists(root / name) else root / name)
-        for name in names
-    ]
-
-
-def _unquoted(name: str) -> str:
-    """git prints a path with non-ASCII letters in quotes, with its bytes in octal."""
-    if len(name) > 1 and name[0] == name[-1] == '"':
-        return os.fsdecode(
-            name[1:-1].encode().decode("unicode_escape", "replace").encode("latin-1", "replace")
-        )
-    return name
+    def has_old_link(self, name: str) -> bool:
+        """Whether this is a link that the change leaves alone. A copy of the base commit has no links."""
+        path = Path(name)
+        return path.is_symlink() and real_path(path.parent) / path.name not in self.paths
 
 
 def change_since(ref: str, paths: list[str]) -> Change:

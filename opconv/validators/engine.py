@@ -14,10 +14,13 @@ from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
 from opconv.model.findings import Finding, Severity
 from opconv.operators.catalog import Catalog
+from opconv.operators.folders import shown_path
 from opconv.operators.limits import check_limits
+from opconv.operators.signature import Unreadable
 from opconv.support.settings import Settings
-from opconv.validators.baseline import Keyed, content_key, relative_to
+from opconv.validators.baseline import TWIN, Keyed, content_key, relative_to
 from opconv.validators.registry import Choice, Rule, all_rules
+from opconv.validators.rules.operator.naming import unreadable_problem
 from opconv.validators.rules.repeats import duplicate_case
 from opconv.validators.subjects import CheckedFile, CheckedFolder, Problem
 from opconv.validators.twins import Mark, duplicates, marks_of
@@ -73,6 +76,12 @@ def new_job(
     job = Job(options, settings, settings_folder, every_ops, tuple(select), tuple(ignore), os.urandom(8))
     tools(job)  # bad settings fail here, not in a worker
     return job
+
+
+def validate(settings: Settings) -> None:
+    """Raise for an unknown rule, or for limits that make no sense."""
+    check_limits(settings.operators)
+    Choice(settings.lint)
 
 
 class Tools(NamedTuple):
@@ -162,32 +171,43 @@ def _check_batch(job: Job, batch: Targets) -> Outcome:
 def _check_file(checked: CheckedFile, chosen: dict[str, Severity | None]) -> Iterator[Keyed]:
     rules = all_rules()
     found = [
-        (replace(finding, severity=chosen[finding.rule] or rules[finding.rule].severity), False)
+        Keyed(
+            replace(finding, severity=chosen[finding.rule] or rules[finding.rule].severity),
+            None,
+            is_unread=finding.severity == "error",
+        )
         for finding in checked.file.findings
         if finding.rule in chosen
     ]
     for name, severity in chosen.items():
         for problem in rules[name].check(checked) if rules[name].scope == "file" else ():
-            found.append((_finding(rules[name], severity, problem, checked.file.path), problem.doubtful))
-    indexes = {finding.index for finding, _ in found}
+            found.append(
+                Keyed(_finding(rules[name], severity, problem, checked.file.path), None, problem.doubtful)
+            )
+    indexes = {keyed.finding.index for keyed in found}
     keys: dict[int | None, str] = {
         place.position: content_key(case)
         for case, place in checked.file.placed()
         if place.position in indexes
     }
-    return (Keyed(finding, keys.get(finding.index), doubtful) for finding, doubtful in found)
+    return (keyed._replace(content=keys.get(keyed.finding.index)) for keyed in found)
 
 
 def _check_folder(job: Job, folder: CheckedFolder, rules: Iterable[Rule]) -> Iterator[Keyed]:
     for rule in rules:
         for problem in rule.check(folder) if rule.scope == "folder" else ():
-            path = shown_path(problem.path or folder.path)
+            path = shown_path(problem.path or folder.path).encode(errors="replace").decode()
             if rule.name in (chosen := rules_for(job, path)):
                 yield Keyed(_finding(rule, chosen[rule.name], problem, path), None, problem.doubtful)
 
 
-def shown_path(path: Path) -> str:
-    return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
+def broken_findings(job: Job, broken: Iterable[Unreadable]) -> Iterator[Keyed]:
+    """For declarations that a change has made unreadable: errors, unless the settings say otherwise."""
+    rule = all_rules()["unreadable-definition"]
+    for one in broken:
+        if rule.name in (chosen := rules_for(job, one.path)):
+            problem = unreadable_problem(one, None)._replace(help="it could be read before this change")
+            yield Keyed(_finding(rule, chosen[rule.name] or "error", problem, shown_path(one.path)), None)
 
 
 def _finding(rule: Rule, severity: Severity | None, problem: Problem, path: str) -> Finding:
@@ -203,10 +223,12 @@ def _duplicate_findings(job: Job, marks: list[Mark]) -> Iterator[Keyed]:
     rule = all_rules()["duplicate-case"]
     chosen_for = lru_cache(None)(partial(rules_for, job))
     for twins in duplicates(marks):
+        group = tuple((mark.path, mark.case) for mark in (twins.keep, *twins.drop))
         for twin, problem in duplicate_case(twins):
             if rule.name in (chosen := chosen_for(twin.path)):
                 finding = _finding(rule, chosen[rule.name], problem, twin.path)
                 yield Keyed(
                     replace(finding, line=twin.line, column=twin.column, case=twin.case, index=twin.index),
-                    "twin",
+                    TWIN,
+                    twins=group,
                 )

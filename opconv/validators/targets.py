@@ -1,25 +1,27 @@
 """The case files and operator folders to check: all under some paths, or those that a change bears on."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import starmap
 from pathlib import Path
 
 from opconv.convert.casefile import Unreadable
 from opconv.convert.reading import is_workbook, load, read_source
-from opconv.convert.search import CaseSource, find_sources, likely_source
+from opconv.convert.search import CaseSource, find_sources, likely_source, linked_source
 from opconv.operators.binder import Binder
 from opconv.operators.catalog import Catalog
+from opconv.operators.folders import absolute, shown_path
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 from opconv.support.settings import SETTINGS_FILES
-from opconv.validators.engine import Job, Targets, shown_path, tools
+from opconv.validators.base_commit import included_by
+from opconv.validators.engine import Job, Targets, tools
 
 # The parts of an operator folder that no rule reads.
 _UNREAD_PARTS = frozenset({"op_kernel", "ut", "examples", "framework"})
 _WORD_LETTERS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
-_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*"([\w./-]+)"', re.MULTILINE)
+_HEADERS = (".h", ".hpp", ".inc")
 
 
 def whole_paths(job: Job, paths: Sequence[str]) -> Targets:
@@ -47,30 +49,38 @@ def touched(job: Job, changed: Sequence[Path], within: Sequence[str], neighbours
     declaring: set[Path] = set()
     for path in (*changed, *definitions_including(changed, catalog, within)):
         folder = catalog.operator_folder(path)
-        source = likely_source(shown_path(path)) if os.path.isfile(path) and not path.is_symlink() else None  # noqa: PTH113
+        source = _source_at(path)
         sources += [source] if source else []
+        if os.path.isdir(path) and not path.is_symlink() and is_within(path, within):  # noqa: PTH112
+            searched[path] = None
+            folders |= dict.fromkeys(catalog.operator_folders(path))
         if folder is None:
-            if _may_declare(path) and catalog.declares_operator(path):
-                sources += filter(
-                    None, (likely_source(shown_path(p)) for p in path.parent.glob("*") if p.is_file())
-                )
+            places = catalog.places_declared_by(path)
+            for place in places if places and catalog.declares_operator(path) else ():
+                sources += filter(None, map(_source_at, place.glob("*")))
             continue
         inner = path.relative_to(folder).parts
-        if not _UNREAD_PARTS.isdisjoint(inner):
+        if not source and not _UNREAD_PARTS.isdisjoint(inner):
             continue
         in_tests = "tests" in inner
-        declares = not in_tests and _may_declare(path)
+        declares = _declares(path, catalog)
         if declares or inner == ("README.md",):
             folders[folder] = None
-        if declares or (neighbours if source else in_tests):
+        if declares or (neighbours and _UNREAD_PARTS.isdisjoint(inner) if source else in_tests):
             searched[folder] = None
         if declares:
             declaring.add(folder)
     sources += find_sources([shown_path(folder) for folder in searched if folder.is_dir()], most_bytes)
     if declaring:
         sources += _cases_elsewhere(job, declaring, within)
-    by_path = {real_path(source.path): source for source in sources if is_within(source.path, within)}
+    by_path = {_own_path(source.path): source for source in sources if is_within(source.path, within)}
     return Targets([by_path[path] for path in sorted(by_path)], [f for f in folders if is_within(f, within)])
+
+
+def _source_at(path: Path) -> CaseSource | None:
+    if os.path.islink(path):  # noqa: PTH114 (never raises)
+        return linked_source(shown_path(path))
+    return likely_source(shown_path(path)) if os.path.isfile(path) else None  # noqa: PTH113
 
 
 def _cases_elsewhere(job: Job, folders: set[Path], within: Sequence[str]) -> Iterator[CaseSource]:
@@ -82,7 +92,11 @@ def _cases_elsewhere(job: Job, folders: set[Path], within: Sequence[str]) -> Ite
         names |= {found.signature.op for found in catalog.definitions(folder) if found.signature}
     words = {b"%s " % _words(os.fsencode(name)).removeprefix(b"aclnn") for name in names}
     for source in find_sources(within, job.options.limits.file_bytes):
-        if catalog.operator_folder(source.path) in folders or not _may_name(job, source, words):
+        if (
+            source.is_link
+            or catalog.operator_folder(source.path) in folders
+            or not _may_name(job, source, words)
+        ):
             continue
         if file := read_source(source, job.options):
             binder = Binder(catalog, file.path, file.format == "canonical")
@@ -105,38 +119,45 @@ def _may_name(job: Job, source: CaseSource, words: set[bytes]) -> bool:
     return is_workbook(data) or any(map(_words(data + b" ").__contains__, words))
 
 
+def _own_path(path: Path | str) -> Path:
+    """The real path, but of a link itself and not of its target."""
+    path = absolute(path)
+    return real_path(path.parent) / path.name
+
+
 def is_within(path: Path | str, scopes: Sequence[Path | str]) -> bool:
-    return any(real_path(path).is_relative_to(real_path(scope)) for scope in scopes)
+    paths = real_path(path), _own_path(path)
+    return any(one.is_relative_to(real_path(scope)) for scope in scopes for one in paths)
 
 
 def _bears_on_all(job: Job, path: Path) -> bool:
     if path.parent == job.settings_folder and path.name in SETTINGS_FILES:
         return bool(job.settings.operators)
-    return _may_declare(path) and is_within(path, job.ops) and not tools(job).catalog.operator_folder(path)
-
-
-def _may_declare(path: Path) -> bool:
-    if "tiling" in path.name or "infershape" in path.name:
-        return False
-    is_api = path.name.startswith("acl") and path.suffix in (".h", ".md")
-    return (
-        is_api
-        or path.name.endswith(("_proto.h", "_def.cpp", ".json", ".ini"))
-        or path.parent.name == "op_host"
+    catalog = tools(job).catalog
+    return is_within(path, job.ops) and any(
+        place != catalog.operator_folder(path) and _declares(path, catalog)
+        for place in catalog.places_declared_by(path)
     )
 
 
-def included_by(source: bytes) -> list[str]:
-    return [name.decode() for name in _INCLUDE.findall(source)]
+def _declares(path: Path, catalog: Catalog) -> bool:
+    if not catalog.places_declared_by(path):
+        return False
+    # Most C++ files are tiling or shape code. An edit of those must not bring in the operator's old findings.
+    is_mere_code = path.suffix == ".cpp" and not path.name.endswith("_def.cpp") and path.is_file()
+    return not is_mere_code or catalog.declares_operator(path)
 
 
 def definitions_including(changed: Sequence[Path], catalog: Catalog, within: Sequence[str]) -> Iterator[Path]:
-    headers = {
-        path.name
-        for path in changed
-        if path.suffix in (".h", ".hpp", ".inc") and "op_kernel" not in path.parts
-    }
-    for folder in _operator_folders(catalog, within) if headers else ():
-        for definition in filter(Path.is_file, folder.glob("op_host/*_def.cpp")):
-            if any(name.rpartition("/")[2] in headers for name in included_by(definition.read_bytes())):
+    """The definitions that include a changed header, directly or through others."""
+    headers = {path.name for path in changed if path.suffix in _HEADERS}
+    own = filter(None, map(catalog.operator_folder, (path for path in changed if path.suffix in _HEADERS)))
+    includes = cache(lambda path: included_by(path.read_bytes()) if path.is_file() else [])
+    for folder in dict.fromkeys((*own, *_operator_folders(catalog, within))) if headers else ():
+        for definition in catalog.definition_files(folder):
+            reached = [definition]
+            for path in reached:
+                inner = dict.fromkeys(absolute(path.parent / name) for name in includes(path))
+                reached += [header for header in inner if header not in reached]
+            if any(path.name in headers for path in reached[1:]) and _declares(definition, catalog):
                 yield definition

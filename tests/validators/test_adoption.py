@@ -138,9 +138,10 @@ def test_an_unknown_ref_cannot_run(repo, opconv, ref):
 
 def test_files_from_passes_over_deleted_and_other_files(repo, found):
     other = {"notes.json": {"a": 1}, "other.csv": table(bad("unlisted", 4))}
-    write_files(repo, other | {"list.txt": f"gone.csv\r\nnotes.json\r\n\r\n{TABLE}\r\n"})
+    git(repo, "rm", DEFINITION)
+    write_files(repo, other | {"list.txt": f"{DEFINITION}\r\nnotes.json\r\n\r\n{TABLE}\r\n"})
     assert found("--files-from", "list.txt") == [("bad-literal", "old")]
-    assert found("--files-from", "-", stdin="gone.csv\n") == []
+    assert found("--files-from", "-", stdin="gone.csv\n") == [("unplaced-path", None)]
 
 
 def test_files_from_reads_names_as_git_quotes_them(repo, found):
@@ -279,7 +280,7 @@ def test_a_header_outside_the_operators_folder(repo, found):
 
 def test_new_limits_are_held_against_unchanged_cases(repo, found):
     write_files(repo, {"opconv.toml": "[operators.Add]\na.size = { max = 1 }"})
-    assert found("--since", "base") == [("outside-limits", "old")]
+    assert found("--since", "base") == [("outside-limits", "old"), ("settings-changed", None)]
     commit(repo, {})
     write_files(repo, {TABLE: (repo / TABLE).read_text() + "\n"})
     assert found("--since", "HEAD") == []

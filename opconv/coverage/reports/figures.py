@@ -99,6 +99,14 @@ def remarks(measure: "Measure") -> Iterator[str]:
         yield f"what {counted(len(measure.findings), 'error')} left unread"
 
 
+def alerts(measure: "Measure") -> Iterator[tuple[str, str, str]]:
+    """What a reviewer of the change must know: a title, the file and the detail."""
+    for finding in measure.settings_edits:
+        yield "Measured without this edit", finding.path, finding.message
+    for finding in measure.newly_unread:
+        yield "Made unreadable", finding.path, finding.message
+
+
 def cell_name(cell: Any) -> str:
     if cell.aspect == "combination":
         return str(cell.value) + (" (undeclared)" if cell.subject == "undeclared" else "")

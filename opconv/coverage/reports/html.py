@@ -34,6 +34,7 @@ def render(measure: Measure) -> bytes:
         chips=figures.by_chip(measure),
         any_chip=figures.ANY_CHIP,
         remarks=list(figures.remarks(measure)),
+        alerts=list(figures.alerts(measure))[:_MOST_CHANGES],
         unreadable=measure.unreadable,
         change_counts=measure.changes is not None and figures.change_counts(measure.changes),
         changes=changes and changes[:_MOST_CHANGES],

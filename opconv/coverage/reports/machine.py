@@ -37,6 +37,7 @@ def render(measure: Measure) -> bytes:
             row | {"path": row["path"] or None, "chip": row["chip"] or None}
             for row in changes.to_dict("records")
         ]
+        lists |= {"settings_changed": measure.settings_edits, "newly_unread": measure.newly_unread}
     return json_report(summary, **lists)
 
 

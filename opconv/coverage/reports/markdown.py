@@ -17,6 +17,8 @@ def render(measure: Measure) -> bytes:
     blocks.append("\n".join(f"- {_plain(name)}: **{text}**" for name, text in figures.headlines(measure)))
     if measure.changes is not None:
         blocks.append(f"**This change:** {figures.change_counts(measure.changes)}.")
+        alerts = [[title, _code(path), _code(what, 200)] for title, path, what in figures.alerts(measure)]
+        blocks += _table(["Attention", "File", "Detail"], alerts, 3)
         changes = [
             [change, _code(op), _code(chips), _some(cells)]
             for change, op, chips, cells in figures.change_rows(measure.changes)
@@ -38,9 +40,9 @@ def _plain(text: str) -> str:
     return re.sub(r"[^\w ]", "?", text[:_WIDEST])
 
 
-def _code(text: str) -> str:
+def _code(text: str, widest: int = _WIDEST) -> str:
     """Users' text, which can then end no cell, start no tag and mention nobody."""
-    text = printable(text if len(text) <= _WIDEST else f"{text[:_WIDEST]}...")
+    text = printable(text if len(text) <= widest else f"{text[:widest]}...")
     return "`{}`".format(re.sub(r"[`|<]", lambda mark: f"\\x{ord(mark[0]):02x}", text)) if text else ""
 
 

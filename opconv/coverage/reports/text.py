@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from opconv.coverage.measure import Measure
 from opconv.coverage.reports import figures
-from opconv.support.words import counted, printable
+from opconv.support.words import counted, log_line, printable
 
 _MOST_DETAILED = 12  # operators whose gaps are spelt out
 _MOST_UNTESTED = 30  # operators that are listed although they have no case
@@ -16,7 +16,7 @@ _WIDEST = 200
 
 def render(measure: Measure) -> bytes:
     blocks = [block for block in map(list, _blocks(measure)) if block]
-    return "\n".join("".join(f"{printable(line)}\n" for line in block) for block in blocks).encode()
+    return "\n".join("".join(f"{log_line(line)}\n" for line in block) for block in blocks).encode()
 
 
 def _blocks(measure: Measure) -> Iterator[Iterator[str]]:
@@ -31,6 +31,7 @@ def _blocks(measure: Measure) -> Iterator[Iterator[str]]:
             yield _operators(title, list(figures.records(shown)), bool(measure.with_verdict))
     else:
         yield _changes(measure)
+        yield (": ".join(alert) for alert in figures.alerts(measure))
     yield _chips(measure)
     yield (f"Unreadable, and not counted: {one.path.as_posix()}: {one.reason}" for one in measure.unreadable)
     yield _totals(measure, untested if is_brief else [])

@@ -43,7 +43,7 @@ def github(findings: Sequence[Finding]) -> bytes:
 
 
 def _escaped(text: str) -> str:
-    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+    return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
 
 
 def sarif(findings: Sequence[Finding], version: str) -> bytes:

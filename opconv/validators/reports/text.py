@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from opconv.model.findings import Finding, Severity
-from opconv.support.words import counted, printable
+from opconv.support.words import counted, log_line
 
 _SHOWN_FOR_EACH_RULE = 5
 _WIDTH = 400
@@ -55,4 +55,4 @@ def _group_lines(group: list[Finding]) -> Iterator[str]:
 
 
 def _fit(line: str) -> str:
-    return printable(line if len(line) <= _WIDTH else f"{line[: _WIDTH // 2]} ... {line[-_WIDTH // 2 :]}")
+    return log_line(line if len(line) <= _WIDTH else f"{line[: _WIDTH // 2]} ... {line[-_WIDTH // 2 :]}")

@@ -26,7 +26,7 @@ def named(op, folder, written, *lines, at=None):
     ("op", "folder", "written", "expected"),
     [
         ("SquaredDifference", "squared_difference", "squared_difference", []),
-        ("SquaredDifference", "squared_difference", "squareddifference", ["error"]),
+        ("SquaredDifference", "squared_difference", "squareddifference", ["warning"]),
         ("SquaredDifference", "squared_difference", "SquaredDifference", ["warning"]),
         ("LogSigmoidGrad", "logsigmoid_grad", "log_sigmoid_grad", []),
         ("LogSigmoidGrad", "logsigmoid_grad", "logsigmoid_grad", []),
@@ -48,10 +48,10 @@ def test_a_definition_may_name_its_own_interface(lint_files):
 
 def test_the_definition_may_lie_elsewhere(lint_files, tmp_path):
     files = named("SquaredDifference", "squared_difference", "squareddifference", at="cases/a.csv")
-    assert graded(lint_files(files, *RULES)) == [("error", "op")]
+    assert graded(lint_files(files, *RULES)) == [("warning", "op")]
     (tmp_path / "cases" / ".git").mkdir()
     assert opconv.lint("cases", select=RULES) == []
-    assert graded(opconv.lint("cases", select=RULES, ops=["squared_difference"])) == [("error", "op")]
+    assert graded(opconv.lint("cases", select=RULES, ops=["squared_difference"])) == [("warning", "op")]
 
 
 def test_msopst_and_aclnn_take_the_declared_name(lint_files):

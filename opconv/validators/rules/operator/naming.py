@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import starmap
 from pathlib import Path
 
 from opconv.model.case import Case, operator_key
@@ -19,7 +20,6 @@ _WORD_STARTS = (
     re.compile(r"(?<=[a-z0-9])(?=[A-Z])|\B(?=[A-Z][a-z])"),
     re.compile(r"\B(?=[A-Z])"),
 )
-_AT_DIGIT = re.compile(r"_(?=v?\d)|(?<=\d)_|(?<=\dd)_")
 
 
 @rule("op-name-spelling", "error")
@@ -28,8 +28,8 @@ def op_name_spelling(checked: CheckedFile) -> Iterator[Problem]:
 
     opconv finds the operator all the same, but the case's own tool looks for the exact name. TTK takes
     the snake case of the class, the folder's name or the definition's `opInterface`; msOpST takes the
-    class name. A kernel's name in the wrong letter case, or with only the underscores around a digit
-    misplaced, gets a warning.
+    class name. A kernel's name gets a warning, since newer TTK also tries it without underscores and
+    letter case.
     Bad: `squareddifference` for the class `SquaredDifference`.
     Good: `squared_difference`.
     """
@@ -59,10 +59,8 @@ def _misspelling(case: Case, signature: Signature, folder: Path) -> Problem | No
     spellings = [name for name in spellings if operator_key(name) == operator_key(case.op)]
     if not spellings or case.op in spellings:
         return None
-    is_close = _AT_DIGIT.sub("", case.op) in {_AT_DIGIT.sub("", name) for name in spellings}
-    doubtful = case.level == "kernel" and (is_close or tool != "ttk" or not case.op.islower())
     message = f"{shown(case.op)} is not the operator's spelling, which is {spellings[0]}"
-    return Problem(message, f"write {spellings[0]}", doubtful=doubtful)
+    return Problem(message, f"write {spellings[0]}", doubtful=case.level == "kernel")
 
 
 @rule("unknown-operator", "warning")
@@ -148,8 +146,8 @@ def chip_spelling(checked: CheckedFile) -> Iterator[Problem]:
     Bad: `('ascend950',)`.
     Good: `('Ascend950',)`.
     """
-    for subject in checked.subjects if checked.format == "ttk" else ():
-        for chip in subject.case.chips:
+    for subject in checked.subjects:
+        for chip in subject.case.chips if tool_of(subject.case) == "ttk" else ():
             if chip.lstrip("-").lower().startswith("ascend") and "Ascend" not in chip:
                 meant = chip.upper().replace("ASCEND", "Ascend")
                 yield subject.problem("soc_series", f"TTK knows no chip {shown(chip)}", f"write {meant!r}")
@@ -159,7 +157,8 @@ def chip_spelling(checked: CheckedFile) -> Iterator[Problem]:
 def unreadable_definition(folder: CheckedFolder) -> Iterator[Problem]:
     """An operator's definition or aclnn prototype cannot be read without compiling it.
 
-    That need not be a fault, but its cases are then held to a lesser source, or to nothing.
+    That need not be a fault, but its cases are then held to a lesser source, or to nothing. Under
+    `--since` it is an error if the base commit's version could be read.
     Bad: dtype lists that come from an object of a helper class.
     Good: dtype lists in braces, in named vectors or from plain functions.
     """
@@ -171,7 +170,10 @@ def unreadable_definition(folder: CheckedFolder) -> Iterator[Problem]:
             unread.setdefault(found.signature.aicpu, found.signature)
     if (folder.path / "tests" / "st").is_dir():  # reading every API is slow, and only cases need them
         unread |= {api: None for api in folder.catalog.apis(folder.path) if isinstance(api, Unreadable)}
-    for what, stand_in in unread.items():
-        help = f"cases are held to {stand_in.path.name} alone" if stand_in else "cases are not held to it"
-        message = f"the declaration of {what.op} cannot be read: {what.reason}"
-        yield Problem(message, help, path=what.path, line=what.line)
+    return starmap(unreadable_problem, unread.items())
+
+
+def unreadable_problem(what: Unreadable, stand_in: Signature | None) -> Problem:
+    help = f"cases are held to {stand_in.path.name} alone" if stand_in else "cases are not held to it"
+    message = f"the declaration of {what.op} cannot be read: {what.reason}"
+    return Problem(message, help, path=what.path, line=what.line)
