@@ -20,8 +20,10 @@ class ClosedPipe(SystemExit):
     """Whoever reads the output has seen enough. A command with a verdict still exits with that."""
 
 
-def say(message: str) -> None:
-    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+def say(*lines: str) -> None:
+    """Each argument is one line, whatever it holds. GitHub would take a leading `::` for a command."""
+    for line in map(printable, lines):
+        print(line.replace("::", "\\::", 1) if line.lstrip().startswith("::") else line, file=sys.stderr)
 
 
 def say_findings(findings: Sequence[Finding]) -> None:

@@ -13,6 +13,7 @@ from opconv.model.codec import json_report
 from opconv.support.words import counted, printable
 
 if TYPE_CHECKING:
+    from opconv.validators.keeping import Choice
     from opconv.validators.twins import Mark, Twins
 
 
@@ -20,8 +21,9 @@ def dedup(
     paths: Paths,
     write: Annotated[bool, typer.Option("--write", help="Remove the duplicates from their files.")] = False,
     keep_reseeded: Annotated[
-        bool, typer.Option("--keep-reseeded", help="Spare twins that draw other data.")
-    ] = False,
+        bool,
+        typer.Option("--keep-reseeded/--drop-reseeded", help="Spare or remove twins that draw other data."),
+    ] = True,
     output_format: Annotated[
         Literal["text", "json"], typer.Option(help="How the groups are written.")
     ] = "text",
@@ -38,21 +40,26 @@ def dedup(
     \b
     Examples:
       opconv dedup math/add
-      opconv dedup . --write --keep-reseeded
+      opconv dedup . --write --drop-reseeded
     """
     from opconv.validators.engine import new_job
-    from opconv.validators.removal import remove, survey
-    from opconv.validators.twins import duplicates, near_duplicates
+    from opconv.validators.keeping import Standings, plan
+    from opconv.validators.removal import distinct_files, remove, survey
+    from opconv.validators.twins import near_duplicates
 
     inputs = Inputs(format, encoding, header, jobs)
     job = new_job(inputs.options, inputs.settings, inputs.settings_folder, ops or ())
     sources = inputs.find(paths)
     protect(sources, output, force=force)
+    standings = Standings(source.path for source in sources)
+    sources = distinct_files(sources, standings)
     surveys = list(filter(None, inputs.each(partial(survey, job), sources, "Reading")))
     unread = [finding for file in surveys for finding in file.unread]
     say_findings(unread)
     marks = [mark for file in surveys for mark in file.marks]
-    groups, near = duplicates(marks, keep_reseeded), near_duplicates(marks)
+    planned, near = plan(marks, standings, keep_reseeded), near_duplicates(marks)
+    groups = planned.choices
+    to_repair = sum(len(group.repair) for group in groups)
     twins = sum(len(group.drop) for group in groups)
     reseeded = sum(group.is_reseeded(twin) for group in groups for twin in group.drop)
     removed, notes = remove(job, surveys, groups) if write else (0, [])
@@ -62,6 +69,7 @@ def dedup(
                 "cases": len(marks),
                 "duplicates": twins,
                 "reseeded": reseeded,
+                "spared": planned.reseeded + planned.unsure + to_repair,
                 "near": len(near),
                 "removed": removed,
             }
@@ -73,7 +81,15 @@ def dedup(
             emit("".join(f"{printable(line[:400])}\n" for line in _lines(groups, near)).encode())
     for note in notes:
         say(note)
-    found = f"{counted(twins, 'duplicate')} ({reseeded:,} reseeded) among {counted(len(marks), 'case')}"
+    for count, reason in (
+        (planned.reseeded, "another seed draws other data; --drop-reseeded counts such twins too"),
+        (to_repair, "the name promises another test"),
+        (planned.unsure, "the other twin is in a file that is less sure to be kept or run"),
+    ):
+        if count:
+            say(f"spared {counted(count, 'twin')}: {reason}")
+    of_them = "" if keep_reseeded else f" ({reseeded:,} reseeded)"
+    found = f"{counted(twins, 'duplicate')}{of_them} among {counted(len(marks), 'case')}"
     action = f"; removed {removed:,}" if write else "; --write removes them" if twins else ""
     say(f"{found}{action}" if marks else f"no case was found in {', '.join(paths)}")
     raise typer.Exit(1 if unread or not marks or (write and removed < twins) else 0)
@@ -83,16 +99,16 @@ def _reference(mark: "Mark") -> dict[str, Any]:
     return {"path": mark.path, "case": mark.case, "index": mark.index}
 
 
-def _group(group: "Twins") -> dict[str, Any]:
+def _group(group: "Choice") -> dict[str, Any]:
     return {
         "keep": _reference(group.keep),
         "drop": list(map(_reference, group.drop)),
         "reseeded": any(map(group.is_reseeded, group.drop)),
-        "repair": [twin.case for twin in group.drop if group.needs_repair(twin)],
+        "repair": [twin.case for twin in group.repair],
     }
 
 
-def _lines(groups: "list[Twins]", near: "list[Twins]") -> Iterator[str]:
+def _lines(groups: "list[Choice]", near: "list[Twins]") -> Iterator[str]:
     def named(mark: "Mark", beside: "Mark | None" = None) -> str:
         return (
             f"{mark.case} ({'line ' if beside and beside.path == mark.path else f'{mark.path}:'}{mark.line})"
@@ -102,10 +118,9 @@ def _lines(groups: "list[Twins]", near: "list[Twins]") -> Iterator[str]:
         yield f"keep {named(group.keep)}"
         for twin in group.drop:
             reseeded = ", reseeded" if group.is_reseeded(twin) else ""
-            repair = (
-                "; its name promises another test, so repair it instead" if group.needs_repair(twin) else ""
-            )
-            yield f"  drop {named(twin, group.keep)}{reseeded}{repair}"
-    for group in near:
-        yield f"near duplicates, which are never removed: {named(group.keep)}"
-        yield from (f"  and {named(twin, group.keep)}" for twin in group.drop)
+            yield f"  drop {named(twin, group.keep)}{reseeded}"
+        for twin in group.repair:
+            yield f"  spare {named(twin, group.keep)}; its name promises another test, so repair it instead"
+    for similar in near:
+        yield f"near duplicates, which are never removed: {named(similar.keep)}"
+        yield from (f"  and {named(twin, similar.keep)}" for twin in similar.drop)

@@ -80,4 +80,4 @@ def _say_gaps(gaps: "list[Gap]") -> None:
         groups.setdefault((gap.folder, gap.op, gap.chip, gap.reason), []).append(gap)
     for (folder, op, chip, reason), group in groups.items():
         say(f"{shown_path(folder)}: not filled for {op}{f' on {chip}' if chip else ''}: {reason}")
-        say("\n".join(f"  {gap.combination}" for gap in group))
+        say(*(f"  {gap.combination}" for gap in group))

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from opconv.cli.console import say, say_findings
-from opconv.support.words import counted
+from opconv.support.words import counted, printable
 
 if TYPE_CHECKING:
     from opconv.convert.losses import Loss, Losses
@@ -29,7 +29,7 @@ def say_losses(losses: "Losses") -> None:
         if field == "extras" and len(keys) > 1:
             more = ", ..." * (len(keys) > _MOST_KEYS)
             names = ", ".join(key.removeprefix("extras.") for key in keys[:_MOST_KEYS])
-            _say_group(group, "extras", f"the file has no place for {names}{more}")
+            _say_group(group, "extras", f"the file has no place for {printable(names)}{more}")
         else:
             _say_group(group, group[0].field if len(keys) == 1 else field, group[0].message)
     say_findings(losses.objections)
@@ -50,4 +50,5 @@ def _general(field: str | None) -> str:
 def _say_group(group: "list[Loss]", field: str | None, message: str) -> None:
     first, others = group[0], len({(loss.path, loss.case) for loss in group}) - 1
     more = f", and {counted(others, 'more case')}" if others else ""
-    say(f"{first.kind} {field or 'case'}: {message}\n  in case {first.case} of {first.path}{more}")
+    reason, *entry = message.split("\n")  # only an entry for the settings has line ends: see Losses.add
+    say(f"{first.kind} {field or 'case'}: {reason}", *entry, f"  in case {first.case} of {first.path}{more}")

@@ -1,5 +1,6 @@
 """What a written file does not say, found by reading it back."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -8,7 +9,7 @@ from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.meaning import MISSING, changes
 from opconv.model.case import Case
 from opconv.model.findings import Finding
-from opconv.support.words import shown
+from opconv.support.words import printable, shown
 
 Kind = Literal["dropped", "approximated", "refused"]
 
@@ -19,6 +20,12 @@ class Loss(Struct, frozen=True, gc=False):
     field: str | None
     kind: Kind
     message: str
+
+
+class NeedsEntry(Unreadable):
+    """A refusal with the lines to write in the settings."""
+
+    entry: tuple[str, ...] = ()
 
 
 class Losses(Struct):
@@ -34,8 +41,10 @@ class Losses(Struct):
             Finding(remark.rule, "warning", message, _path(case), case=case.name, field=remark.field)
         )
 
-    def add(self, case: Case, field: str | None, kind: Kind, message: str) -> None:
-        self.items.append(Loss(_path(case), case.name, field, kind, message))
+    def add(self, case: Case, field: str | None, kind: Kind, message: str, entry: Iterable[str] = ()) -> None:
+        """Users' text in the message starts no line; each line of `entry` does."""
+        text = "\n  ".join(map(printable, (message, *entry)))
+        self.items.append(Loss(_path(case), case.name, field, kind, text))
 
     def absorb(self, other: "Losses") -> None:
         self.items += other.items
@@ -43,7 +52,8 @@ class Losses(Struct):
         self.written += other.written
 
     def refuse(self, case: Case, error: Unreadable) -> None:
-        self.add(case, error.remark.field, "refused", error.remark.message)
+        entry = error.entry if isinstance(error, NeedsEntry) else ()
+        self.add(case, error.remark.field, "refused", error.remark.message, entry)
 
     def compare(self, case: Case, read_back: Case) -> None:
         self.written += 1

@@ -24,17 +24,21 @@ def is_stream(path: Path) -> bool:
     return path.exists() and not path.is_file() and not path.is_dir()
 
 
-def refuse_read_only(path: Path) -> None:
+def is_read_only(path: Path) -> bool:
     """The mode bits count too, because root may write anywhere."""
-    if path.is_file() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+    return path.is_file() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK))
+
+
+def refuse_read_only(path: Path) -> None:
+    if is_read_only(path):
         raise OpconvError(f"cannot write {path}: it is read-only")
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[BinaryIO]:
+def atomic_write(path: Path, keep_links: bool = False) -> Iterator[BinaryIO]:
     """Yield a stream whose bytes replace `path` only if the block ends without an error.
 
-    The file keeps its mode and owner. Other hard links to it keep the old content.
+    The file keeps its mode and owner. Other hard links to it keep the old content, unless `keep_links`.
     """
     if path.is_dir():
         raise OpconvError(f"cannot write {path}: it is a folder")
@@ -52,15 +56,27 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             with partial.open("xb") as stream:
                 can_replace = not target.exists() or _copy_rights(target, partial)
                 yield stream
-            if can_replace:
+            if can_replace and not (keep_links and target.stat().st_nlink > 1):
                 partial.touch()
                 partial.replace(target)
             else:
-                shutil.copyfile(partial, target)
+                _copy_over(partial, target)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise OpconvError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def _copy_over(partial: Path, target: Path) -> None:
+    """This is not atomic, so the new content stays beside the file until the copy is whole."""
+    whole = partial.rename(partial.with_name(f"{target.name}{partial.name}"))
+    try:
+        shutil.copyfile(whole, target)
+    except OSError as error:
+        raise OpconvError(
+            f"cannot write {target}: {error.strerror}; its new content is in {whole}"
+        ) from error
+    whole.unlink()
 
 
 def _copy_rights(old: Path, new: Path) -> bool:
@@ -81,7 +97,7 @@ def refuse_overwrite(output: Path, inputs: Iterable[Path]) -> None:
 
 def replace_unchanged(path: Path, old: bytes, new: bytes) -> None:
     """Rewrite a file, unless someone changed it after `old` was read."""
-    with atomic_write(path) as stream:
+    with atomic_write(path, keep_links=True) as stream:
         stream.write(new)
         stream.flush()
         os.fsync(stream.fileno())  # there may be no other copy, and the power can fail

@@ -13,11 +13,14 @@ _MOST_LINKS = 40  # as in Linux
 
 def refuse_links(path: Path, inputs: Iterable[str] = (), force_option: str = "--force") -> None:
     """Refuse to write to `path` through a link of a repository. `inputs` are the paths being read."""
-    for link in _links_on_the_way(path):
-        if _is_held(link, inputs):
-            shown = link.relative_to(Path.cwd()) if link.is_relative_to(Path.cwd()) else link
-            advice = f"{force_option} writes through it"
-            raise OpconvError(f"cannot write {path}: {shown} is a link to {link.readlink()}; {advice}")
+    if link := held_link(path, inputs):
+        advice = f"{force_option} writes through it"
+        raise OpconvError(f"cannot write {path}: {link} is a link to {link.readlink()}; {advice}")
+
+
+def held_link(path: Path, inputs: Iterable[str] = ()) -> Path | None:
+    link = next((link for link in _links_on_the_way(path) if _is_held(link, inputs)), None)
+    return link.relative_to(Path.cwd()) if link and link.is_relative_to(Path.cwd()) else link
 
 
 def _links_on_the_way(path: Path) -> Iterator[Path]:

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable
-from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,10 +13,10 @@ from opconv.convert.reading import is_workbook, load, read_source
 from opconv.convert.search import CaseSource
 from opconv.convert.text import Text, decode
 from opconv.model.case import Case
-from opconv.model.codec import to_json
 from opconv.model.findings import Finding
-from opconv.support.errors import OpconvError
-from opconv.support.files import replace_unchanged
+from opconv.support.files import is_read_only, is_stream, real_path, replace_unchanged
+from opconv.support.git import work_tree
+from opconv.support.links import held_link
 from opconv.validators.twins import Mark
 
 REPAIRED_RULES = frozenset({"bad-literal", "empty-row", "json-syntax"})
@@ -44,6 +43,13 @@ class NotRewritable(Exception):
 def _opened(path: str, options: ReadOptions) -> tuple[Text, CaseFile]:
     if path == "-":
         raise NotRewritable("standard input cannot be rewritten")
+    if is_stream(Path(path)) or not Path(path).is_file():
+        raise NotRewritable("it is not a plain file")
+    if is_read_only(Path(path)):
+        raise NotRewritable("it is read-only")
+    is_outside = not real_path(path).is_relative_to(work_tree(Path.cwd()) or Path.cwd())
+    if is_outside and (link := held_link(Path(path))):
+        raise NotRewritable(f"the link {link} leads out of the repository; name the file itself")
     try:
         data = load(CaseSource(path, True, Path(path).stat().st_size), options)
         if is_workbook(data):
@@ -101,14 +107,12 @@ def repaired(path: str, findings: Collection[Finding], options: ReadOptions) -> 
     )
 
 
-def without(
-    path: str, twins: Collection[Mark], digest: bytes, options: ReadOptions
-) -> tuple[Rewrite | None, list[Mark]]:
+def without(path: str, twins: Collection[Mark], options: ReadOptions) -> tuple[Rewrite | None, list[Mark]]:
     """The file without these cases, and those of them that cannot be taken out of their entry."""
     text, file = _opened(path, options)
-    if file_digest(file) != digest:
-        raise OpconvError(f"{path} changed while opconv was working on it; it was left alone")
     places = {place.position: place for place in file.places}
+    if any(twin.index not in places for twin in twins):
+        raise NotRewritable("it changed while opconv was working on it")
     sharing = Counter(place.start for place in file.places)
     stuck = [twin for twin in twins if sharing[places[twin.index].start] > 1]
     dropped = sorted({twin.index for twin in twins} - {twin.index for twin in stuck})
@@ -129,10 +133,6 @@ def without(
     return _verified(
         Rewrite(path, text, "".join(pieces) + content[at:], len(dropped)), file, staying, options
     ), stuck
-
-
-def file_digest(file: CaseFile) -> bytes:
-    return blake2b(to_json((file.cases, file.places))).digest()
 
 
 def unified_diff(rewrite: Rewrite) -> str:

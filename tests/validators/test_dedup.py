@@ -10,8 +10,8 @@ from opconv.convert.casefile import ReadOptions
 from opconv.convert.search import CaseSource
 from opconv.support.settings import Settings
 from opconv.validators.engine import new_job
+from opconv.validators.keeping import Standings, plan
 from opconv.validators.removal import remove, survey
-from opconv.validators.twins import duplicates
 from tests.validators.builders import atk_case, atk_entry, kernel_row, msopst_entry, table, write_files
 
 A = kernel_row("a", attributes={"p": 1, "q": 2.0}, input_data_ranges=((0, 1),))
@@ -63,7 +63,8 @@ def test_across_files_and_formats(dedup):
         msopst_entry("judged", value_range=[-2, 2]) | {"expect": "failed"},
     ]
     report = dedup({"a.json": entries, "b.csv": table(row)})
-    assert report["groups"][0]["drop"] == [{"path": "b.csv", "case": "t", "index": 0}]
+    # TTK also plants the bounds, so its row tests more.
+    assert report["groups"][0]["keep"] == {"path": "b.csv", "case": "t", "index": 0}
     assert names(report["near"]) == [["same_case_001_ND_float16", "judged_case_001_ND_float16"]]
 
 
@@ -101,8 +102,9 @@ def test_the_twin_that_runs_is_kept(dedup):
 def test_reseeded_twins(dedup):
     constant = atk_entry(values=1)
     files = {"a.json": [atk_case(0), atk_case(1), atk_case(2, constant), atk_case(3, constant)]}
-    assert [group["reseeded"] for group in dedup(files)["groups"]] == [True, False]
-    assert names(dedup(files, "--keep-reseeded")["groups"]) == [["aclnnAbs_2", "aclnnAbs_3"]]
+    assert [group["reseeded"] for group in dedup(files, "--drop-reseeded")["groups"]] == [True, False]
+    for arguments in ((), ("--keep-reseeded",)):
+        assert names(dedup(files, *arguments)["groups"]) == [["aclnnAbs_2", "aclnnAbs_3"]]
 
 
 def test_names_that_promise_different_tests(dedup):
@@ -135,15 +137,17 @@ def test_write_leaves_json_as_its_writer_would_have(tmp_path_factory, sizes, sty
     write_files(folder, {"a.json": [atk_case(0, atk_entry(shape=[1]))], "b.json": json.dumps(cases, **style)})
     job = new_job(ReadOptions(), Settings(), folder)
     surveys = [survey(job, CaseSource(str(folder / name))) for name in ("a.json", "b.json")]
-    remove(job, surveys, duplicates(mark for file in surveys for mark in file.marks))
+    remove(
+        job, surveys, plan([mark for file in surveys for mark in file.marks], Standings([]), False).choices
+    )
     kept = [case for n, case in enumerate(cases) if sizes[n] not in [1, *sizes[:n]]]
     text = (folder / "b.json").read_text()
     assert text == json.dumps(kept, **style) if kept else json.loads(text) == []
 
 
 def test_a_sub_case_is_reported_but_its_entry_is_not_rewritten(opconv, tmp_path):
-    expanding = msopst_entry("many", shape=[[2, 3], [2, 3], [4]])
-    write_files(tmp_path, {"m.json": [expanding, msopst_entry("one")]})
+    expanding = msopst_entry("abs_1", shape=[[2, 3], [2, 3], [4]])
+    write_files(tmp_path, {"m.json": [expanding, msopst_entry("abs_2")]})
     done = opconv("dedup", ".", "--write")
     assert (done.returncode, "1 sub-case" in done.stderr) == (1, True)
     assert (tmp_path / "m.json").read_text() == json.dumps([expanding])
@@ -176,7 +180,7 @@ def test_what_atk_puts_in_an_output_beforehand_is_part_of_the_test(dedup, sample
         atk_case(n, atk_entry("self"), atk_entry("other"), atk_entry("out", values=values), api="Minimum")
         for n, values in enumerate(([0, 1], ["inf"], [0, 1]))
     ]
-    report = dedup({"minimum/tests/a.json": cases})
+    report = dedup({"minimum/tests/a.json": cases}, "--drop-reseeded")
     assert names(report["groups"]) == [["aclnnMinimum_0", "aclnnMinimum_2"]]
     assert names(report["near"]) == [["aclnnMinimum_0", "aclnnMinimum_1"]]
 
@@ -195,7 +199,7 @@ def test_a_word_of_the_name_that_a_plugin_looks_for(dedup):
 
 @pytest.mark.parametrize(("executor", "kind"), [("aclnn_function", "groups"), ("my_executor", "near")])
 def test_an_extra_that_the_tool_acts_on(dedup, executor, kind):
-    report = dedup({"a.json": [atk_case(0), atk_case(1, aclnn_api_type=executor)]})
+    report = dedup({"a.json": [atk_case(0), atk_case(1, aclnn_api_type=executor)]}, "--drop-reseeded")
     assert [key for key in ("groups", "near") if report[key]] == [kind]
 
 

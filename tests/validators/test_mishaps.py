@@ -26,7 +26,7 @@ def test_what_a_killed_write_leaves_behind_is_not_taken_for_cases(opconv, tmp_pa
     twins = [atk_case(0), atk_case(1)]
     write_files(tmp_path, {"atk.json": twins})
     killed = "import os, opconv.cli; os.fsync = lambda _: os.kill(os.getpid(), 9); opconv.cli.main()"
-    assert python(killed, "dedup", ".", "--write", cwd=tmp_path).returncode == -9
+    assert python(killed, "dedup", ".", "--write", "--drop-reseeded", cwd=tmp_path).returncode == -9
     assert json.loads((tmp_path / "atk.json").read_text()) == json.loads(json.dumps(twins))
     assert [path.stat().st_size > 0 for path in tmp_path.iterdir()] == [True, True]
     assert opconv("dedup", ".", "--write").returncode == 0

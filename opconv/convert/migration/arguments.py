@@ -8,6 +8,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
+from opconv.convert.losses import NeedsEntry
 from opconv.convert.migration.attributes import attr_of, typed
 from opconv.convert.migration.differences import Note, retyped
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, call_order, members
@@ -25,8 +26,9 @@ _SCALAR_DTYPES = {bool: "bool", int: "int64"}
 
 def needs_entry(field: str, op: str, why: str, *lines: str) -> Unreadable:
     """A refusal that shows what to write in the settings."""
-    entry = "".join(f"\n  {line}" for line in (f"[convert.{_toml_key(op)}]", *lines))
-    return Unreadable(field, f"{why}; complete this entry in opconv.toml:{entry}")
+    refusal = NeedsEntry(field, f"{why}; complete this entry in opconv.toml:")
+    refusal.entry = (f"[convert.{_toml_key(op)}]", *lines)
+    return refusal
 
 
 def arguments_of(case: Case, signature: Signature, mapping: ApiMapping, notes: list[Note]) -> Arguments:

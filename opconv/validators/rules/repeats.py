@@ -8,7 +8,7 @@ from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor, 
 from opconv.model.dtypes import DTYPES, dtype_name
 from opconv.validators.registry import rule
 from opconv.validators.subjects import CheckedFile, Problem, Subject
-from opconv.validators.twins import Mark, Twins
+from opconv.validators.twins import Mark, Twins, promises_more
 
 # Only words that can mean nothing but one dtype: `float`, `int` and `s8` are left out.
 _DTYPE_IN_NAME = re.compile(
@@ -34,8 +34,8 @@ def duplicate_case(twins: Twins) -> Iterator[tuple[Mark, Problem]]:
         )
         advice = (
             "the names promise different tests, so repair one"
-            if twins.needs_repair(twin)
-            else "opconv dedup --write removes it"
+            if promises_more(twin, kept)
+            else f"opconv dedup --write{' --drop-reseeded' * (twin.draw != kept.draw)} removes one of them"
         )
         yield twin, Problem(message, f"see {kept.path}:{kept.line}; {advice}" if where else advice)
 
