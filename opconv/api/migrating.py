@@ -34,17 +34,23 @@ class Surroundings:
     ops: tuple[Path, ...]
     plugins: bool
     run: bytes
+    allow_network: bool = False
 
     @classmethod
     def of(
-        cls, settings: Settings, folder: Path, ops: Iterable[Any] = (), plugins: bool = False
+        cls,
+        settings: Settings,
+        folder: Path,
+        ops: Iterable[Any] = (),
+        plugins: bool = False,
+        allow_network: bool = False,
     ) -> "Surroundings":
         every = dict.fromkeys(settings.ops_paths(folder, ops))
-        return cls(settings, tuple(every), plugins, os.urandom(8))
+        return cls(settings, tuple(every), plugins, os.urandom(8), allow_network)
 
     def means(self) -> Means:
         catalog = _catalog(self.ops, self.run)
-        outputs = partial(_reference_outputs, catalog, self.plugins)
+        outputs = partial(_reference_outputs, catalog, self.plugins, self.allow_network)
         return Means(catalog, self.settings.convert, _pin, _overloads, outputs, _torch_twin)
 
 
@@ -82,7 +88,7 @@ def _torch_twin(case: Case) -> str | None:
 
 
 def _reference_outputs(
-    catalog: Catalog, plugins: bool, file: CaseFile, cases: Sequence[Case]
+    catalog: Catalog, plugins: bool, allow_network: bool, file: CaseFile, cases: Sequence[Case]
 ) -> list[Results]:
     from opconv.execute.inference import Inference
     from opconv.execute.selection import Tasks
@@ -100,7 +106,7 @@ def _reference_outputs(
             asked += [pinned, replace(pinned, seed=(case.seed or 0) + 1)]
     task = Tasks(catalog, file.path, file.format == "canonical")
     tasks, work = [task(case, index) for index, case in enumerate(asked)], Inference(plugins)
-    order = Order(work, tasks, work.run_bytes, _SECONDS_A_CASE, Path.cwd())
+    order = Order(work, tasks, work.run_bytes, _SECONDS_A_CASE, Path.cwd(), allow_network)
     answers = _workers(os.getpid()).run(order, [])
     agreed = map(_agreed, answers[::2], answers[1::2])
     return [results[place] if place in results else next(agreed) for place in range(len(cases))]
@@ -123,7 +129,7 @@ def _agreed(*answers: Any) -> Results:
 
     for answer in answers:
         if isinstance(answer, Result):
-            return f"its reference gave none ({answer.verdict}; see opconv run)"
+            return f"its reference gave none ({answer.verdict}: {answer.reason})"
     first, second = ([(one.dtype, one.shape) for one in answer] for answer in answers)
     return first if first == second else "its reference's shapes depend on the data"
 

@@ -9,7 +9,9 @@ import typer
 from opconv.cli.console import results, say, say_findings
 from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Paths, protect
 from opconv.cli.losses import say_losses
+from opconv.cli.running import AllowNetwork
 from opconv.cli.saving import case_outputs, save_texts
+from opconv.convert.formats import FORMATS
 from opconv.convert.ttk.columns import Dialect
 from opconv.model.case import Tool
 from opconv.model.codec import json_report
@@ -38,6 +40,7 @@ def convert(
     plugins: Annotated[
         bool, typer.Option("--plugins", help="Run ATK's executor plugins where no rule gives the outputs.")
     ] = False,
+    allow_network: AllowNetwork = False,
     force: Force = False,
     ops: Ops = None,
     format: From = None,
@@ -60,9 +63,10 @@ def convert(
         raise OpconvError(f"{to} has no {dialect} cases")
     inputs = Inputs(format, encoding, header, jobs)
     outputs = case_outputs(inputs, paths, output, force)
+    outputs = outputs.without_own(output, FORMATS[to].suffixes[0])
     sources = outputs.sources
     protect(sources, report, force=force)
-    surroundings = Surroundings.of(inputs.settings, inputs.settings_folder, ops or (), plugins)
+    surroundings = Surroundings.of(inputs.settings, inputs.settings_folder, ops or (), plugins, allow_network)
     conversion = Conversion(output, to, dialect, is_file_target(output, to), surroundings.means)
     errors = 0
     for part, findings in inputs.each(

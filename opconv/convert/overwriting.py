@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from opconv.model.fingerprint import Fingerprint, fingerprint
 from opconv.support.errors import OpconvError
 from opconv.support.files import atomic_write, is_stream, real_path, refuse_read_only
 from opconv.support.links import refuse_links
-from opconv.support.receipts import Receipt, file_digest, keep_receipt, receipts_for
+from opconv.support.receipts import Receipt, copied_from, file_digest, keep_receipt, receipts_for
 from opconv.support.words import counted, shown
 
 COPY = "copy"  # the maker of a file whose cases all stand in its sources
@@ -53,6 +53,19 @@ class CaseOutputs:
     maker: str = COPY
     force_option: str = "--force"
     spares_other_files: bool = False  # those that hold no cases
+
+    def without_own(self, output: Path, suffix: str) -> "CaseOutputs":
+        """Leave out what an earlier conversion wrote among its sources, since it is about to be made again."""
+        target = real_path(output)
+        sources = [
+            source
+            for source in self.sources
+            if source.named
+            or not (source.path.endswith(suffix) and real_path(source.path).is_relative_to(target))
+            or self._real_sources.isdisjoint(copied_from(Path(source.path)))
+            or not self.is_earlier_output(Path(source.path))
+        ]
+        return replace(self, sources=sources)
 
     def write(self, contents: Mapping[Path, bytes], origins: Mapping[Path, str] | None = None) -> None:
         """Write all, or none if one is refused. `origins` gives the source of a file that has only one."""

@@ -24,6 +24,7 @@ from opconv.model.codec import inconsistency
 from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
+from opconv.support.receipts import copied_from
 
 
 def render(
@@ -144,14 +145,14 @@ class Conversion(Struct):
     def _place(self, migrated: _Migrated) -> None:
         """A name that is taken gets a number. In the sources' own tree, so does that of another file."""
         [mirror] = mirrored(self.output, migrated.source, self.to, [""])
-        is_own_tree = real_path(mirror.parent) == real_path(Path(migrated.source.replace("\0", "")).parent)
+        source = Path(migrated.source.replace("\0", ""))
+        is_own_tree = real_path(mirror.parent) == real_path(source.parent)
         stem, _, suffix = migrated.customary_path.rpartition(".")
         for number in count(1):
             name = f"{stem}_{number}.{suffix}" if number > 1 else migrated.customary_path
             placed = mirrored(self.output, name, self.to, migrated.texts)
             if not any(
-                str(path).casefold() in self.origins
-                or (is_own_tree and path.is_file() and path.read_bytes() != text.encode())
+                str(path).casefold() in self.origins or (is_own_tree and _is_taken(path, text, source))
                 for path, text in placed.items()
             ):
                 self._claim(placed, migrated.source, migrated.referenced)
@@ -175,6 +176,12 @@ class Conversion(Struct):
                 raise OpconvError(f"{self.origins[key]} and {source} would both be written to {path}")
             self.origins[key], self.texts[path] = source, text
             self.referenced.update(path.parent / name for name in files)
+
+
+def _is_taken(path: Path, text: str, source: Path) -> bool:
+    return (
+        path.is_file() and path.read_bytes() != text.encode() and real_path(source) not in copied_from(path)
+    )
 
 
 def _files(entries: Sequence[Case | Move]) -> list[str]:

@@ -41,6 +41,15 @@ def receipts_for(output: Path) -> list[Receipt]:
     return []
 
 
+def copied_from(output: Path) -> list[Path]:
+    """The sources of an unchanged output that was made from one file. It may have had several receipts."""
+    folder = real_path(output).parent
+    names = (
+        name for receipt in receipts_for(output) if len(receipt.sources) == 1 for name in receipt.sources
+    )
+    return [source for name in names if (source := real_path(folder / name)) != real_path(output)]
+
+
 def keep_receipt(output: Path, maker: str, sources: Iterable[str] = ()) -> None:
     with suppress(OSError, ValueError):
         folder = real_path(output).parent

@@ -17,7 +17,7 @@ from opconv.validators.setting import Setting
 from opconv.validators.subjects import CheckedFile
 
 _SERIAL = re.compile(
-    r"(case|test|tc|id|no|row|copy|dup|[ct])?\d+|case|test|copy|dup|duplicate|again|twin|[a-z]"
+    r"(case|test|tc|id|no|row|copy|dup|gen|fuzz|[ct])?\d+|case|test|copy|dup|duplicate|again|twin|[a-z]"
 )
 # After these words a number is no serial number: `axis_0` and `axis_1`.
 _WORD = re.compile(

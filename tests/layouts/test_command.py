@@ -145,3 +145,20 @@ def test_the_input_is_never_overwritten(layout, tmp_path):
 def test_a_missing_input(layout):
     status, error = layout("x.npy ND NZ y.npy")
     assert (status, "cannot read x.npy" in error) == (2, True)
+
+
+def test_a_dump_that_fits_two_block_widths_needs_one_named(opconv, tmp_path):
+    matrix = np.arange(256, dtype=np.float32).reshape(16, 16)
+    (tmp_path / "x.bin").write_bytes(matrix[:, :8].tobytes() + matrix[:, 8:].tobytes())
+    line = [
+        "layout",
+        "x.bin",
+        "--from-layout=NZ",
+        "--to-layout=ND",
+        "--shape=16,16",
+        "--dtype=float32",
+        "-oy.npy",
+    ]
+    assert "give --c0" in opconv(*line).stderr
+    opconv(*line, "--c0", "8")
+    assert (np.load(tmp_path / "y.npy") == matrix).all()

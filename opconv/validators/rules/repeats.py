@@ -64,8 +64,10 @@ def name_contradicts_case(checked: CheckedFile) -> Iterator[Problem]:
     Bad: `Add_float16_001` with float32 tensors.
     Good: `Add_float32_001`.
     """
-    for subject in checked.subjects if checked.format != "atk" else ():
+    for subject in checked.subjects:
         case = subject.case
+        if case.source and case.source.format == "atk":
+            continue
         promised = [
             dtype for word in _DTYPE_IN_NAME.findall(case.name.lower()) if (dtype := dtype_name(word))
         ]
@@ -109,7 +111,8 @@ def type_drift(checked: CheckedFile) -> Iterator[Problem]:
         if case.level == "framework" or case.expect:  # Python functions take several types
             continue
         # Values for an input tensor are a number or a list by its shape; binding moves those away.
-        for parameter in (*case.inputs, *(attr for attr in subject.bound.attrs if attr in case.attrs)):
+        stated = {attr.name: attr for attr in case.attrs}
+        for parameter in (*case.inputs, *(one for one in subject.bound.attrs if stated.get(one.name) == one)):
             if parameter.name and (kind := _kind(parameter)):
                 uses.setdefault((case.op, parameter.name), []).append((kind, subject))
     for (_, name), used in uses.items():
