@@ -9,7 +9,7 @@ import typer
 from opconv.cli.console import say, say_findings
 from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Paths
 from opconv.cli.saving import Destination, To, case_outputs, check_destination, save_canonical, save_converted
-from opconv.support.files import real_path
+from opconv.convert.overwriting import FILL
 from opconv.support.words import counted
 
 if TYPE_CHECKING:
@@ -44,9 +44,7 @@ def fill(
 
     check_destination(output, to)
     inputs = Inputs(format, encoding, header, jobs)
-    # New cases stand in no source, so only the same request makes them again.
-    request = " ".join(["fill", chip or "", *sorted(real_path(path).name for path in paths)])
-    outputs = case_outputs(inputs, paths, output, force, request)
+    outputs = case_outputs(inputs, paths, output, force, f"{FILL} {chip or ''}")
     sources = outputs.sources
     job = new_job(inputs.options, inputs.settings, inputs.settings_folder, ops or ())
     filling, unread = filled(job, paths, sources, chip, to, partial(inputs.each, doing="Reading"))

@@ -10,7 +10,7 @@ import typer
 
 from opconv.cli.console import say
 from opconv.cli.inputs import Force
-from opconv.convert.overwriting import check_report
+from opconv.convert.overwriting import check_report, note_report
 from opconv.layouts import LayoutError
 from opconv.support.errors import OpconvError
 from opconv.support.files import atomic_write, refuse_overwrite
@@ -120,6 +120,7 @@ def layout(
         raise OpconvError(f"{path}: {message}") from error
     except MemoryError as error:
         raise OpconvError(f"{path}: not enough memory to convert it") from error
+    note_report(output)
     say(f"{src} {array.shape} -> {dst} {result.shape}, written to {output}")
 
 

@@ -73,9 +73,11 @@ def save_canonical(outputs: CaseOutputs, output: Path, cases: Sequence[Case]) ->
 
 def save_texts(outputs: CaseOutputs, conversion: "Conversion") -> None:
     origins = {path: conversion.origins[str(path).casefold()] for path in conversion.texts}
+    read = {real_path(source.path): source for source in outputs.sources}
     for path in conversion.texts:
-        is_ours = outputs.is_earlier_output(path)
-        refuse_overwrite(path, (Path(one.path) for one in outputs.sources if one.named or not is_ours))
+        source = read.get(real_path(path))
+        if source and (source.named or not outputs.is_earlier_output(path)):
+            refuse_overwrite(path, [Path(source.path)])
     outputs.write({path: text.encode() for path, text in conversion.texts.items()}, origins)
     for path in conversion.left_behind():
         say(f"note: the cases refer to {path}, which is not there; paths are written as they were")

@@ -2,9 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from opconv.convert.casefile import CaseFile, ReadOptions
@@ -20,6 +20,7 @@ from opconv.support.receipts import Receipt, copied_from, file_digest, keep_rece
 from opconv.support.words import counted, shown
 
 COPY = "copy"  # the maker of a file whose cases all stand in its sources
+FILL = "fill"
 _REPORT = "report"
 _CASE_SUFFIXES = {".xls", *(suffix for format in FORMATS.values() for suffix in format.suffixes)}
 _Identity = tuple[str, int | None, Fingerprint]
@@ -39,7 +40,7 @@ def check_report(path: Path, force: bool, inputs: Iterable[str] = ()) -> None:
 def note_report(path: Path) -> None:
     """A report under a name such as out.csv could later be taken for a damaged case file."""
     if path.suffix.lower() in _CASE_SUFFIXES:
-        keep_receipt(path, _REPORT)
+        keep_receipt(path, _REPORT, {})
 
 
 @dataclass
@@ -55,7 +56,7 @@ class CaseOutputs:
     spares_other_files: bool = False  # those that hold no cases
 
     def without_own(self, output: Path, suffix: str) -> "CaseOutputs":
-        """Leave out what an earlier conversion wrote among its sources, since it is about to be made again."""
+        """Leave out what an earlier conversion wrote among its sources, as it is to be made again."""
         target = real_path(output)
         sources = [
             source
@@ -77,9 +78,14 @@ class CaseOutputs:
             self.note(path, (origins or {}).get(path))
 
     def note(self, path: Path, origin: str | None = None) -> None:
-        is_read = origin and real_path(origin.replace("\0", "")) in self._real_sources
-        names = [origin] if origin and is_read else [source.path for source in self.sources]
-        keep_receipt(path, self.maker, names)
+        names = [source.path for source in self.sources]
+        if origin and real_path(origin.replace("\0", "")) in self._real_sources:
+            names = [origin]
+        elif origin:  # its cases came by way of a canonical file
+            names = [name for name in names if name.endswith(".jsonl")] or names
+        elif self.maker.startswith(FILL):  # new cases stand in no source
+            names = list(self.paths)
+        keep_receipt(path, self.maker, {name: self._digest(Path(name)) for name in names})
 
     def check(self, path: Path, content: bytes = b"") -> None:
         if not self.force:
@@ -108,11 +114,14 @@ class CaseOutputs:
             receipt.maker in (self.maker, COPY, _REPORT)
             and all(
                 (receipt.maker == self.maker and self._is_read_again(folder, name))
-                or _is_unchanged_copy(folder / name, digest, path)
+                or self._is_unchanged(real_path(folder / name), digest, path)
                 for name, digest in receipt.sources.items()
             )
             for receipt in receipts_for(path)
         )
+
+    def _is_unchanged(self, source: Path, digest: str | None, output: Path) -> bool:
+        return digest is not None and source != real_path(output) and self._digest(source) == digest
 
     def _is_read_again(self, folder: Path, name: str) -> bool:
         source = Path(os.path.normpath(folder / name))
@@ -130,11 +139,15 @@ class CaseOutputs:
         target = real_path(path)
         kept: set[_Identity] = set()
         edited: Counter[str] = Counter()
-        for case in self._elsewhere(target, lost):
-            if (origin := _origin(case)) and real_path(origin) == target:
-                edited[case.name] += 1  # exported from this very file, so it counts only if it comes back
+        origins = {real_path(origin) for origin in map(_origin, lost) if origin} - self._real_sources
+        others = [CaseSource(str(one), True, one.stat().st_size) for one in origins if os.path.isfile(one)]  # noqa: PTH113
+        for holder, origin, identity in (*self._source_cases, *self._cases_of(others)):
+            if holder == target:
+                continue
+            if origin == target:
+                edited[identity[0]] += 1  # exported from this very file, so it counts only if it comes back
             else:
-                kept.add(_identity(case))
+                kept.add(identity)
         coming_back = Counter(case.name for case in (new.cases if new else ())) & edited
         present = Counter(case.name for case in old)
         return [
@@ -143,19 +156,23 @@ class CaseOutputs:
             if _identity(case) not in kept and coming_back[case.name] < present[case.name]
         ]
 
-    def _elsewhere(self, target: Path, cases: list[Case]) -> Iterator[Case]:
-        """The cases of this run's sources, and of the files that `cases` say they came from."""
-        origins = {Path(origin) for origin in map(_origin, cases) if origin}
-        others = [
-            CaseSource(str(path), True, path.stat().st_size)
-            for path in origins
-            if os.path.isfile(path) and real_path(path) not in self._real_sources  # noqa: PTH113 (never raises)
-        ]
-        for source in (*self.sources, *others):
+    def _cases_of(self, sources: Iterable[CaseSource]) -> Iterator[tuple[Path, Path | None, _Identity]]:
+        """Each case with the file that holds it and the one that it first came from."""
+        resolved = cache(real_path)
+        for source in sources:
             can_be_read_twice = source.content is not None or not is_stream(Path(source.path))
-            if can_be_read_twice and real_path(source.path) != target:
-                file = read_source(source, self.options)
-                yield from file.cases if file else ()
+            file = read_source(source, self.options) if can_be_read_twice else None
+            for case in file.cases if file else ():
+                origin = _origin(case)
+                yield resolved(source.path), resolved(origin) if origin else None, _identity(case)
+
+    @cached_property
+    def _source_cases(self) -> list[tuple[Path, Path | None, _Identity]]:
+        return list(self._cases_of(self.sources))
+
+    @cached_property
+    def _digest(self) -> Callable[[Path], str | None]:
+        return cache(file_digest)
 
     @cached_property
     def _real_paths(self) -> set[Path]:
@@ -164,10 +181,6 @@ class CaseOutputs:
     @cached_property
     def _real_sources(self) -> set[Path]:
         return {real_path(source.path) for source in self.sources}
-
-
-def _is_unchanged_copy(source: Path, digest: str | None, output: Path) -> bool:
-    return digest is not None and real_path(source) != real_path(output) and file_digest(source) == digest
 
 
 def _origin(case: Case) -> str | None:

@@ -4,7 +4,7 @@ They are kept in the user's cache folder, under the digest of the content. Witho
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Mapping
 from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
@@ -50,12 +50,12 @@ def copied_from(output: Path) -> list[Path]:
     return [source for name in names if (source := real_path(folder / name)) != real_path(output)]
 
 
-def keep_receipt(output: Path, maker: str, sources: Iterable[str] = ()) -> None:
+def keep_receipt(output: Path, maker: str, sources: Mapping[str, str | None]) -> None:
     with suppress(OSError, ValueError):
         folder = real_path(output).parent
         digests = {
-            name if name == "-" else os.path.relpath(real_path(name), folder): file_digest(Path(name))
-            for name in sources
+            name if name == "-" else os.path.relpath(real_path(name), folder): digest
+            for name, digest in sources.items()
         }
         if (place := _place(output)) and (receipt := Receipt(maker, digests)) not in receipts_for(output):
             place.parent.mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -76,7 +76,7 @@ def test_these_tests_know_every_command_that_writes():
 def test_cases_that_exist_nowhere_else_stay(line):
     output = Path(line.split()[-1])
     output.write_text(rows("by_hand"))
-    with pytest.raises(OpconvError, match="would be lost|is a case file"):
+    with pytest.raises(OpconvError, match=r"would be lost|is a case file"):
         run(line)
     assert names(output) == ["by_hand"]
     if line in REPORTS:
@@ -148,7 +148,7 @@ def test_whose_link_it_is(tmp_path):
 @pytest.mark.parametrize("command", ["convert src --to ttk", "lint src"])
 def test_a_damaged_case_file_is_not_empty(here, content, command):
     write_files(here, {"out.csv": content})
-    with pytest.raises(OpconvError, match="would be lost|is a case file"):
+    with pytest.raises(OpconvError, match=r"would be lost|is a case file"):
         run(f"{command} -o out.csv")
 
 
