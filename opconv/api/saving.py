@@ -1,6 +1,7 @@
 """Writing chosen or new cases."""
 
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -27,4 +28,6 @@ def save_cases(cases: Sequence[Case], path: Path, content: bytes, force: bool) -
     names = [name for name in origins if os.path.isfile(name)]  # noqa: PTH113 (never raises)
     sources = [CaseSource(name, True, Path(name).stat().st_size) for name in names]
     options = ReadOptions(limits=find_settings(Path.cwd())[0].limits)
-    CaseOutputs(names, sources, options, force, "write", "force=True").write({path: content})
+    # Cases that a program made up exist nowhere else, and only that program makes them again.
+    maker = f"write {Path(sys.argv[0]).name}"
+    CaseOutputs(names, sources, options, force, maker, "force=True").write({path: content})

@@ -11,7 +11,7 @@ from opconv.convert.overwriting import note_report
 from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError
 from opconv.support.files import atomic_write
-from opconv.support.words import printable
+from opconv.support.words import log_line
 
 Item = TypeVar("Item")
 
@@ -21,9 +21,9 @@ class ClosedPipe(SystemExit):
 
 
 def say(*lines: str) -> None:
-    """Each argument is one line, whatever it holds. GitHub would take a leading `::` for a command."""
-    for line in map(printable, lines):
-        print(line.replace("::", "\\::", 1) if line.lstrip().startswith("::") else line, file=sys.stderr)
+    """Each argument is one line, whatever it holds."""
+    for line in lines:
+        print(log_line(line), file=sys.stderr)
 
 
 def say_findings(findings: Sequence[Finding]) -> None:

@@ -10,7 +10,7 @@ import typer
 from opconv.cli.console import ClosedPipe, results, say, say_findings
 from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Output, Paths, protect
 from opconv.model.codec import json_report
-from opconv.support.words import counted, printable
+from opconv.support.words import counted, log_line
 
 if TYPE_CHECKING:
     from opconv.validators.keeping import Choice
@@ -78,7 +78,7 @@ def dedup(
             ]
             emit(json_report(summary, groups=list(map(_group, groups)), near=listed))
         else:
-            emit("".join(f"{printable(line[:400])}\n" for line in _lines(groups, near)).encode())
+            emit("".join(f"{log_line(line[:400])}\n" for line in _lines(groups, near)).encode())
     for note in notes:
         say(note)
     for count, reason in (

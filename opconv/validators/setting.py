@@ -42,7 +42,7 @@ class Setting:
 
     def __call__(self, subject: Subject) -> list[object]:
         case = subject.case
-        tool, home = case.source and case.source.format, self._checked.home(case)
+        tool, home = case.source.format if case.source else None, self._checked.home(case)
         if (home, case.op, tool) not in self._places:
             self._places[home, case.op, tool] = self._place(subject, home, tool == "ttk")
         place = self._places[home, case.op, tool]

@@ -61,7 +61,7 @@ def test_finding_nothing_is_said(folder, format):
 
 
 def test_the_output_never_replaces_an_input(folder):
-    with pytest.raises(OpconvError, match="also an input"):
+    with pytest.raises(OpconvError, match="is a case file"):
         folder.write(add_files(add_row("a"))).run("coverage", ".", "-o", ADD_TABLE)
 
 

@@ -29,7 +29,7 @@ def test_what_a_killed_write_leaves_behind_is_not_taken_for_cases(opconv, tmp_pa
     assert python(killed, "dedup", ".", "--write", "--drop-reseeded", cwd=tmp_path).returncode == -9
     assert json.loads((tmp_path / "atk.json").read_text()) == json.loads(json.dumps(twins))
     assert [path.stat().st_size > 0 for path in tmp_path.iterdir()] == [True, True]
-    assert opconv("dedup", ".", "--write").returncode == 0
+    assert opconv("dedup", ".", "--write", "--drop-reseeded").returncode == 0
     assert [case["id"] for case in json.loads((tmp_path / "atk.json").read_text())] == [0]
 
 
