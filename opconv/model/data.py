@@ -126,6 +126,9 @@ class Custom(Distribution, frozen=True):
     params: dict[str, Any] = {}
 
 
+# An input that a TTK hook builds on the device. Its unknown sizes are -1 in `dynamic` and 1 in `shape`.
+BUILT_ON_DEVICE = Custom("npu_preprocess")
+
 Data = (
     Uniform | Normal | Constant | Values | File | Choice | Laplace | Beta
     | Triangular | Relu | Sigmoid | Softmax | Tanh | Custom

@@ -170,11 +170,11 @@ def _directed(
     overwriting = [("outputs", n) for n in range(len(case.outputs)) if _in_place(case, ("outputs", n))]
     if overwriting:
         owners = [slot for slot in inputs for _ in _members(at(case, slot.sources[0]))]
+        by_source = sorted(owners, key=lambda slot: slot.sources)
         for place in overwriting:
             first = _members(at(case, place))[0]
             if not isinstance(first, Tensor) or first.in_place is None:
                 return None
-            by_source = sorted(owners, key=lambda slot: slot.sources)
             if first.in_place >= len(by_source):
                 return None
             outputs.append(Slot(by_source[first.in_place].parameter, (place,)))

@@ -182,7 +182,9 @@ msopst_inputs = st.one_of(
         outputs=tuples(tensors(dtype=one_of("float32", "bool")), 1),
         attrs=named_attrs,
         reference=one_of(None, Reference("expect_func", "golden.py:f", "stored")),
-        compare=st.floats(0, 1).map(lambda error: Compare("msopst", {"error": error, "bad_fraction": 0.5})),
+        compare=st.floats(0, 1, exclude_min=True).map(
+            lambda error: Compare("msopst", {"error": error, "bad_fraction": 0.5})
+        ),
         expect=one_of(None, Expect("failure")),
         extras=extras,
     )
@@ -212,6 +214,8 @@ ttk_fields = {
     "note": maybe(texts),
     "extras": extras,
 }
+# TTK cannot make NHWC of NCHW.
+drawable_nchw = logical_nchw | {"storage": one_of(Storage("NC1HWC0", (2, 2, 7, 7, 16)), Storage("ND"))}
 ttk_inputs = tensors(data=ttk_data) | lists(tensors(data=ttk_data)) | st.just(Absent())
 
 
@@ -222,7 +226,7 @@ ttk_inputs = tensors(data=ttk_data) | lists(tensors(data=ttk_data)) | st.just(Ab
         texts,
         words,
         st.just("kernel"),
-        inputs=tuples(ttk_inputs | tensors(data=ttk_data, **logical_nchw)),
+        inputs=tuples(ttk_inputs | tensors(data=ttk_data, **drawable_nchw)),
         outputs=tuples(
             tensors(shape_from_data=st.booleans()) | tensors(**logical_nchw) | lists(tensors()), 1
         ),

@@ -8,7 +8,7 @@ from msgspec import UNSET, Raw, Struct
 from msgspec.json import Decoder
 from msgspec.structs import replace
 
-from opconv.convert.atk.values import FIELD, Special, read_data, read_special, write_data
+from opconv.convert.atk.values import FIELD, Special, read_data, read_special, with_flags, write_data
 from opconv.convert.casefile import Remark, Unreadable, within
 from opconv.convert.json_array import parse, split_array, whole_numbers
 from opconv.convert.names import ignored_key, read_dtype
@@ -30,6 +30,7 @@ _DTYPE_WORDS = {
 _INT = frozenset({int})
 _ATTR_WORDS = {"float": "double", "dtype": "torch_dtype", "none": "int"}
 _FULL_SHAPE = re.compile(rb'"shape"\s*:\s*(\[\s*[1-9]\d{0,17}(?:,\s*[1-9]\d{0,17})*\s*\])')
+_NO_VALUES = Remark("unclear-value", FIELD, "the entry does not say what values it has")
 _sizes = Decoder(tuple[int, ...]).decode
 
 
@@ -197,12 +198,15 @@ def _read_operand(
     special = read_special(values)
     if special is Special.ABSENT or (special and kind == "scalar"):
         return Absent(name)
+    if values is None and raw.get("required") is False and raw.get("shape") is None:
+        remarks.append(_NO_VALUES._replace(help='it is read as left out; write "default" for that'))
+        return Absent(name)
     dtype = read_dtype(raw["dtype"], "dtype", remarks)
     data = None
     if values is None:
-        remarks.append(Remark("unclear-value", FIELD, "the entry does not say what values it has"))
+        remarks.append(_NO_VALUES)
     elif special is None:
-        data = read_data(values, remarks)
+        data = read_data(with_flags(values) if dtype == "bool" else values, remarks)
     if kind == "scalar":
         return Scalar(name, dtype, data)
     shape: Any = raw.get("shape")
@@ -229,6 +233,10 @@ def _read_attr(name: str | None, dtype: str, raw: Any, remarks: list[Remark]) ->
             data = read_data(raw, remarks)
         except Unreadable:
             message = f"{shown(raw)} is not a number or a range; it is kept as the value"
+            if kind == "bool" and (flags := with_flags(raw)) != raw:
+                help = "it is read as a boolean; write it without quotes"
+                remarks.append(Remark("unclear-value", FIELD, message, help))
+                return _read_attr(name, dtype, flags, [])
             remarks.append(Remark("unclear-value", FIELD, message))
             return Attr(name=name, type=kind, value=raw)
         if not isinstance(data, Constant):

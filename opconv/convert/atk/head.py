@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
+from opconv.convert.atk.thresholds import misspelt_thresholds
 from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.json_array import parse
 from opconv.convert.names import ignored_key
@@ -61,6 +62,7 @@ def read_head(text: bytes) -> Head:
         message = "outputs selects an in-place argument by position or name; it cannot describe outputs"
         remarks.append(Remark("unclear-value", "outputs", message, "delete it"))
     compare, rest = _read_standard(raw.get("standard"))
+    remarks += misspelt_thresholds(compare)
     if rest:
         extras["standard"] = rest
     expected = raw.get("expected_error_msg")
@@ -182,6 +184,11 @@ def write_head(case: Case) -> dict[str, Any]:
     return head | {
         key: value for key, value in case.extras.items() if key not in head and _is_extra(key, case)
     }
+
+
+def identity(case: Case) -> tuple[str, str]:
+    """The `name` and `id`, which no two cases of a file may share."""
+    return str(write_head(case)["name"]), case.name.rpartition("_")[2]
 
 
 def _is_extra(key: str, case: Case) -> bool:

@@ -9,7 +9,7 @@ from msgspec import DecodeError, Raw
 from msgspec.structs import replace
 
 from opconv.convert.atk.entries import read_parameter
-from opconv.convert.atk.head import operator, read_head
+from opconv.convert.atk.head import identity, operator, read_head
 from opconv.convert.atk.labels import split_formats, with_formats, write_non_params
 from opconv.convert.casefile import CaseFile, Remark, Unreadable
 from opconv.convert.json_array import Element, parse, parsed, split_array, split_object
@@ -30,6 +30,20 @@ def read(elements: Iterable[Element], file: CaseFile) -> None:
             file.report(error.remark, place, _name_of(parsed(element).value))
         else:
             file.add(case, place, remarks)
+    _report_repeats(file)
+
+
+def _report_repeats(file: CaseFile) -> None:
+    if len({case.name.rpartition("_")[2] for case in file.cases}) == len(file.cases):
+        return
+    seen = set()
+    for case, place in file.placed():
+        if (key := identity(case)) in seen:
+            message = f"ATK refuses the file: an earlier case has the same name and the id {key[1]}"
+            file.report(
+                Remark("refused-by-tool", "id", message, "give it an id of its own"), place, case.name
+            )
+        seen.add(key)
 
 
 def _name_of(raw: Any) -> str | None:

@@ -31,6 +31,13 @@ def as_number(value: Any) -> Number | None:
     return value if isinstance(value, int | float) else None
 
 
+def with_flags(raw: Any) -> Any:
+    """`"true"` and `"false"`, in any letter case, as booleans."""
+    if isinstance(raw, list):
+        return list(map(with_flags, raw))
+    return {"true": True, "false": False}.get(raw.strip().lower(), raw) if isinstance(raw, str) else raw
+
+
 def read_special(raw: Any) -> Special | None:
     word = raw[0] if isinstance(raw, list) and len(raw) == 1 else raw
     return Special(word) if word in ("default", "null") else None

@@ -23,7 +23,11 @@ def write(cases: Sequence[Case], losses: Losses) -> list[str]:
     written: list[dict[str, Any]] = []
 
     def read(raw: dict[str, Any]) -> Case:
-        return read_case(to_json(raw), len(written))[0]
+        case, remarks = read_case(to_json(raw), len(written))
+        for remark in remarks:
+            if remark.rule == "refused-by-tool":
+                raise Unreadable(remark.field, remark.message)
+        return case
 
     for case in cases:
         own_extras, part_extras = placed_extras(case)

@@ -6,6 +6,7 @@ from itertools import count
 
 from msgspec.structs import replace
 
+from opconv.convert.atk.head import identity
 from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.losses import Losses
 from opconv.convert.migration.moves import Move
@@ -26,13 +27,22 @@ class Ledger(Losses):
     def admit(self, entries: Sequence[Case | Move], to: Tool) -> list[Case]:
         """The cases to write, with the unique names, or ATK's ids, that the tool requires.
 
-        Repeats that a file already had are kept, so that it is written back as it was.
+        Repeats that a file already had are kept, unless the tool refuses them.
         """
         owners: dict[str, str | None] = {}
         for entry in entries:
             if isinstance(entry, Case):
                 owners.setdefault(_identity(entry.name, to), _file_of(entry))
         numbers, cases, is_told = count(), [], False
+
+        loaded: set[tuple[str, str]] = set()
+
+        def is_refused_repeat(case: Case) -> bool:
+            if to != "atk":
+                return False
+            is_repeat = (key := identity(case)) in loaded
+            loaded.add(key)
+            return is_repeat
 
         def named(case: Case, name: str | None) -> Case:
             while name is None or _identity(name, to) in owners:
@@ -49,7 +59,9 @@ class Ledger(Losses):
                 if to == "atk" and case.reference is None and not is_told:
                     self.object_to(entry.bound.stated, _NO_REFERENCE)
                     is_told = True
-            elif to == "msopst" or owners[_identity(entry.name, to)] == _file_of(entry):
+            elif to == "msopst" or (
+                owners[_identity(entry.name, to)] == _file_of(entry) and not is_refused_repeat(entry)
+            ):
                 cases.append(entry)  # msOpST's writer names whole entries
             else:
                 cases.append(named(entry, None))

@@ -19,6 +19,8 @@ from opconv.convert.migration.kernels import (
     require_names,
 )
 from opconv.convert.msopst.writer import objection
+from opconv.convert.ttk.described import is_described
+from opconv.convert.ttk.refusals import unpassable
 from opconv.model.case import (
     Absent,
     Attr,
@@ -33,6 +35,7 @@ from opconv.model.case import (
     call_order,
     members,
 )
+from opconv.model.data import BUILT_ON_DEVICE
 from opconv.operators.shapes import Impossible, infer_outputs
 from opconv.operators.signature import Parameter, Signature
 
@@ -50,6 +53,13 @@ def in_conventions(case: Case, to: Tool, signature: Signature | None, keeps_dyna
         raise Unreadable("expect", "the call must fail, and a TTK row cannot say so")
     if not case.enabled and to != "ttk":
         raise Unreadable("enabled", f"the case is disabled, and {FORMATS[to].title} would run it")
+    if is_described(case) and not case.inputs:
+        raise Unreadable("inputs", "the row leaves its shapes to the spec's describe, which only TTK calls")
+    is_row = to == "ttk" and case.level != "kernel"
+    if not is_row and any(
+        getattr(member, "data", None) == BUILT_ON_DEVICE for member in members(case.inputs)
+    ):
+        raise Unreadable("inputs", "an input is built by a hook that only TTK's API rows have")
     if any(getattr(member, "dtype", "") is None for member in members((*case.inputs, *(case.outputs or ())))):
         raise Unreadable("inputs", "an operand has no dtype, and no definition settles it")
     method = case.compare and (case.compare.method if case.compare.method in _OWN_METHODS else "atk")
@@ -82,13 +92,23 @@ def _for_ttk(case: Case, signature: Signature | None, keeps_dynamic: bool) -> Ca
     inputs = each_member(partial(_with_data, ranges.for_ttk), case.inputs)
     if not keeps_dynamic:
         inputs = each_member(lambda one: replace(one, dynamic=None) if type(one) is Tensor else one, inputs)
+    if case.level == "kernel":
+        inputs = each_member(_drawable, inputs)
     name = re.sub(r"^\.|[^\w.-]", "_", case.name[:_LONGEST_NAME], flags=re.ASCII)
     case = replace(case, name=name or "case", inputs=inputs)
     return _as_aclnn_row(case, signature) if signature and case.level == "api" else case
 
 
+def _drawable(member: Member) -> Member:
+    """FRACTAL_NZ blocks the last two axes whatever they are called, but TTK makes it only from ND."""
+    is_blocked = isinstance(member, Tensor) and member.storage and member.storage.format == "FRACTAL_NZ"
+    return replace(member, format="ND") if is_blocked else member
+
+
 def _as_aclnn_row(case: Case, signature: Signature) -> Case:
     """Tensors in C order with the outputs among them, then the scalars."""
+    for _, reason in unpassable(case.attrs, signature):
+        raise Unreadable("attrs", reason)
     pairs = list(zip(signature.inputs, case.inputs, strict=True))
     tensors = [operand for parameter, operand in pairs if parameter.kind == "tensor"]
     # A scalar without a dtype is how the row says that one is null.
@@ -134,6 +154,9 @@ def _for_msopst(case: Case, signature: Signature | None) -> Case:
         outputs=flattened(case.outputs or ()),
         attrs=declared_attrs(case.attrs, signature),
     )
+    absent = [isinstance(member, Absent) for member in case.inputs]
+    if absent != sorted(absent):
+        raise Unreadable("inputs", "msOpST opens the wrong data file for an input that follows an absent one")
     if remark := objection(case):
         field = "attrs" if (remark.field or "").startswith("attr") else "inputs"
         raise Unreadable(field, remark.message.replace("msOpST refuses the file", "msOpST would refuse it"))

@@ -17,7 +17,9 @@ from opconv.convert.msopst.words import (
     MOST_ENTRIES,
     PYTORCH,
     TYPES,
+    ZERO_THRESHOLD,
     check_unique,
+    divides_by_zero,
     listed,
     refused,
     sticky_keys,
@@ -191,7 +193,7 @@ def _read_head(raw: dict[str, Any], number: int, remarks: list[Remark]) -> Case:
     threshold = raw.get("error_threshold")
     if threshold is None and reference and reference.kind == "expect_func":
         threshold = [0.01, 0.05]
-    return Case(
+    head = Case(
         name,
         op,
         "kernel",
@@ -200,6 +202,9 @@ def _read_head(raw: dict[str, Any], number: int, remarks: list[Remark]) -> Case:
         expect=Expect("failure") if expect == "failed" else None,
         extras=extras,
     )
+    if divides_by_zero(head):
+        remarks.append(ZERO_THRESHOLD)
+    return head
 
 
 def _read_reference(

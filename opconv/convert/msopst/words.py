@@ -3,6 +3,7 @@
 from typing import Any
 
 from opconv.convert.casefile import Remark, Unreadable
+from opconv.model.case import Case
 from opconv.model.data import NON_FINITE
 from opconv.model.dtypes import dtype_name
 from opconv.support.words import shown
@@ -26,6 +27,19 @@ FORMATS = frozenset({
     *(f"FRACTAL_DECONV{kind}" for kind in ("", "_TRANSPOSE", "_SP_STRIDE_TRANS", "_SP_STRIDE8_TRANS")),
     *(f"HASHTABLE_LOOKUP_{part}" for part in ("LOOKUPS", "KEYS", "VALUE", "OUTPUT", "HITS")),
 })  # fmt: skip
+
+
+ZERO_THRESHOLD = Remark(
+    "refused-by-tool",
+    "error_threshold",
+    "msOpST divides by the first threshold, so 0.0 crashes its comparison",
+    "write a small number such as 1e-06",
+)
+
+
+def divides_by_zero(case: Case) -> bool:
+    compare = case.compare if case.reference and not case.expect else None
+    return compare is not None and compare.method == METHOD and compare.params.get("error") == 0
 
 
 def refused(field: str | None, why: str, help: str | None = None) -> Remark:

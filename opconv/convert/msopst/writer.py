@@ -22,6 +22,8 @@ from opconv.convert.msopst.words import (
     MOST_ENTRIES,
     PYTORCH,
     SHAPE_BOUND_KEYS,
+    ZERO_THRESHOLD,
+    divides_by_zero,
     sticky_keys,
     with_floats,
 )
@@ -103,6 +105,8 @@ def _read_one(case: Case, entry: Entry) -> Case:
 def _build(case: Case, spelt: Sequence[Spelt]) -> Entry:
     if case.level != "kernel":
         raise Unreadable("level", f"msOpST runs kernels, and this case's level is {case.level}")
+    if divides_by_zero(case):
+        raise Unreadable("compare", ZERO_THRESHOLD.message)
     stem = _SUB_CASE_NAME.fullmatch(case.name)
     is_torch = case.reference and case.reference.kind == "function"
     mode = PYTORCH if is_torch else case.extras.get("st_mode")

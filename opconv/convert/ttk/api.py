@@ -2,24 +2,31 @@
 
 from collections.abc import Iterator
 from itertools import accumulate
+from typing import Any
 
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.ttk import row
+from opconv.convert.ttk.columns import LAYOUT, is_onnx
 from opconv.convert.ttk.operands import Operands, check_sizes, data_of, dtypes_of, grouped, positions
 from opconv.convert.ttk.row import Cells
-from opconv.convert.ttk.slots import Nesting, Shape
-from opconv.model.case import Absent, Member, Operand, OperandList, Scalar, Storage, Tensor, members
+from opconv.convert.ttk.slots import Nesting, Shape, nest
+from opconv.model.case import Absent, Dynamic, Member, Operand, OperandList, Scalar, Storage, Tensor, members
+from opconv.model.data import BUILT_ON_DEVICE
 from opconv.model.formats import PLAIN_FORMATS
 
 
 def read_operands(cells: Cells, aclnn: bool) -> Operands:
     shapes, nesting = cells.parse("tensor_view_shapes", row.slots)
-    check_sizes("tensor_view_shapes", shapes)
     slots = list(grouped(list(_tensors(cells, shapes, nesting, aclnn)), nesting))
     scalars = _scalars(cells) if aclnn else ()
     written = positions(cells, "output_tensor_indexes", len(slots))
+    for item in members(slots[place] for place in written):
+        if isinstance(item, Tensor) and item.dynamic:
+            raise _left_to_hook(item.dynamic.shape)
+    if is_onnx(cells.texts["api_name"]):
+        _settle_onnx(cells, slots, written, nesting)
     column = "output_inplace_indexes" if aclnn else "inplace_input_indexes"
     changed = set(positions(cells, column, len(slots)))
     both = changed.intersection(written)
@@ -52,6 +59,26 @@ def read_operands(cells: Cells, aclnn: bool) -> Operands:
         None if list(steps) == sorted(steps) else tuple(steps[place] for place in sorted(steps)),
         tuple(nesting[place] for place in written),
     )
+
+
+def _left_to_hook(shape: Shape) -> Unreadable:
+    message = f"the shape {list(shape)} is left to a hook on the device; the row was not read"
+    return Unreadable("tensor_view_shapes", message, rule="unsupported-case")
+
+
+def _settle_onnx(cells: Cells, slots: list[Operand], written: list[int], nesting: Nesting) -> None:
+    """In an onnx row, None in an output's place declares one whose shape is inferred."""
+    dtypes: tuple[Any, ...] = nest(cells.fitted("tensor_dtypes", "dtypes", nesting), nesting)
+    for place in written:
+        if isinstance(slots[place], Absent):
+            slots[place] = Tensor(dtype=dtypes[place], shape=(), shape_from_data=True)
+    for column in LAYOUT:
+        if cells.texts.get(column, "()") not in ("()", "None"):
+            message = f"an onnx row takes no {column}"
+            cells.remarks.append(Remark("refused-by-tool", column, message, "leave the cell empty"))
+    if any(isinstance(item, Tensor) and item.dynamic for item in members(slots)):
+        message = "an onnx row takes no negative size"
+        cells.remarks.append(Remark("refused-by-tool", "tensor_view_shapes", message))
 
 
 def _changed(slot: Operand, in_place: int | None = None, **fields: object) -> Operand:
@@ -87,6 +114,16 @@ def _tensors(
     ):
         if shape is None:
             yield Absent()
+            continue
+        if shape and min(shape) < 0:
+            if min(shape) < -1:
+                raise _left_to_hook(shape)
+            for column in ("input_data_ranges", *LAYOUT):
+                cells.keep(column)
+            sizes = tuple(map(abs, shape))
+            yield Tensor(
+                dtype=dtype, shape=sizes, format=format or "ND", dynamic=Dynamic(shape), data=BUILT_ON_DEVICE
+            )
             continue
         if stride and len(stride) != len(shape):
             raise Unreadable(

@@ -35,7 +35,22 @@ CARRIED = frozenset({
     "manual_xpu_binaries", "my_rank", "graph_ops", "graph_edges", "graph_outputs",
 })  # fmt: skip
 
+_EVERY_COLUMN = CARRIED.union(*MODELLED.values())
+_LEGACY_PREFIXES = (
+    "stc_", "dyn_", "other_", "const_input_", "output_as_list_", "manual_input_data_", "manual_output_data_",
+)  # fmt: skip
+
+LAYOUT = ("tensor_formats", "tensor_storage_shapes", "tensor_view_strides", "tensor_view_offsets")
 SHAPES = ("input_shapes", "tensor_view_shapes", "stc_inputs")
+
+
+def is_known_column(name: str) -> bool:
+    """Whether any dialect, past or present, has the column."""
+    return name in _EVERY_COLUMN or name.startswith(_LEGACY_PREFIXES)
+
+
+def is_onnx(api_name: str) -> bool:
+    return api_name.startswith("onnx.")
 
 
 def is_header(names: list[str]) -> bool:

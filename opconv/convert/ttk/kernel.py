@@ -17,6 +17,7 @@ from opconv.convert.ttk.operands import (
     grouped,
     positions,
 )
+from opconv.convert.ttk.refusals import can_convert
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import Nesting, Shape
 from opconv.model.case import Absent, Attr, Dynamic, Member, Tensor
@@ -128,6 +129,8 @@ def _tensors(
         if format in PLAIN_FORMATS and ori_format == format and ori_shape in (shape, None):
             tensors.append(Tensor(dtype=dtype, shape=shape, format=format, data=drawn))
             continue
+        if side == "input":
+            _check_drawable(cells, shape, format or "ND", ori_shape, ori_format or "ND")
         form = tensor_form(shape, format or "ND", ori_shape, ori_format)
         if form.remark:
             cells.remarks.append(form.remark._replace(field=f"{side}_ori_shapes"))
@@ -139,6 +142,25 @@ def _tensors(
             Tensor(dtype=dtype, shape=form.shape, format=form.format, storage=form.storage, data=drawn)
         )
     return tensors
+
+
+def _check_drawable(
+    cells: Cells, shape: Shape, format: str, ori_shape: Shape | None, ori_format: str
+) -> None:
+    """TTK converts drawn inputs to the stored format, and those from files back for the golden."""
+    source, target = ori_format, format
+    if _names_files(cells, "manual_input_binaries"):
+        if _names_files(cells, "manual_golden_binaries"):
+            return
+        source, target = target, source
+    if not can_convert(source, target, ori_shape in (None, shape)):
+        message = f"TTK cannot convert an input from {source} to {target}"
+        help = "state a logical format that it can convert, or the stored form in both places"
+        cells.remarks.append(Remark("refused-by-tool", "input_ori_formats", message, help))
+
+
+def _names_files(cells: Cells, column: str) -> bool:
+    return cells.texts.get(column, "()") not in ("()", "None")
 
 
 def _mark_in_place(cells: Cells, inputs: list[Member], outputs: list[Member]) -> None:

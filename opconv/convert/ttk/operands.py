@@ -7,10 +7,15 @@ from msgspec import Struct
 
 from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.ttk import row
+from opconv.convert.ttk.described import has_own_column
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import Nesting, Shape, nest
 from opconv.model.case import Member, Operand, OperandList
 from opconv.model.data import File
+
+NO_DTYPES = Remark(
+    "list-length", None, "the tensors have no dtypes", "give one for all tensors, or one for each"
+)
 
 
 class Operands(Struct, frozen=True, gc=False):
@@ -29,9 +34,6 @@ def grouped(flat: Sequence[Member], nesting: Nesting) -> tuple[Operand, ...]:
 def check_sizes(column: str, shapes: Sequence[Shape | None]) -> None:
     for shape in shapes:
         if shape and min(shape) < 0:
-            if column == "tensor_view_shapes":
-                message = f"the shape {list(shape)} is left to a hook on the device; the row was not read"
-                raise Unreadable(column, message, rule="unsupported-case")
             raise Unreadable(column, f"{list(shape)} has a negative size", "write the shape that is run")
 
 
@@ -42,10 +44,11 @@ def dtypes_of(
     if not all(dtypes) and any(
         shape is not None and not dtype for shape, dtype in zip(shapes, dtypes, strict=True)
     ):
-        message = "a tensor that is present has no dtype" if any(dtypes) else "the tensors have no dtypes"
-        cells.remarks.append(
-            Remark("list-length", column, message, "give one for all tensors, or one for each")
-        )
+        # Only the operator's spec can tell whether `describe` gives them, so lint reports that case.
+        if column in cells.texts or column == "output_dtypes" or not has_own_column(cells.texts):
+            remark = NO_DTYPES._replace(field=column)
+            partly = remark._replace(message="a tensor that is present has no dtype")
+            cells.remarks.append(partly if any(dtypes) else remark)
         return [dtype or None for dtype in dtypes]
     return dtypes
 

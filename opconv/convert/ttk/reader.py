@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import compress, filterfalse
 
@@ -9,7 +10,8 @@ from opconv.convert.casefile import CaseFile, Edit, Place, Remark, Unreadable
 from opconv.convert.names import ignored_key
 from opconv.convert.ttk import api, kernel, legacy, row
 from opconv.convert.ttk.cells import Allowance
-from opconv.convert.ttk.columns import ATTRIBUTES, CARRIED, MODELLED, Dialect, api_dialect
+from opconv.convert.ttk.columns import ATTRIBUTES, CARRIED, MODELLED, Dialect, api_dialect, is_known_column
+from opconv.convert.ttk.described import has_own_column, is_described, waits_for_shapes
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import is_sequence
 from opconv.convert.ttk.table import Row, Table, saved_otherwise
@@ -23,7 +25,10 @@ _MODELLED = {dialect: frozenset(columns) for dialect, columns in MODELLED.items(
 _EVERY_COLUMN = CARRIED.union(*_MODELLED.values(), legacy.OLD_NAMES.values())
 _MORE_ATTRIBUTES = ATTRIBUTES[1:]
 _MOST_COLUMNS = 16384  # as in a spreadsheet
-_LEGACY_PREFIXES = ("stc_", "dyn_", "other_", "const_input_", "output_as_list_")
+# What a formula leaves when it fails, in any language of Excel, and in LibreOffice.
+_SPREADSHEET_ERROR = re.compile(r"#(?:[¡¿]?[^\W\da-z][^\sa-z!?]{1,20}[!?]|N/[AD]|NV|GETTING_DATA)|Err:\d{3}")
+# An error here hides which test is meant.
+_SELECTING = ("op_name", "api_name", "golden_api", "soc_series")
 
 
 def read(table: Table, text: str, file: CaseFile, limits: Limits) -> None:
@@ -31,6 +36,9 @@ def read(table: Table, text: str, file: CaseFile, limits: Limits) -> None:
     dialect = _dialect(columns, table.rows)
     is_legacy = "stc_inputs" in columns and "input_shapes" not in columns
     _report_columns(columns, dialect, is_legacy, table.header.line or None, file)
+    for remark in _spreadsheet_errors(dict(zip(columns, table.header.cells, strict=True))):
+        file.report_file(remark, table.header.line or None)
+    may_have_errors = not text or "#" in text or "Err:" in text
     position = 0
     allowance = Allowance(limits, len(text))
     may_repeat = not text or "*" in text  # a workbook has no text
@@ -47,6 +55,10 @@ def read(table: Table, text: str, file: CaseFile, limits: Limits) -> None:
             if may_repeat:
                 allowance.spend(stated.cells)
             _take_surplus(cells, columns, stated.cells)
+            for remark in _spreadsheet_errors(cells.texts) if may_have_errors else ():
+                if remark.field in _SELECTING:
+                    raise Unreadable(remark.field, remark.message, remark.help)
+                cells.remarks.append(remark)
             if name is None:
                 cells.texts["testcase_name"] = f"auto_testcase_name_{position}"
                 if "testcase_name" in columns:
@@ -65,6 +77,15 @@ def read(table: Table, text: str, file: CaseFile, limits: Limits) -> None:
         file.add(case, place, _telling(cells.remarks, case, is_legacy) if cells.remarks else ())
         if cells.mended and text and not is_legacy:
             file.repairs += _repairs(cells, columns, stated, text, table.delimiter)
+    if any(map(is_described, file.cases)):  # then TTK does not ignore a table's own columns
+        file.findings[:] = [finding for finding in file.findings if finding.rule != "unknown-column"]
+
+
+def _spreadsheet_errors(texts: dict[str, str]) -> Iterator[Remark]:
+    for column, text in texts.items():
+        if _SPREADSHEET_ERROR.fullmatch(text):
+            message = f"the cell holds the spreadsheet error {text}"
+            yield Remark("spreadsheet-error", column, message, "repair the formula, or type the value")
 
 
 def _telling(remarks: list[Remark], case: Case, is_legacy: bool) -> Iterator[Remark]:
@@ -83,11 +104,6 @@ def _as_stated(remark: Remark, is_legacy: bool) -> Remark:
     return (
         remark._replace(field=legacy.OLD_NAMES.get(remark.field or "", remark.field)) if is_legacy else remark
     )
-
-
-def is_known_column(name: str) -> bool:
-    """Whether any dialect, past or present, has the column."""
-    return name in _EVERY_COLUMN or name.startswith(_LEGACY_PREFIXES)
 
 
 def _columns(header: Row, file: CaseFile) -> list[str]:
@@ -130,9 +146,10 @@ def _report_columns(
         message = "the table has the result columns of a TTK run"
         file.report_file(Remark("result-file-committed", "precision_status", message, None, "note"), line)
     else:
+        present = set(columns)
         for column in columns:
             if column not in known and not column.startswith("column "):
-                remark = ignored_key("TTK", column, column, known, columns, "column")
+                remark = ignored_key("TTK", column, column, known, present, "column")
                 if is_known_column(column):
                     remark = ignored_key("TTK", column, column, frozenset(), (), "column")
                 file.report_file(remark, line)
@@ -195,6 +212,7 @@ def read_row(cells: Cells, dialect: Dialect, path: str | None = None, line: int 
         raise Unreadable(
             "graph_ops", "the row is a graph of several operators; it was not read", rule="unsupported-case"
         )
+    waiting = _take_waiting(cells, "input_shapes" if level == "kernel" else "tensor_view_shapes")
     attrs = _attrs(cells)
     operands = (
         kernel.read_operands(cells, attrs) if level == "kernel" else api.read_operands(cells, level == "api")
@@ -218,8 +236,21 @@ def read_row(cells: Cells, dialect: Dialect, path: str | None = None, line: int 
             column: texts[column]
             for column in filterfalse(_MODELLED[dialect].__contains__, texts)
             if not (texts[column] in ("()", "None") and column in CARRIED)
-        },
+        }
+        | waiting,
     )
+
+
+def _take_waiting(cells: Cells, shapes_column: str) -> dict[str, str]:
+    """The cells that have no tensors to go to, since the row leaves its shapes to the spec's `describe`."""
+    texts = cells.texts
+    if shapes_column in texts or not has_own_column(texts):
+        return {}
+    outputs = texts.get("output_shapes", "")
+    waiting = {column: texts.pop(column) for column in list(texts) if waits_for_shapes(column, outputs)}
+    if "output_shapes" in waiting:
+        texts["output_shapes"] = "()"
+    return waiting
 
 
 def _attrs(cells: Cells) -> tuple[Attr, ...]:

@@ -12,6 +12,7 @@ from opconv.convert.names import read_dtype, read_format
 from opconv.convert.ttk.attributes import read_attrs, write_attrs
 from opconv.convert.ttk.cells import evaluate, literal_text, plain_shapes
 from opconv.convert.ttk.ranges import read_range
+from opconv.convert.ttk.refusals import misplaced_nones, short_tolerances
 from opconv.convert.ttk.slots import (
     Kind,
     Nesting,
@@ -55,7 +56,7 @@ _DTYPE_WORDS = frozenset({
     *DTYPES, *OPAQUE_DTYPES, "float", "double", "bf16", "bfp16", "int1", "s1", "u1", "hif8", "hifp8",
     *(f"{prefix}{bits}" for prefix in ("f", "fp") for bits in (16, 32, 64)),
     *(f"s{bits}" for bits in (4, 8, 16, 32, 64)), *(f"u{bits}" for bits in (8, 16, 32, 64)),
-    *(f"c{bits}" for bits in (32, 64, 128)),
+    "float8_e8m0fnu", *(f"c{bits}" for bits in (32, 64, 128)),
     *(f"{prefix}8_{name}" for prefix in ("f", "fp") for name in ("e5m2", "e4m3fn", "e8m0")),
     *(f"{prefix}4_{name}" for prefix in ("f", "fp", "float") for name in ("e2m1", "e1m2")),
     *(f"{prefix}4_{name}fn" for prefix in ("f", "fp", "float") for name in ("e2m1", "e1m2")),
@@ -137,7 +138,9 @@ def slots(text: str, limits: Limits) -> Parsed:
         return Parsed((shapes, (0,) * len(shapes)))
     remarks: list[Remark] = []
     value, mended = _evaluated(text, limits, remarks)
-    return Parsed(read_slots(value, remarks), tuple(remarks), False, mended)
+    read = read_slots(value, remarks)
+    remarks += misplaced_nones(value if is_sequence(value) else (), "shapes")
+    return Parsed(read, tuple(remarks), False, mended)
 
 
 @lru_cache(1024)
@@ -178,7 +181,10 @@ def _fitted(text: str, limits: Limits, name: str, nesting: Nesting | None) -> Pa
     else:
         words = name.endswith(("dtypes", "formats"))
         value, mended = _evaluated(text, limits, remarks, floats=name == "ranges", words=words)
+    if name == "tolerances" and is_sequence(value) and all(entry is None for entry in value or ()):
+        value = None  # a None for each output, not one pair
     entries = entries_of(value, kind)
+    remarks += misplaced_nones(entries, name)
     if nesting is None:
         nesting = tuple(0 if kind.is_entry(entry) else len(entry) for entry in entries)
     count, most = member_count(nesting), limits.expression_size
@@ -186,6 +192,8 @@ def _fitted(text: str, limits: Limits, name: str, nesting: Nesting | None) -> Pa
         message = f"spread over the tensors, the cell has more than {most:,} parts"
         raise Unreadable(None, message, "raise limits.expression-size if that is meant")
     flat = fit(entries, nesting, kind, remarks, lenient=name.endswith("ori shapes"))
+    if name == "tolerances":
+        remarks += short_tolerances(flat)
     if name == "ranges":
         values: list[Any] = [read_range(entry, remarks) for entry in flat]
         spelt = any(remark.rule == "reversed-range" for remark in remarks)

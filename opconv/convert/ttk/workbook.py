@@ -24,11 +24,13 @@ _CELL_OR_ROW = re.compile(rb"<(?:\w{1,20}:)?(c|row)\b([^<>]*)>")
 _REFERENCE = re.compile(rb"""\br\s?=\s?["']([A-Za-z]{0,7})(\d{1,10})["']""")
 _SHARED_TEXT = re.compile(rb"<(?:\w{1,20}:)?si[ >/]")
 _SHARED_USE = re.compile(rb"""\bt=["']s["'][^<>]{0,200}>\s*<(?:\w{1,20}:)?v>(\d{1,10})<""")
+_ERROR_TYPE = re.compile(rb"""(<(?:\w{1,20}:)?c\s[^<>]{0,500}?\bt\s?=\s?)["']e["']""")
+_UNCALCULATED = re.compile(rb"""(<c r="\w{1,20}")(?: s="\d{1,10}")?><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>""")
 _BYTES_PER_CELL = 32
 
 
 def read_table(data: bytes, named: bool, options: ReadOptions, file: CaseFile) -> Table:
-    _check_size(data, options.limits.file_bytes)
+    data = _with_errors_as_text(data, _parts(data, options.limits.file_bytes))
     tables, headless = {}, []
     for name, values in _sheets(data).items():
         texts = ([_cell_text(value) for value in cells] for cells in values)
@@ -80,7 +82,19 @@ def _cell_text(value: object) -> str:
     return str(value).strip()
 
 
-def _check_size(data: bytes, most_bytes: int) -> None:
+def _with_errors_as_text(data: bytes, parts: dict[str, bytes]) -> bytes:
+    """calamine gives an error such as `#REF!`, and a formula that was never calculated, as an empty cell."""
+    if not any(_ERROR_TYPE.search(part) or _UNCALCULATED.search(part) for part in parts.values()):
+        return data
+    marked = io.BytesIO()
+    with zipfile.ZipFile(marked, "w") as archive:
+        for name, part in parts.items():
+            calculated = _UNCALCULATED.sub(rb'\1 t="str"><v>=\2</v></c>', part)
+            archive.writestr(name, _ERROR_TYPE.sub(rb'\1"str"', calculated))
+    return marked.getvalue()
+
+
+def _parts(data: bytes, most_bytes: int) -> dict[str, bytes]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             names = [name for name in archive.namelist() if name.lower().startswith("xl/")]
@@ -88,12 +102,14 @@ def _check_size(data: bytes, most_bytes: int) -> None:
                 raise NotCases("it is a zip archive but not an .xlsx workbook; unpack it first")
             size = sum(member.file_size for member in archive.infolist())
             if size <= most_bytes:
-                size += _loaded_bytes({name.lower(): archive.read(name) for name in names})
+                parts = {name: archive.read(name) for name in archive.namelist()}
+                size += _loaded_bytes({name.lower(): parts[name] for name in names})
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError) as error:
         raise _damaged(error) from error
     if size > most_bytes:
         message = f"unpacked, the workbook takes more than {most_bytes:,} bytes"
         raise Unreadable(None, message, "delete stray cells far from the table, or raise limits.file-bytes")
+    return parts
 
 
 def _loaded_bytes(parts: dict[str, bytes]) -> int:

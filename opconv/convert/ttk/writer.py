@@ -12,14 +12,24 @@ from opconv.convert.losses import Losses
 from opconv.convert.spelling import Spelt, respelled, spellings
 from opconv.convert.ttk.attributes import write_attrs
 from opconv.convert.ttk.cells import literal_text
-from opconv.convert.ttk.columns import METHOD, MODELLED, Dialect, api_dialect
+from opconv.convert.ttk.columns import (
+    LAYOUT,
+    METHOD,
+    MODELLED,
+    Dialect,
+    api_dialect,
+    is_known_column,
+    is_onnx,
+)
+from opconv.convert.ttk.described import is_described, waits_for_shapes
 from opconv.convert.ttk.inference import KEYWORD
 from opconv.convert.ttk.ranges import write_range
-from opconv.convert.ttk.reader import LEVELS, is_known_column, read_row
-from opconv.convert.ttk.row import Cells
+from opconv.convert.ttk.reader import LEVELS, read_row
+from opconv.convert.ttk.row import KINDS, Cells
 from opconv.convert.ttk.slots import nest
-from opconv.model.case import Case, Operand, OperandList, Scalar, Storage, Tensor, call_order, members
-from opconv.model.data import File
+from opconv.model.case import Absent, Case, Operand, OperandList, Scalar, Storage, Tensor, call_order, members
+from opconv.model.data import BUILT_ON_DEVICE, File
+from opconv.model.tolerances import close_default
 from opconv.support.settings import Limits
 
 _NON_FINITE = re.compile(r"'(-?inf|nan)'")  # a bare one is a number only in ranges and attributes
@@ -31,12 +41,17 @@ def write(cases: Sequence[Case], losses: Losses, dialect: Dialect | None = None)
     limits = Limits()
 
     def read(texts: dict[str, str]) -> Case:
-        cells = {column: text.strip() for column, text in texts.items() if text.strip()}
-        if "testcase_name" not in cells:
+        cells = Cells({column: text.strip() for column, text in texts.items() if text.strip()}, limits)
+        if "testcase_name" not in cells.texts:
             raise Unreadable("name", "a TTK row needs a name")
-        if any("\0" in text or len(text) > limits.cell_length for text in cells.values()):
+        if any("\0" in text or len(text) > limits.cell_length for text in cells.texts.values()):
             raise Unreadable(None, "a cell would hold a NUL character, or be too long to read back")
-        return read_row(Cells(cells, limits), chosen)
+        case = read_row(cells, chosen)
+        for remark in cells.remarks:
+            # TTK parses a disabled row, but does not run it.
+            if remark.rule == "bad-literal" or (remark.rule == "refused-by-tool" and case.enabled):
+                raise Unreadable(remark.field, remark.message)
+        return case
 
     rows: list[dict[str, str]] = []
     for case in cases:
@@ -92,10 +107,18 @@ def _build(case: Case, dialect: Dialect, spelt: Sequence[Spelt]) -> dict[str, st
     spelling = {column: text for owner, column, text in spelt if not owner and isinstance(text, str)}
     texts |= {column: text for column, text in spelling.items() if _is_anchored(column, text, spelling)}
     modelled = MODELLED[dialect]
-    return {column: text for column, text in texts.items() if column in modelled} | {
+    waiting: set[str] = set()
+    if is_described(case) and case.inputs:
+        texts.pop("input_dtypes" if kernel else "tensor_dtypes")
+    elif is_described(case) and not (case.outputs and not kernel):
+        outputs = str(case.extras.get("output_shapes", ""))
+        waiting = {column for column in modelled if waits_for_shapes(column, outputs)}
+    return {
+        column: text for column, text in texts.items() if column in modelled and column not in waiting
+    } | {
         column: value if isinstance(value, str) else literal_text(value)
         for column, value in case.extras.items()
-        if _is_extra(column, dialect)
+        if column in waiting or _is_extra(column, dialect)
     }
 
 
@@ -120,10 +143,44 @@ def _column(
 ) -> str:
     def entry(item: Operand) -> Any:
         if isinstance(item, OperandList):
-            return tuple(map(entry, item.items))
+            group = tuple(map(entry, item.items))
+            return None if group and all(one is None for one in group) else group
         return value(item) if isinstance(item, Tensor | Scalar) else absent
 
     return literal_text(tuple(map(entry, slots)), floats)
+
+
+def _dtype_column(slots: Iterable[Operand]) -> str:
+    """No member of a list may be None here, so an absent tensor takes the dtype of another."""
+
+    def entry(slot: Operand) -> Any:
+        dtypes = [getattr(item, "dtype", None) for item in members([slot])]
+        if not isinstance(slot, OperandList):
+            return dtypes[0]
+        other = next(filter(None, dtypes), None)
+        return other and tuple(
+            other if isinstance(item, Absent) else dtype
+            for item, dtype in zip(slot.items, dtypes, strict=True)
+        )
+
+    return literal_text(tuple(map(entry, slots)))
+
+
+def _tuple_column(
+    slots: Iterable[Operand], value: Callable[[Tensor], Any], first: Callable[[Tensor], Any]
+) -> str:
+    """A list must begin with a tuple, so `first` gives one for a first member that has no value."""
+
+    def entry(slot: Operand) -> Any:
+        items = list(members([slot]))
+        group = [value(item) if isinstance(item, Tensor) else None for item in items]
+        if not isinstance(slot, OperandList) or all(one is None for one in group):
+            return group[0] if group else None
+        if group[0] is None and isinstance(items[0], Tensor):
+            group[0] = first(items[0])
+        return tuple(group)
+
+    return literal_text(tuple(map(entry, slots)))
 
 
 def _any(slots: Iterable[Operand], test: Callable[[Tensor], Any]) -> bool:
@@ -145,13 +202,15 @@ def _kernel_cells(case: Case) -> dict[str, str]:
     texts = _data_cells(case.inputs, "manual_input_binaries")
     for side, slots in (("input", case.inputs), ("output", case.outputs)):
         texts[f"{side}_shapes"] = _column(slots, lambda t: t.stored_shape)
-        texts[f"{side}_dtypes"] = _column(slots, lambda t: t.dtype)
+        texts[f"{side}_dtypes"] = _dtype_column(slots)
         texts[f"{side}_formats"] = _column(slots, lambda t: t.stored_format, "ND")
         if _any(slots, lambda t: t.storage):
             texts[f"{side}_ori_shapes"] = _column(slots, lambda t: t.shape)
             texts[f"{side}_ori_formats"] = _column(slots, lambda t: t.format, "ND")
     if _any(case.inputs, lambda t: t.dynamic):
-        texts["dyn_input_shapes"] = _column(case.inputs, lambda t: t.dynamic and t.dynamic.shape)
+        texts["dyn_input_shapes"] = _tuple_column(
+            case.inputs, lambda t: t.dynamic and t.dynamic.shape, lambda t: t.stored_shape
+        )
     flat = list(members(case.outputs))
     if _any(flat, lambda t: t.in_place is not None):
         texts["output_inplace_indexes"] = _column(flat, lambda t: t.in_place)
@@ -189,14 +248,18 @@ def _api_cells(case: Case) -> dict[str, str]:
     if any(isinstance(item, Scalar) for item in members(slots)):
         raise Unreadable("inputs", "a row cannot hold a scalar among tensors or outputs")
     texts = _data_cells(slots, "manual_tensor_binaries") | {
-        "tensor_view_shapes": _column(slots, lambda t: t.shape),
-        "tensor_dtypes": _column(slots, lambda t: t.dtype),
+        "tensor_view_shapes": _column(slots, partial(_view_shape, is_onnx(case.op))),
+        "tensor_dtypes": _dtype_column(slots),
         "tensor_formats": _column(slots, lambda t: t.stored_format, "ND"),
     }
     if _any(slots, lambda t: t.storage):
         texts["tensor_storage_shapes"] = _column(slots, lambda t: t.stored_shape)
-        texts["tensor_view_strides"] = _column(slots, lambda t: (t.storage or Storage()).strides)
+        texts["tensor_view_strides"] = _tuple_column(
+            slots, lambda t: (t.storage or Storage()).strides, lambda _: ()
+        )
         texts["tensor_view_offsets"] = _column(slots, lambda t: (t.storage or Storage()).offset, 0)
+    if is_onnx(case.op):
+        texts = {column: text for column, text in texts.items() if column not in LAYOUT}
     written = [
         ("inputs", overwritten[at]) if at in overwritten else ("outputs", at) for at in range(len(outputs))
     ]
@@ -216,11 +279,35 @@ def _api_cells(case: Case) -> dict[str, str]:
     return texts
 
 
+def _view_shape(infers_outputs: bool, tensor: Tensor) -> tuple[int, ...] | None:
+    if tensor.data == BUILT_ON_DEVICE and tensor.dynamic:
+        return tensor.dynamic.shape
+    return None if infers_outputs and tensor.shape_from_data else tensor.shape
+
+
 def _like_outputs(case: Case, flat: Sequence[Any]) -> tuple[Any, ...]:
     outputs = case.outputs or ()
     if len(flat) != len(list(members(outputs))):
         return tuple(flat)
     return nest(flat, tuple(len(slot.items) if isinstance(slot, OperandList) else 0 for slot in outputs))
+
+
+def _completed(case: Case, entries: list[Any], varies: bool, are_pairs: bool) -> tuple[list[Any], bool]:
+    """TTK takes no None in a pair or for a list's first member, so its own defaults are written out."""
+    outputs = [(slot, item) for slot in case.outputs or () for item in members([slot])]
+    if not varies and outputs and are_pairs and None in entries[0]:
+        entries, varies = entries * len(outputs), True
+    owners = outputs if len(outputs) == len(entries) else [(None, None)] * len(entries)
+    completed = []
+    for entry, (slot, item) in zip(entries, owners, strict=True):
+        if entry is not None or isinstance(slot, OperandList):
+            usual = close_default(getattr(item, "dtype", None))
+            if are_pairs:
+                entry = tuple(usual if one is None else one for one in entry or (None, None))
+            elif entry is None:
+                entry = KINDS["numbers"].padding
+        completed.append(entry)
+    return completed, varies
 
 
 def _tolerance_cells(case: Case) -> dict[str, str]:
@@ -232,6 +319,8 @@ def _tolerance_cells(case: Case) -> dict[str, str]:
         varies = any(key in output for output in own for key in keys)
         stated = [tuple((shared | output).get(key) for key in keys) for output in (own if varies else ({},))]
         entries = [values[0] if len(keys) == 1 or values == (None, None) else values for values in stated]
+        if any(entry is not None for entry in entries):
+            entries, varies = _completed(case, entries, varies, len(keys) == 2)
         if any(entry is not None for entry in entries):
             whole = (
                 _like_outputs(case, entries) if varies else entries[0] if len(keys) == 1 else tuple(entries)

@@ -1,6 +1,12 @@
 """Rules that need a file's own text, and so are raised by its reader. Here they get a grade and a reason."""
 
+from collections.abc import Iterator
+
+from opconv.convert.ttk.described import is_described
+from opconv.convert.ttk.operands import NO_DTYPES
 from opconv.validators.registry import rule
+from opconv.validators.rules.operator.judging import describer
+from opconv.validators.subjects import CheckedFile, Problem
 
 
 @rule("unreadable", "error", "reading")
@@ -13,15 +19,22 @@ def unreadable() -> None:
     """
 
 
-@rule("unsupported-case", "warning", "reading")
-def unsupported_case() -> None:
+@rule("unsupported-case", "warning")
+def unsupported_case(checked: CheckedFile) -> Iterator[Problem]:
     """A case is legal for its tool, but opconv does not read it.
 
-    This covers msOpST fuzz entries, TTK graphs of several operators, shapes left to a device hook and
-    further sheets of a workbook. Nothing is wrong with them, but no rule has checked them.
+    This covers msOpST fuzz entries, TTK graphs of several operators and further sheets of a workbook.
+    Nothing is wrong with them, but no rule has checked them. A TTK row that gets its shapes or dtypes from
+    the spec's `describe` is read without them, with a note.
     Bad: an entry with `"fuzz_impl": "fuzz.py"`.
     Good: entries that list the shapes and types.
     """
+    describes = describer(checked)
+    for subject in checked.subjects:
+        if describes(subject.case):
+            what = "dtypes" if subject.case.inputs else "shapes"
+            message = f"the row leaves its {what} to the spec's describe, so they were not checked"
+            yield subject.problem("inputs", message, doubtful=True)
 
 
 @rule("json-syntax", "error", "reading")
@@ -49,21 +62,27 @@ def repeated_key() -> None:
 def bad_literal() -> None:
     """A TTK cell is not a literal of the kind that its column takes.
 
-    One such cell makes TTK refuse the whole file, even on a disabled row. `--fix` quotes bare words and
-    replaces full-width punctuation.
+    One such cell makes TTK refuse the whole file, even on a disabled row. So does `None` inside a shape or a
+    tolerance, or first in a list. `--fix` quotes bare words and replaces full-width punctuation.
     Bad: `float32`, or the shapes `((4, 4), (,))`.
     Good: `('float32',)`, or `((4, 4), ())`.
     """
 
 
-@rule("list-length", "error", "reading")
-def list_length() -> None:
+@rule("list-length", "error")
+def list_length(checked: CheckedFile) -> Iterator[Problem]:
     """A per-tensor list has neither one entry for all tensors nor one for each.
 
     TTK fails such a row as ambiguous, and msOpST refuses the file.
     Bad: four input shapes with the dtypes `('int64', 'int32', 'int32')`.
     Good: `('int64', 'int32', 'int32', 'int32')`.
     """
+    describes = describer(checked)
+    for subject in checked.subjects:
+        case = subject.case
+        if case.inputs and case.enabled and is_described(case) and not describes(case):
+            column = "input_dtypes" if case.level == "kernel" else "tensor_dtypes"
+            yield subject.problem(column, NO_DTYPES.message, NO_DTYPES.help)
 
 
 @rule("extra-cell", "warning", "reading")
@@ -73,6 +92,17 @@ def extra_cell() -> None:
     An unquoted comma has split a cell. TTK drops the surplus, and any cells after the comma have moved.
     Bad: `...,flat weights, two rows`.
     Good: `...,"flat weights, two rows"`.
+    """
+
+
+@rule("spreadsheet-error", "warning", "reading")
+def spreadsheet_error() -> None:
+    """A cell holds the error of a failed formula.
+
+    What the cell was meant to say is lost. Where the test depends on the cell, the row is not read, and
+    that is an error.
+    Bad: `#REF!` as the name of a case.
+    Good: `add_001`.
     """
 
 
@@ -142,7 +172,8 @@ def no_cases() -> None:
 def refused_by_tool() -> None:
     """The meaning is clear, but the file's own tool refuses it.
 
-    msOpST gives up on the whole file at its first error; TTK fails the row.
+    msOpST gives up on the whole file at its first error, and ATK at a repeated name and id. TTK fails the
+    row, for example over a tolerance of one number, or an input that it cannot convert to its stored format.
     Bad: the msOpST attribute `{"type": "float", "value": 1}`, or the TTK dtype `'half'`.
     Good: `{"type": "float", "value": 1.0}`, or `'float16'`.
     """

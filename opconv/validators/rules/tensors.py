@@ -9,6 +9,7 @@ from opconv.model.case import referenced_files
 from opconv.model.data import Values
 from opconv.support.words import shown
 from opconv.validators.registry import rule
+from opconv.validators.rules.operator.judging import tool_of
 from opconv.validators.subjects import CheckedFile, Problem
 
 
@@ -22,10 +23,13 @@ def storage_shape(checked: CheckedFile) -> Iterator[Problem]:
     Good: `(2, 2, 7, 7, 16)`.
     """
     for subject in checked.subjects:
+        groups = None
         for field, tensor in subject.tensors:
             if tensor.storage is None or tensor.storage.format is None or tensor.storage.strides:
                 continue
-            groups = next((attr.value for attr in subject.bound.attrs if attr.name == "groups"), 1)
+            groups = (
+                groups or next((one.value for one in subject.bound.attrs if one.name == "groups"), 1) or 1
+            )
             stored, format = tensor.stored_shape, tensor.stored_format
             counts = dict.fromkeys((groups if type(groups) is int and groups > 0 else 1, 1))
             expected = [
@@ -81,7 +85,8 @@ def value_count(checked: CheckedFile) -> Iterator[Problem]:
             if not isinstance(tensor.data, Values) or 0 in tensor.stored_shape:
                 continue
             shape, given = tensor.stored_shape, _nested_shape(tensor.data.values)
-            if checked.format == "msopst":
+            is_exact = tool_of(subject.case) == "msopst"
+            if is_exact:
                 fits = given == (shape or (1,))
             else:
                 spreads = given is not None and all(
@@ -94,7 +99,7 @@ def value_count(checked: CheckedFile) -> Iterator[Problem]:
                 what = "ragged values" if given is None else f"values of shape {list(given)}"
                 message = f"{what} are given for {tensor.name or 'a tensor'} of shape {list(shape)}"
                 yield subject.problem(
-                    f"{field}.data", message, "correct the shape or the values", checked.format != "msopst"
+                    f"{field}.data", message, "correct the shape or the values", not is_exact
                 )
 
 
@@ -116,12 +121,13 @@ def missing_file(checked: CheckedFile) -> Iterator[Problem]:
     Good: the file is committed with the case.
     """
     seen = set()
-    for subject in checked.subjects if checked.format != "atk" and checked.file.path != "-" else ():
-        for field, name in referenced_files(subject.case):
+    for subject in checked.subjects if checked.file.path != "-" else ():
+        tool = tool_of(subject.case)
+        for field, name in referenced_files(subject.case) if tool != "atk" else ():
             path = os.path.join(os.path.dirname(checked.home(subject.case)), name)  # noqa: PTH118, PTH120
             if (subject.place.start, path) not in seen and not os.path.isfile(path):  # noqa: PTH113 (never raises)
                 seen.add((subject.place.start, path))
-                doubtful = checked.format != "msopst" or name.startswith(("/", "~")) or ":" in name
+                doubtful = tool != "msopst" or name.startswith(("/", "~")) or ":" in name
                 yield subject.problem(
                     field, f"there is no file {shown(name, 200)}", "add it, or correct the path", doubtful
                 )

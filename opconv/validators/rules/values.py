@@ -9,6 +9,7 @@ from opconv.model.case import Attr, Case, OperandList, Tensor, operator_key
 from opconv.model.data import Choice, Constant, Data, Normal, Uniform
 from opconv.model.dtypes import DTYPES, DType
 from opconv.validators.registry import rule
+from opconv.validators.rules.operator.judging import tool_of
 from opconv.validators.subjects import CheckedFile, Problem
 
 # APIs that fill their first tensor from bounds given as attributes; the upper one is excluded.
@@ -43,17 +44,18 @@ def value_outside_dtype(checked: CheckedFile) -> Iterator[Problem]:
     Good: uint8 with the range `[0, 255]`.
     """
     # Readers share one object among equal ranges, so each is judged once.
-    verdicts: dict[tuple[str | None, int], Problem | None] = {}
+    verdicts: dict[tuple[str | None, int, bool], Problem | None] = {}
     for subject in checked.subjects:
         case = subject.case
         if case.expect:
             continue
+        is_clamped = tool_of(case) == "ttk"
         for place, operand in enumerate(case.inputs):
             for item in operand.items if type(operand) is OperandList else (operand,):
                 dtype, data = getattr(item, "dtype", None), getattr(item, "data", None)
-                key = dtype, id(data)
+                key = dtype, id(data), is_clamped
                 if key not in verdicts:
-                    verdicts[key] = _misfit(data, DTYPES.get(dtype or ""), checked.format == "ttk")
+                    verdicts[key] = _misfit(data, DTYPES.get(dtype or ""), is_clamped)
                 if misfit := verdicts[key]:
                     yield misfit._replace(subject=subject, field=f"inputs[{place}].data")
                     break
@@ -158,9 +160,14 @@ def tolerance_too_tight(checked: CheckedFile) -> Iterator[Problem]:
     Bad: a float32 sum of 65,536 terms with only `absolute_precision` 1e-08.
     Good: `precision_tolerances` `((0.0001, 0.0001),)` and `absolute_precision` 0.05.
     """
-    for subject in checked.subjects if checked.format != "atk" else ():
+    for subject in checked.subjects:
         case, compare = subject.case, subject.case.compare
-        if compare is None or compare.per_output or compare.params.keys() != {"atol"}:
+        if (
+            compare is None
+            or compare.per_output
+            or compare.params.keys() != {"atol"}
+            or tool_of(case) == "atk"
+        ):
             continue
         if not case.inputs or not case.outputs or not _SUMS.search(operator_key(case.op)):
             continue

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import product
+from pathlib import Path
 
 from msgspec import UNSET
 
+from opconv.convert.ttk.refusals import unpassable
 from opconv.model.case import Attr, operator_key
 from opconv.operators.signature import Parameter
 from opconv.support.words import closest, shown
@@ -16,8 +19,9 @@ from opconv.validators.rules.operator.judging import (
     declared_at,
     judged,
     listed,
+    plugin_source,
 )
-from opconv.validators.subjects import CheckedFile, Problem, python_source
+from opconv.validators.subjects import CheckedFile, Problem
 
 # What frameworks and operators call one and the same thing, as `operator_key` spells it.
 _SYNONYMS = [
@@ -49,13 +53,17 @@ def _goes_by_name(alike: Alike) -> bool:
 
 def _unstated(alike: Alike) -> list[Parameter]:
     signature = alike.signature
-    stated = [signature.parameter_for(attr.name or "") for attr in alike.case.attrs]
-    return [parameter for parameter in (*signature.attrs, *signature.inputs) if parameter not in stated]
+    stated = {id(signature.parameter_for(attr.name or "")) for attr in alike.case.attrs}
+    return [parameter for parameter in (*signature.attrs, *signature.inputs) if id(parameter) not in stated]
+
+
+def _is_aclnn_row(alike: Alike) -> bool:
+    return alike.tool == "ttk" and alike.case.level == "api"
 
 
 def _stray_keys(alike: Alike) -> Iterator[tuple[int, str, Parameter | None]]:
     """Each key that sets nothing, with its place and the unstated parameter that it may stand for."""
-    signature = alike.signature
+    signature, unstated = alike.signature, _unstated(alike)
     for place, attr in enumerate(alike.case.attrs if _goes_by_name(alike) else ()):
         key = attr.name or ""
         if signature.parameter_for(key) or key.startswith(("!", "#", "@")) or key == "impl_mode":
@@ -64,7 +72,7 @@ def _stray_keys(alike: Alike) -> Iterator[tuple[int, str, Parameter | None]]:
             continue
         settable = {
             p.name: p
-            for p in _unstated(alike)
+            for p in unstated
             if p.kind != "tensor" or p.value_depend or operator_key(p.name) == operator_key(key)
         }
         yield place, key, settable.get(_meant(key, tuple(settable)) or "")
@@ -94,7 +102,8 @@ def misspelt_attr(checked: CheckedFile) -> Iterator[Problem]:
     """A case sets an attribute under a wrong name, so the value does not reach the operator.
 
     The default stays in force, and the case tests something else than it says. The finding is a warning if
-    the value is the default anyway, or the key is another word for the attribute, as `eps` for `epsilon`.
+    the value is the default anyway, or the key is another word for the attribute, as `eps` for `epsilon`,
+    except in an aclnn row, which TTK then refuses.
     Bad: `{'count_inclue_pad': False}`, or `{'keepDims': True}` for `keep_dims`.
     Good: `{'count_include_pad': False}`.
     """
@@ -106,9 +115,12 @@ def misspelt_attr(checked: CheckedFile) -> Iterator[Problem]:
             help = f"write {meant.name}"
             if meant.optional and meant.default is not UNSET:
                 help += f"; as it is, the default {shown(meant.default)} applies"
-            doubtful = alike.doubtful or not _is_slip(key, meant.name)
+            is_fatal = _is_aclnn_row(alike) and meant.role == "attr"  # TTK wants each C name
+            doubtful = alike.doubtful or not (is_fatal or _is_slip(key, meant.name))
             for subject in alike.subjects:
-                is_default = meant.optional and subject.case.attrs[place].value == meant.default
+                is_default = (
+                    not is_fatal and meant.optional and subject.case.attrs[place].value == meant.default
+                )
                 yield subject.problem(key, message, help, doubtful or is_default)
 
 
@@ -124,9 +136,9 @@ def undeclared_attr(checked: CheckedFile) -> Iterator[Problem]:
     strays = [
         (alike, key) for alike in alike_cases(checked) for _, key, meant in _stray_keys(alike) if not meant
     ]
-    folder = checked.operator_folder if strays else None
-    plugin_words = set(re.findall(r"\w+", python_source(folder / "tests" / "assets"))) if folder else set()
+    words_near = cache(lambda home: set(re.findall(r"\w+", plugin_source(checked, home) or "")))
     for alike, key in strays:
+        plugin_words = words_near(checked.home(alike.case))
         signature = alike.signature
         declared = listed(attr.name for attr in signature.attrs) or "none"
         message = f"{signature.op} has no attribute {shown(key)}; it declares {declared}"
@@ -140,7 +152,7 @@ def missing_attr(checked: CheckedFile) -> Iterator[Problem]:
     """A case does not set an attribute that the operator requires.
 
     The operator cannot be called without it. If the definition gives it a value all the same, only a
-    TTK row is reported, with a warning.
+    TTK row is reported, with a warning. An aclnn row must give every plain C parameter, optional or not.
     Bad: `{}` for a pooling operator whose `ksize` is required.
     Good: `{'ksize': [1, 1, 2, 2]}`.
     """
@@ -151,19 +163,41 @@ def _missing(alike: Alike) -> Iterator[Problem]:
     signature = alike.signature
     if not signature.attrs or not _goes_by_name(alike):
         return
+    misspelt = {meant.name for _, _, meant in _stray_keys(alike) if meant}
     for parameter in _unstated(alike):
-        if parameter.role != "attr" or parameter.optional:
+        if parameter.role != "attr" or (parameter.optional and not _is_aclnn_row(alike)):
             continue
         has_value = parameter.default is not UNSET or parameter.default_text is not None
         if has_value and alike.tool != "ttk":
             continue  # in a graph, the prototype supplies it
-        if all(meant != parameter for _, _, meant in _stray_keys(alike)):
+        if parameter.name not in misspelt:
             yield Problem(
                 f"{parameter.name} is not set, but {signature.op} requires it",
                 declared_at(signature, parameter.line),
                 parameter.name,
-                doubtful=has_value,
+                doubtful=has_value and not _is_aclnn_row(alike),
             )
+
+
+@rule("c-parameter", "error")
+def c_parameter(checked: CheckedFile) -> Iterator[Problem]:
+    """An aclnn row gives a plain C parameter in a way that TTK cannot pass.
+
+    TTK looks the value up under the exact C name and hands it over as the C type: an `aclDataType` takes an
+    integer, and a `char*` takes text.
+    Bad: `{'dtype': 'float16'}`, or `{'axis': [0]}` where the header says `axes`.
+    Good: `{'dtype': 1}`, `{'axes': [0]}`.
+    """
+    for alike in filter(_is_aclnn_row, alike_cases(checked)):
+        signature = alike.signature
+        faults = list(unpassable(alike.case.attrs, signature))
+        keys = dict.fromkeys(attr.name or "" for attr in alike.case.attrs)
+        for key in keys:
+            parameter = signature.parameter_for(key)
+            if parameter and parameter.role == "attr" and parameter.name not in keys:
+                faults.append((key, f"TTK takes only the C name {parameter.name}, not {shown(key)}"))
+        for (field, message), subject in product(faults, alike.subjects):
+            yield subject.problem(field, message, declared_at(signature), alike.doubtful)
 
 
 @rule("attr-type", "warning")
@@ -171,14 +205,15 @@ def attr_type(checked: CheckedFile) -> Iterator[Problem]:
     """An attribute's value has another type than the operator declares.
 
     It is refused or converted, depending on the tool. A whole number for a float is fine where the case
-    names no type, and so is a dtype's code for a dtype. An integer for a flag, or the reverse, is a note.
+    names no type, and so is a dtype's code for a dtype, or in a graph its name. An integer for a flag, or the
+    reverse, is a note.
     Bad: `{'offset_x': 0.0}` for an integer, or `{'axes': 1}` for a list.
     Good: `{'offset_x': 0}`, `{'axes': [1]}`.
     """
-    return judged(checked, _type_problems)
+    return judged(checked, lambda alike: _type_problems(alike, checked))
 
 
-def _type_problems(alike: Alike) -> Iterator[Problem]:
+def _type_problems(alike: Alike, checked: CheckedFile) -> Iterator[Problem]:
     signature = alike.signature
     if alike.tool == "atk" and not alike.is_bound:
         return
@@ -188,11 +223,26 @@ def _type_problems(alike: Alike) -> Iterator[Problem]:
         if parameter is None or parameter.type not in _TYPE_WORDS or attr.type not in _TYPE_WORDS:
             continue
         declared = parameter.type or ""
+        if attr.type == "string" and declared == "int" and _is_type_in_graph(alike, parameter, checked):
+            continue
         if not _fits(attr, declared, is_typed=alike.tool == "msopst"):
             given, wanted = _TYPE_WORDS[attr.type], _TYPE_WORDS[declared]
             message = f"{parameter.name} is {given}, but {signature.op} takes {wanted}"
             is_mild = {attr.type, declared} in ({"int", "bool"}, {"list_int", "list_bool"})
             yield Problem(message, declared_at(signature, parameter.line), attr.name, doubtful=is_mild)
+
+
+def _is_type_in_graph(alike: Alike, parameter: Parameter, checked: CheckedFile) -> bool:
+    """TTK's graph mode takes a dtype's name for what the prototype declares as `Type`."""
+    is_kernel_table = Path(checked.home(alike.case)).name.startswith("ttk_kernel_")
+    if alike.tool != "ttk" or alike.case.level != "kernel" or is_kernel_table:
+        return False
+    return any(
+        (attr.name, attr.type) == (parameter.name, "dtype")
+        for prototype in checked.catalog.prototypes(alike.folder)
+        if operator_key(prototype.op) == operator_key(alike.signature.op)
+        for attr in prototype.attrs
+    )
 
 
 def _fits(attr: Attr, declared: str, is_typed: bool) -> bool:

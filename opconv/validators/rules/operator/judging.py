@@ -1,10 +1,13 @@
 """What the rules about an operator's declaration share: which cases they judge, and how surely."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from opconv.convert.ttk.described import is_described
 from opconv.model.case import Case, Operand, OperandList, Tensor
 from opconv.operators.folders import chip_of
 from opconv.operators.signature import Signature
@@ -12,6 +15,7 @@ from opconv.validators.subjects import CheckedFile, Problem, Subject, python_sou
 
 _CHIP_ALIASES = {"ascend910_95": "ascend950"}
 _MOST_LISTED = 12
+_DESCRIBE = re.compile(r"\bdescribe\s*[(=]")
 
 
 class Alike(NamedTuple):
@@ -56,17 +60,16 @@ def judged(checked: CheckedFile, judge: Callable[[Alike], Iterable[Problem]]) ->
 
 def _grouped(checked: CheckedFile) -> Iterable[list[Subject]]:
     groups: dict[tuple[Any, ...], list[Subject]] = {}
-    rewrites = None
+    may_rewrite, describes = cache(_plugin_may_rewrite), describer(checked)
     for subject in checked.subjects:
         case = subject.case
         if subject.signature is None or case.expect:
             continue
-        if _has_plugin(case):
-            rewrites = _plugin_may_rewrite(checked) if rewrites is None else rewrites
-            if rewrites:
-                continue
+        if (_has_plugin(case) and may_rewrite(checked.home(case))) or (not case.inputs and describes(case)):
+            continue
         key = (
             id(subject.found),
+            checked.home(case),
             case.enabled,
             case.chips,
             case.call,
@@ -103,10 +106,27 @@ def _has_plugin(case: Case) -> bool:
     return case.extras.get("aclnn_api_type") not in (None, "aclnn_function")
 
 
-def _plugin_may_rewrite(checked: CheckedFile) -> bool:
+def _plugin_may_rewrite(home: str) -> bool:
     """Only that one hook changes what the operator is given. A plugin that is not at hand may have it."""
-    source = python_source(checked.path.parent)
+    source = python_source(Path(home).parent)
     return "@register" not in source or "init_by_input_data" in source
+
+
+def plugin_source(checked: CheckedFile, home: str) -> str | None:
+    """The text of the TTK plugins of a table's operator. None if the table is in no operator's folder."""
+    folder = checked.catalog.operator_folder(home)
+    return python_source(folder / "tests" / "assets") if folder else None
+
+
+def describer(checked: CheckedFile) -> Callable[[Case], bool]:
+    """Tells whether a case gets shapes or dtypes from a spec. One that is not at hand may give them."""
+
+    @cache
+    def has_describe(home: str) -> bool:
+        source = plugin_source(checked, home)
+        return source is None or bool(_DESCRIBE.search(source))
+
+    return lambda case: is_described(case) and has_describe(checked.home(case))
 
 
 def _alike(checked: CheckedFile, subjects: list[Subject]) -> Alike:
@@ -114,15 +134,15 @@ def _alike(checked: CheckedFile, subjects: list[Subject]) -> Alike:
     assert found is not None
     assert signature is not None
     doubtful = not case.enabled or found.one_of_several
-    chip = None
+    chip, home = None, checked.home(case)
     if case.level == "kernel":
-        chip = checked.chip if checked.format != "canonical" else chip_of(checked.home(case))
+        chip = checked.chip if checked.format != "canonical" else chip_of(home)
         if chip is None and len(selected := selected_chips(case)) == 1:
             chip = chip_name(selected[0])
             signature = signature.on(chip)
         is_registered = chip is None or not signature.chips or chip in map(chip_name, signature.chips)
         doubtful = doubtful or not is_registered or signature.source in ("proto", "binary", "aicpu")
-        doubtful = doubtful or checked.path.name.startswith("ttk_geir_")  # a graph may pick another kernel
+        doubtful = doubtful or Path(home).name.startswith("ttk_geir_")  # a graph may pick another kernel
     return Alike(subjects, case, subjects[0].bound, signature, found.folder, chip, tool_of(case), doubtful)
 
 

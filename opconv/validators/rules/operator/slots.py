@@ -29,7 +29,7 @@ def slot_count(checked: CheckedFile) -> Iterator[Problem]:
     Bad: `((2, 3), (3, 4))` for an operator with the inputs x1, x2 and an optional bias.
     Good: `((2, 3), (3, 4), None)`.
     """
-    return judged(checked, lambda alike: _count_problems(alike, checked.format == "ttk"))
+    return judged(checked, lambda alike: _count_problems(alike, alike.tool == "ttk"))
 
 
 def _count_problems(alike: Alike, exact: bool) -> Iterator[Problem]:
@@ -150,7 +150,7 @@ def slot_kind(checked: CheckedFile) -> Iterator[Problem]:
     Bad: `((2, 3),)` for an operator whose one input is a tensor list.
     Good: `(((2, 3),),)`.
     """
-    return judged(checked, lambda alike: _kind_problems(alike, checked.format == "ttk"))
+    return judged(checked, lambda alike: _kind_problems(alike, alike.tool == "ttk"))
 
 
 def _kind_problems(alike: Alike, exact: bool) -> Iterator[Problem]:

@@ -1,0 +1,44 @@
+"""The options of ATK's standards, as far as they are known."""
+
+from collections.abc import Iterator
+
+from opconv.convert.casefile import Remark
+from opconv.convert.names import ignored_key
+from opconv.model.case import Compare
+from opconv.model.dtypes import dtype_name
+from opconv.support.words import closest, shown
+
+_PREFIXES = ("fp16", "bf16", "fp32", "hf32", "fp8e4m3", "fp8e5m2")
+_MIXED = ("rtol", "atol", "required_matched_ratio", "max_abs_error_limit", "max_ulp_multiple")
+# By standard: the options that follow a dtype's prefix, and the others.
+_OPTIONS = {
+    "mixed_tolerance_bm": (_MIXED, ("output_dtype_overrides",)),
+    "mixed_tolerance_bm_v2": (_MIXED, ("output_dtype_overrides",)),
+    "single_bm": (("error", "eb"), ("type",)),
+}
+
+
+def misspelt_thresholds(compare: Compare) -> Iterator[Remark]:
+    """One that resembles no known option is not called refused, since a newer ATK may have it."""
+    endings, plain = _OPTIONS.get(compare.method, ((), ()))
+    known = frozenset({*plain, *(f"{prefix}_{ending}" for prefix in _PREFIXES for ending in endings)})
+    for key in compare.params if known else ():
+        prefix, _, ending = key.partition("_")
+        is_other_dtype = ending in endings and dtype_name(prefix) not in (
+            "float16",
+            "bfloat16",
+            "float32",
+            None,
+        )
+        if key in known or is_other_dtype:
+            continue
+        field = f"standard.acc.{compare.method}.{key}"
+        meant = f"{_PREFIXES[0]}_{key}" if key in endings else closest(key, known)
+        if meant and compare.method != "single_bm":
+            message = f"ATK refuses {shown(key)} as a threshold of {compare.method}"
+            yield Remark("refused-by-tool", field, message, f"did you mean {meant!r}?")
+        elif compare.method == "single_bm":
+            yield ignored_key("ATK", field, key, known, compare.params)
+        else:
+            message = f"{shown(key)} is not an option of {compare.method} that opconv knows"
+            yield Remark("unclear-value", field, message, meant and f"did you mean {meant!r}?")
