@@ -17,7 +17,7 @@ POOL = {
 ROW = {
     "testcase_name": "a-b",
     "op_name": "max_pool3_d",
-    "input_shapes": "(((2, 3), (4,)), None, (2, 2))",
+    "input_shapes": "(((2, 3), (4,)), (3,), (2, 2))",
     "input_dtypes": "('float16', 'float16', 'int32')",
     "output_shapes": "((2, 3),)",
     "output_dtypes": "('float16',)",
@@ -34,7 +34,7 @@ def test_a_row_becomes_an_entry_with_lists_constants_and_declared_types(migrate)
     assert (entry["op"], entry["case_name"]) == ("MaxPool3D", "a_b")
     x0, x1, bias, pads = entry["input_desc"]
     assert [(one["name"], one["shape"]) for one in (x0, x1)] == [("x0", [2, 3]), ("x1", [4])]
-    assert (bias["type"], pads["value"], pads["is_const"]) == ("UNDEFINED", [[1, 2], [3, 4]], True)
+    assert (bias["type"], pads["value"], pads["is_const"]) == ("float16", [[1, 2], [3, 4]], True)
     assert repr(entry["attr"]) == repr([{"name": "scale", "type": "float", "value": 2.0}])
     assert any(loss["kind"] == "dropped" and "@switch" in loss["message"] for loss in done.losses)
 
@@ -44,8 +44,20 @@ def test_the_way_back_restores_the_row(migrate):
     done = migrate({TABLE[:-3] + "json": [entry]}, "ttk", "--from", "msopst")
     assert done.paths == ["out/math/max_pool3_d/tests/st/arch35/ttk_kernel_max_pool3_d_st.csv"]
     [row] = done.written
-    assert (row["op_name"], row["input_shapes"]) == ("max_pool3_d", (((2, 3), (4,)), None, (2, 2)))
+    assert (row["op_name"], row["input_shapes"]) == ("max_pool3_d", (((2, 3), (4,)), (3,), (2, 2)))
     assert row["attributes"] == {"scale": 2.0, "pads": [[1, 2], [3, 4]]}
+
+
+def test_an_absent_last_input_keeps_its_place_in_an_entry(migrate):
+    [entry] = migrate({"math/a.csv": kernel(input_shapes="((2, 3), None)")}, "msopst").written
+    assert [one["type"] for one in entry["input_desc"]] == ["float16", "UNDEFINED"]
+
+
+def test_ttk_makes_fractal_nz_only_from_nd(migrate):
+    blocked = desc(format="FRACTAL_NZ", shape=[1, 2, 1, 1, 16, 16], ori_format="NCHW", ori_shape=[1, 2, 4, 4])
+    done = migrate({ENTRIES: msopst(blocked)}, "ttk")
+    assert done.written[0]["input_ori_formats"] == ("ND",)
+    assert "inputs[0].format" in done.lost
 
 
 def test_stored_and_logical_shapes_keep_their_places(migrate):
@@ -92,6 +104,7 @@ def test_whole_numbers_survive_msopsts_cutting_toward_zero(migrate, low, high):
         ({"input_formats": "('NCL',)"}, "no format 'NCL'"),
         ({"attributes": "{'table': {'a': 1}}"}, "no attribute type"),
         ({"is_enabled": "False"}, "disabled"),
+        ({"input_shapes": "(None, (2, 3))"}, "follows an absent one"),
     ],
 )
 def test_what_msopst_would_not_load_is_refused_and_the_rest_is_written(migrate, cells, reason):
