@@ -6,6 +6,7 @@ from opconv.execute.compare import formulas
 from opconv.execute.compare.method import Method
 from opconv.execute.compare.options import Options
 from opconv.model.dtypes import DType
+from opconv.model.tolerances import close_default
 
 # Floats that a table does not list get the figures of float32.
 _MIXED = {  # rtol, atol, the least hard limit
@@ -22,7 +23,6 @@ _RELATIVE = {  # threshold, eps
     "float8_e4m3fn": (2**-3, 1e-7),
     "float8_e5m2": (2**-2, 1e-7),
 }
-_CLOSE = {"float16": 0.001, "bfloat16": 0.001, "complex32": 0.001, "float8_e4m3fn": 0.25, "float8_e5m2": 0.5}
 _LEVELS = {"L0": (10, 2, 2), "L1": (5, 1.5, 1.5), "L2": (2, 1.2, 1.2)}
 # Below the first figure a value is small, and above the second its error counts. ATK has the same.
 SMALL_VALUES = {"float16": (2**-11, 2**-16), "bfloat16": (2**-8, 2**-16), "float32": (2**-14, 2**-30)}
@@ -69,7 +69,7 @@ def stat_rel_err(dtype: str, options: Options) -> Method:
 
 
 def _close(dtype: str, options: Options) -> Method:
-    default = _CLOSE.get(dtype, 0.0001)
+    default = close_default(dtype)
     formula = partial(
         formulas.close,
         rtol=options.number("rtol", default),

@@ -7,12 +7,13 @@ import pytest
 from msgspec.structs import replace
 
 import opconv
-from opconv.api.exporting import _Export
+from opconv.api.exporting import _Export, _published
 from opconv.convert.data_files import ttk_shape_words
 from opconv.execute.task import Origin, Task
 from opconv.execute.work import guarded
 from opconv.model.case import Attr, Case, Compare, Expect, Scalar, Storage, Tensor
 from opconv.model.data import Constant, Uniform
+from opconv.support.errors import OpconvError
 from tests.execute.device.mock_device import replay_set
 
 VECTOR = Tensor(dtype="float16", shape=(64,))
@@ -94,3 +95,17 @@ def test_shapes_that_depend_on_the_data_get_a_golden_of_their_own(tmp_path):
     assert "golden_1_uint64__shape_9.bin" in names(staged)
     assert replay_set(staged.source)["golden"][1].tolist() == [2**31 + 2, 4, 6, 1, 1, 1, 1, 1, 1]
     assert ttk_shape_words([(), (5,)]) == [2**31, *[1] * 8, 1, 5, *[1] * 7]
+
+
+@pytest.mark.parametrize("tool", ["ttk", "msopst"])
+def test_a_read_only_file_is_not_replaced(tool, tmp_path):
+    output = tmp_path / "out"
+    output.mkdir()
+    for _ in range(2):
+        assert _published(exported(ADD, tmp_path, tool), tool, output, force=False).verdict == "pass"
+    kept = min(output.rglob("*.bin"))
+    kept.write_bytes(b"mine")
+    kept.chmod(0o444)
+    with pytest.raises(OpconvError, match="read-only"):
+        _published(exported(ADD, tmp_path, tool), tool, output, force=False)
+    assert kept.read_bytes() == b"mine"
