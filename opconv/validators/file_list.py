@@ -49,7 +49,7 @@ def read_file_list(list_file: str, root: Path, within: Sequence[str]) -> FileLis
             missing[number] = name
         elif not is_within(path, [root, *within]):
             report(number, "error", "lies outside the repository, so it is not checked", "name it as a PATH")
-    history = _history(root) if missing else _History(set(), [], False)
+    history = _history(root, set(missing.values())) if missing else _History(set(), [], False)
     for number, name in missing.items():
         if absolute(root / name) in history.ever or absolute(name) in history.ever:
             continue
@@ -77,10 +77,12 @@ class _History(NamedTuple):
     is_whole: bool
 
 
-def _history(root: Path) -> _History:
+def _history(root: Path, wanted: set[str]) -> _History:
     try:
         tracked = listed_paths(root, "ls-files", "-z")
-        past = listed_paths(root, "log", "--all", "-z", "--format=", "--name-only", "--no-renames")
+        past = listed_paths(root, "ls-tree", "-r", "-z", "--name-only", "HEAD")
+        if wanted.difference(tracked, past):  # a long history takes seconds, which a commit's hook is spared
+            past += listed_paths(root, "log", "--all", "-z", "--format=", "--name-only", "--no-renames")
         is_whole = git(root, "rev-parse", "--is-shallow-repository").strip() == b"false"
     except OpconvError:
         return _History(set(), [], False)

@@ -12,6 +12,7 @@ from opconv.convert.search import CaseSource, find_sources, likely_source, linke
 from opconv.operators.binder import Binder
 from opconv.operators.catalog import Catalog
 from opconv.operators.folders import absolute, shown_path
+from opconv.operators.readers import read_declarations
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 from opconv.support.settings import SETTINGS_FILES
@@ -46,7 +47,7 @@ def touched(job: Job, changed: Sequence[Path], within: Sequence[str], neighbours
     sources: list[CaseSource] = []
     searched: dict[Path, None] = {}
     folders: dict[Path, None] = {}
-    declaring: set[Path] = set()
+    declaring: dict[Path, Path] = {}
     for path in (*changed, *definitions_including(changed, catalog, within)):
         folder = catalog.operator_folder(path)
         source = _source_at(path)
@@ -69,7 +70,7 @@ def touched(job: Job, changed: Sequence[Path], within: Sequence[str], neighbours
         if declares or (neighbours and _UNREAD_PARTS.isdisjoint(inner) if source else in_tests):
             searched[folder] = None
         if declares:
-            declaring.add(folder)
+            declaring[path] = folder
     sources += find_sources([shown_path(folder) for folder in searched if folder.is_dir()], most_bytes)
     if declaring:
         sources += _cases_elsewhere(job, declaring, within)
@@ -83,10 +84,11 @@ def _source_at(path: Path) -> CaseSource | None:
     return likely_source(shown_path(path)) if os.path.isfile(path) else None  # noqa: PTH113
 
 
-def _cases_elsewhere(job: Job, folders: set[Path], within: Sequence[str]) -> Iterator[CaseSource]:
-    """The files outside these operator folders that have a case which one of them declares."""
-    catalog = tools(job).catalog
+def _cases_elsewhere(job: Job, declaring: dict[Path, Path], within: Sequence[str]) -> Iterator[CaseSource]:
+    """`declaring` has changed files with their operator folders; these are those operators' other files."""
+    catalog, folders = tools(job).catalog, set(declaring.values())
     names = {folder.name for folder in folders}
+    names |= {one.op for path in declaring if path.is_file() for one in read_declarations(path)}
     for folder in folders:
         names |= {declared.op for declared in catalog.apis(folder)}
         names |= {found.signature.op for found in catalog.definitions(folder) if found.signature}
