@@ -6,7 +6,8 @@ from pathlib import Path
 from opconv.coverage.measure import Measure
 from opconv.model.findings import Finding
 from opconv.operators.catalog import Catalog, is_api_file
-from opconv.operators.folders import shown_path
+from opconv.operators.folders import absolute, shown_path
+from opconv.operators.readers import read_declarations
 from opconv.operators.signature import Unreadable
 from opconv.validators.baseline import Keyed, known_of, relative_to, without_known
 from opconv.validators.broken_definitions import broken_definitions
@@ -37,17 +38,31 @@ def flattering(
     found: Measure, catalog: Catalog, folders: Iterable[Path], since: tuple[Measure, Change] | None
 ) -> Iterator[Finding]:
     """What is unread and may hide declared combinations, so that the share is too high."""
-    rows, definitions = found.findings, found.unreadable
+    rows = found.findings
+    # A definition that lists no dtypes is read whole, and hides nothing, unless the change took them out.
+    definitions = [one for one in found.unreadable if _cannot_be_read(one.path)]
     if since:
         before, change = since
         relative = relative_to(change.root)
-        old = {change.renamed.get(name := relative(str(one.path)), name) for one in before.unreadable}
+
+        def today(path: Path | str) -> str:
+            return change.renamed.get(name := relative(str(path)), name)
+
+        old = {today(one.path) for one in before.unreadable}
+        counted = set(map(today, before.kernels.loc[before.kernels["declared"] > 0, "definition"]))
+        definitions += [
+            x for x in found.unreadable if x not in definitions and relative(str(x.path)) in counted
+        ]
         definitions = [one for one in definitions if relative(str(one.path)) not in old]
         rows = _new_findings(before, found, change)
     # In a folder that counts whole, an unread case can only lower the share.
     whole = set(folders)
     yield from (finding for finding in rows if catalog.operator_folder(finding.path) not in whole)
     yield from (_as_finding(one) for one in definitions if not is_api_file(one.path))
+
+
+def _cannot_be_read(path: Path) -> bool:
+    return any(isinstance(one, Unreadable) for one in read_declarations(absolute(path)))
 
 
 def _as_finding(one: Unreadable) -> Finding:

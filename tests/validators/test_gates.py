@@ -166,6 +166,16 @@ def test_a_new_unreadable_definition_is_no_error_but_meets_no_threshold(repo):
     assert [repo.covers(*gate) for gate in gates] == [True, False, True]
 
 
+def test_a_definition_without_dtypes_fails_only_the_change_that_takes_them_out(repo):
+    sub = definition("INT8").replace("Add ", "Sub ").replace("Add(", "Sub(").replace("(Add)", "(Sub)")
+    repo.commit({SUB: sub})
+    repo.write({SUB: sub.replace(".DataType({ge::DT_INT8})", "")})
+    assert (repo.covers("--fail-under", 80), repo.covers("--fail-under", 80, "--since", "HEAD")) == (
+        True,
+        False,
+    )
+
+
 def test_an_unread_case_cannot_take_its_operator_out_of_the_share(repo):
     repo.write(
         {SUB: definition("INT8").replace("Add ", "Sub ").replace("Add(", "Sub(").replace("(Add)", "(Sub)")}
