@@ -16,12 +16,15 @@ from msgspec.structs import replace
 from opconv.convert.casefile import ReadOptions
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
+from opconv.convert.ttk.described import is_described
 from opconv.execute.compare.names import NAMES
 from opconv.execute.runner import Batch, Runner
 from opconv.execute.selection import Selection, Tasks, is_named
 from opconv.execute.task import Result, Task
 from opconv.execute.tester import TORCH, Tester
 from opconv.execute.work import INSTALL_TORCH, Answer, Work
+from opconv.model.case import Case, members
+from opconv.model.data import BUILT_ON_DEVICE
 from opconv.model.findings import Finding
 from opconv.operators.catalog import Catalog
 from opconv.support.errors import OpconvError
@@ -81,8 +84,17 @@ class Session:
             if not self.stop.is_set() and (file := read_source(source, self.options)):
                 self.unread += [finding for finding in file.findings if finding.severity == "error"]
                 task = Tasks(self.catalog, file.path, file.format == "canonical")
-                yield from self.selection.batches(task(case, place.position) for case, place in file.placed())
+                tasks = (task(case, place.position) for case, place in file.placed())
+                yield from self.selection.batches(tasks, _left_to_ttk)
             self.files_read += 1
+
+
+def _left_to_ttk(case: Case) -> str | None:
+    if is_described(case):
+        return "the row leaves its shapes or dtypes to the spec's describe, which only TTK calls"
+    if any(getattr(member, "data", None) == BUILT_ON_DEVICE for member in members(case.inputs)):
+        return "an input is built on the device, by a hook that only TTK calls"
+    return None
 
 
 def tester(backend: str, plugins: bool, seed: int, compare: str | None) -> Work[Result]:

@@ -1,7 +1,7 @@
 """Which cases of a file are run, and in which batches."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from hashlib import blake2b
 from pathlib import Path
@@ -35,8 +35,10 @@ class Selection(NamedTuple):
     max_bytes: int = 2**30
     seed: int = 0
 
-    def batches(self, tasks: Iterable[Task]) -> Iterator[Batch]:
-        """The chosen ones among the tasks of one file."""
+    def batches(
+        self, tasks: Iterable[Task], obstacle: Callable[[Case], str | None] = lambda _: None
+    ) -> Iterator[Batch]:
+        """The chosen ones among the tasks of one file. `obstacle` gives a further reason to skip a case."""
         named = (task for task in tasks if not self.names or self._is_named(task.case.name))
         sized: Iterable[tuple[Task, int]] = ((task, case_bytes(task.case)) for task in named)
         if self.sample:
@@ -46,7 +48,7 @@ class Selection(NamedTuple):
         for task, size in sized:
             if not self._in_shard(task):
                 continue
-            if reason := self._why_not(task, size):
+            if reason := self._why_not(task, size) or obstacle(task.stated):
                 batch.append(result(task, "skip", reason))
             else:
                 batch.append(replace(task, max_bytes=self.max_bytes))

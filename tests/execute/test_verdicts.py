@@ -87,3 +87,24 @@ def test_a_loop_of_links_is_no_folder(judge, tmp_path):
     (tmp_path / "loop").symlink_to("loop")
     source = {"format": "ttk", "path": "loop/tests/cases.csv"}
     assert judge("abs", [tensor(3)], outputs=[tensor(3)], source=source).startswith("pass")
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        (
+            "testcase_name,op_name,output_shapes,output_dtypes,LENGTH\none,abs,ELEWISE,int8,8",
+            "the spec's describe",
+        ),
+        (
+            "testcase_name,api_name,tensor_view_shapes,tensor_dtypes,output_tensor_indexes\n"
+            """one,aclnnAbs,"((-1, 4), (3, 4))","('float32', 'float32')","(1,)\"""",
+            "built on the device",
+        ),
+    ],
+)
+def test_a_row_that_only_ttk_can_complete_is_a_skip(tmp_path, table, cause):
+    (path := tmp_path / "ttk_cases.csv").write_text(table)
+    [result] = opconv.run(path).results
+    assert result.verdict == "skip"
+    assert cause in result.reason
