@@ -17,6 +17,7 @@ from opconv.model.findings import Finding
 from opconv.support.files import is_read_only, is_stream, real_path, replace_unchanged
 from opconv.support.git import work_tree
 from opconv.support.links import held_link
+from opconv.support.words import printable
 from opconv.validators.twins import Mark
 
 REPAIRED_RULES = frozenset({"bad-literal", "empty-row", "json-syntax"})
@@ -139,7 +140,7 @@ def unified_diff(rewrite: Rewrite) -> str:
     import difflib
 
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (rewrite.text.content, rewrite.content))
-    name = rewrite.path.lstrip("/")
+    name = printable(rewrite.path.lstrip("/"))
     lines = difflib.unified_diff(old, new, f"a/{name}", f"b/{name}", n=1)
     return "".join(map(_diff_line, lines))
 

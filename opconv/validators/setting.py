@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from opconv.convert.ttk.described import is_described
 from opconv.model.case import referenced_files
 from opconv.operators.folders import absolute, chip_of
 from opconv.validators.subjects import CheckedFile, Subject, python_source
@@ -51,9 +52,10 @@ class Setting:
             setting.append(case.name)
         elif place.name_words:
             setting += [word for word in place.name_words if word in case.name.lower()]
+        # A TTK plugin may make the tensors that a row leaves open from its custom columns.
+        is_open = tool == "ttk" and (not case.inputs or is_described(case))
         for key, value in case.extras.items():
-            # A TTK plugin may make the tensors of a row that has none from its custom columns.
-            if (tool == "ttk" and not case.inputs) or key in place.columns or _is_active(key, value):
+            if is_open or key in place.columns or _is_active(key, value):
                 setting.append((key, value))
         if tool != "atk":
             setting += [repr(absolute(Path(home).parent / name)) for _, name in referenced_files(case)]
