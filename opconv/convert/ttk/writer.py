@@ -23,11 +23,23 @@ from opconv.convert.ttk.columns import (
 )
 from opconv.convert.ttk.described import is_described, waits_for_shapes
 from opconv.convert.ttk.inference import KEYWORD
+from opconv.convert.ttk.operands import NO_DTYPES
 from opconv.convert.ttk.ranges import write_range
 from opconv.convert.ttk.reader import LEVELS, read_row
 from opconv.convert.ttk.row import KINDS, Cells
 from opconv.convert.ttk.slots import nest
-from opconv.model.case import Absent, Case, Operand, OperandList, Scalar, Storage, Tensor, call_order, members
+from opconv.model.case import (
+    Absent,
+    Case,
+    Operand,
+    OperandList,
+    Scalar,
+    Storage,
+    Tensor,
+    call_order,
+    members,
+    tensors,
+)
 from opconv.model.data import BUILT_ON_DEVICE, File
 from opconv.model.tolerances import close_default
 from opconv.support.settings import Limits
@@ -67,6 +79,8 @@ def write(cases: Sequence[Case], losses: Losses, dialect: Dialect | None = None)
         else:
             rows.append(texts)
             losses.compare(case, read_back)
+            if any(not tensor.dtype for _, tensor in tensors(case)) and not is_described(case):
+                losses.object_to(case, NO_DTYPES)
     used = dict.fromkeys(column for row in rows for column in row)
     columns = list(dict.fromkeys([*(column for column in MODELLED[chosen] if column in used), *used]))
     table = io.StringIO()

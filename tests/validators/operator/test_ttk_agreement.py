@@ -80,3 +80,14 @@ def test_a_canonical_file_gets_the_verdicts_of_its_source(lint_files):
     assert found(lint_files(files, *rules)) == expected
     Path("all.jsonl").write_bytes(encode_cases(opconv.read("math").cases))
     assert found(opconv.lint("all.jsonl", select=rules)) == expected
+
+
+def test_a_size_that_the_device_settles_is_not_held_against_the_others(lint_files):
+    def rows(size):
+        row = {"testcase_name": "a", "api_name": "aclnnMul", "tensor_dtypes": ("float32",)}
+        return {
+            "t.csv": table(row | {"tensor_view_shapes": ((size,), (1,), (8,)), "output_tensor_indexes": 2})
+        }
+
+    assert len(lint_files(rows(1), "output-shape")) == 1
+    assert lint_files(rows(-1), "output-shape") == []

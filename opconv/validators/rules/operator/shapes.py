@@ -5,6 +5,7 @@ from functools import lru_cache
 from math import prod
 
 from opconv.model.case import Case, Operand, OperandList, Shape, Tensor
+from opconv.model.data import BUILT_ON_DEVICE
 from opconv.model.formats import PLAIN_FORMATS, permuted
 from opconv.operators.shapes import Impossible, Outputs, infer_outputs
 from opconv.operators.shapes.call import PACKED_DTYPES, text
@@ -19,6 +20,7 @@ def _inferred(checked: CheckedFile) -> list[tuple[Subject, Outputs | Impossible]
         (subject, answer)
         for subject in checked.subjects
         if not subject.case.expect
+        and not any(tensor.data == BUILT_ON_DEVICE for _, tensor in subject.tensors)
         and (subject.signature is None or subject.bound is not subject.case)
         and isinstance(answer := infer_outputs(subject.bound), Outputs | Impossible)
     ]
