@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -130,6 +131,7 @@ def run(
     from opconv.api.running import Session, tester
     from opconv.convert.casefile import ReadOptions
     from opconv.convert.search import find_sources
+    from opconv.execute.reports import nothing_shown
     from opconv.execute.selection import Selection
     from opconv.operators.catalog import Catalog
     from opconv.support.settings import find_settings
@@ -149,8 +151,8 @@ def run(
     results = list(session.answers(tester(backend, plugins, seed, compare)))
     if not results and not session.unread:
         return Run(results, [_nothing_found(paths)])
-    if results and all(result.verdict in ("checked", "skip") for result in results):
-        idle = Finding("nothing-compared", "warning", "no case was compared", ", ".join(map(str, paths)))
+    if results and (why := nothing_shown(Counter(result.verdict for result in results), backend)):
+        idle = Finding("nothing-compared", "warning", why, ", ".join(map(str, paths)))
         return Run(results, [*session.unread, idle])
     return Run(results, session.unread)
 

@@ -87,7 +87,11 @@ def run(
     status = 1
     with suppress(ClosedPipe), stopping_on_interrupt(session), results(output) as emit:
         kinds = {"json": reports.Json, "junit": reports.JUnit}
-        report = kinds[output_format](emit) if output_format in kinds else reports.Text(emit, verbose)
+        report = (
+            kinds[output_format](emit, backend)
+            if output_format in kinds
+            else reports.Text(emit, backend, verbose)
+        )
         with closing(session.answers(work)) as answers:
             for result in followed(answers, session, report.tally):
                 report.add(with_repeat(result, again))

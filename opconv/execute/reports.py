@@ -4,7 +4,7 @@ import json
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import get_args
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -18,9 +18,21 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 _REASONS_SHOWN, _REASONS_KEPT = 12, 10_000
 
 
+def nothing_shown(counts: Mapping[str, int], backend: str) -> str | None:
+    """Why a run without a failure or an error still proves nothing.
+
+    On the CPU the cases are under test, and `checked` says that one is sound. A device needs a comparison.
+    """
+    if counts["pass"] or counts["fail"] or counts["error"]:
+        return None
+    if not counts["checked"]:
+        return "no case was run"
+    return None if backend in ("torch", "torch:cpu") else "no case was compared"
+
+
 class Report:
-    def __init__(self, emit: Callable[[bytes], object]) -> None:
-        self.emit = emit
+    def __init__(self, emit: Callable[[bytes], object], backend: str) -> None:
+        self.emit, self._backend = emit, backend
         self.counts: dict[str, int] = dict.fromkeys(VERDICTS, 0)
 
     def add(self, result: Result) -> None:
@@ -31,14 +43,10 @@ class Report:
 
     def is_ok(self, unread: int, interrupted: bool) -> bool:
         counts = self.counts
-        return bool(counts["pass"]) and not (counts["fail"] or counts["error"] or unread or interrupted)
+        return not (counts["fail"] or counts["error"] or unread or interrupted or self.nothing_compared())
 
     def nothing_compared(self) -> str | None:
-        """Why a run without a failure or an error still proves nothing."""
-        counts = self.counts
-        if counts["pass"] or counts["fail"] or counts["error"]:
-            return None
-        return "no case was compared" if counts["checked"] else "no case was run"
+        return nothing_shown(self.counts, self._backend)
 
     def tally(self) -> str:
         return ", ".join(f"{count:,} {verdict}" for verdict, count in self.counts.items())
@@ -47,8 +55,8 @@ class Report:
 class Text(Report):
     """Failures and errors in full; the reasons of the others in groups, unless all are asked for."""
 
-    def __init__(self, emit: Callable[[bytes], object], verbose: bool = False) -> None:
-        super().__init__(emit)
+    def __init__(self, emit: Callable[[bytes], object], backend: str, verbose: bool = False) -> None:
+        super().__init__(emit, backend)
         self._verbose = verbose
         self._reasons: Counter[tuple[str, str]] = Counter()
         self._examples: dict[tuple[str, str], Result] = {}
@@ -92,8 +100,8 @@ class Text(Report):
 
 
 class Json(Report):
-    def __init__(self, emit: Callable[[bytes], object]) -> None:
-        super().__init__(emit)
+    def __init__(self, emit: Callable[[bytes], object], backend: str) -> None:
+        super().__init__(emit, backend)
         self._start = b'{"version": 1, "results": [\n'
 
     def add(self, result: Result) -> None:
@@ -116,8 +124,8 @@ class JUnit(Report):
 
     _TAGS = {"fail": "failure", "error": "error", "skip": "skipped", "checked": "skipped"}
 
-    def __init__(self, emit: Callable[[bytes], object]) -> None:
-        super().__init__(emit)
+    def __init__(self, emit: Callable[[bytes], object], backend: str) -> None:
+        super().__init__(emit, backend)
         # The counts come first in the file, but are known last.
         self._tests = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115
 

@@ -349,3 +349,11 @@ def test_a_run_that_compared_nothing_is_green_in_no_format(bench):
     assert ElementTree.fromstring(junit.stdout).get("errors") == "1"
     findings = opconv.run("cases.jsonl", backend="moody", jobs=1).findings
     assert [finding.rule for finding in findings] == ["nothing-compared"]
+
+
+def test_on_the_cpu_a_checked_case_is_green(opconv, samples):
+    done = opconv("run", samples / "math/add", "--case", "add_int32_empty")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (
+        0,
+        "1 case: 0 pass, 0 fail, 1 checked, 0 skip, 0 error",
+    )
