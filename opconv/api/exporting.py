@@ -17,7 +17,7 @@ from opconv.execute.call import flattened
 from opconv.execute.choosing import choose_reference
 from opconv.execute.compare.routing import choose
 from opconv.execute.drawing import pin
-from opconv.execute.elements import WIDER, cast, element_type, elements, name_of
+from opconv.execute.elements import cast, element_type, elements, name_of
 from opconv.execute.expectation import Expectation, Output, prepared
 from opconv.execute.plugins.ttk_spec import Spec
 from opconv.execute.storage import groups_of, pack
@@ -26,6 +26,7 @@ from opconv.execute.work import Work
 from opconv.layouts.elements import to_device_bytes
 from opconv.layouts.strided import Array
 from opconv.model.case import Absent, Case, Member, Scalar, Tensor, members
+from opconv.model.dtypes import WIDER
 from opconv.support.errors import OpconvError
 from opconv.support.files import atomic_write, real_path, refuse_read_only
 from opconv.support.links import refuse_links

@@ -18,6 +18,7 @@ from opconv.convert.migration.outputs import Results
 from opconv.convert.writing import Conversion
 from opconv.model.case import Case, Tool
 from opconv.operators.catalog import Catalog
+from opconv.operators.ops import find_op
 from opconv.support.settings import Settings, find_settings
 
 if TYPE_CHECKING:
@@ -82,8 +83,8 @@ def _torch_twin(case: Case) -> str | None:
     """The torch function that the built-in operators know as the same operation."""
     from opconv.execute import builtin
 
-    operator = builtin.find(case)
-    names = operator.names.split() if operator and not operator.why_not(case) else []
+    op, operator = find_op(case.op), builtin.find(case)
+    names = op.names if op and operator and not operator.why_not(case) else ()
     return next((name for name in names if name.startswith("torch.")), None)
 
 

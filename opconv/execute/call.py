@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from opconv.execute.elements import WIDER, widen
+from opconv.execute.elements import widen
 from opconv.execute.storage import groups_of, pack, unpack
 from opconv.layouts.strided import Array
 from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, call_order, members
 from opconv.model.data import NON_FINITE
+from opconv.model.dtypes import WIDER
 
 
 @dataclass(frozen=True)

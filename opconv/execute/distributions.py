@@ -17,7 +17,7 @@ from opconv.model.dtypes import DType
 _PIECE = 2**20
 _MOST_PLANTED = 2048
 _UNSTATED = forms.Uniform(-2, 2)
-_PARTS = {"complex32": "float16", "complex64": "float32", "complex128": "float64"}
+
 
 Sampler = Callable[[int], Array]
 
@@ -25,8 +25,8 @@ Sampler = Callable[[int], Array]
 def sample(data: forms.Data | None, name: str, count: int, random: Generator) -> Array:
     """`count` elements of the dtype `name`, as a flat array."""
     dtype, array_type = element_type(name)
-    if dtype.kind == "complex":
-        parts = [sample(data, _PARTS[name], count, random) for _ in range(2)]
+    if dtype.part:
+        parts = [sample(data, dtype.part, count, random) for _ in range(2)]
         parts[1][~np.isfinite(parts[1])] = 0
         return np.stack(parts, axis=1).view(array_type).ravel()
     data = data or _UNSTATED

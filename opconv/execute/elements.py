@@ -8,26 +8,22 @@ import numpy as np
 
 from opconv.execute.task import Skip
 from opconv.layouts import LayoutError
-from opconv.layouts.elements import checked_dtype, numpy_dtype
+from opconv.layouts.elements import numpy_dtype
 from opconv.layouts.strided import Array
-from opconv.model.dtypes import DType, dtype_name
-
-WIDER = {
-    **dict.fromkeys(("float16", "bfloat16", "float8_e5m2", "float8_e4m3fn", "hifloat8"), "float32"),
-    "float32": "float64",
-    "complex32": "complex64",
-    "complex64": "complex128",
-}
+from opconv.model.dtypes import DTYPES, WIDER, DType, dtype_name
 
 
 @cache
 def element_type(name: str | None) -> tuple[DType, np.dtype[Any]]:
     if name is None:
         raise Skip("a tensor has no dtype, and no definition settles it")
+    known = dtype_name(name)
+    if known not in DTYPES:
+        raise Skip(f"{known} has no array form" if known else f"unknown dtype {name!r}")
     try:
-        return checked_dtype(name), numpy_dtype(name)
-    except LayoutError as error:
-        raise Skip(str(error).partition("; choose from")[0]) from error
+        return DTYPES[known], numpy_dtype(known)
+    except LayoutError as error:  # its package is not installed
+        raise Skip(str(error)) from error
 
 
 @cache

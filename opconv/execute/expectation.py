@@ -15,7 +15,7 @@ from opconv.execute.call import Call, arrays_in, each_array, each_tensor
 from opconv.execute.chance import drew_since_seeding, seed_globals
 from opconv.execute.choosing import BuiltIn, GoldenFiles
 from opconv.execute.drawing import case_seed, draw
-from opconv.execute.elements import WIDER, cast, name_of
+from opconv.execute.elements import cast, name_of
 from opconv.execute.output_dtypes import may_wrap, refuse_impossible, unfit_value
 from opconv.execute.plugins.ttk_spec import Spec
 from opconv.execute.reference import Reference
@@ -26,6 +26,7 @@ from opconv.execute.work import described, is_out_of_memory
 from opconv.layouts.strided import Array
 from opconv.model.case import Tensor, members
 from opconv.model.data import Constant, File, Values
+from opconv.model.dtypes import WIDER
 
 # A few random elements may come out the same by chance, so a small output is drawn more often.
 _FEW_ELEMENTS, _MANY_DRAWS = 1024, 16

@@ -13,9 +13,8 @@ from opconv.execute.storage import groups_of, pack, unpack
 from opconv.execute.task import Skip, names_function
 from opconv.layouts.strided import Array
 from opconv.model.case import Case, Tensor, members, operator_key
+from opconv.model.dtypes import HALVES
 from opconv.support.errors import OpconvError
-
-_HALVES = ("float16", "bfloat16")
 
 
 class Torch(Backend):
@@ -70,16 +69,16 @@ class Torch(Backend):
 
             name = _function(case)
             outputs = call_function(name, case, inputs, self.device)
-            halves = any(name_of(array.dtype) in _HALVES for array in arrays_in(inputs))
+            halves = any(name_of(array.dtype) in HALVES for array in arrays_in(inputs))
             if not (self.on_cpu and halves and may_widen(name, case)):
                 return outputs
             # A kernel computes half types in float32 and rounds once; torch on the CPU may round each step.
             singles = each_array(
-                lambda x, _: widen(x) if name_of(x.dtype) in _HALVES else x, inputs, case.inputs
+                lambda x, _: widen(x) if name_of(x.dtype) in HALVES else x, inputs, case.inputs
             )
             return [
                 cast(fine, name_of(own.dtype))
-                if own is not None and fine is not None and name_of(own.dtype) in _HALVES
+                if own is not None and fine is not None and name_of(own.dtype) in HALVES
                 else own
                 for own, fine in zip(outputs, call_function(name, case, singles), strict=True)
             ]

@@ -14,12 +14,21 @@ from opconv.model.case import (
     Storage,
     Tensor,
     attr_type,
-    operator_key,
 )
 from opconv.model.data import Constant, Uniform, Values
-from opconv.operators.shapes import Impossible, Outputs, Unknown, infer_outputs
-from opconv.operators.shapes.apis import APIS
-from opconv.operators.shapes.kernels import KERNELS
+from opconv.model.dtypes import DTYPES
+from opconv.operators.ops import (
+    Impossible,
+    Outputs,
+    Unknown,
+    domain_of,
+    find_op,
+    infer_outputs,
+    output_tensors,
+)
+from opconv.operators.ops.inference import DTYPE_RULES
+from opconv.operators.ops.op import level_of
+from opconv.operators.ops.table import all_ops
 
 
 def constant(value):
@@ -37,8 +46,7 @@ def operand(given):
 def case(op, *inputs, **attrs):
     """A tuple stands for a tensor of that shape, and a list of tuples for a tensor list."""
     named = tuple(Attr(name=name, type=attr_type(value), value=value) for name, value in attrs.items())
-    level = "api" if op.startswith("aclnn") else "kernel"
-    return Case("example", op, level, tuple(map(operand, inputs)), attrs=named)
+    return Case("example", op, level_of(op), tuple(map(operand, inputs)), attrs=named)
 
 
 def t(*shape, format="ND", **fields):
@@ -158,13 +166,22 @@ def test_inputs_that_cannot_go_together(given, field, words):
     assert words in answer.reason
 
 
-@pytest.mark.parametrize("rows", [KERNELS, APIS])
-def test_rows_name_each_operator_once_and_only_their_own_inputs(rows):
-    keys = [operator_key(name) for row in rows for name in row.operators]
-    assert len(keys) == len(set(keys))
-    for row in rows:
-        assert set(row.outputs) <= {*row.inputs, "*", "?", "1"}
-        assert set((row.options.get("of") or "").split()) <= set(row.inputs)
+def test_rows_name_each_operator_once_and_only_their_own_inputs():
+    for op in all_ops():
+        assert all(find_op(name) is op for name in op.names), op.names
+        for shape, dtype in op.outputs:
+            assert set(shape.split("+")) <= {*op.inputs, "*", "?", "1"}, op.names
+            assert dtype in ("", "?", *DTYPES, *DTYPE_RULES) or set(dtype.split("+")) <= set(op.inputs), (
+                op.names
+            )
+        assert bool(op.rule) == any(shape == "*" for shape, _ in op.outputs), op.names
+
+
+def test_other_spellings_twins_and_later_versions():
+    assert find_op("floor_mod") is find_op("aclnnInplaceRemainderTensorScalar") is find_op("torch.remainder")
+    assert find_op("aclnnAdd", "kernel") is find_op("torch.abs_") is find_op("aclnnInplaceAddRmsNorm") is None
+    assert domain_of("floor_div_v2").second_integers == (1, 10)
+    assert domain_of("Unheard").floats == (-4, 4)
 
 
 ATTRS = """
@@ -172,6 +189,7 @@ ATTRS = """
     strides stride pads padding dilations dilation groups transposed ksize ceil_mode output_size block_size
     concat_dim split_dim num_split perm shape diagonal num_rows num_weights bins batch_dims begin_mask
     ellipsis_mask new_axis_mask shrink_axis_mask paddings_contiguous data_format padding_mode pad_mode
+    k size kernel_size pad repeats start end step equation normalizedShape dtype dst_type mode numsamples
 """
 ODD = [
     None,
@@ -190,6 +208,9 @@ ODD = [
 ]
 
 
+ODD_DTYPES = ("float16", "float16", "int32", "bool", "complex64", "string", None)
+
+
 def odd_value(draw):
     kind = draw.random()
     if kind < 0.1:
@@ -201,7 +222,9 @@ def odd_operand(draw, rank):
     shape = [
         draw.choice((0, 1, 1, 2, 2, 4, 2**62)) for _ in range(draw.choice((rank, rank, draw.randrange(6))))
     ]
-    tensor = t(*shape, format=draw.choice(("ND", "ND", "NCHW", "NCDHW", "NHWC")))
+    tensor = t(
+        *shape, format=draw.choice(("ND", "ND", "NCHW", "NCDHW", "NHWC")), dtype=draw.choice(ODD_DTYPES)
+    )
     values = [draw.randint(-2, 3) for _ in range(draw.choice((1, rank, 2 * rank)))]
     odd = [Absent(), Scalar(), OperandList(items=()), OperandList(items=(tensor, Absent()))]
     odd += [OperandList(items=(tensor, tensor)), replace(tensor, data=Values([odd_value(draw)]))]
@@ -218,14 +241,15 @@ def test_no_case_makes_a_rule_raise_or_give_a_negative_size():
         )
         for _ in range(300)
     ]
-    for rows, level in ((KERNELS, "kernel"), (APIS, "api")):
-        for row in rows:
-            for _ in range(5 if row.family.__name__ == "like_input" else 120):
-                rank, count = draw.randrange(6), len(row.inputs) + draw.choice((0, 0, 0, 0, 1, -1))
-                inputs = tuple(odd_operand(draw, rank) for _ in range(count))
-                answer = infer_outputs(Case("odd", row.operators[0], level, inputs, attrs=draw.choice(pool)))
-                answers.add(type(answer))
-                for output in getattr(answer, "shapes", ()):
-                    for shape in output if isinstance(output, list) else [output or ()]:
-                        assert all(type(size) is int and size >= 0 for size in shape), (row, inputs)
+    # Operators of one row share their rule, so one kernel and one API of each row will do.
+    for op in {(id(op.outputs), level_of(op.names[-1])): op for op in all_ops()}.values():
+        for _ in range(120 if op.rule else 10):
+            rank, count = draw.randrange(6), len(op.inputs) + draw.choice((0, 0, 0, 0, 1, -1, -2))
+            inputs, name = tuple(odd_operand(draw, rank) for _ in range(count)), draw.choice(op.names)
+            given = Case("odd", name, level_of(name), inputs, attrs=draw.choice(pool))
+            answers.add(type(answer := infer_outputs(given)))
+            assert isinstance(output_tensors(given), list | Unknown | Impossible)
+            for output in getattr(answer, "shapes", ()):
+                for shape in output if isinstance(output, list) else [output or ()]:
+                    assert all(type(size) is int and size >= 0 for size in shape), given
     assert answers == {Outputs, Unknown, Impossible}

@@ -6,7 +6,7 @@ import pytest
 
 from opconv.model.case import Tensor
 from opconv.model.formats import permuted
-from opconv.operators.shapes import Impossible, Outputs, infer_outputs
+from opconv.operators.ops import Impossible, Outputs, infer_outputs
 from tests.operators.test_shapes import case, constant
 
 torch = pytest.importorskip("torch")

@@ -7,11 +7,9 @@ from msgspec.structs import replace
 
 from opconv.model.case import Attr, attr_type
 from opconv.model.data import is_number
-from opconv.model.dtypes import dtype_name
-from opconv.operators.readers.text import DTYPE_CODES
+from opconv.model.dtypes import DTYPE_CODES, DTYPES_BY_CODE, dtype_name
 
 _NUMBERS = {"int": int, "float": float, "bool": bool}
-_DTYPES_BY_CODE = {code: name for name, code in DTYPE_CODES.items()}
 
 
 def typed(attr: Attr, declared: str | None) -> Attr | None:
@@ -34,7 +32,7 @@ def _converted(value: Any, kind: str) -> Any:
     if kind.startswith("list_") and isinstance(value, list):
         return [_converted(item, kind[5:]) for item in value]
     if kind == "dtype" and isinstance(value, str | int) and not isinstance(value, bool):
-        name = dtype_name(value) if isinstance(value, str) else _DTYPES_BY_CODE.get(value)
+        name = dtype_name(value) if isinstance(value, str) else DTYPES_BY_CODE.get(value)
         if name in DTYPE_CODES or isinstance(value, int):
             return name or value
     elif isinstance(value, str):
@@ -56,11 +54,3 @@ def with_dtype_code(attr: Attr) -> Attr:
 
 def attr_of(name: str | None, value: Any) -> Attr:
     return Attr(name=name, type=attr_type(value), value=value)
-
-
-def dtype_of(value: Any) -> str:
-    """The dtype that an attribute names, in words or by its code."""
-    name = dtype_name(value) if isinstance(value, str) else _DTYPES_BY_CODE.get(value)
-    if name is None or name == "undefined":
-        raise ValueError(f"{value!r} names no dtype")
-    return name

@@ -14,7 +14,7 @@ from opconv.convert.migration.outputs import by_rule
 from opconv.model.case import Absent, Attr, Case, Member, Tensor, members, operator_key
 from opconv.model.formats import PLAIN_FORMATS
 from opconv.operators.catalog import Catalog
-from opconv.operators.shapes import Impossible, Outputs, infer_outputs
+from opconv.operators.ops import Impossible, Outputs, infer_outputs
 from opconv.operators.signature import Found, Parameter, Signature
 from opconv.support.settings import ApiMapping
 

@@ -11,7 +11,7 @@ from opconv.convert.casefile import CaseFile, Unreadable
 from opconv.convert.migration import framework, kernels, levels
 from opconv.convert.migration.arguments import arguments_of, assembled, check_directions
 from opconv.convert.migration.differences import Note, described, differences, lost_names, placed
-from opconv.convert.migration.outputs import Call, Results, with_outputs
+from opconv.convert.migration.outputs import OpenCall, Results, with_outputs
 from opconv.convert.migration.targets import in_conventions, with_torch_reference
 from opconv.convert.ttk.columns import Dialect
 from opconv.convert.ttk.reader import LEVELS
@@ -106,7 +106,7 @@ def migrate(
         for place, move in enumerate(results)
         if isinstance(move, Move) and _needs_outputs(move, to)
     }
-    calls = [Call(move.meant, move.bound.stated, move.signature, move.notes) for move in waiting.values()]
+    calls = [OpenCall(move.meant, move.bound.stated, move.signature, move.notes) for move in waiting.values()]
     outcomes = with_outputs(calls, means.mappings, partial(means.reference_outputs, file))
     for place, outcome in zip(waiting, outcomes, strict=True):
         if isinstance(outcome, Unreadable):

@@ -27,12 +27,10 @@ from opconv.model.data import (
     Values,
     is_number,
 )
-from opconv.model.dtypes import DTYPES, DType
+from opconv.model.dtypes import DTYPES, HALVES, DType
 
 # No more elements than this are spelt out where the source gave fewer.
 MOST_VALUES = 65536
-# The relative step to a neighbouring number, and the least normal one. Wider floats take float32's.
-_STEPS = {"float16": (2**-10, 2**-14), "bfloat16": (2**-7, 2**-126)}
 
 
 def for_ttk(data: Data | None, dtype: str | None) -> Data | None:
@@ -177,8 +175,8 @@ def _closed(data: Uniform, limits: DType) -> Uniform:
             return bound
         if limits.kind in ("int", "bool"):
             return math.floor(bound) + 1 if way > 0 else math.ceil(bound) - 1
-        step, least = _STEPS.get(limits.name, (2**-23, 2**-126))
-        return bound + way * max(abs(bound) * step, least)
+        grid = limits if limits.name in HALVES else DTYPES["float32"]  # wider floats take float32's steps
+        return bound + way * max(abs(bound) * grid.step, grid.smallest)
 
     low, high = moved(data.low, data.low_open, 1), moved(data.high, data.high_open, -1)
     if _is_finite(low, high) and low > high:

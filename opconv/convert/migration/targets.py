@@ -36,7 +36,7 @@ from opconv.model.case import (
     members,
 )
 from opconv.model.data import BUILT_ON_DEVICE
-from opconv.operators.shapes import Impossible, infer_outputs
+from opconv.operators.ops import Impossible, infer_outputs
 from opconv.operators.signature import Parameter, Signature
 
 _OWN_METHODS = ("ttk", "msopst")  # every other comparison is ATK's

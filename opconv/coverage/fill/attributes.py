@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from opconv.coverage.fill.targets import Target, Targets, Unsafe, family, limits_of, paired
 from opconv.coverage.fill.values import number_for
 from opconv.model.case import Attr, Case
-from opconv.model.dtypes import dtype_name
-from opconv.operators.readers.text import DTYPE_CODES
+from opconv.model.dtypes import DTYPE_CODES, dtype_name
 from opconv.operators.signature import Parameter, Signature
 
 _NAMES_DTYPE = re.compile(r"(\w+_)?dtype\d?|(dst|out|output)_type|T(out|argmax|idx)|out_idx")

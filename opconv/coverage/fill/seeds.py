@@ -1,68 +1,56 @@
 """A first case from an operator's shape rule, for families in which any shapes will do."""
 
-import re
-from functools import cache
-
 from msgspec import UNSET
 from msgspec.structs import replace
 
 from opconv.coverage.fill.attributes import names_dtype
 from opconv.coverage.fill.targets import Unsafe
-from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Shape, Tensor, operator_key
+from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Shape, Tensor
 from opconv.model.data import Constant, Data, Uniform, Values
-from opconv.operators.shapes import Outputs, elementwise, infer_outputs, reductions
-from opconv.operators.shapes.kernels import KERNELS
-from opconv.operators.shapes.rows import Row
+from opconv.operators.ops import Op, Outputs, find_op, infer_outputs
+from opconv.operators.ops.elementwise import broadcast_given
+from opconv.operators.ops.reductions import along_axis, reduction
 from opconv.operators.signature import Parameter, Signature
 
 # Rows fill whole bytes of any packed dtype, and end inside a 32-byte block of most.
 _SHAPE = (33, 40)
 _SECOND_SHAPE = (72,)
-_FAMILIES = (
-    elementwise.broadcast, elementwise.broadcast_list, elementwise.foreach, elementwise.along_axis,
-    reductions.reduction,
-)  # fmt: skip
-# These have one input and an output like it, but need a positive definite matrix, or an image.
-_PARTICULAR = frozenset({"cholesky", "mvnv2"})
 _AXES = frozenset({"axis", "axes", "dim", "dimension"})
 _SINGLE = frozenset({"value", "alpha", "scalar"})
-_DOMAINS = (
-    (re.compile(r"acosh"), 1.125, 10),
-    (re.compile(r"asin(?!h)|acos|atanh|erfinv"), -0.875, 0.875),
-    (
-        re.compile(r"log(?!ical|sigmoid|softmax|addexp|sumexp)|sqrt|pow|ndtri|spence|expint|entropy|lpnorm"),
-        0.125,
-        0.875,
-    ),
-    (re.compile(r"div|mod|reciprocal|inv(?!ert)|adamapply"), 0.5, 4),
-)
 
 
-@cache
-def _rows() -> dict[str, Row]:
-    return {
-        operator_key(name): row
-        for row in KERNELS
-        if row.family in _FAMILIES or (row.family is elementwise.like_input and len(row.inputs) == 1)
-        for name in row.operators
-        if operator_key(name) not in _PARTICULAR
-    }
+def _takes_any_shapes(op: Op) -> bool:
+    """Whether tensors of one shape, with data from a plain range, always make a valid call."""
+    if op.domain.floats is None:
+        return False
+    if op.rule:
+        return op.rule in (broadcast_given, along_axis, reduction)
+    return op.inputs == (op.outputs[0].shape,) or "+" in op.outputs[0].shape or _is_foreach(op)
 
 
-def takes_any_sizes(op: str) -> bool:
+def _is_foreach(op: Op) -> bool:
+    return op.outputs[0].shape in op.lists
+
+
+def takes_any_sizes(name: str) -> bool:
     """Sizes that are equal need only stay equal, and those of 1 stay 1."""
-    row = _rows().get(operator_key(op))
-    return row is not None and row.family is not elementwise.foreach and "?" not in row.outputs
+    op = find_op(name, "kernel")
+    if op is None or _is_foreach(op):
+        return False
+    return _takes_any_shapes(op) and all(output.shape != "?" for output in op.outputs)
 
 
 def seed(op: str, signature: Signature) -> Case:
     """A case of float32 and int32 tensors, to be turned into each combination as any other case is."""
-    key = operator_key(signature.op)
-    row = _rows().get(key)
-    if row is None or len(row.inputs) != len(signature.inputs):
+    row = find_op(signature.op, "kernel")
+    if (
+        row is None
+        or not row.domain.floats
+        or not _takes_any_shapes(row)
+        or len(row.inputs) != len(signature.inputs)
+    ):
         raise Unsafe("there is no kernel case to start from, and no shape rule that gives one")
-    low, high = next(((low, high) for names, low, high in _DOMAINS if names.search(key)), (-4, 4))
-    data = Uniform(low, high, include_bounds=True)
+    data = Uniform(*row.domain.floats, include_bounds=True)
     inputs = tuple(
         _input(name, parameter, row, data)
         for name, parameter in zip(row.inputs, signature.inputs, strict=True)
@@ -82,13 +70,13 @@ def seed(op: str, signature: Signature) -> Case:
     return replace(case, outputs=tuple(map(_output, signature.outputs, shapes)))
 
 
-def _input(name: str, parameter: Parameter, row: Row, data: Data) -> Operand:
+def _input(name: str, parameter: Parameter, row: Op, data: Data) -> Operand:
     if parameter.optional:
         return Absent()
     if name in _AXES:
         return Tensor(dtype="int32", shape=(1,), data=Values([1]), const=parameter.value_depend)
     tensor = Tensor(dtype="float32", shape=_SHAPE, data=data)
-    is_foreach = row.family is elementwise.foreach
+    is_foreach = _is_foreach(row)
     if parameter.is_list:
         return OperandList(items=(tensor, replace(tensor, shape=_SECOND_SHAPE) if is_foreach else tensor))
     if name == "scalars":

@@ -10,7 +10,7 @@ from opconv.coverage.fill.targets import Targets, changed, paired
 from opconv.model.case import Case, Operand, OperandList, Shape, Tensor
 from opconv.model.data import Values
 from opconv.model.formats import PLAIN_FORMATS
-from opconv.operators.shapes import Outputs, infer_outputs
+from opconv.operators.ops import Outputs, infer_outputs
 
 Output = TypeVar("Output", bound=Operand)
 

@@ -5,35 +5,24 @@ left, a plain range takes its place, on the same side of zero.
 """
 
 import math
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
 from opconv.coverage.fill.targets import WIDE_FLOATS, Target, Targets, Unsafe, family, limits_of
-from opconv.model.case import Tensor, operator_key
+from opconv.model.case import Tensor
 from opconv.model.data import NON_FINITE, Constant, Data, File, Normal, Uniform, Values
 from opconv.model.dtypes import DType
+from opconv.operators.ops import domain_of
+from opconv.operators.ops.op import Domain
 
-_SIGNIFICANT_BITS = {
-    "float16": 11, "bfloat16": 8, "float32": 24, "float64": 53, "float8_e4m3fn": 4, "float8_e5m2": 3,
-    "hifloat8": 2, "float4_e2m1": 2, "float4_e1m2": 2, "float8_e8m0": 1,
-}  # fmt: skip
 # By bits, what no float of that width rounds to zero. Wider ones go by float16.
 _SMALLEST = {4: 0.5, 8: 2.0**-6, 16: 2.0**-14}
 _FEWEST_INTEGERS = 5
 _FAR = 2**64  # beyond any integer dtype, and any range that is kept
 # Larger data belongs to a test of overflow.
 _PLAIN_SIZE = 1000
-# Finite data would test only half of these.
-_ABOUT_SPECIALS = re.compile(r"is(finite|nan|(neg|pos)?inf)|nantonum")
-# What the second input of an integer operator must keep to, as nothing is defined outside it.
-_SECOND_INPUTS = (
-    (re.compile(r"(div(nonan)?|mod|remainder)(v\d)?$|^foreachdiv"), 1, 10),
-    (re.compile(r"shift(v\d)?$"), 0, 7),
-    (re.compile(r"^(foreach)?pow"), 0, 2),
-)
 
 
 def data_for(tensor: Tensor, target: Target, op: str, targets: Targets) -> Data | None:
@@ -46,7 +35,7 @@ def data_for(tensor: Tensor, target: Target, op: str, targets: Targets) -> Data 
         return data
     dtype = limits_of(target.dtype or tensor.dtype)
     inputs = [other for other in targets.values() if other.is_input]
-    if demanded := _demanded(operator_key(op), inputs.index(target), dtype, tensor.const):
+    if demanded := _demanded(domain_of(op), inputs.index(target), dtype, tensor.const):
         return demanded
     # Where all inputs are read on the host, as the bounds of a range are, they decide the output's shape.
     is_exact = target.is_index or all(other.parameter.value_depend for other in inputs)
@@ -72,13 +61,13 @@ def data_for(tensor: Tensor, target: Target, op: str, targets: Targets) -> Data 
     return Uniform(low, high, include_bounds=getattr(data, "include_bounds", True))
 
 
-def _demanded(op: str, place: int, dtype: DType, is_const: bool) -> Data | None:
+def _demanded(domain: Domain, place: int, dtype: DType, is_const: bool) -> Data | None:
     """What some operators need of an input, whatever the donor has."""
-    if place == 0 and family(dtype.name) == WIDE_FLOATS and _ABOUT_SPECIALS.fullmatch(op):
+    if place == 0 and family(dtype.name) == WIDE_FLOATS and domain.needs_specials:
         return Uniform(-10, 10, include_bounds=True, include=("inf", "-inf", "nan"))
-    for operators, low, high in _SECOND_INPUTS if place == 1 and dtype.kind == "int" else ():
-        if operators.search(op):
-            return Constant(high) if is_const else Uniform(low, high, include_bounds=True)
+    if place == 1 and dtype.kind == "int" and domain.second_integers:
+        low, high = domain.second_integers
+        return Constant(high) if is_const else Uniform(low, high, include_bounds=True)
     return None
 
 
@@ -111,7 +100,7 @@ def _holds(dtype: DType, value: Any, exactly: bool) -> bool:
         return value == int(value)
     if value and abs(value) < _SMALLEST[min(dtype.bits, 16)]:
         return False
-    return not exactly or (math.frexp(value)[0] * 2 ** _SIGNIFICANT_BITS.get(dtype.name, 11)).is_integer()
+    return not exactly or (math.frexp(value)[0] * 2**dtype.precision).is_integer()
 
 
 def _leaves(value: Any) -> Iterator[Any]:

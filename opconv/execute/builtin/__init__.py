@@ -17,8 +17,9 @@ from opconv.execute.builtin import (
     products,
     reductions,
 )
-from opconv.execute.builtin.record import Operator, level_of
-from opconv.model.case import Case, operator_key
+from opconv.execute.builtin.record import Operator
+from opconv.model.case import Case
+from opconv.operators.ops import find_op
 
 __all__ = ["OPERATORS", "Operator", "find"]
 
@@ -41,13 +42,9 @@ OPERATORS: list[Operator] = [
 ]
 
 
-def _key(level: str, name: str) -> tuple[str, str]:
-    # An in-place API computes what the plain one does.
-    return level, operator_key(name) if level == "kernel" else name.replace("aclnnInplace", "aclnn")
-
-
-_BY_NAME = {_key(level_of(name), name): record for record in OPERATORS for name in record.names.split()}
+_BY_OP = {op.names: record for record in OPERATORS for op in record.ops}
 
 
 def find(case: Case) -> Operator | None:
-    return _BY_NAME.get(_key(case.level, case.op))
+    op = find_op(case.op, case.level)
+    return _BY_OP.get(op.names) if op else None

@@ -89,67 +89,42 @@ def _torch_swi_glu(x: Any, dim: int) -> Any:
 
 
 OPERATORS: list[Operator] = [
-    exact(
-        "relu aclnnRelu torch.relu torch.nn.functional.relu",
-        lambda x: np.maximum(x, 0),
-        "relu",
-        kinds="int float",
-    ),
+    exact("relu", lambda x: np.maximum(x, 0), "relu", kinds="int float"),
     exact("relu6", lambda x: np.clip(x, 0, 6), "nn.functional.relu6", kinds="int float"),
     real(
-        "leaky_relu aclnnLeakyRelu",
+        "leaky_relu",
         lambda x, *, negative_slope=0.0: np.where(x > 0, x, x * negative_slope),
         "nn.functional.leaky_relu",
     ),
     floats(
-        "prelu aclnnPrelu",
+        "prelu",
         lambda x, weight: np.where(x > 0, x, x * (along(weight, x, 1) if x.ndim > 1 else weight)),
         lambda x, weight: F.prelu(x, weight.flatten()),
     ),
-    real("elu aclnnElu", _elu, "ops.aten.elu"),
-    real("selu aclnnSelu torch.selu", lambda x: _elu(x, alpha=_SELU_ALPHA, scale=_SELU_SCALE), "selu"),
+    real("elu", _elu, "ops.aten.elu"),
+    real("selu", lambda x: _elu(x, alpha=_SELU_ALPHA, scale=_SELU_SCALE), "selu"),
+    real("aclnnCelu", lambda x, *, alpha=1.0: np.where(x > 0, x, alpha * np.expm1(x / alpha)), "celu"),
+    real("sigmoid", sigmoid, "sigmoid"),
+    real("log_sigmoid", lambda x: -_softplus(-x), "nn.functional.logsigmoid"),
     real(
-        "aclnnCelu torch.celu torch.nn.functional.celu",
-        lambda x, *, alpha=1.0: np.where(x > 0, x, alpha * np.expm1(x / alpha)),
-        "celu",
-    ),
-    real("sigmoid aclnnSigmoid torch.sigmoid", sigmoid, "sigmoid"),
-    real(
-        "log_sigmoid aclnnLogSigmoid torch.nn.functional.logsigmoid",
-        lambda x: -_softplus(-x),
-        "nn.functional.logsigmoid",
-    ),
-    real(
-        "hard_sigmoid aclnnHardsigmoid",
+        "hard_sigmoid",
         lambda x, *, alpha=1 / 6, beta=0.5: np.clip(alpha * x + beta, 0, 1),
         lambda x, alpha, beta: F.hardtanh(alpha * x + beta, 0, 1),
-        gives="quotient",
     ),
-    real("hard_swish aclnnHardswish", lambda x: x * np.clip(x + 3, 0, 6) / 6, lambda x: F.hardswish(x)),
+    real("hard_swish", lambda x: x * np.clip(x + 3, 0, 6) / 6, lambda x: F.hardswish(x)),
     real("softplus", _softplus, "nn.functional.softplus"),
     real("softsign", lambda x: x / (1 + np.abs(x)), "nn.functional.softsign"),
+    real("mish", lambda x: x * np.tanh(_softplus(x)), "nn.functional.mish"),
     real(
-        "mish aclnnMish torch.nn.functional.mish", lambda x: x * np.tanh(_softplus(x)), "nn.functional.mish"
+        "swish", lambda x, *, scale=1.0: x * sigmoid(scale * x), lambda x, scale: x * torch.sigmoid(scale * x)
     ),
-    real(
-        "swish aclnnSwish aclnnSilu torch.nn.functional.silu",
-        lambda x, *, scale=1.0: x * sigmoid(scale * x),
-        lambda x, scale: x * torch.sigmoid(scale * x),
-    ),
-    real("fast_gelu aclnnFastGelu", lambda x: x * sigmoid(1.702 * x), lambda x: x * torch.sigmoid(1.702 * x)),
+    real("fast_gelu", lambda x: x * sigmoid(1.702 * x), lambda x: x * torch.sigmoid(1.702 * x)),
     real("gelu", lambda x: _gelu(x, approximate="tanh"), lambda x: F.gelu(x, approximate="tanh")),
-    real(
-        "gelu_v2 torch.nn.functional.gelu",
-        _gelu,
-        lambda x, mode: F.gelu(x, approximate=mode),
-        only=_GELU_MODES,
-    ),
-    floats("glu aclnnGlu torch.nn.functional.glu", _glu, "nn.functional.glu"),
-    floats("swi_glu aclnnSwiGlu", _swi_glu, _torch_swi_glu),
+    real("gelu_v2", _gelu, lambda x, mode: F.gelu(x, approximate=mode), only=_GELU_MODES),
+    floats("glu", _glu, "nn.functional.glu"),
+    floats("swi_glu", _swi_glu, _torch_swi_glu),
     floats(
-        "swi_glu_grad aclnnSwiGluGrad",
-        _swi_glu_grad,
-        lambda dy, x, dim: gradient(lambda x: _torch_swi_glu(x, dim), x, dy),
+        "swi_glu_grad", _swi_glu_grad, lambda dy, x, dim: gradient(lambda x: _torch_swi_glu(x, dim), x, dy)
     ),
     real("sigmoid_grad", lambda y, dy: dy * y * (1 - y), lambda y, dy: aten.sigmoid_backward(dy, y)),
     real("tanh_grad", lambda y, dy: dy * (1 - y * y), lambda y, dy: aten.tanh_backward(dy, y)),
@@ -175,11 +150,7 @@ OPERATORS: list[Operator] = [
         lambda grads, activations: _elu_grad(grads, activations, is_result=True),
         lambda grads, activations: _torch_elu_grad(grads, activations, 1, 1, 1, True),
     ),
-    real(
-        "elu_grad_v2",
-        _elu_grad,
-        _torch_elu_grad,
-    ),
+    real("elu_grad_v2", _elu_grad, _torch_elu_grad),
     real(
         "gelu_grad",
         lambda dy, x, y: _gelu_grad(dy, x, approximate="tanh"),
@@ -191,9 +162,9 @@ OPERATORS: list[Operator] = [
         lambda dy, x, mode: aten.gelu_backward(dy, x, approximate=mode),
         only=_GELU_MODES,
     ),
-    real("silu_grad aclnnSiluBackward", _swish_grad, lambda dy, x: aten.silu_backward(dy, x)),
+    real("silu_grad", _swish_grad, lambda dy, x: aten.silu_backward(dy, x)),
     real(
-        "fast_gelu_grad aclnnFastGeluBackward",
+        "fast_gelu_grad",
         lambda dy, x: _swish_grad(dy, 1.702 * x),
         lambda dy, x: aten.silu_backward(dy, 1.702 * x),
     ),
@@ -203,7 +174,7 @@ OPERATORS: list[Operator] = [
         lambda grad, x, y, scale: aten.silu_backward(grad, scale * x),
     ),
     real(
-        "mish_grad aclnnMishBackward",
+        "mish_grad",
         _mish_grad,
         lambda grad, x, tanhx: (
             aten.mish_backward(grad, x)

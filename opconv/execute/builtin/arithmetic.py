@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opconv.execute.builtin.common import along, is_float, like, torch
-from opconv.execute.builtin.record import ANY_KIND, Operator, exact, real, rounded, testing
+from opconv.execute.builtin.record import ANY_KIND, Operator, exact, real, rounded
 from opconv.execute.task import Skip
 from opconv.model.case import Case
 
@@ -111,24 +111,24 @@ OPERATORS: list[Operator] = [
         kinds=ANY_KIND,
     ),
     rounded(
-        "mul aclnnMul aclnnMuls torch.mul",
+        "mul",
         _of(np.multiply),
         lambda x, other: (_roomy(x) if x.is_complex() else x).mul(other),
         kinds=ANY_KIND,
     ),
     rounded(
-        "axpy aclnnAdd aclnnAdds aclnnAddV3 torch.add",
+        "axpy",
         lambda x, other, *, alpha=1: x + like(alpha, x) * other,
         lambda x, other, alpha: torch.add(x, other, alpha=alpha if is_float(x) else int(alpha)),
         kinds=ANY_KIND,
     ),
     numeric(
-        "aclnnSub aclnnSubs torch.sub",
+        "aclnnSub",
         lambda x, other, *, alpha=1: x - like(alpha, x) * other,
         lambda x, other, alpha: torch.sub(x, other, alpha=alpha if is_float(x) else int(alpha)),
     ),
     numeric(
-        "aclnnRsub aclnnRsubs torch.rsub",
+        "aclnnRsub",
         lambda x, other, *, alpha=1: other - like(alpha, x) * x,
         lambda x, other, alpha: torch.sub(other, x, alpha=alpha if is_float(x) else int(alpha)),
     ),
@@ -143,12 +143,12 @@ OPERATORS: list[Operator] = [
         lambda x1, x2, x3: x2.addcmul(x1, x3.flatten()[0]),
     ),
     numeric(
-        "addcmul aclnnAddcmul torch.addcmul",
+        "addcmul",
         lambda x, tensor1, tensor2, value=1: x + value * tensor1 * tensor2,
         lambda x, tensor1, tensor2, value: x.addcmul(tensor1 * value, tensor2),
     ),
     real(
-        "addcdiv aclnnAddcdiv torch.addcdiv",
+        "addcdiv",
         lambda x, tensor1, tensor2, value=1: x + value * tensor1 / tensor2,
         lambda x, tensor1, tensor2, value: x.addcdiv(tensor1 * value, tensor2),
     ),
@@ -165,16 +165,16 @@ OPERATORS: list[Operator] = [
         lambda x1, x2: x1.sub(x2).square(),
         kinds="int float",
     ),
-    real("lerp aclnnLerp aclnnLerps torch.lerp", _lerp, lambda start, end, weight: start.lerp(end, weight)),
+    real("lerp", _lerp, lambda start, end, weight: start.lerp(end, weight)),
     numeric("div", _divide, _torch_divide),
     rounded(
         "real_div",
         lambda x1, x2, *, case: x1 / x2 if _gives_floats(case) else _divide(x1, x2),
         lambda x1, x2, case: x1.div(x2) if _gives_floats(case) else _torch_divide(x1, x2),
         kinds=ANY_KIND,
-        gives="quotient",
+        also_gives="float32",
     ),
-    real("aclnnDiv aclnnDivs torch.div torch.true_divide", _of(np.divide), "div", kinds=ANY_KIND),
+    real("aclnnDiv", _of(np.divide), "div", kinds=ANY_KIND),
     numeric(
         "div_no_nan",
         lambda x1, x2: np.where(x2 == 0, 0, _divide(x1, np.where(x2 == 0, 1, x2))),
@@ -187,74 +187,51 @@ OPERATORS: list[Operator] = [
         lambda x1, x2: x1.div(x2).floor() if is_float(x1) else x1.floor_divide(_divisor(x1, x2)),
     ),
     dividing(
-        "mod truncate_mod aclnnFmodScalar aclnnFmodTensor torch.fmod",
+        "mod",
         lambda x, other: np.fmod(x, _divisor(x, other)),
         lambda x, other: _roomy(x).fmod(_roomy(_divisor(x, other))),
     ),
     dividing(
-        "floor_mod torch.remainder"
-        " aclnnRemainderTensorTensor aclnnRemainderTensorScalar aclnnRemainderScalarTensor",
+        "floor_mod",
         lambda x, other: np.mod(x, _divisor(x, other)),
         lambda x, other: _roomy(x).remainder(_roomy(_divisor(x, other))),
     ),
-    rounded(
-        "pow aclnnPowTensorTensor aclnnPowTensorScalar aclnnPowScalarTensor torch.pow",
-        _power,
-        "pow",
-        kinds="int float",
-    ),
-    real("atan2 aclnnAtan2 torch.atan2", _of(np.arctan2), "atan2"),
-    real("log_add_exp aclnnLogAddExp torch.logaddexp", _of(np.logaddexp), "logaddexp"),
-    real("aclnnLogAddExp2 torch.logaddexp2", _of(np.logaddexp2), "logaddexp2"),
-    real(
-        "xlogy aclnnXLogYTensor aclnnXLogYScalarOther aclnnXLogYScalarSelf torch.xlogy",
-        lambda x, other: np.where((x == 0) & ~np.isnan(other), 0, x * np.log(other)),
-        "xlogy",
-    ),
-    exact("gcd aclnnGcd torch.gcd", _of(np.gcd), "gcd", kinds="int"),
-    exact("minimum aclnnMinimum torch.minimum", _of(np.minimum), "minimum"),
-    exact("maximum aclnnMaximum torch.maximum", _of(np.maximum), "maximum"),
+    rounded("pow", _power, "pow", kinds="int float"),
+    real("atan2", _of(np.arctan2), "atan2"),
+    real("log_add_exp", _of(np.logaddexp), "logaddexp"),
+    real("aclnnLogAddExp2", _of(np.logaddexp2), "logaddexp2"),
+    real("xlogy", lambda x, other: np.where((x == 0) & ~np.isnan(other), 0, x * np.log(other)), "xlogy"),
+    exact("gcd", _of(np.gcd), "gcd", kinds="int"),
+    exact("minimum", _of(np.minimum), "minimum"),
+    exact("maximum", _of(np.maximum), "maximum"),
     exact(
         "clip_by_value",
         lambda x, clip_value_min, clip_value_max: np.maximum(np.minimum(x, clip_value_max), clip_value_min),
         lambda x, low, high: x.minimum(high).maximum(low),
     ),
     exact(
-        "clip_by_value_v2 torch.clamp"
-        " aclnnClamp aclnnClampTensor aclnnClampMin aclnnClampMinTensor aclnnHardtanh",
+        "clip_by_value_v2",
         _clamp,
         lambda x, low, high: x if low is None and high is None else x.clamp(low, high),
     ),
-    exact("aclnnClampMax aclnnClampMaxTensor", _of(np.minimum), "clamp_max"),
-    testing("equal aclnnEqTensor aclnnEqScalar torch.eq", _of(np.equal), "eq", kinds=ANY_KIND),
-    testing("not_equal aclnnNeTensor aclnnNeScalar torch.ne", _of(np.not_equal), "ne", kinds=ANY_KIND),
-    testing("less aclnnLtTensor aclnnLtScalar torch.lt torch.less", _of(np.less), "lt"),
-    testing("less_equal aclnnLeTensor aclnnLeScalar torch.le", _of(np.less_equal), "le"),
-    testing("greater aclnnGtTensor aclnnGtScalar torch.gt torch.greater", _of(np.greater), "gt"),
-    testing("greater_equal aclnnGeTensor aclnnGeScalar torch.ge", _of(np.greater_equal), "ge"),
-    testing(
+    exact("aclnnClampMax", _of(np.minimum), "clamp_max"),
+    exact("equal", _of(np.equal), "eq", kinds=ANY_KIND),
+    exact("not_equal", _of(np.not_equal), "ne", kinds=ANY_KIND),
+    exact("less", _of(np.less), "lt"),
+    exact("less_equal", _of(np.less_equal), "le"),
+    exact("greater", _of(np.greater), "gt"),
+    exact("greater_equal", _of(np.greater_equal), "ge"),
+    exact(
         "is_close",
         lambda x1, x2, *, rtol=1e-5, atol=1e-8, equal_nan=False: np.isclose(x1, x2, rtol, atol, equal_nan),
         lambda x1, x2, rtol, atol, equal_nan: x1.isclose(x2, rtol, atol, bool(equal_nan)),
     ),
-    testing("logical_and aclnnLogicalAnd torch.logical_and", _of(np.logical_and), "logical_and"),
-    testing("logical_or aclnnLogicalOr torch.logical_or", _of(np.logical_or), "logical_or"),
-    testing("aclnnLogicalXor torch.logical_xor", _of(np.logical_xor), "logical_xor"),
-    bitwise(
-        "bitwise_and aclnnBitwiseAndTensor aclnnBitwiseAndScalar torch.bitwise_and",
-        _of(np.bitwise_and),
-        "bitwise_and",
-    ),
-    bitwise(
-        "bitwise_or aclnnBitwiseOrTensor aclnnBitwiseOrScalar torch.bitwise_or",
-        _of(np.bitwise_or),
-        "bitwise_or",
-    ),
-    bitwise(
-        "bitwise_xor aclnnBitwiseXorTensor aclnnBitwiseXorScalar torch.bitwise_xor",
-        _of(np.bitwise_xor),
-        "bitwise_xor",
-    ),
+    exact("logical_and", _of(np.logical_and), "logical_and"),
+    exact("logical_or", _of(np.logical_or), "logical_or"),
+    exact("aclnnLogicalXor", _of(np.logical_xor), "logical_xor"),
+    bitwise("bitwise_and", _of(np.bitwise_and), "bitwise_and"),
+    bitwise("bitwise_or", _of(np.bitwise_or), "bitwise_or"),
+    bitwise("bitwise_xor", _of(np.bitwise_xor), "bitwise_xor"),
     bitwise(
         "left_shift",
         lambda x, y, *, case: x << _shift(y, case),
@@ -272,7 +249,7 @@ OPERATORS: list[Operator] = [
         kinds=ANY_KIND,
     ),
     exact(
-        "select_v2 aclnnSWhere torch.where",
+        "select_v2",
         lambda condition, x1, x2: np.where(condition, x1, x2),
         lambda condition, x1, x2: torch.where(condition.bool(), x1, x2),
         kinds=ANY_KIND,
@@ -287,9 +264,5 @@ OPERATORS: list[Operator] = [
         lambda x, mask, *, value: x * mask * value,
         lambda x, mask, value: x.mul(mask).mul(value),
     ),
-    exact(
-        "fills",
-        lambda x, *, value: np.full_like(x, value),
-        lambda x, value: x.new_full(x.shape, value),
-    ),
+    exact("fills", lambda x, *, value: np.full_like(x, value), lambda x, value: x.new_full(x.shape, value)),
 ]

@@ -4,25 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from opconv.execute.builtin.parameters import Given
+from opconv.execute.builtin.parameters import GivenValue
 from opconv.execute.call import flattened
 from opconv.execute.elements import cast, name_of
 from opconv.execute.task import Skip
 from opconv.layouts.strided import Array
-from opconv.model.case import Absent, Case, OperandList, Tensor, members
-from opconv.model.dtypes import DTYPES, dtype_name
+from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, members
+from opconv.model.dtypes import DTYPES, HALVES, named_dtype
 from opconv.model.promotion import castable, common_dtype
-from opconv.operators.readers.text import DTYPE_CODES
+from opconv.operators.ops import find_op, output_dtypes
 
 if TYPE_CHECKING:
     from opconv.execute.builtin.record import Operator
-
-_BY_CODE = {code: name for name, code in DTYPE_CODES.items()}
 
 
 class Library(NamedTuple):
@@ -42,27 +41,19 @@ NUMPY = Library(
 )
 
 
-@cache
-def _working(name: str) -> str:
-    """The dtype that holds `name`'s values while they are computed with."""
-    if DTYPES[name].kind == "float" and DTYPES[name].bits < 32:
-        return "float32"
-    return {"complex32": "complex64", "int4": "int8", "uint1": "uint8"}.get(name, name)
-
-
-def _typed(given: Given) -> Any:
+def _typed(given: GivenValue) -> Any:
     """A tensor as the case declares it, and a scalar as its value."""
     source, value = given
     if type(source) is OperandList:
-        return [_typed(Given(*pair)) for pair in zip(source.items, value, strict=True)]
+        return [_typed(GivenValue(*pair)) for pair in zip(source.items, value, strict=True)]
     return source if type(source) is Tensor else value
 
 
-class Conversion:
+class CallConversion:
     """For one call. With `double`, floats are computed as float64."""
 
     def __init__(
-        self, record: Operator, case: Case, given: Mapping[str, Given], library: Library, double: bool
+        self, record: Operator, case: Case, given: Mapping[str, GivenValue], library: Library, double: bool
     ) -> None:
         self._record, self._case, self._given = record, case, given
         self._library, self._double = library, double
@@ -71,37 +62,11 @@ class Conversion:
         ]
         typed = [_typed(given[name]) for name in self._operands if name not in record.apart.split()]
         self._common = common_dtype(flattened(typed), tiered=case.level != "kernel")
-        self._first = getattr(next(flattened(typed), None), "dtype", None)
         self._asked = self._dtype(given["dtype"].value) if "dtype" in given else None
-        self._stated = {getattr(one, "dtype", None) or "" for one in flattened(typed)} - {""}
-
-    def possible_dtypes(self, gives: str) -> frozenset[str] | None:
-        """What an output may be declared as. `Operator.gives` explains the words."""
-        common = self._asked or (self._first if self._record.keeps_dtype else None) or self._common
-        if gives == "any" or common is None:
-            return None
-        record, kind = self._record, DTYPES[common].kind
-        if gives in ("bool", "uint8", "float16"):
-            dtypes = {gives}
-        elif gives == "index":
-            dtypes = {"int32", "int64"}
-        elif gives == "real" and kind == "complex":
-            dtypes = {f"float{DTYPES[common].bits // 2}"}
-        elif record.floating and gives != "quotient" and kind in ("bool", "int"):
-            dtypes = {"float16", "bfloat16", "float32"}
-        else:
-            dtypes = {common, *(one for one in self._stated if DTYPES[one].kind == kind)}
-            if gives == "quotient" and kind in ("bool", "int"):
-                dtypes.add("float32")
-            if gives == "sum" and not self._asked:
-                dtypes |= {"int32", "int64"} if kind in ("bool", "int") else {_working(common)}
-        if self._case.level == "api":  # an API casts its result to the dtype of `out`
-            return frozenset().union(*map(castable, dtypes))
-        return frozenset(dtypes)
 
     def _dtype(self, value: Any) -> str:
         """An API's `dtype` parameter: the input is cast to it, and the result has it."""
-        name = _BY_CODE.get(value) if type(value) is int else dtype_name(str(value))
+        name = named_dtype(value)
         if name is None or name not in DTYPES or DTYPES[name].kind not in self._record.kinds:
             raise Skip(f"the built-in {self._case.op} does not handle dtype={value!r}")
         return name
@@ -125,7 +90,7 @@ class Conversion:
         if value is None:
             raise Skip(f"the built-in {self._case.op} does not handle an absent member of `{name}`")
         own = name_of((array := np.asarray(value)).dtype)
-        operand = convert(self._library.adopt(array), _working(own))
+        operand = convert(self._library.adopt(array), DTYPES[own].working)
         if name in record.apart.split():
             return operand
         meets = record.elementwise or DTYPES[own].kind == "float"
@@ -137,10 +102,10 @@ class Conversion:
             target = "complex128" if DTYPES[target].kind == "complex" else "float64"
         elif record.floating and DTYPES[target].kind in ("bool", "int"):
             target = "float32"
-        return convert(operand, _working(target))
+        return convert(operand, DTYPES[target].working)
 
     def _plain(self, name: str, array: Array) -> Any:
-        flat = cast(array, _working(name_of(array.dtype))).ravel().tolist()
+        flat = cast(array, DTYPES[name_of(array.dtype)].working).ravel().tolist()
         # Real cases have float axes.
         flat = [int(one) if abs(one) < 2**53 and one == int(one) else one for one in flat]
         if name not in self._record.numbers.split():
@@ -161,20 +126,53 @@ class Conversion:
         if result is None or type(declared) is Absent:
             return None
         if declared is None:
-            return self._library.deliver(result, self._undeclared(self._library.dtype_of(result)))
+            return self._library.deliver(result, self._due(place)[1] or self._library.dtype_of(result))
         if place in self._record.statistics and math.prod(declared.shape) == math.prod(result.shape):
             result = result.reshape(declared.shape)
         return self._library.deliver(result, declared.dtype)
 
-    def _undeclared(self, computed: str) -> str:
-        """The dtype that torch would give a result which was computed in another."""
-        kind, common = DTYPES[computed].kind, DTYPES[self._common or computed]
-        if self._asked:
-            return self._asked
-        if self._record.keeps_dtype and self._first and DTYPES[self._first].kind == kind == "int":
-            return str(self._first)
-        if kind == common.kind and (kind != "int" or self._record.elementwise):
-            return common.name
-        if kind == "float":
-            return f"float{common.bits // 2}" if common.kind == "complex" else "float32"
-        return computed
+    @cached_property
+    def _row_dtypes(self) -> list[tuple[str, str | None]]:
+        """Each output's word in the operator's row and its dtype, for the arguments as they were matched."""
+        op = find_op(self._case.op)
+        assert op is not None
+        inputs = tuple(_as_operand(self._given.get(name)) for name in self._record.parameters.inputs)
+        asked = (Attr(name="dtype", type="dtype", value=self._asked),) if self._asked else ()
+        named = tuple(attr for attr in self._case.attrs if attr.name)
+        dtypes = output_dtypes(op, replace(self._case, inputs=inputs[: len(op.inputs)], attrs=asked + named))
+        return [
+            (rule.dtype, one)
+            for rule, each in zip(op.outputs, dtypes, strict=True)
+            for one in flattened(each)
+        ]
+
+    def _due(self, place: int) -> tuple[str, str | None]:
+        """The parts of a split, however many, are all like the first."""
+        return self._row_dtypes[min(place, len(self._row_dtypes) - 1)]
+
+    def possible_dtypes(self, place: int) -> frozenset[str] | None:
+        """What an output may be declared as, or None if anything. Kernels often allow several."""
+        record, (word, due) = self._record, self._due(place)
+        if due is None or due not in DTYPES:
+            return None
+        if self._case.level == "api":  # an API casts its result to the dtype of `out`
+            return castable(due)
+        given = {getattr(one, "dtype", None) or due for one in members(self._case.inputs)}
+        dtypes, kind = {due, *record.also_gives.split()}, DTYPES[due].kind
+        if record.elementwise or record.widens or record.floating:
+            dtypes |= {one for one in given if DTYPES[one].kind == kind}
+        if record.floating and all(DTYPES[one].kind in ("bool", "int") for one in given):
+            dtypes |= {*HALVES, "float32"}
+        is_accumulated = record.widens and not record.elementwise  # so it may be left in a wider dtype
+        if kind == "int" and (is_accumulated or word in ("index", "int32")):
+            dtypes |= {"int32", "int64"}
+        return frozenset({*dtypes, DTYPES[due].working} if is_accumulated else dtypes)
+
+
+def _as_operand(given: GivenValue | None) -> Operand:
+    """A number that a case gives as an attribute is a scalar to the operator."""
+    if given is None:
+        return Absent()
+    if isinstance(given.source, Tensor | OperandList):
+        return given.source
+    return Scalar(dtype=common_dtype([given.value]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from opconv.execute.builtin.common import F, is_float, torch
 from opconv.execute.builtin.record import Operator
-from opconv.execute.builtin.windows import Window, channels_first, order, window_of
+from opconv.execute.builtin.windows import SlidingWindow, channels_first, order, window_of
 from opconv.execute.task import Contradiction
 from opconv.model.case import Case
 
@@ -19,7 +19,7 @@ class _Plan(NamedTuple):
     x: list[int]
     filter: list[int]
     y: list[int]
-    window: Window
+    window: SlidingWindow
 
 
 def _plan(
@@ -132,11 +132,11 @@ convolution = partial(
     Operator,
     lists="strides pads dilations",
     ignores="enable_hf32",
-    gives="any",  # a quantised convolution scales its result
+    also_gives="int32 float16 bfloat16",  # of quantised operands
     only={"offset_x": (0,), "pad_mode": ("SPECIFIC", "SAME", "VALID")},
 )
 
 OPERATORS = [
-    convolution("conv2d conv2dv2", _conv2d(_convolve), _conv2d(_torch_convolve)),
+    convolution("conv2d", _conv2d(_convolve), _conv2d(_torch_convolve)),
     convolution("conv3dv2", _conv3d(_convolve), _conv3d(_torch_convolve)),
 ]

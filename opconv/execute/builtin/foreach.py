@@ -11,7 +11,7 @@ from opconv.execute.builtin.reductions import norm
 _RECORDS = {
     name: record
     for record in (*elementary.OPERATORS, *arithmetic.OPERATORS, *activations.OPERATORS)
-    for name in record.names.split()
+    for name in record.ops[0].names
 }
 
 

@@ -9,7 +9,7 @@ from opconv.execute.builtin.common import F, is_float, torch, within
 from opconv.execute.builtin.record import ANY_KIND, Operator, moving
 from opconv.execute.task import Skip
 
-summing = partial(Operator, keeps_dtype=True, kinds=ANY_KIND)
+summing = partial(Operator, kinds=ANY_KIND)
 
 
 def _places(indices: Any, size: int, negative: bool = False) -> Any:
@@ -70,7 +70,8 @@ def _torch_segment_sum(x: Any, ids: Any, count: int) -> Any:
 
 def _bincount(array: Any, size: int, weights: Any) -> Any:
     counted = within(array, 0, 2**31 - 1) < size
-    return np.bincount(array[counted], weights[counted] if weights.size else None, size)
+    sums = np.bincount(array[counted], weights[counted] if weights.size else None, size)
+    return sums.astype(np.float64) if is_float(weights) else sums
 
 
 def _torch_bincount(array: Any, size: int, weights: Any) -> Any:
@@ -90,13 +91,13 @@ OPERATORS: list[Operator] = [
         "gather_v2", _gather, _torch_gather, numbers="axis", ignores="axis_dict", only={"batch_dims": [0]}
     ),
     moving(
-        "aclnnIndexSelect torch.index_select",
+        "aclnnIndexSelect",
         lambda x, dim, index: _gather(x, index.ravel(), dim),
         lambda x, dim, index: _torch_gather(x, index.flatten(), dim),
         numbers="dim",
     ),
     moving(
-        "gather_nd aclnnGatherNd",
+        "gather_nd",
         lambda x, indices, *, negative_index_support=False: x[
             _coordinates(x, indices, negative_index_support)
         ],
@@ -108,12 +109,12 @@ OPERATORS: list[Operator] = [
         lambda x, index, dim: x.gather(dim, _places(index.long(), x.shape[dim], True)),
     ),
     moving(
-        "embedding aclnnEmbedding",
+        "embedding",
         lambda weight, indices: _gather(weight, indices, 0),
         lambda weight, indices: F.embedding(_places(indices, len(weight)), weight),
     ),
     moving(
-        "masked_select_v3 aclnnMaskedSelect torch.masked_select",
+        "masked_select_v3",
         lambda x, mask: np.extract(*np.broadcast_arrays(mask, x)),
         lambda x, mask: x.masked_select(mask.bool()),
     ),
@@ -133,7 +134,6 @@ OPERATORS: list[Operator] = [
         ),
         lambda indices, x, shape: _torch_added(zeros := x.new_zeros(shape), _coordinates(zeros, indices), x),
         lists="shape",
-        apart="indices",
     ),
     summing(
         "unsorted_segment_sum",
@@ -149,8 +149,7 @@ OPERATORS: list[Operator] = [
         lambda x, *_: x.unique_consecutive(return_inverse=True, return_counts=True),
         widens=False,
         ignores="out_idx",
-        gives="same index",
         only={"axis": [1000]},  # which stands for none
     ),
-    Operator("bincount", _bincount, _torch_bincount, numbers="size", gives="any"),
+    Operator("bincount", _bincount, _torch_bincount, numbers="size"),
 ]

@@ -179,7 +179,7 @@ OPERATORS = [
         ),
     ),
     loss(
-        "mse_loss_grad mse_loss_grad_v1",
+        "mse_loss_grad",
         lambda predict, label, dout, *, reduction="mean": _shared(2 * (predict - label) * dout, reduction),
         _torch_backward("mse_loss_backward"),
     ),
@@ -232,11 +232,7 @@ OPERATORS = [
         _torch_cross_entropy,
         only={"reduction": _REDUCTIONS, "lse_square_scale_for_zloss": [0], "return_zloss": [False]},
     ),
-    floats(
-        "softmax_cross_entropy_with_logits",
-        _softmax_cross_entropy,
-        _torch_softmax_cross_entropy,
-    ),
+    floats("softmax_cross_entropy_with_logits", _softmax_cross_entropy, _torch_softmax_cross_entropy),
     classifying(
         "sparse_softmax_cross_entropy_with_logits", _sparse_cross_entropy, _torch_sparse_cross_entropy
     ),

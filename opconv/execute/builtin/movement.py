@@ -138,7 +138,7 @@ _FORMATS = {"data_format": ["NHWC", "NCHW"]}
 
 OPERATORS: list[Operator] = [
     moving("transpose", lambda x, perm: x.transpose(perm), "permute", lists="perm"),
-    moving("aclnnPermute torch.permute", lambda x, *, dims: x.transpose(dims), "permute", lists="dims"),
+    moving("aclnnPermute", lambda x, *, dims: x.transpose(dims), "permute", lists="dims"),
     moving(
         "confusion_transpose_d",
         _confusion,
@@ -147,29 +147,23 @@ OPERATORS: list[Operator] = [
         ),
     ),
     moving(
-        "broadcast_to expand aclnnExpand",
+        "broadcast_to",
         lambda x, shape: np.broadcast_to(x, _same_shape(x, shape)),
         "broadcast_to",
         lists="shape",
     ),
-    moving(
-        "tile aclnnRepeat",
-        lambda x, multiples: np.tile(x, multiples),
-        "tile",
-        lists="multiples",
-        ignores="input_m",
-    ),
+    moving("tile", lambda x, multiples: np.tile(x, multiples), "tile", lists="multiples", ignores="input_m"),
     moving(
         "concat_d", lambda x, *, concat_dim: np.concatenate(x, concat_dim), "cat", gathers="x", ignores="N"
     ),
     moving("pack", lambda x, *, axis=0: np.stack(x, axis), "stack", gathers="x", ignores="N"),
     moving(
-        "aclnnCat torch.cat",
+        "aclnnCat",
         lambda x, *, dim=0: np.concatenate([one for one in x if one.shape != (0,)] or x, dim),
         "cat",
         gathers="x",
     ),
-    moving("aclnnStack torch.stack", lambda x, *, dim=0: np.stack(x, dim), "stack", gathers="x"),
+    moving("aclnnStack", lambda x, *, dim=0: np.stack(x, dim), "stack", gathers="x"),
     moving(
         "split",
         lambda split_dim, x, *, num_split: np.split(x, num_split, split_dim),
@@ -179,17 +173,12 @@ OPERATORS: list[Operator] = [
     moving("unpack", lambda x, *, axis=0: list(np.moveaxis(x, axis, 0)), "unbind", ignores="num"),
     moving("slice", _slice, _torch_slice, lists="offsets size"),
     moving("reverse_v2", lambda x, axis: np.flip(x, axis), "flip", lists="axis"),
+    moving("aclnnFlip", lambda x, *, dims: np.flip(x, dims if x.ndim else ()), "flip", lists="dims"),
     moving(
-        "aclnnFlip torch.flip", lambda x, *, dims: np.flip(x, dims if x.ndim else ()), "flip", lists="dims"
-    ),
-    moving(
-        "roll aclnnRoll torch.roll",
-        lambda x, *, shifts, dims=(): np.roll(x, shifts, dims or None),
-        "roll",
-        lists="shifts dims",
+        "roll", lambda x, *, shifts, dims=(): np.roll(x, shifts, dims or None), "roll", lists="shifts dims"
     ),
     moving("pad", lambda x, paddings: _pad(x, paddings), _torch_pad, lists="paddings"),
-    moving("pad_v3 pad_v2", _pad, _torch_pad, lists="paddings", only={"mode": list(_PAD_MODES)}),
+    moving("pad_v3", _pad, _torch_pad, lists="paddings", only={"mode": list(_PAD_MODES)}),
     moving(
         "mirror_pad",
         lambda x, paddings, *, mode: _pad(x, paddings, mode=mode),
@@ -201,15 +190,15 @@ OPERATORS: list[Operator] = [
         "depth_to_space", _depth_to_space, _torch_depth_to_space, only={"mode": ["DCR", "CRD"], **_FORMATS}
     ),
     moving("space_to_depth", _space_to_depth, _torch_space_to_depth, only=_FORMATS),
-    moving("tril aclnnTril torch.tril", lambda x, *, diagonal=0: np.tril(x, diagonal), "tril"),
-    moving("triu aclnnTriu torch.triu", lambda x, *, diagonal=0: np.triu(x, diagonal), "triu"),
+    moving("tril", lambda x, *, diagonal=0: np.tril(x, diagonal), "tril"),
+    moving("triu", lambda x, *, diagonal=0: np.triu(x, diagonal), "triu"),
     moving(
         "diag",
         lambda x: np.diagflat(x).reshape(x.shape * 2),
         lambda x: x.diagflat().reshape(*x.shape, *x.shape),
     ),
-    moving("diag_flat aclnnDiagFlat", lambda x, *, diagonal=0: np.diagflat(x, diagonal), "diagflat"),
-    moving("diag_v2 aclnnDiag torch.diag", lambda x, *, diagonal=0: np.diag(x, diagonal), "diag"),
+    moving("diag_flat", lambda x, *, diagonal=0: np.diagflat(x, diagonal), "diagflat"),
+    moving("diag_v2", lambda x, *, diagonal=0: np.diag(x, diagonal), "diag"),
     moving(
         "diag_part",
         lambda x: x.reshape([math.isqrt(x.size)] * 2).diagonal().reshape(x.shape[: x.ndim // 2]),
@@ -227,14 +216,13 @@ OPERATORS: list[Operator] = [
         _eye,
         lambda rows, columns, batch: torch.eye(rows, columns if columns > 0 else rows).repeat(*batch, 1, 1),
         ignores="dtype",
-        gives="any",
     ),
     Operator(
         "lin_space",
         lambda start, stop, num: np.linspace(start, stop, num),
         lambda start, stop, num: torch.linspace(start, stop, num, dtype=torch.float64),
         numbers="start stop num",
-        gives="any",
+        also_gives="int8 uint8 int16 int32 float16 bfloat16",
         widens=False,
     ),
 ]

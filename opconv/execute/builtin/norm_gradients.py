@@ -206,7 +206,7 @@ OPERATORS: list[Operator] = [
         ),
         widens=False,  # its epsilon depends on the dtype
     ),
-    floats("rms_norm_grad aclnnRmsNormGrad", _rms, _torch_rms, ignores="epsilon"),
+    floats("rms_norm_grad", _rms, _torch_rms, ignores="epsilon"),
     floats("group_norm_grad", _group, _torch_group, only={"data_format": ["NCHW"]}),
     floats("batch_norm_grad", _batch_v1(_batch), _batch_v1(_torch_batch)),
     floats("batch_norm_grad_v3", _batch_v3(_batch), _batch_v3(_torch_batch), only={"version": [0]}),

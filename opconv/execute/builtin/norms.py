@@ -169,12 +169,10 @@ OPERATORS: list[Operator] = [
         ),
         lambda x, shape, gamma, beta, epsilon: _torch_layer_norm(x, gamma, beta, shape.numel(), epsilon),
     ),
+    floats("add_layer_norm", _add_layer_norm, _torch_add_layer_norm, statistics=(1, 2)),
+    floats("rms_norm", _rms_norm, _torch_rms_norm, statistics=(1,)),
     floats(
-        "add_layer_norm inplace_add_layer_norm", _add_layer_norm, _torch_add_layer_norm, statistics=(1, 2)
-    ),
-    floats("rms_norm aclnnRmsNorm", _rms_norm, _torch_rms_norm, statistics=(1,)),
-    floats(
-        "add_rms_norm inplace_add_rms_norm aclnnAddRmsNorm",
+        "add_rms_norm",
         lambda x1, x2, gamma, *, epsilon=1e-6: (*_rms_norm(x1 + x2, gamma, epsilon=epsilon), x1 + x2),
         lambda x1, x2, gamma, epsilon: (*_torch_rms_norm(x := x1.add(x2), gamma, epsilon), x),
         statistics=(1,),

@@ -23,7 +23,7 @@ REQUIRED = inspect.Parameter.empty
 _SYNONYMS = {"axes": "axis", "dims": "dim", "keepdims": "keepdim"}
 
 
-class Given(NamedTuple):
+class GivenValue(NamedTuple):
     """What a case states for one parameter, and its value."""
 
     source: Operand | Attr
@@ -52,12 +52,12 @@ def key_of(name: str) -> str:
 
 def match(
     parameters: Parameters, case: Case, inputs: Sequence[Any], gathers: str, passed_over: Collection[str]
-) -> dict[str, Given]:
+) -> dict[str, GivenValue]:
     """What is given, by parameter. Raises `Skip` if anything is left over, or a required one is missing."""
     entries = [
-        Given(case.inputs[at], inputs[at])
+        GivenValue(case.inputs[at], inputs[at])
         if side == "inputs"
-        else Given(case.attrs[at], attr_value(case.attrs[at]))
+        else GivenValue(case.attrs[at], attr_value(case.attrs[at]))
         for side, at in call_order(case)
         if side == "inputs" or (side == "attrs" and key_of(case.attrs[at].name or "") not in passed_over)
     ]
@@ -71,11 +71,11 @@ def match(
     return given
 
 
-def _is_empty(entry: Given) -> bool:
+def _is_empty(entry: GivenValue) -> bool:
     return type(entry.source) is Absent or (type(entry.source) is Attr and entry.value is None)
 
 
-def _kernel(parameters: Parameters, entries: list[Given], gathers: str) -> dict[str, Given]:
+def _kernel(parameters: Parameters, entries: list[GivenValue], gathers: str) -> dict[str, GivenValue]:
     """Inputs go by place. An attribute with an input's name holds that input's values."""
     by_name = {}
     for entry in entries:
@@ -89,7 +89,9 @@ def _kernel(parameters: Parameters, entries: list[Given], gathers: str) -> dict[
         start = names.index(gathers)
         members = slice(start, len(operands) - len(names) + start + 1)
         items: Any = tuple(entry.source for entry in operands[members])
-        operands[members] = [Given(OperandList(items=items), [entry.value for entry in operands[members]])]
+        operands[members] = [
+            GivenValue(OperandList(items=items), [entry.value for entry in operands[members]])
+        ]
     stated_names = [entry.source.name or "" for entry in operands]
     if len(set(stated_names) & set(names)) == len(operands):
         names = stated_names
@@ -98,9 +100,9 @@ def _kernel(parameters: Parameters, entries: list[Given], gathers: str) -> dict[
     return _in_order(names, operands) | by_name
 
 
-def _call(parameters: Parameters, entries: list[Given], case: Case) -> dict[str, Given]:
+def _call(parameters: Parameters, entries: list[GivenValue], case: Case) -> dict[str, GivenValue]:
     """Anything but a tensor goes by its name if that is known; the rest go by place."""
-    by_name: dict[str, Given] = {}
+    by_name: dict[str, GivenValue] = {}
     rest = []
     complete = case.level == "api" and len(entries) == len(parameters.stated)
     for place, entry in enumerate(entries):
@@ -128,11 +130,11 @@ def _call(parameters: Parameters, entries: list[Given], case: Case) -> dict[str,
     return filled
 
 
-def _in_order(names: list[str], entries: list[Given]) -> dict[str, Given]:
+def _in_order(names: list[str], entries: list[GivenValue]) -> dict[str, GivenValue]:
     if not all(map(_is_empty, entries[len(names) :])):
         raise Skip(f"does not fit the parameters: {len(entries)} are given for ({', '.join(names)})")
     return dict(zip(names, entries, strict=False))
 
 
-def _unknown(entry: Given) -> Skip:
+def _unknown(entry: GivenValue) -> Skip:
     return Skip(f"does not know the attribute `{entry.source.name or 'without a name'}`")

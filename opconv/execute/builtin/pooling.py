@@ -7,28 +7,28 @@ import numpy as np
 
 from opconv.execute.builtin.common import F, torch
 from opconv.execute.builtin.record import Operator, floats
-from opconv.execute.builtin.windows import Window, channels_first, order, window_of
+from opconv.execute.builtin.windows import SlidingWindow, channels_first, order, window_of
 
 _PADDING = ["SAME", "VALID"]
 
 
-def _max(x: Any, window: Window) -> Any:
+def _max(x: Any, window: SlidingWindow) -> Any:
     return reduce(np.maximum, (met for _, met in window.taps(x.astype(np.float64), -np.inf)))
 
 
-def _torch_max(x: Any, window: Window) -> Any:
+def _torch_max(x: Any, window: SlidingWindow) -> Any:
     pool = F.max_pool2d if x.ndim == 4 else F.max_pool3d
     return pool(window.pad_tensor(x, -torch.inf), window.kernel, window.strides, 0, window.dilations)
 
 
-def _average(x: Any, window: Window) -> Any:
+def _average(x: Any, window: SlidingWindow) -> Any:
     sums, counts = (
         sum(met for _, met in window.taps(one, 0)) for one in (x.astype(np.float64), np.ones(x.shape))
     )
     return sums / counts
 
 
-def _torch_average(x: Any, window: Window) -> Any:
+def _torch_average(x: Any, window: SlidingWindow) -> Any:
     sums, counts = (
         F.avg_pool2d(window.pad_tensor(one, 0), window.kernel, window.strides)
         for one in (x, torch.ones_like(x))
@@ -86,7 +86,7 @@ OPERATORS: list[Operator] = [
         only={"padding_mode": [*_PADDING, "CALCULATED"], "global_pooling": [False], "ceil_mode": [False]},
     ),
     floats(
-        "adaptive_avg_pool2d aclnnAdaptiveAvgPool2d",
+        "adaptive_avg_pool2d",
         lambda x, *, output_size: _adaptive_average(x, output_size * (2 // len(output_size)), -2),
         lambda x, size: F.adaptive_avg_pool2d(x, size * (2 // len(size))),
         lists="output_size",

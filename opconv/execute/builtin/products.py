@@ -48,44 +48,32 @@ def _matrices(names: str, numpy: Any, counterpart: Any) -> Operator:
 # ATK lists the `out` of these APIs among their inputs.
 OPERATORS: list[Operator] = [
     _matrices(
-        "mat_mul_v3 mat_mul_v2 mat_mul",
+        "mat_mul_v3",
         lambda x1, x2, bias=None, *, transpose_x1=False, transpose_x2=False: _matmul(
             x1, x2, bias, transpose_x1, transpose_x2
         ),
         _torch_matmul,
     ),
     _matrices(
-        "batch_mat_mul_v3 batch_mat_mul_v2 batch_mat_mul",
+        "batch_mat_mul_v3",
         lambda x1, x2, bias=None, *, adj_x1=False, adj_x2=False: _matmul(x1, x2, bias, adj_x1, adj_x2),
         _torch_matmul,
     ),
+    _matrices("aclnnMatmul", lambda x, other, out=None: x @ other, lambda x, other, out: x.matmul(other)),
     _matrices(
-        "aclnnMatmul aclnnMm aclnnMv aclnnBatchMatMul torch.matmul torch.mm torch.mv torch.bmm",
-        lambda x, other, out=None: x @ other,
-        lambda x, other, out: x.matmul(other),
-    ),
-    _matrices(
-        "aclnnAddmm torch.addmm",
+        "aclnnAddmm",
         _add_product,
         lambda x, x1, x2, out, beta, alpha: x.addmm(x1, x2, beta=beta, alpha=alpha),
     ),
     _matrices(
-        "aclnnBaddbmm torch.baddbmm",
+        "aclnnBaddbmm",
         _add_product,
         lambda x, x1, x2, out, beta, alpha: x.baddbmm(x1, x2, beta=beta, alpha=alpha),
     ),
     Operator(
-        "dot aclnnDot torch.dot",
-        lambda x1, x2: total(x1 * x2).astype(x1.dtype),
-        lambda x1, x2: x1.mul(x2).sum(dtype=x1.dtype),
+        "dot", lambda x1, x2: total(x1 * x2).astype(x1.dtype), lambda x1, x2: x1.mul(x2).sum(dtype=x1.dtype)
     ),
-    Operator(
-        "chamfer_distance", _chamfer, _torch_chamfer, gives="same same index", widens=False, kinds="int float"
-    ),
-    Operator("ger aclnnGer torch.outer torch.ger", lambda x1, x2: np.outer(x1, x2), "outer"),
-    Operator(
-        "cross aclnnLinalgCross torch.linalg.cross",
-        _cross,
-        lambda x1, x2, dim: torch.linalg.cross(x1, x2, dim=dim),
-    ),
+    Operator("chamfer_distance", _chamfer, _torch_chamfer, widens=False, kinds="int float"),
+    Operator("ger", lambda x1, x2: np.outer(x1, x2), "outer"),
+    Operator("cross", _cross, lambda x1, x2, dim: torch.linalg.cross(x1, x2, dim=dim)),
 ]

@@ -9,23 +9,20 @@ from typing import Any
 import numpy as np
 
 from opconv.execute.builtin.common import torch
-from opconv.execute.builtin.conversion import NUMPY, Conversion
-from opconv.execute.builtin.parameters import Given, Parameters, key_of, match
+from opconv.execute.builtin.conversion import NUMPY, CallConversion
+from opconv.execute.builtin.parameters import GivenValue, Parameters, key_of, match
 from opconv.execute.call import attr_value
 from opconv.execute.task import Skip
 from opconv.layouts.strided import Array
-from opconv.model.case import Attr, Case, Level, Operand, OperandList, Tensor, members, tensors
+from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, members, tensors
 from opconv.model.data import Constant, File, Values
 from opconv.model.dtypes import DTYPES
 from opconv.model.formats import PRIVATE_FORMATS
 from opconv.model.promotion import rounds_integers
+from opconv.operators.ops import Op, find_op
 
 # These choose how a kernel is built or scheduled, not what it computes.
 _HARMLESS = "dynamic_shape use_locking impl_mode is_contiguous opImplMode _op_impl_mode_enum #enable_pad"
-
-
-def level_of(name: str) -> Level:
-    return "framework" if "." in name else "api" if name.startswith("aclnn") else "kernel"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +33,14 @@ class Operator:
     narrower than float32. The strings that list names are separated by spaces.
     """
 
-    names: str  # of kernels, aclnn APIs and torch functions
+    serves: str  # one name of each `Op` that it computes; the `Op` has the other names
     numpy: Callable[..., Any]
     torch: Callable[..., Any] | str  # or the name of a function in `torch`
     _: KW_ONLY
     widens: bool = True
     elementwise: bool = False  # its inputs meet in one dtype, and may be in any format
     floating: bool = False  # integers are taken as floats
-    keeps_dtype: bool = False  # an integer result has the dtype of the first input, not int64
-    # A word for each output, the last for all the rest: `same` as the operands, the `real` part's, a `sum`
-    # that may be wider, a `quotient` that may be a float, an `index`, `any`, or a dtype.
-    # By default it is `same` for an element-wise record, and else `sum`.
-    gives: str = ""
+    also_gives: str = ""  # dtypes that a kernel's output may have besides the one of its `Op`
     kinds: str = "bool int float"  # of the inputs that it handles
     lists: str = ""  # parameters that are passed as flat Python lists, whether tensors or attributes
     numbers: str = ""  # likewise, as one Python number
@@ -60,7 +53,14 @@ class Operator:
 
     @property
     def name(self) -> str:
-        return self.names.partition(" ")[0]
+        return self.serves.partition(" ")[0]
+
+    @cached_property
+    def ops(self) -> list[Op]:
+        found = {name: find_op(name) for name in self.serves.split()}
+        if missing := [name for name, op in found.items() if op is None]:
+            raise LookupError(f"{missing[0]} needs a row in opconv.operators.ops")
+        return [op for op in found.values() if op]
 
     @cached_property
     def parameters(self) -> Parameters:
@@ -109,7 +109,7 @@ class Operator:
             if (type(source) is OperandList) != (name in self.gathers.split()):
                 yield f"does not fit the parameters: `{name}` is a list where none is taken, or the reverse"
 
-    def _match(self, case: Case, inputs: Sequence[Any]) -> dict[str, Given]:
+    def _match(self, case: Case, inputs: Sequence[Any]) -> dict[str, GivenValue]:
         return match(self.parameters, case, inputs, self.gathers.partition(" ")[0], self._passed_over)
 
     def may_widen(self, case: Case) -> bool:
@@ -118,17 +118,17 @@ class Operator:
 
     def possible_dtypes(self, case: Case) -> list[frozenset[str] | None]:
         """For each declared output, with lists flattened, the dtypes that it can have; None if any."""
-        blanks = [_blank(operand) for operand in case.inputs]
-        conversion = Conversion(self, case, self._match(case, blanks), NUMPY, False)
-        words = self.gives.split() or ["same" if self.elementwise else "sum"]
+        conversion = CallConversion(
+            self, case, self._match(case, list(map(_blank, case.inputs))), NUMPY, False
+        )
         return [
-            conversion.possible_dtypes(words[min(place, len(words) - 1)]) if type(output) is Tensor else None
+            conversion.possible_dtypes(place) if type(output) is Tensor else None
             for place, output in enumerate(members(case.outputs or ()))
         ]
 
     def expected(self, case: Case, inputs: Sequence[Any]) -> list[Array | None]:
         """The outputs by NumPy, in their true shapes."""
-        conversion = Conversion(self, case, self._match(case, inputs), NUMPY, self._stepwise)
+        conversion = CallConversion(self, case, self._match(case, inputs), NUMPY, self._stepwise)
         with np.errstate(all="ignore"):
             return conversion.outputs(self._declared_call(self.numpy, conversion.arguments().values()))
 
@@ -137,7 +137,7 @@ class Operator:
         from opconv.execute.builtin.on_torch import library
 
         double = self._stepwise and device == "cpu"
-        conversion = Conversion(self, case, self._match(case, inputs), library(device), double)
+        conversion = CallConversion(self, case, self._match(case, inputs), library(device), double)
         # A tensor that is made from numbers alone belongs on the device too.
         with nullcontext() if device == "cpu" else torch.device(device):
             return conversion.outputs(self.counterpart(*conversion.arguments().values()))
@@ -170,7 +170,6 @@ def _is_fixed(tensor: Tensor) -> bool:
 ANY_KIND = "bool int float complex"
 rounded = partial(Operator, elementwise=True)
 exact = partial(Operator, elementwise=True, widens=False)
-testing = partial(exact, gives="bool")
 real = partial(Operator, elementwise=True, floating=True)
-moving = partial(Operator, widens=False, keeps_dtype=True, gives="same", kinds=ANY_KIND)
+moving = partial(Operator, widens=False, kinds=ANY_KIND)
 floats = partial(Operator, floating=True)

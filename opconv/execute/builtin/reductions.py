@@ -117,20 +117,15 @@ def _arg_extremes(kind: str) -> list[Operator]:
             f"arg{kind}",
             numbers="dimension",
             ignores="dtype",
-            gives="index",
         ),
         choosing(
             f"arg_{kind}_with_value",
             lambda x, *, dimension, keep_dims=False: both(x, dimension, keep_dims),
             lambda *values: on_torch(*values)[::-1],
             ignores="indice_dtype",
-            gives="index same",
         ),
         choosing(
-            f"aclnn{kind.title()}Dim",
-            lambda x, *, dim, keepdim=False: both(x, dim, keepdim)[::-1],
-            on_torch,
-            gives="same index",
+            f"aclnn{kind.title()}Dim", lambda x, *, dim, keepdim=False: both(x, dim, keepdim)[::-1], on_torch
         ),
     ]
 
@@ -179,21 +174,16 @@ def _all_but_channels(x: Any, data_format: str) -> tuple[int, ...]:
 
 
 OPERATORS: list[Operator] = [
-    *_reductions("reduce_sum", "aclnnReduceSum torch.sum", total, "sum"),
-    *_reductions("reduce_mean", "aclnnMean torch.mean", mean, "mean", floating=True),
-    *_reductions("reduce_prod", "aclnnProd aclnnProdDim torch.prod", _product, "prod"),
-    *_reductions(
-        "reduce_max", "aclnnAmax aclnnMax torch.amax", _extreme("max"), "amax", widens=False, gives="same"
-    ),
-    *_reductions(
-        "reduce_min", "aclnnAmin aclnnMin torch.amin", _extreme("min"), "amin", widens=False, gives="same"
-    ),
+    *_reductions("reduce_sum", "aclnnReduceSum", total, "sum"),
+    *_reductions("reduce_mean", "aclnnMean", mean, "mean", floating=True),
+    *_reductions("reduce_prod", "aclnnProd", _product, "prod"),
+    *_reductions("reduce_max", "aclnnAmax", _extreme("max"), "amax", widens=False),
+    *_reductions("reduce_min", "aclnnAmin", _extreme("min"), "amin", widens=False),
     *_reductions(
         "reduce_all",
         "aclnnAll",
         lambda x, axes, keep: x.all(axes, keepdims=keep),
         lambda x: x.bool().all(-1),
-        gives="bool",
         widens=False,
     ),
     *_reductions(
@@ -201,26 +191,13 @@ OPERATORS: list[Operator] = [
         "aclnnAny",
         lambda x, axes, keep: x.any(axes, keepdims=keep),
         lambda x: x.bool().any(-1),
-        gives="bool",
         widens=False,
     ),
-    *_reductions(
-        "reduce_log_sum_exp",
-        "aclnnLogSumExp torch.logsumexp",
-        log_sum_exp,
-        "logsumexp",
-        noop=False,
-        floating=True,
-    ),
+    *_reductions("reduce_log_sum_exp", "aclnnLogSumExp", log_sum_exp, "logsumexp", noop=False, floating=True),
     *_arg_extremes("min"),
     *_arg_extremes("max"),
     floats("reduce_var torch.var_mean", _variance, _torch_spread("var_mean"), lists="dim"),
-    floats(
-        "reduce_std_v2 aclnnStdMeanCorrection torch.std_mean",
-        _deviation,
-        _torch_spread("std_mean"),
-        lists="dim",
-    ),
+    floats("reduce_std_v2 aclnnStdMeanCorrection", _deviation, _torch_spread("std_mean"), lists="dim"),
     floats(
         "lp_norm_v2",
         lambda x, *, p=2.0, axes=None, keepdim=False, epsilon=1e-12: np.maximum(
@@ -255,7 +232,7 @@ OPERATORS: list[Operator] = [
         lambda x, data_format: _joined(x, _all_but_channels(x, data_format)).sum(-1),
     ),
     floats(
-        "global_avg_pool global_average_pool",
+        "global_avg_pool",
         lambda x: mean(x, tuple(range(2, x.ndim)), True),
         lambda x: _torch_reduce("mean")(x, tuple(range(2, x.ndim)), True),
     ),
@@ -265,16 +242,11 @@ OPERATORS: list[Operator] = [
         lambda x, p: _torch_reduce(lambda rows: rows.norm(p, -1))(x, tuple(range(2, x.ndim)), True),
     ),
     choosing(
-        "tensor_equal aclnnEqual",
-        lambda x1, x2: np.array_equal(x1, x2),
-        lambda x1, x2: torch.tensor(x1.equal(x2)),
-        gives="bool",
+        "tensor_equal", lambda x1, x2: np.array_equal(x1, x2), lambda x1, x2: torch.tensor(x1.equal(x2))
     ),
     Operator("cumsum", _cumsum, _torch_cumsum, numbers="axis"),
     Operator(
-        "aclnnCumsum torch.cumsum",
-        lambda x, *, dim, dtype=None: _cumsum(x, dim),
-        lambda x, dim, dtype: x.cumsum(dim),
+        "aclnnCumsum", lambda x, *, dim, dtype=None: _cumsum(x, dim), lambda x, dim, dtype: x.cumsum(dim)
     ),
     floats(
         "softmax_v2",
@@ -289,16 +261,8 @@ OPERATORS: list[Operator] = [
         lambda x, axes: _torch_across("log_softmax", axes, x),
         lists="axes",
     ),
-    floats(
-        "aclnnSoftmax torch.softmax torch.nn.functional.softmax",
-        lambda x, *, dim: np.exp(log_softmax(x, axes_of(x, [dim]))),
-        "softmax",
-    ),
-    floats(
-        "aclnnLogSoftmax torch.log_softmax torch.nn.functional.log_softmax",
-        lambda x, *, dim: log_softmax(x, axes_of(x, [dim])),
-        "log_softmax",
-    ),
+    floats("aclnnSoftmax", lambda x, *, dim: np.exp(log_softmax(x, axes_of(x, [dim]))), "softmax"),
+    floats("aclnnLogSoftmax", lambda x, *, dim: log_softmax(x, axes_of(x, [dim])), "log_softmax"),
     floats(
         "softmax_grad",
         lambda y, dy, *, axes=-1: y * (dy - total(y * dy, axes_of(y, axes), True)),

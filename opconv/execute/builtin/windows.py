@@ -10,7 +10,7 @@ from opconv.execute.builtin.common import F
 from opconv.execute.task import Contradiction, Skip
 
 
-class Window(NamedTuple):
+class SlidingWindow(NamedTuple):
     """Each field has one entry for each spatial axis; `pads` holds (before, after)."""
 
     kernel: Sequence[int]
@@ -28,7 +28,7 @@ class Window(NamedTuple):
             raise Contradiction(f"a window of {list(self.kernel)} does not fit into {list(sizes)}")
         return counts
 
-    def padded_same(self, sizes: Sequence[int]) -> "Window":
+    def padded_same(self, sizes: Sequence[int]) -> "SlidingWindow":
         """With the padding that gives ceil(size / stride) windows, the odd element going last."""
         missing = [
             max((-(-size // stride) - 1) * stride + dilation * (kernel - 1) + 1 - size, 0)
@@ -70,7 +70,7 @@ def spatial(values: Sequence[int], format: str) -> list[int]:
 
 def window_of(
     shape: Sequence[int], format: str, kernel: Any, strides: Any, dilations: Any, pads: Any, mode: str
-) -> Window:
+) -> SlidingWindow:
     if len(shape) != len(format):
         raise Contradiction(f"the shape {list(shape)} does not fit the format {format}")
     axes = len(format) - 2
@@ -79,5 +79,7 @@ def window_of(
     if len(pads) not in (1, axes, 2 * axes) or min(pads) < 0:
         raise Skip(f"the built-in operator does not handle pads={list(pads)}")
     pairs = np.repeat(pads, 2 * axes // len(pads)).reshape(axes, 2).tolist()
-    window = Window(spatial(kernel, format), spatial(strides, format), spatial(dilations, format), pairs)
+    window = SlidingWindow(
+        spatial(kernel, format), spatial(strides, format), spatial(dilations, format), pairs
+    )
     return window.padded_same(spatial(shape, format)) if mode == "SAME" else window

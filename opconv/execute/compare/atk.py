@@ -64,7 +64,7 @@ def method(name: str, dtype: DType, options: Options) -> Method:
     if dtype.name in ttk.COARSE:
         options.notes.append(f"{name} is not defined for {dtype.name}")
         return ttk.method("mixed", dtype, options)
-    part = {"complex32": "float16", "complex64": "float32"}.get(dtype.name, dtype.name)
+    part = dtype.part or dtype.name
     if name == "single_bm":
         return _single(part, options)
     if name == "cv_fused_double_benchmark" and part in ttk.SMALL_VALUES:

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import UNSET, structs
 
 from opconv.model.data import number
+from opconv.model.dtypes import DTYPE_CODES
 from opconv.operators.combinations import (
     MAX_CELLS,
     CannotRead,
@@ -21,7 +22,7 @@ from opconv.operators.cpp.builders import Chain, Config, Definition
 from opconv.operators.cpp.evaluator import Evaluator
 from opconv.operators.cpp.program import Program
 from opconv.operators.cpp.values import Enumerator, Place, Unevaluated, line_of, text_of
-from opconv.operators.readers.text import DTYPE_CODES, declared_attr_type, declared_dtype, declared_format
+from opconv.operators.readers.text import declared_attr_type, declared_dtype, declared_format
 from opconv.operators.signature import Declaration, Parameter, Signature, Unreadable
 
 _MAX_CLASSES = 8

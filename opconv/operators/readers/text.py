@@ -19,12 +19,6 @@ _COMMENT_OR_LITERAL = re.compile(rf"(?=[/\"'R])(?://(?:\\\n|[^\n])*|/\*[\s\S]*?(
 _BRACKET_OR_COMMA = re.compile(rf"{LITERAL}|[(){{}},]")
 
 _ATTR_TYPES = {"str": "string", "type": "dtype", "datatype": "dtype", "double": "float"}
-DTYPE_CODES = {
-    "float32": 0, "float16": 1, "int8": 2, "int32": 3, "uint8": 4, "int16": 6, "uint16": 7, "uint32": 8,
-    "int64": 9, "uint64": 10, "float64": 11, "bool": 12, "string": 13, "complex64": 16, "complex128": 17,
-    "bfloat16": 27, "undefined": 28, "int4": 29, "uint1": 30, "complex32": 33, "hifloat8": 34,
-    "float8_e5m2": 35, "float8_e4m3fn": 36, "float8_e8m0": 37, "float4_e2m1": 40, "float4_e1m2": 41,
-}  # fmt: skip
 
 
 def read_text(path: Path, limit: int) -> str:

@@ -5,20 +5,18 @@ import re
 from collections.abc import Iterator
 from math import prod
 
-from opconv.model.case import Attr, Case, OperandList, Tensor, operator_key
+from opconv.model.case import Attr, Case, OperandList, Tensor
 from opconv.model.data import Choice, Constant, Data, Normal, Uniform
-from opconv.model.dtypes import DTYPES, DType
+from opconv.model.dtypes import DTYPES, HALVES, DType
+from opconv.operators.ops import domain_of
 from opconv.validators.registry import rule
 from opconv.validators.rules.operator.judging import tool_of
 from opconv.validators.subjects import CheckedFile, Problem
 
-# APIs that fill their first tensor from bounds given as attributes; the upper one is excluded.
-_FILLED_FROM = {"aclnninplacerandom": ("from", "to")}
 _MODE_NAME = re.compile(r"(?i)reduce|reduction|approximate|algo(rithm)?|method|\w*(mode|dtype|type|layout)")
-_SUMS = re.compile(r"^(aclnn)?(reduce)?(square)?(sum|mean)|^biasaddgrad|^dot$")
 _INTEGERS = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "int" and dtype.bits > 1)
+_ROUNDED = (*HALVES, "float32")
 _TTK_DEFAULT = [-2, 2]  # which no author wrote
-_EPSILON = {"float32": 2.0**-24, "float16": 2.0**-11, "bfloat16": 2.0**-8}
 
 
 def _finite_bounds(data: Data | None) -> list[float]:
@@ -59,7 +57,7 @@ def value_outside_dtype(checked: CheckedFile) -> Iterator[Problem]:
                 if misfit := verdicts[key]:
                     yield misfit._replace(subject=subject, field=f"inputs[{place}].data")
                     break
-        if case.attrs and (names := _FILLED_FROM.get(operator_key(case.op))):
+        if case.attrs and (names := domain_of(case.op).fills_between):
             for name, message in _fill_bounds(subject.bound, names):
                 yield subject.problem(name, message, "keep both bounds within the dtype, or expect an error")
 
@@ -169,10 +167,10 @@ def tolerance_too_tight(checked: CheckedFile) -> Iterator[Problem]:
             or tool_of(case) == "atk"
         ):
             continue
-        if not case.inputs or not case.outputs or not _SUMS.search(operator_key(case.op)):
+        if not case.inputs or not case.outputs or not (adds_up := domain_of(case.op).adds_up):
             continue
         source, result, allowed = case.inputs[0], case.outputs[0], compare.params["atol"]
-        if not isinstance(source, Tensor) or not isinstance(result, Tensor) or result.dtype not in _EPSILON:
+        if not isinstance(source, Tensor) or not isinstance(result, Tensor) or result.dtype not in _ROUNDED:
             continue
         bounds = _finite_bounds(source.data)
         terms = min(prod(source.shape) // max(prod(result.shape), 1), 2**62)
@@ -183,8 +181,8 @@ def tolerance_too_tight(checked: CheckedFile) -> Iterator[Problem]:
             or not isinstance(allowed, int | float)
         ):
             continue
-        error = math.sqrt(terms) * float(max(map(abs, bounds))) * _EPSILON[result.dtype]
-        error /= terms if "mean" in operator_key(case.op) else 1
+        error = math.sqrt(terms) * float(max(map(abs, bounds))) * DTYPES[result.dtype].step / 2
+        error /= terms if adds_up == "mean" else 1
         if allowed < error / 10:
             message = (
                 f"an absolute tolerance of {allowed} with no relative one is below {result.dtype} rounding"

@@ -3,10 +3,10 @@
 import numpy as np
 
 from opconv.execute.builtin import find
-from opconv.execute.builtin.record import level_of
 from opconv.execute.elements import cast, name_of
 from opconv.model.case import Absent, Attr, Case, OperandList, Scalar, Tensor, attr_type
 from opconv.model.data import Constant, Values
+from opconv.operators.ops.op import level_of
 
 
 def f(*shape, low=-2.0, high=2.0, dtype="float32"):

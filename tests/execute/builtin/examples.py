@@ -101,7 +101,7 @@ EXAMPLES = {
     "square_sum_all": [call(f(3, 4), f(3, 4))],
     "l2_loss": [call(f(3, 4))],
     "fused_mul_addn_l2loss": [call(f(3, 4), f(3, 4), f(1))],
-    "bias_add_grad": [call(f(2, 3, 4)), call(f(2, 3, 4), data_format="NCHW")],
+    "bias_add_grad": [call(f(2, 3, 4)), call(f(2, 3, 4, 5), data_format="NCHW")],
     "global_avg_pool": [call(f(2, 3, 4, 5))],
     "global_lp_pool": [call(f(2, 3, 4, 5), p=3.0)],
     "tensor_equal": [call(i(1, 2), i(1, 2)), call(i(1, 2), i(1, 3))],
@@ -133,7 +133,15 @@ EXAMPLES = {
     ],
     "conv3dv2": [call(f(1, 2, 4, 5, 5), f(3, 2, 2, 3, 3), strides=[1, 1, 1, 2, 2], pad_mode="SAME")],
     **{name: pools() for name in ("max_pool", "max_pool_v2", "avg_pool")},
-    "max_pool_v3": [call(f(1, 2, 5, 5), ksize=[1, 1, 3, 3], strides=[1, 1, 2, 2], pads=[1, 1, 0, 1])],
+    "max_pool_v3": [
+        call(
+            f(1, 2, 5, 5),
+            ksize=[1, 1, 3, 3],
+            strides=[1, 1, 2, 2],
+            pads=[1, 1, 0, 1],
+            padding_mode="CALCULATED",
+        )
+    ],
     "adaptive_avg_pool2d": [call(f(1, 2, 7, 5), output_size=[3, 4])],
     "transpose": [call(f(2, 3, 4), i(2, 0, 1))],
     "aclnnPermute": [call(f(2, 3, 4), dims=[2, 0, -2])],

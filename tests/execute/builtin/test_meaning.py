@@ -1,7 +1,5 @@
 """Results worked out by hand, or by a torch call that shares no code with the table."""
 
-import itertools
-
 import numpy as np
 import pytest
 import torch
@@ -9,9 +7,7 @@ from msgspec.structs import replace
 
 from opconv.execute.builtin import find
 from opconv.execute.task import Contradiction, Skip
-from opconv.execute.torch_values import TORCH_DTYPES
 from opconv.model.case import Tensor
-from opconv.model.promotion import common_dtype
 from tests.execute.builtin.calls import assert_close, both, case_of, f, i
 
 
@@ -101,27 +97,3 @@ def test_an_undefined_result_is_not_made_up(op, inputs, error, message):
     for side in find(case).expected, find(case).on_torch:
         with pytest.raises(error, match=message):
             side(case, inputs)
-
-
-def test_dtypes_meet_as_in_torch():
-    names = [
-        "bool",
-        "uint8",
-        "int8",
-        "int32",
-        "int64",
-        "float16",
-        "bfloat16",
-        "float32",
-        "float64",
-        "complex64",
-        "complex128",
-    ]
-    operands = [
-        (Tensor(dtype=name, shape=shape), torch.zeros(shape, dtype=TORCH_DTYPES[name]))
-        for name in names
-        for shape in ((), (2,))
-    ]
-    numbers = [(number, number) for number in (True, 2, 2.5)]
-    for one, other in itertools.product(operands, operands + numbers):
-        assert TORCH_DTYPES[common_dtype([one[0], other[0]], True)] == torch.result_type(one[1], other[1])

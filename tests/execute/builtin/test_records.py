@@ -2,7 +2,6 @@
 
 import itertools
 import pickle
-import re
 import subprocess
 import sys
 from collections import Counter
@@ -14,16 +13,20 @@ import pytest
 import torch
 
 from opconv.execute.builtin import OPERATORS, find
+from opconv.execute.builtin.conversion import CallConversion
 from opconv.execute.builtin.parameters import REQUIRED
-from opconv.execute.builtin.record import level_of
-from opconv.execute.elements import cast
+from opconv.execute.elements import cast, name_of
 from opconv.execute.task import Skip
 from opconv.execute.torch_values import to_numpy, to_torch
 from opconv.model.case import operator_key
+from opconv.model.promotion import kind_rank
+from opconv.operators.ops import Impossible, Outputs, infer_outputs
+from opconv.operators.ops.op import level_of
+from tests.execute.builtin import listing
 from tests.execute.builtin.calls import assert_close, both, case_of, f, p
 from tests.execute.builtin.examples import EXAMPLES
 
-NAMES = [name for record in OPERATORS for name in record.names.split()]
+NAMES = [name for record in OPERATORS for op in record.ops for name in op.names]
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 30.0, -30.0, np.inf, -np.inf, np.nan]
 
 
@@ -68,6 +71,39 @@ def test_numpy_and_torch_agree(name):
         assert compared
         for got, wanted in compared:
             assert_close(got, wanted)
+
+
+def test_every_reference_agrees_with_its_row(monkeypatch):
+    """A reference is given its row's dtype, so what it computed must be of that kind before it is rounded."""
+    computed, deliver = [], CallConversion._output
+
+    def noting(self, place, result, declared):
+        computed.append(None if result is None else name_of(np.asarray(result).dtype))
+        return deliver(self, place, result, declared)
+
+    monkeypatch.setattr(CallConversion, "_output", noting)
+    unshaped = set()
+    for record in OPERATORS:
+        has_shapes = False
+        for inputs, attrs in CALLS[record.name]:
+            computed.clear()
+            case = case_of(record.name, *inputs, **attrs)
+            outputs, answer = record.expected(case, inputs), infer_outputs(case)
+            assert not isinstance(answer, Impossible), record.name
+            is_rounded = record.floating and outputs[0].dtype.kind == "i"  # as HardSigmoid is, of integers
+            for dtype, output in zip(computed, outputs, strict=True):
+                if output is not None and not case.outputs and not is_rounded:
+                    assert kind_rank(dtype) == kind_rank(name_of(output.dtype)), record.name
+                    assert output.dtype != np.float64, record.name
+            shapes = answer.shapes if isinstance(answer, Outputs) else ()
+            due = [shape for one in shapes for shape in (one if isinstance(one, list) else [one])]
+            for shape, output in zip(due, outputs, strict=False):
+                if shape is not None and output is not None:
+                    assert output.shape == shape or {*shape, *output.shape} <= {1}, record.name
+                    has_shapes = True
+        unshaped |= set() if has_shapes else {record.name}
+    # The data decides these shapes. The convolutions' examples have no formats, which their rule needs.
+    assert unshaped == {"masked_select_v3", "unique_consecutive", "conv2d", "conv3dv2"}
 
 
 def test_they_agree_on_zeros_infinities_and_nan():
@@ -142,6 +178,6 @@ for name, calls in EXAMPLES.items():
     subprocess.run([sys.executable, "-c", program], check=True, cwd=Path(__file__).parents[3])
 
 
-def test_the_docs_list_every_name():
-    page = (Path(__file__).parents[3] / "docs/builtin.md").read_text(encoding="utf-8")
-    assert sorted(re.findall(r"`([\w.]+)`", page.partition("## The operators")[2])) == sorted(NAMES)
+def test_the_list_in_the_docs_is_current():
+    page = listing.PAGE.read_text(encoding="utf-8")
+    assert page == listing.updated(page), "run python -m tests.execute.builtin.listing"

@@ -12,7 +12,7 @@ from opconv.model.data import Choice, Constant, Data, Uniform, Values
 from opconv.model.dtypes import DTYPES
 from opconv.model.formats import PLAIN_FORMATS
 from opconv.operators.limits import Allowed, Limit, parse_limits, position
-from opconv.operators.shapes.call import text
+from opconv.operators.ops.call import text
 from opconv.operators.signature import Signature
 from opconv.support.words import closest, shown
 from opconv.validators.registry import rule

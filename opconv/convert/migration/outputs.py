@@ -1,19 +1,18 @@
 """The outputs of a call whose source does not state them: from the settings, a rule, or its reference."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
 from opconv.convert.migration.arguments import Arguments, assembled, needs_entry
 from opconv.convert.migration.differences import Note
-from opconv.convert.migration.outputs.families import like
-from opconv.convert.migration.outputs.table import RULES
-from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Shape, Tensor, members
+from opconv.model.case import Absent, Case, Operand, OperandList, Shape, Tensor, members
 from opconv.model.dtypes import dtype_name
+from opconv.model.formats import PLAIN_FORMATS
 from opconv.operators.binding import bind
-from opconv.operators.shapes import Impossible, Outputs, infer_outputs
+from opconv.operators.ops import Impossible, Outputs, infer_outputs, output_tensors
 from opconv.operators.signature import Parameter, Signature
 from opconv.support.settings import ApiMapping, OutputMapping
 
@@ -21,7 +20,9 @@ from opconv.support.settings import ApiMapping, OutputMapping
 Results = Sequence[tuple[str, Shape] | None] | str
 
 
-class Call(NamedTuple):
+class OpenCall(NamedTuple):
+    """A call that does not state its outputs."""
+
     bound: Case
     stated: Case
     signature: Signature | None
@@ -29,7 +30,7 @@ class Call(NamedTuple):
 
 
 def with_outputs(
-    calls: Sequence[Call],
+    calls: Sequence[OpenCall],
     mappings: Mapping[str, ApiMapping],
     reference_outputs: Callable[[Sequence[Case]], Sequence[Results]],
 ) -> list[Case | Unreadable]:
@@ -81,26 +82,15 @@ def by_rule(case: Case, signature: Signature) -> list[Operand] | None:
         return [Absent()]  # every output overwrites an input
     if signature.level == "kernel":
         return _kernel_outputs(case, signature)
-    rule = RULES.get(signature.op.removeprefix("aclnn"))
-    if rule is None:
+    outputs, pure = output_tensors(case), _pure(signature)
+    if not isinstance(outputs, list):
         return None
-    arguments = _arguments(case)
-    passed = [arguments[parameter.name] for parameter in signature.parameters if parameter.role != "output"]
-    try:
-        result = rule(*map(_value, passed))
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
-        return None
-    outputs = [_operand(one) for one in (result if isinstance(result, tuple) else [result])]
-    pure = _pure(signature)
     if [isinstance(one, OperandList) for one in outputs] != [parameter.is_list for parameter in pure]:
         return None
     for output, parameter in zip(outputs, pure, strict=True):
-        for tensor in (member for member in members([output]) if isinstance(member, Tensor)):
-            if not all(type(size) is int and size >= 0 for size in tensor.shape):
-                return None
-            if not _may_have(parameter, tensor, case):
-                return None
-    return outputs
+        if not all(_may_have(parameter, one, case) for one in members([output]) if isinstance(one, Tensor)):
+            return None
+    return list(outputs)
 
 
 def _kernel_outputs(case: Case, signature: Signature) -> list[Operand] | None:
@@ -121,16 +111,11 @@ def _may_have(parameter: Parameter, output: Tensor, case: Case) -> bool:
     return output.dtype in (parameter.dtypes or [output.dtype]) or output.dtype in inputs
 
 
-def _value(argument: Operand | Attr) -> Any:
-    if isinstance(argument, OperandList):
-        return [_value(item) for item in argument.items]
-    return (
-        argument.value if isinstance(argument, Attr) else None if isinstance(argument, Absent) else argument
-    )
-
-
-def _operand(result: Any) -> Operand:
-    return OperandList(items=tuple(result)) if isinstance(result, list) else result or Absent()
+def _like(model: Tensor, shape: Shape | None, dtype: str | None) -> Tensor:
+    """It has the model's format too, unless the new shape cannot be in that format."""
+    sizes = model.shape if shape is None else tuple(shape)
+    fits = len(sizes) == len(model.shape) if model.format in PLAIN_FORMATS else sizes == model.shape
+    return Tensor(dtype=dtype or model.dtype, shape=sizes, format=model.format if fits else "ND")
 
 
 def _mapped(case: Case, signature: Signature, mapped: Sequence[OutputMapping]) -> list[Operand]:
@@ -139,7 +124,7 @@ def _mapped(case: Case, signature: Signature, mapped: Sequence[OutputMapping]) -
         dtype = entry.dtype and dtype_name(entry.dtype)
         if isinstance(model, OperandList | Tensor) and bool(dtype) == bool(entry.dtype):
             items = [
-                like(one, entry.shape, dtype) if isinstance(one, Tensor) else one for one in members([model])
+                _like(one, entry.shape, dtype) if isinstance(one, Tensor) else one for one in members([model])
             ]
             return OperandList(items=tuple(items)) if isinstance(model, OperandList) else items[0]
         if entry.like is None and dtype and entry.shape is not None:

@@ -1,34 +1,35 @@
 """A case as a shape rule sees it: shapes and fixed values, by the names that the operator's row gives."""
 
+from collections.abc import Iterable
 from math import prod
 from typing import Any
 
 from msgspec import UNSET
 
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Shape, Tensor, operator_key
-from opconv.model.data import Constant, Data, Uniform, Values
+from opconv.model.data import BUILT_ON_DEVICE, Constant, Data, Uniform, Values
+from opconv.model.dtypes import PACKED_DTYPES
 from opconv.model.formats import PLAIN_FORMATS
 
-# Several elements share a byte, and case files count either elements or bytes.
-PACKED_DTYPES = frozenset({"uint1", "int2", "uint2", "int4", "float4_e2m1", "float4_e1m2", "hifloat4"})
 # No shape rule reads or makes a longer list.
 MOST_ITEMS = 4096
 _OTHER_SPELLING = {"axis": "axes", "axes": "axis"}
 
 
-class Undecided(Exception):
-    """The case does not state something that the rule needs."""
+class Unknown(Exception):
+    """There is no rule for the operator, or the case does not state something that the rule needs."""
 
 
-class Conflict(Exception):
-    """The inputs and attributes cannot go together."""
+class Impossible(Exception):
+    """The inputs and attributes cannot go together; `field` is where that shows."""
 
     def __init__(self, reason: str, field: str) -> None:
+        super().__init__(reason, field)
         self.reason, self.field = reason, field
 
 
-class Call:
-    """Inputs are found by position and attributes by name. Whatever is lacking raises `Undecided`."""
+class OpCall:
+    """Inputs are found by position and attributes by name. Whatever is lacking raises `Unknown`."""
 
     __slots__ = ("case", "names")
 
@@ -54,8 +55,23 @@ class Call:
         operand = self.operand(name)
         items = operand.items if isinstance(operand, OperandList) else (operand,)
         if not items:
-            raise Undecided(f"{name} is empty")
+            raise Unknown(f"{name} is empty")
         return [_plain(item, name).shape for item in items]
+
+    def broadcast(self, names: Iterable[str]) -> Shape:
+        """These inputs, or their members, broadcast together. One that is stated as absent is left out."""
+        result: Shape = ()
+        for name in names:
+            operand = self.operand(name)
+            if isinstance(operand, Absent) and self.names.index(name) < len(self.case.inputs):
+                continue
+            for shape in self.shapes(name) if isinstance(operand, OperandList) else [self.shape(name)]:
+                if (both := joined(result, shape)) is None:
+                    raise self.impossible(
+                        name, f"the shapes {text(result)} and {text(shape)} do not broadcast"
+                    )
+                result = both
+        return result
 
     def value(self, name: str, default: Any = UNSET) -> Any:
         """An attribute's value. A name such as `dim|axis` takes the first that the case has."""
@@ -64,29 +80,32 @@ class Call:
             return attr.value
         if attr is not None and attr.items and all(item.value is not UNSET for item in attr.items):
             return [item.value for item in attr.items]
-        # An attribute without a name might be this one.
-        if attr is not None or default is UNSET or not all(other.name for other in self.case.attrs):
-            raise Undecided(f"{name} has no fixed value")
+        # An attribute without a name might be this one, and so might a scalar that the row does not name.
+        is_unclear = not all(other.name for other in self.case.attrs) or any(
+            isinstance(extra, Scalar) and not extra.name for extra in self.case.inputs[len(self.names) :]
+        )
+        if attr is not None or default is UNSET or is_unclear:
+            raise Unknown(f"{name} has no fixed value")
         return default
 
     def flag(self, name: str, default: Any = False) -> bool:
         value = self.value(name, default)
-        if value not in (0, 1):
-            raise Undecided(f"{name} is neither true nor false")
+        # ATK draws an infinity for a flag as for any number, and an API takes it as true.
+        if value not in (0, 1) and (self.case.level == "kernel" or value not in ("inf", "-inf")):
+            raise Unknown(f"{name} is neither true nor false")
         return bool(value)
 
     def word(self, name: str, known: tuple[str, ...], default: Any = UNSET) -> str:
         value = self.value(name, default)
         if value not in known:
-            raise Undecided(f"{name} is not one of {', '.join(known)}")
+            raise Unknown(f"{name} is not one of {', '.join(known)}")
         return str(value)
 
     def ints(self, name: str, default: Any = UNSET) -> list[int]:
-        """The whole numbers of an attribute or a constant input, flattened."""
-        if name not in self.names:
+        """The whole numbers of an attribute, or of the constant input that `name` begins with."""
+        if not self.has(first := name.partition("|")[0]):
             return _whole_numbers(self.value(name, default), name)
-        if not self.has(name):
-            return _whole_numbers(default, name)
+        name = first
         count = prod(self.shape(name))
         # Until a case is bound, a constant input's values are among its attributes.
         unbound = self._attr(f"{name}|{_OTHER_SPELLING.get(name, name)}")
@@ -95,26 +114,34 @@ class Call:
         if len(values) == 1 and count <= MOST_ITEMS:
             return values * count
         if len(values) != count:
-            raise Undecided(f"{name} has another number of values than its shape holds")
+            raise Unknown(f"{name} has another number of values than its shape holds")
         return values
 
     def integer(self, name: str, default: Any = UNSET) -> int:
         values = self.ints(name, default)
         if len(values) != 1:
-            raise Undecided(f"{name} is not one number")
+            raise Unknown(f"{name} is not one number")
         return values[0]
 
-    def conflict(self, name: str, reason: str) -> Conflict:
+    def sizes(self, name: str) -> Shape:
+        return as_shape(self.ints(name))
+
+    def impossible(self, name: str, reason: str) -> Impossible:
+        if self.has(first := name.partition("|")[0]):
+            return Impossible(reason, f"inputs[{self.names.index(first)}]")
         attr = self._attr(name)
-        if name in self.names:
-            return Conflict(reason, f"inputs[{self.names.index(name)}]")
-        return Conflict(reason, attr.name if attr and attr.name else "attrs")
+        return Impossible(reason, attr.name if attr and attr.name else "attrs")
 
     def axis(self, name: str, axis: int, rank: int) -> int:
         """An axis counted from the front. The tools hold a scalar as one element, so it has axis 0."""
         if not -max(rank, 1) <= axis < max(rank, 1):
-            raise self.conflict(name, f"axis {axis} is out of range for rank {rank}")
+            raise self.impossible(name, f"axis {axis} is out of range for rank {rank}")
         return axis % max(rank, 1)
+
+    def shape_and_axis(self, axis: str, default: int | None = None) -> tuple[Shape, int]:
+        """The shape of `x`, and the axis of it that `axis` names."""
+        shape = self.shape("x") or (1,)
+        return shape, self.axis(axis, self.integer(axis, default), len(shape))
 
     def _attr(self, name: str) -> Attr | None:
         for spelling in name.split("|"):
@@ -128,9 +155,11 @@ class Call:
 
 def _plain(operand: Operand, name: str) -> Tensor:
     if not isinstance(operand, Tensor):
-        raise Undecided(f"{name} is not a tensor")
+        raise Unknown(f"{name} is not a tensor")
+    if operand.data == BUILT_ON_DEVICE:
+        raise Unknown(f"the shape of {name} is settled on the device")
     if operand.format not in PLAIN_FORMATS or operand.dtype in PACKED_DTYPES:
-        raise Undecided(f"{name} has a private format without a logical shape, or a packed dtype")
+        raise Unknown(f"{name} has a private format without a logical shape, or a packed dtype")
     return operand
 
 
@@ -154,7 +183,7 @@ def _whole_numbers(value: Any, name: str) -> list[int]:
         elif (type(item) is int or (type(item) is float and item.is_integer())) and abs(item) <= 2**63:
             numbers.append(int(item))
         else:
-            raise Undecided(f"{name} has no fixed whole numbers")
+            raise Unknown(f"{name} has no fixed whole numbers")
     return numbers
 
 
@@ -162,3 +191,30 @@ def text(shape: Shape) -> str:
     """A shape for a message."""
     sizes = [str(size) if size < 10**30 else "..." for size in shape[:16]]
     return f"[{', '.join(sizes)}{', ...' * (len(shape) > 16)}]"
+
+
+def joined(first: Shape, second: Shape) -> Shape | None:
+    """The shape that both broadcast to, or None."""
+    if first == second:
+        return first
+    if len(first) < len(second):
+        first, second = second, first
+    lead = len(first) - len(second)
+    sizes = list(first)
+    for axis, size in enumerate(second, lead):
+        if sizes[axis] == 1:
+            sizes[axis] = size
+        elif size not in (1, sizes[axis]):
+            return None
+    return tuple(sizes)
+
+
+def resized(shape: Shape, axis: int, *sizes: int) -> Shape:
+    """With these axes in the place of one."""
+    return (*shape[:axis], *sizes, *shape[axis + 1 :])
+
+
+def as_shape(sizes: list[int]) -> Shape:
+    if min(sizes, default=0) < 0:
+        raise Unknown("a size is negative")
+    return tuple(sizes)
