@@ -110,6 +110,8 @@ IMAGE, FILTER = t(1, 4, 9, 9, format="NCHW"), t(6, 4, 3, 3, format="NCHW")
         (case("ChamferDistance", (2, 4, 9), (2, 4, 9)), [(4, 9)] * 4),
         (case("aclnnInplaceAdd", (2, 3), (3,), Scalar()), [(2, 3)]),
         (case("aclnnLogdet", (5, 3, 3)), [(5,)]),
+        (case("aclnnRmsNorm", (2, 8), (8,)), [(2, 8), (2, 1)]),
+        (case("aclnnAmax", (2, 3), dim=[0], keepDim="inf"), [(1, 3)]),
     ],
     ids=lambda value: getattr(value, "op", ""),
 )

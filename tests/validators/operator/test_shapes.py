@@ -105,3 +105,15 @@ def test_the_default_of_the_definition_counts(lint_files):
     files = {"mse_loss/tests/cases.csv": table(kernel_row(op_name="mse_loss"))}
     assert [finding.rule for finding in lint_files(files, *RULES)] == ["output-shape"]
     assert lint_files({"mse_loss/op_host/mse_loss_def.cpp": definition}, *RULES) == []
+
+
+def test_every_api_with_a_row_is_judged(found):
+    row = {
+        "testcase_name": "norm",
+        "api_name": "aclnnRmsNorm",
+        "tensor_view_shapes": ((2, 8), (8,), (2, 8), (2, 8)),
+        "tensor_dtypes": ("float32",),
+        "output_tensor_indexes": (2, 3),
+    }
+    message = "the output is declared as [2, 8], but the inputs give [2, 1]"
+    assert found(table(row)) == [("output-shape", "warning", "outputs[1].shape", message)]

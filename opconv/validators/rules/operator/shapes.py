@@ -12,38 +12,6 @@ from opconv.operators.ops.call import text
 from opconv.validators.registry import rule
 from opconv.validators.subjects import CheckedFile, Problem, Subject
 
-_NAMES = """
-    aclnnAbs aclnnInplaceAbs aclnnAcos aclnnInplaceAcos aclnnAcosh aclnnInplaceAcosh aclnnAsin
-    aclnnInplaceAsin aclnnAsinh aclnnInplaceAsinh aclnnAtan aclnnInplaceAtan aclnnAtanh aclnnInplaceAtanh
-    aclnnBitwiseNot aclnnInplaceBitwiseNot aclnnCeil aclnnInplaceCeil aclnnCos aclnnInplaceCos aclnnCosh
-    aclnnInplaceCosh aclnnErf aclnnInplaceErf aclnnErfc aclnnInplaceErfc aclnnErfinv aclnnInplaceErfinv
-    aclnnExp aclnnInplaceExp aclnnExpm1 aclnnInplaceExpm1 aclnnFloor aclnnInplaceFloor aclnnFrac
-    aclnnInplaceFrac aclnnGelu aclnnInplaceGelu aclnnHardsigmoid aclnnInplaceHardsigmoid aclnnHardswish
-    aclnnInplaceHardswish aclnnLog aclnnInplaceLog aclnnLog10 aclnnInplaceLog10 aclnnLog1p
-    aclnnInplaceLog1p aclnnLog2 aclnnInplaceLog2 aclnnLogicalNot aclnnInplaceLogicalNot aclnnMish
-    aclnnInplaceMish aclnnNeg aclnnInplaceNeg aclnnReciprocal aclnnInplaceReciprocal aclnnRelu
-    aclnnInplaceRelu aclnnRound aclnnInplaceRound aclnnRsqrt aclnnInplaceRsqrt aclnnSelu aclnnInplaceSelu
-    aclnnSigmoid aclnnInplaceSigmoid aclnnSign aclnnInplaceSign aclnnSilu aclnnInplaceSilu aclnnSin
-    aclnnInplaceSin aclnnSinc aclnnInplaceSinc aclnnSinh aclnnInplaceSinh aclnnSqrt aclnnInplaceSqrt
-    aclnnTan aclnnInplaceTan aclnnTanh aclnnInplaceTanh aclnnTrunc aclnnInplaceTrunc aclnnAtan2
-    aclnnInplaceAtan2 aclnnBitwiseAndTensor aclnnInplaceBitwiseAndTensor aclnnBitwiseOrTensor
-    aclnnInplaceBitwiseOrTensor aclnnBitwiseXorTensor aclnnInplaceBitwiseXorTensor aclnnDiv
-    aclnnInplaceDiv aclnnEqTensor aclnnInplaceEqTensor aclnnFloorDivide aclnnInplaceFloorDivide
-    aclnnFmodTensor aclnnInplaceFmodTensor aclnnGcd aclnnInplaceGcd aclnnGeTensor aclnnInplaceGeTensor
-    aclnnGtTensor aclnnInplaceGtTensor aclnnLeTensor aclnnInplaceLeTensor aclnnLogicalAnd
-    aclnnInplaceLogicalAnd aclnnLogicalOr aclnnInplaceLogicalOr aclnnLogicalXor aclnnInplaceLogicalXor
-    aclnnLtTensor aclnnInplaceLtTensor aclnnMaximum aclnnInplaceMaximum aclnnMinimum aclnnInplaceMinimum
-    aclnnMul aclnnInplaceMul aclnnNeTensor aclnnInplaceNeTensor aclnnAdd aclnnInplaceAdd aclnnSub
-    aclnnInplaceSub aclnnRsub aclnnInplaceRsub aclnnAdds aclnnInplaceAdds aclnnSubs aclnnInplaceSubs
-    aclnnRsubs aclnnInplaceRsubs aclnnDivs aclnnInplaceDivs aclnnMuls aclnnInplaceMuls aclnnAddcdiv
-    aclnnInplaceAddcdiv aclnnAddcmul aclnnInplaceAddcmul aclnnSWhere aclnnSoftmax aclnnLogSoftmax
-    aclnnCumsum aclnnArgMax aclnnArgMin aclnnAmax aclnnAmin aclnnMean aclnnReduceSum aclnnPermute aclnnCat
-    aclnnSwigluGroup aclnnLogdet aclnnBatchMatMul aclnnMatmul aclnnMm torch.bmm torch.matmul torch.mm
-    aclnnAddmm aclnnInplaceAddmm aclnnBaddbmm aclnnInplaceBaddbmm torch.addmm torch.baddbmm
-    aclnnFusedMatmul aclnnConvolution aclnnQuantConvolution torch.ops.aten.convolution
-"""
-_JUDGED_APIS = frozenset(_NAMES.split())
-
 
 @lru_cache(1)
 def _inferred(checked: CheckedFile) -> list[tuple[Subject, Outputs | Impossible]]:
@@ -52,7 +20,6 @@ def _inferred(checked: CheckedFile) -> list[tuple[Subject, Outputs | Impossible]
         (subject, answer)
         for subject in checked.subjects
         if not subject.case.expect
-        and (subject.case.level == "kernel" or subject.case.op in _JUDGED_APIS)
         and (subject.signature is None or subject.bound is not subject.case)
         and isinstance(answer := infer_outputs(subject.bound), Outputs | Impossible)
     ]
