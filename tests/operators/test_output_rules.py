@@ -125,3 +125,9 @@ def test_shapes(api, function, inputs, attrs):
 )
 def test_a_rule_without_outputs_says_why(given, answer):
     assert isinstance(output_tensors(given), answer)
+
+
+def test_an_output_like_an_input_keeps_its_private_format():
+    blocked = Tensor(dtype="float16", shape=(1, 1, 4, 4, 16), format="NC1HWC0")
+    assert output_tensors(case("aclnnMul", blocked, t(1, dtype="float16"))) == [blocked]
+    assert isinstance(output_tensors(case("aclnnMul", blocked, t(2, 1, 1, 1, 1))), Unknown)

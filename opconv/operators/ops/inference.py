@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from opconv.model.case import Case, OperandList, Scalar, Shape, Tensor, members
+from opconv.model.case import Case, Operand, OperandList, Scalar, Shape, Tensor, members
 from opconv.model.dtypes import DTYPES, DType, named_dtype
+from opconv.model.formats import PLAIN_FORMATS
 from opconv.model.promotion import common_dtype, promote
 from opconv.operators.ops.call import Impossible, OpCall, Unknown
 from opconv.operators.ops.op import Op, OutputRule
@@ -147,7 +148,8 @@ def output_tensors(case: Case) -> list[Tensor | OperandList] | Unknown | Impossi
     op = find_op(case.op, case.level)
     if op is None:
         return _NO_ROW
-    answer = _shapes(op, case)
+    # An output that is like an input is stored like it too, whatever the format and dtype.
+    answer = _shapes(op, case if op.rule else replace(case, inputs=tuple(map(_bare, case.inputs))))
     if not isinstance(answer, Outputs):
         return answer
     call, outputs = _lined_up(op, case), list[Tensor | OperandList]()
@@ -159,8 +161,14 @@ def output_tensors(case: Case) -> list[Tensor | OperandList] | Unknown | Impossi
         items = []
         for place, sizes in enumerate(shapes):
             source = sources[min(place, len(sources) - 1)] if sources and op.keeps_format else None
+            if source and source.format not in PLAIN_FORMATS and source.shape != sizes:
+                return Unknown("the logical shape is not known")
             format = source.format if source and len(source.shape) == len(sizes) else "ND"
             name = dtype[place] if isinstance(dtype, list) else dtype
             items.append(Tensor(dtype=name, shape=sizes, format=format, shape_from_data=op.at_most))
         outputs.append(OperandList(items=tuple(items)) if isinstance(shape, list) else items[0])
     return outputs
+
+
+def _bare(operand: Operand) -> Operand:
+    return replace(operand, dtype=None, format="ND") if isinstance(operand, Tensor) else operand
