@@ -8,7 +8,7 @@ import sys
 from timing import OPCONV, best_of, plain_parse_command
 
 from opconv.convert.search import find_sources
-from opconv.operators.catalog import Catalog
+from opconv.operators.declared.catalog import Catalog
 
 repositories = sys.argv[1:] or sys.exit(__doc__)
 lint = [*OPCONV, "lint"]

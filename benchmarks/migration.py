@@ -9,15 +9,15 @@ from collections import Counter
 from pathlib import Path
 from typing import get_args
 
-from opconv.api.migrating import Surroundings
 from opconv.convert.casefile import CaseFile, ReadOptions
 from opconv.convert.formats import FORMATS
-from opconv.convert.meaning import changes
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource, find_sources
-from opconv.convert.writing import Conversion
+from opconv.migrate.files import Conversion
+from opconv.migrate.references import Surroundings
 from opconv.model.case import Tool
-from opconv.operators.binder import Binder
+from opconv.model.diff import changes
+from opconv.project.cases import Binder
 from opconv.support.settings import Settings
 from opconv.validators.engine import Targets, check, new_job
 from opconv.validators.registry import all_rules

@@ -21,17 +21,17 @@ import numpy as np
 from migration import converted
 from msgspec.structs import replace
 
-from opconv.api.migrating import Surroundings
 from opconv.convert.casefile import CaseFile, ReadOptions
 from opconv.convert.reading import read_source
 from opconv.convert.search import find_sources
-from opconv.execute.call import Call
-from opconv.execute.choosing import choose_reference
-from opconv.execute.drawing import draw, pin
-from opconv.execute.expectation import Expectation
+from opconv.execute.check.expected import Expectation
+from opconv.execute.data.call import Call
+from opconv.execute.data.drawing import draw, pin
+from opconv.execute.references.select import choose_reference
 from opconv.execute.selection import Tasks
 from opconv.execute.sizes import case_bytes
-from opconv.execute.work import Work
+from opconv.execute.workers.handler import Work
+from opconv.migrate.references import Surroundings
 from opconv.model.case import Scalar, Tensor, members
 from opconv.support.settings import Settings
 
@@ -107,7 +107,7 @@ if __name__ == "__main__":
     parser.add_argument("--dialect")
     arguments = parser.parse_args()
     Work(plugins=True).preload()
-    for module in ("opconv.api.running", "opconv.execute.builtin.on_torch", "torch._dynamo"):
+    for module in ("opconv.execute.run", "opconv.execute.references.builtin.on_torch", "torch._dynamo"):
         import_module(module)  # once, not in each forked process
     gc.freeze()
     signal.signal(signal.SIGALRM, too_slow)

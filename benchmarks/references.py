@@ -16,17 +16,17 @@ from msgspec.structs import replace
 from opconv.convert.casefile import ReadOptions
 from opconv.convert.reading import read_source
 from opconv.convert.search import find_sources
-from opconv.execute import builtin
-from opconv.execute.backend import Backend
-from opconv.execute.body import run_case
-from opconv.execute.choosing import BuiltIn, choose_reference
-from opconv.execute.runner import Batch, Runner
+from opconv.execute.backends.base import Backend
+from opconv.execute.backends.torch_backend import Torch
+from opconv.execute.check.case import run_case
+from opconv.execute.check.handler import Tester
+from opconv.execute.references import builtin
+from opconv.execute.references.select import BuiltIn, choose_reference
+from opconv.execute.results import Broken, Result, Skip, Task
 from opconv.execute.selection import Selection, Tasks
-from opconv.execute.task import Broken, Result, Skip, Task
-from opconv.execute.tester import Tester
-from opconv.execute.torch_backend import Torch
+from opconv.execute.workers.pool import Batch, Runner
 from opconv.model.case import Case
-from opconv.operators.catalog import Catalog
+from opconv.operators.declared.catalog import Catalog
 
 
 class Table(Backend):

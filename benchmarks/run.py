@@ -14,7 +14,7 @@ import numpy as np
 from timing import OPCONV, best_of, peak_megabytes
 
 import opconv
-from opconv.execute.drawing import case_seed, draw
+from opconv.execute.data.drawing import case_seed, draw
 
 CASES, CASES_A_FILE = 5_000, 250
 BARE_LOOP = """

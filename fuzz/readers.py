@@ -32,7 +32,7 @@ with atheris.instrument_imports(include=["opconv.convert", "opconv.operators", "
     from opconv.convert.search import CaseSource, find_sources
     from opconv.convert.ttk.cells import evaluate
     from opconv.model.codec import encode_cases, to_json
-    from opconv.operators.readers import read_declarations, read_readme
+    from opconv.operators.declared.readers import read_declarations, read_readme
     from opconv.support.settings import Limits
 
 MOST_SECONDS = 3

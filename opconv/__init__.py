@@ -1,8 +1,7 @@
 """Test cases for Ascend operators, in one model. Only the names in `__all__` are public."""
 
-from opconv.api import lint, read, run, transform, write
-from opconv.api.covering import measure_coverage
-from opconv.execute.backend import Backend
+from opconv.api import lint, measure_coverage, read, run, transform, write
+from opconv.execute.backends.base import Backend
 from opconv.model.case import Case
 from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError

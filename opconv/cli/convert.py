@@ -56,8 +56,8 @@ def convert(
       opconv convert ops-math --from atk --to ttk -o out/ --report losses.json
       opconv convert math/minimum --from atk --to ttk --dialect kernel -o out/
     """
-    from opconv.api.migrating import Surroundings
-    from opconv.convert.writing import Conversion, convert_source, is_file_target
+    from opconv.migrate.files import Conversion, convert_source, is_file_target
+    from opconv.migrate.references import Surroundings
 
     if (to == "msopst" and dialect not in (None, "kernel")) or (to == "atk" and dialect == "geir"):
         raise OpconvError(f"{to} has no {dialect} cases")

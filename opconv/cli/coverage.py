@@ -54,10 +54,10 @@ def coverage(
       opconv coverage --chip ascend950 --output-format html -o coverage.html
       opconv coverage --since origin/master --output-format markdown
     """
-    from opconv.api.measuring import Request, measured, new_job
+    from opconv.coverage.measuring import Request, measured, new_job
     from opconv.coverage.reports.figures import figure
-    from opconv.validators.base_commit import BaseSettings, settings_before
-    from opconv.validators.changes import change_since
+    from opconv.project.base import BaseSettings, settings_before
+    from opconv.project.change import change_since
 
     paths = paths or ["."]
     if fail_under is not None and not 0 <= fail_under <= 100:

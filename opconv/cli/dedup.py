@@ -13,8 +13,8 @@ from opconv.model.codec import json_report
 from opconv.support.words import counted, log_line
 
 if TYPE_CHECKING:
-    from opconv.validators.keeping import Choice
-    from opconv.validators.twins import Mark, Twins
+    from opconv.validators.duplicates.groups import Mark, Twins
+    from opconv.validators.duplicates.keeping import Choice
 
 
 def dedup(
@@ -42,10 +42,10 @@ def dedup(
       opconv dedup math/add
       opconv dedup . --write --drop-reseeded
     """
+    from opconv.validators.duplicates.groups import near_duplicates
+    from opconv.validators.duplicates.keeping import Standings, plan
+    from opconv.validators.duplicates.removal import distinct_files, remove, survey
     from opconv.validators.engine import new_job
-    from opconv.validators.keeping import Standings, plan
-    from opconv.validators.removal import distinct_files, remove, survey
-    from opconv.validators.twins import near_duplicates
 
     inputs = Inputs(format, encoding, header, jobs)
     job = new_job(inputs.options, inputs.settings, inputs.settings_folder, ops or ())

@@ -13,7 +13,7 @@ from opconv.convert.overwriting import FILL
 from opconv.support.words import counted
 
 if TYPE_CHECKING:
-    from opconv.coverage.fill.gaps import Gap
+    from opconv.generate.gaps import Gap
 
 
 def fill(
@@ -39,7 +39,7 @@ def fill(
       opconv fill math/add --chip ascend950 -o new.jsonl
       opconv fill math/add --chip ascend950 --to ttk -o .
     """
-    from opconv.api.filling import filled, in_own_files
+    from opconv.generate.fill import filled, in_own_files
     from opconv.validators.engine import new_job
 
     check_destination(output, to)
@@ -71,7 +71,7 @@ def fill(
 
 
 def _say_gaps(gaps: "list[Gap]") -> None:
-    from opconv.operators.folders import shown_path
+    from opconv.operators.declared.folders import shown_path
 
     groups: dict[tuple[Path, str, str | None, str], list[Gap]] = {}
     for gap in gaps:

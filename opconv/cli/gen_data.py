@@ -54,8 +54,8 @@ def gen_data(
       opconv gen-data ttk_kernel_add_st.csv --for ttk -o data
       opconv gen-data Conv2D_case.json --for msopst --plugins -o out
     """
-    from opconv.api.exporting import generate
-    from opconv.api.running import Session
+    from opconv.execute.gen_data import generate
+    from opconv.execute.run import Session
     from opconv.execute.selection import Selection
 
     inputs = Inputs(format, encoding, header, jobs)

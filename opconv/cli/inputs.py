@@ -16,7 +16,7 @@ from opconv.support.pool import default_jobs, ordered_map
 from opconv.support.settings import find_settings
 
 if TYPE_CHECKING:
-    from opconv.operators.catalog import Catalog
+    from opconv.operators.declared.catalog import Catalog
 
 
 class Sized(Protocol):
@@ -65,7 +65,7 @@ class Inputs:
         return find_sources(paths, self.options.limits.file_bytes)
 
     def catalog(self, ops: Sequence[Path] | None) -> "Catalog":
-        from opconv.operators.catalog import Catalog
+        from opconv.operators.declared.catalog import Catalog
 
         return Catalog(self.settings.ops_paths(self.settings_folder, ops or ()))
 

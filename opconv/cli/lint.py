@@ -21,7 +21,7 @@ from opconv.support.words import counted
 
 if TYPE_CHECKING:
     from opconv.validators.engine import Job
-    from opconv.validators.linting import Since, Verdict
+    from opconv.validators.lint import Since, Verdict
 
 Rules = list[str] | None
 OutputFormat = Literal["text", "json", "github", "sarif", "junit"]
@@ -69,8 +69,8 @@ def lint(
       opconv lint --since origin/master --output-format github
       opconv lint --write-baseline opconv-baseline.json
     """
-    from opconv.validators.file_list import read_file_list
-    from opconv.validators.linting import Request, root_of, run_lint
+    from opconv.project.file_list import read_file_list
+    from opconv.validators.lint import Request, root_of, run_lint
 
     if write_baseline and (since is not None or files_from or diff):
         raise OpconvError("--write-baseline records a whole run; leave out --since, --files-from and --diff")
@@ -114,10 +114,10 @@ def _job(
     baseline: Path | None,
 ) -> "tuple[Job, Since | None]":
     """Under --since, the job has the settings of the base commit."""
-    from opconv.validators.base_commit import settings_before
-    from opconv.validators.changes import change_since
+    from opconv.project.base import settings_before
+    from opconv.project.change import change_since
     from opconv.validators.engine import new_job, validate
-    from opconv.validators.linting import Since, baseline_edit
+    from opconv.validators.lint import Since, baseline_edit
 
     def job_with(settings: Settings, folder: Path) -> "Job":
         return new_job(replace(inputs.options, limits=settings.limits), settings, folder, ops, select, ignore)
@@ -141,7 +141,7 @@ def _job(
 
 def _write_baseline(path: Path, job: "Job", paths: list[str], verdict: "Verdict") -> None:
     from opconv.validators.baseline import read_baseline
-    from opconv.validators.linting import is_whole_run, updated_baseline
+    from opconv.validators.lint import is_whole_run, updated_baseline
 
     try:
         old = read_baseline(path) if path.is_file() and path.stat().st_size else []
@@ -160,7 +160,7 @@ def _write_baseline(path: Path, job: "Job", paths: list[str], verdict: "Verdict"
 
 def _repair(findings: list[Finding], inputs: Inputs, preview: bool, output: Path | None) -> bool:
     """Whether any file was changed. A preview ends the command."""
-    from opconv.validators.rewriting import REPAIRED_RULES, NotRewritable, Rewrite, repaired, unified_diff
+    from opconv.validators.fixes import REPAIRED_RULES, NotRewritable, Rewrite, repaired, unified_diff
 
     rewrites: list[Rewrite] = []
     for path, of_file in groupby(

@@ -26,10 +26,10 @@ def minimize(
       opconv minimize math/add -o smoke.jsonl
       opconv minimize . --from ttk --to ttk -o ../smoke/
     """
-    from opconv.api.measuring import new_job
-    from opconv.api.migrating import Surroundings
-    from opconv.api.minimizing import minimized
-    from opconv.api.saving import converted
+    from opconv.coverage.measuring import new_job
+    from opconv.coverage.minimize import minimized
+    from opconv.migrate.references import Surroundings
+    from opconv.migrate.saving import converted
 
     check_destination(output, to)
     inputs = Inputs(format, encoding, header, jobs)

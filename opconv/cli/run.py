@@ -63,8 +63,8 @@ def run(
       opconv run . --plugins --sample 2 --max-bytes 32MB
       opconv run cases.csv --backend replay:dump --output-format junit -o results.xml
     """
-    from opconv.api.running import Session, tester, with_repeat
     from opconv.execute import reports
+    from opconv.execute.run import Session, tester, with_repeat
     from opconv.execute.selection import Selection
 
     inputs = Inputs(format, encoding, header, jobs)

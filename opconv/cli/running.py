@@ -13,7 +13,7 @@ import typer
 from opconv.support.errors import OpconvError
 
 if TYPE_CHECKING:
-    from opconv.api.running import Session
+    from opconv.execute.run import Session
 
 Item = TypeVar("Item")
 

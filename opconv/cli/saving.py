@@ -18,7 +18,7 @@ from opconv.support.files import real_path, refuse_overwrite
 from opconv.support.links import refuse_links
 
 if TYPE_CHECKING:
-    from opconv.convert.writing import Conversion
+    from opconv.migrate.files import Conversion
 
 Destination = Annotated[
     Path, typer.Option("--output", "-o", help="A file, or with --to also a folder that mirrors the sources.")
@@ -31,7 +31,7 @@ To = Annotated[
 
 def check_destination(output: Path, to: Tool | None) -> None:
     """A wrong name fails before the work, not after it."""
-    from opconv.convert.writing import is_file_target
+    from opconv.migrate.files import is_file_target
 
     if to and str(output) == "-":
         raise OpconvError("with --to, -o takes a file or a folder")

@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from opconv.convert.casefile import CaseFile, Place, Remark, Unreadable
-from opconv.convert.json_array import check_numbers, nests_deeper, too_deep
-from opconv.convert.names import read_dtype, read_format
+from opconv.convert.shared.json_array import check_numbers, nests_deeper, too_deep
+from opconv.convert.shared.vocabulary import read_dtype, read_format
 from opconv.model.case import Case, Scalar, Tensor, members
 from opconv.model.codec import SCHEMA_VERSION, inconsistency, json_schema
 from opconv.model.dtypes import DTYPES

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from opconv.convert.msopst.words import type_word
-from opconv.convert.spelling import spellings
+from opconv.convert.shared.spelling import spellings
 from opconv.model.case import Case, Member, Scalar, Tensor, call_order, members
 from opconv.model.dtypes import dtype_name
 

@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from opconv.convert.casefile import Remark, Unreadable
-from opconv.convert.meaning import MISSING, changes
 from opconv.model.case import Case
+from opconv.model.diff import MISSING, changes
 from opconv.model.findings import Finding
 from opconv.support.words import printable, shown
 

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from opconv.convert.casefile import CaseFile, NotCases, ReadOptions, Remark, Unreadable
 from opconv.convert.formats import FORMATS, FormatName, check_format
-from opconv.convert.json_array import Element, hand_written, parsed, quick_elements, scanned_elements
 from opconv.convert.search import CaseSource, format_by_name, is_searched
+from opconv.convert.shared.json_array import Element, hand_written, parsed, quick_elements, scanned_elements
+from opconv.convert.shared.text import Text, decode
 from opconv.convert.signs import looks_like_case, looks_like_entry
-from opconv.convert.text import Text, decode
 from opconv.convert.ttk.columns import is_header
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path

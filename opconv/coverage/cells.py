@@ -9,7 +9,7 @@ from msgspec import UNSET
 
 from opconv.model.case import Absent, Attr, Case, OperandList, members
 from opconv.model.data import Constant
-from opconv.operators.signature import Combination, Parameter, Signature
+from opconv.operators.declared.signature import Combination, Parameter, Signature
 
 # An aspect, what it is about, and a class: ("attribute", "keep_dims", "true").
 Cell = tuple[str, str, str]

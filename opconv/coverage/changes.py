@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from opconv.coverage.measure import CELL, Measure
+from opconv.coverage.tables import CELL, Measure
 
 _OPERATOR = ["level", "op", "path", "chip"]
 

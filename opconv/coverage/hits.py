@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from opconv.model.case import Case, Tensor, members
 from opconv.model.formats import PLAIN_FORMATS
-from opconv.operators.binder import Bound
-from opconv.operators.folders import SAME_ARCH
-from opconv.operators.signature import Found, Signature
+from opconv.operators.declared.folders import SAME_ARCH
+from opconv.operators.declared.signature import Found, Signature
+from opconv.project.cases import Bound
 from opconv.support.errors import OpconvError
 from opconv.support.words import shown
 

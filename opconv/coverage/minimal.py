@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from opconv.coverage.cells import Cell
+from opconv.coverage.goals import Target
 from opconv.coverage.tally import Counted
-from opconv.coverage.yardsticks import Target
 
 # The search for one operator looks at so many cases at most, and then settles for the best cover so far.
 _MOST_STEPS = 2_000_000

@@ -8,7 +8,7 @@ from itertools import combinations, zip_longest
 from opconv.coverage.cells import Cell
 from opconv.model.case import Case, Tensor, members
 from opconv.model.dtypes import DTYPES
-from opconv.operators.signature import Signature
+from opconv.operators.declared.signature import Signature
 
 _BLOCK_BITS = 32 * 8
 _SIZE_LIMITS = (2**10, 2**18, 2**24)  # below the second, a tensor about fits the buffer of one core

@@ -8,10 +8,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from opconv.coverage.cells import Cell, parameter_cells, stated_combination
-from opconv.coverage.hits import Given, can_cover, combination_hit, counts_for, declared_by_chip, given_by
-from opconv.coverage.shapes import shape_cells, stored_bytes
-from opconv.coverage.values import SpecialValues
-from opconv.coverage.yardsticks import (
+from opconv.coverage.goals import (
     Target,
     Yardstick,
     kernel_targets,
@@ -19,11 +16,14 @@ from opconv.coverage.yardsticks import (
     without_figure,
     yardstick_of,
 )
+from opconv.coverage.hits import Given, can_cover, combination_hit, counts_for, declared_by_chip, given_by
+from opconv.coverage.shapes import shape_cells, stored_bytes
+from opconv.coverage.values import SpecialValues
 from opconv.model.case import Absent, Case, Operand, OperandList, Scalar, operator_key
 from opconv.model.findings import Finding
-from opconv.operators.binder import Binder, Bound
-from opconv.operators.catalog import Catalog, chip_of
-from opconv.operators.signature import Found, Signature, Unreadable
+from opconv.operators.declared.catalog import Catalog, chip_of
+from opconv.operators.declared.signature import Found, Signature, Unreadable
+from opconv.project.cases import Binder, Bound
 
 # The verdict of each case of one file, by its place and name.
 Verdicts = Mapping[tuple[int, str], str]

@@ -8,7 +8,7 @@ from opconv.coverage.cells import Cell
 from opconv.model.case import Absent, Case, Tensor, members
 from opconv.model.data import NON_FINITE, Choice, Constant, Data, Uniform, Values
 from opconv.model.dtypes import DTYPES, DType
-from opconv.operators.signature import Signature
+from opconv.operators.declared.signature import Signature
 
 _OF_FLOATS = (*NON_FINITE, "-0")
 _LIMITS = ("min", "max")

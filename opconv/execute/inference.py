@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from opconv.execute.call import Call, each_array, each_tensor
-from opconv.execute.choosing import BuiltIn, choose_reference
-from opconv.execute.drawing import draw, pin
-from opconv.execute.elements import element_type, hollow
-from opconv.execute.expectation import Expectation, prepared
+from opconv.execute.check.expected import Expectation, prepared
+from opconv.execute.data.call import Call, each_array, each_tensor
+from opconv.execute.data.drawing import draw, pin
+from opconv.execute.data.elements import element_type, hollow
+from opconv.execute.references.select import BuiltIn, choose_reference
+from opconv.execute.results import Skip, Task
 from opconv.execute.sizes import case_bytes, shown_bytes
-from opconv.execute.task import Skip, Task
-from opconv.execute.work import Work
+from opconv.execute.workers.handler import Work
 from opconv.model.case import Tensor
 
 Inferred = tuple[Tensor, ...]  # the outputs, with lists flattened

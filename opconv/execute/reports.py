@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from msgspec.structs import asdict
 
-from opconv.execute.task import Result, Verdict
+from opconv.execute.results import Result, Verdict
 from opconv.model.codec import to_json
 from opconv.support.words import counted, printable
 

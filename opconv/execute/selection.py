@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from opconv.execute.declared import Declared
-from opconv.execute.runner import Batch
+from opconv.execute.declared_outputs import Declared
+from opconv.execute.results import Origin, Task, names_function, result
 from opconv.execute.sizes import case_bytes, too_large
-from opconv.execute.task import Origin, Task, names_function, result
+from opconv.execute.workers.pool import Batch
 from opconv.model.case import Case
-from opconv.operators.binder import Binder
-from opconv.operators.catalog import Catalog
-from opconv.operators.folders import Tree, absolute, chip_of
-from opconv.operators.indexes import within_axes
+from opconv.operators.binding.indexes import within_axes
+from opconv.operators.declared.catalog import Catalog
+from opconv.operators.declared.folders import Tree, absolute, chip_of
+from opconv.project.cases import Binder
 
 _BATCH_CASES, _BATCH_BYTES = 250, 2**28
 

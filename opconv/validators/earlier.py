@@ -8,12 +8,12 @@ from typing import NamedTuple
 from opconv.convert.casefile import ReadOptions
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource, likely_source
-from opconv.operators.catalog import Catalog
-from opconv.operators.folders import absolute, shown_path
-from opconv.validators.base_commit import content_before, copy_before
+from opconv.operators.declared.catalog import Catalog
+from opconv.operators.declared.folders import absolute, shown_path
+from opconv.project.base import content_before, copy_before
+from opconv.project.change import Change
+from opconv.project.ci_layout import SCRIPT
 from opconv.validators.baseline import Known, known_of, relative_to
-from opconv.validators.changes import Change
-from opconv.validators.ci_layout import SCRIPT
 from opconv.validators.engine import Job, Mapper, Targets, check, new_job, tools
 
 

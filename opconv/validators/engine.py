@@ -13,17 +13,17 @@ from opconv.convert.casefile import ReadOptions
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
 from opconv.model.findings import Finding, Severity
-from opconv.operators.catalog import Catalog
-from opconv.operators.folders import shown_path
-from opconv.operators.limits import check_limits
-from opconv.operators.signature import Unreadable
+from opconv.operators.declared.catalog import Catalog
+from opconv.operators.declared.folders import shown_path
+from opconv.operators.declared.limits import check_limits
+from opconv.operators.declared.signature import Unreadable
 from opconv.support.settings import Settings
 from opconv.validators.baseline import TWIN, Keyed, content_key, relative_to
+from opconv.validators.context import CheckedFile, CheckedFolder, Problem
+from opconv.validators.duplicates.groups import Mark, duplicates, marks_of
 from opconv.validators.registry import Choice, Rule, all_rules
 from opconv.validators.rules.operator.naming import unreadable_problem
 from opconv.validators.rules.repeats import duplicate_case
-from opconv.validators.subjects import CheckedFile, CheckedFolder, Problem
-from opconv.validators.twins import Mark, duplicates, marks_of
 
 _BATCH_BYTES = 2**19  # handing a worker less costs more than the work
 _MILDER: dict[Severity, Severity] = {"error": "warning", "warning": "note", "note": "note"}

@@ -10,7 +10,7 @@ from opconv.convert.casefile import ReadOptions
 from opconv.convert.losses import Losses
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
-from opconv.convert.writing import render
+from opconv.migrate.files import render
 from opconv.model.codec import encode_cases
 
 KERNEL_ROW = {

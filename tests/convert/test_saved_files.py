@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opconv.convert.text import decode
+from opconv.convert.shared.text import decode
 from tests.convert.helpers import (
     KERNEL_ROW,
     atk,

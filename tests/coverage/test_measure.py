@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from opconv.api.covering import measure_coverage
+from opconv.api import measure_coverage
 from opconv.support.errors import OpconvError
 from tests.coverage.repository import (
     ADD,
@@ -210,5 +210,5 @@ def test_the_public_function(folder):
     assert found.operators[["op", "path", "cases", "covered"]].values.tolist() == [["Add", ADD, 1, 1]]
     assert found.cells.query("declared and cases > 0")["value"].tolist() == ["float32, float32 -> float32"]
     assert [finding.case for finding in found.findings] == ["broken"]
-    probe = "import sys, opconv.api.covering; sys.exit('pandas' in sys.modules)"
+    probe = "import sys, opconv.api; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", probe], check=False).returncode == 0

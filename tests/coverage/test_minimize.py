@@ -6,8 +6,8 @@ import pytest
 
 import opconv
 from opconv.coverage import minimal
+from opconv.coverage.goals import Target
 from opconv.coverage.tally import Counted
-from opconv.coverage.yardsticks import Target
 from opconv.support.errors import OpconvError
 from tests.coverage.repository import ADD_TABLE, add_files, add_row
 from tests.validators.builders import table

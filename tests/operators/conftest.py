@@ -1,6 +1,6 @@
 import pytest
 
-from opconv.operators.readers import read_declarations
+from opconv.operators.declared.readers import read_declarations
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from opconv.convert.atk.values import FIELD, Special, read_data, read_special, with_flags, write_data
 from opconv.convert.casefile import Remark, Unreadable, within
-from opconv.convert.json_array import parse, split_array, whole_numbers
-from opconv.convert.names import ignored_key, read_dtype
-from opconv.convert.spelling import differences
+from opconv.convert.shared.json_array import parse, split_array, whole_numbers
+from opconv.convert.shared.spelling import differences
+from opconv.convert.shared.vocabulary import ignored_key, read_dtype
 from opconv.model.case import Absent, Attr, AttrItem, Member, Operand, OperandList, Scalar, Tensor, attr_type
 from opconv.model.codec import to_json
 from opconv.model.data import Choice, Constant

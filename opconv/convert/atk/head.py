@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from opconv.convert.atk.thresholds import misspelt_thresholds
 from opconv.convert.casefile import Remark, Unreadable
-from opconv.convert.json_array import parse
-from opconv.convert.names import ignored_key
-from opconv.convert.spelling import differences
+from opconv.convert.shared.json_array import parse
+from opconv.convert.shared.spelling import differences
+from opconv.convert.shared.vocabulary import ignored_key
 from opconv.model.case import Case, Compare, Expect, Level, Reference
 from opconv.model.codec import to_json
 from opconv.model.data import number

@@ -12,7 +12,7 @@ from opconv.convert.atk.entries import read_parameter
 from opconv.convert.atk.head import identity, operator, read_head
 from opconv.convert.atk.labels import split_formats, with_formats, write_non_params
 from opconv.convert.casefile import CaseFile, Remark, Unreadable
-from opconv.convert.json_array import Element, parse, parsed, split_array, split_object
+from opconv.convert.shared.json_array import Element, parse, parsed, split_array, split_object
 from opconv.model.case import Attr, Case, Operand, Reference, Slot, Source
 from opconv.model.codec import to_json
 from opconv.support.words import shown

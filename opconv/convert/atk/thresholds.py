@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from opconv.convert.casefile import Remark
-from opconv.convert.names import ignored_key
+from opconv.convert.shared.vocabulary import ignored_key
 from opconv.model.case import Compare
 from opconv.model.dtypes import dtype_name
 from opconv.support.words import closest, shown

@@ -5,7 +5,7 @@ from enum import Enum
 from typing import Any
 
 from opconv.convert.casefile import Remark, Unreadable
-from opconv.convert.names import reversed_range
+from opconv.convert.shared.vocabulary import reversed_range
 from opconv.model.data import Choice, Constant, Custom, Data, Normal, Number, Uniform, number
 from opconv.support.words import shown
 

@@ -14,7 +14,7 @@ from opconv.convert.atk.labels import write_non_params
 from opconv.convert.atk.reader import read_case
 from opconv.convert.casefile import Unreadable
 from opconv.convert.losses import Losses
-from opconv.convert.spelling import Spelt, apply, placed_extras, respelled, spellings
+from opconv.convert.shared.spelling import Spelt, apply, placed_extras, respelled, spellings
 from opconv.model.case import Case, call_order
 from opconv.model.codec import to_json
 

@@ -6,7 +6,6 @@ from math import ceil, prod
 from typing import Any, NamedTuple
 
 from opconv.convert.casefile import Remark, Unreadable
-from opconv.convert.json_array import whole_numbers
 from opconv.convert.msopst.distributions import DISTRIBUTIONS
 from opconv.convert.msopst.words import (
     FORMATS,
@@ -16,7 +15,8 @@ from opconv.convert.msopst.words import (
     refused,
     type_word,
 )
-from opconv.convert.names import ignored_key
+from opconv.convert.shared.json_array import whole_numbers
+from opconv.convert.shared.vocabulary import ignored_key
 from opconv.model.data import is_number
 from opconv.model.formats import format_name
 from opconv.support.words import counted, shown

@@ -7,8 +7,8 @@ from msgspec import UNSET
 from opconv.convert.casefile import Remark, Unreadable, within
 from opconv.convert.msopst.distributions import DEFAULT_RANGE, read_data, write_data
 from opconv.convert.msopst.words import FORMATS, MARKERS, TYPES, refused, type_word
-from opconv.convert.names import read_dtype, read_format, reversed_range
-from opconv.convert.stored import Form, tensor_form
+from opconv.convert.shared.stored import Form, tensor_form
+from opconv.convert.shared.vocabulary import read_dtype, read_format, reversed_range
 from opconv.model.case import Absent, Attr, Dynamic, Member, Tensor
 from opconv.model.data import Data, File, Values, is_number
 from opconv.model.dtypes import dtype_name

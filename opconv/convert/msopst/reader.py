@@ -7,7 +7,6 @@ from typing import Any
 from msgspec.structs import astuple, replace
 
 from opconv.convert.casefile import CaseFile, Place, Remark, Unreadable
-from opconv.convert.json_array import Element, as_written
 from opconv.convert.msopst.alternatives import weight
 from opconv.convert.msopst.parts import read_attr, write_attr
 from opconv.convert.msopst.tensors import read_tensors
@@ -24,7 +23,8 @@ from opconv.convert.msopst.words import (
     refused,
     sticky_keys,
 )
-from opconv.convert.names import ignored_key
+from opconv.convert.shared.json_array import Element, as_written
+from opconv.convert.shared.vocabulary import ignored_key
 from opconv.model.case import Attr, Case, Compare, Expect, Reference, Source
 from opconv.model.data import NON_FINITE
 from opconv.support.words import shown

@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.msopst.alternatives import Description, Expansion, describe, weight
+from opconv.convert.msopst.fast_path import Column, Patch, read_column, usual
 from opconv.convert.msopst.parts import is_absent, read_tensor, write_tensor
-from opconv.convert.msopst.usual import Column, Patch, read_column, usual
 from opconv.convert.msopst.words import MINDSPORE, SHAPE_BOUND_KEYS, check_unique, listed, refused
-from opconv.convert.spelling import differences
+from opconv.convert.shared.spelling import differences
 from opconv.model.case import Member
 
 

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.losses import Losses
-from opconv.convert.meaning import meaning
 from opconv.convert.msopst.alternatives import AXES
 from opconv.convert.msopst.parts import write_attr, write_tensor
 from opconv.convert.msopst.reader import read_entry
@@ -27,8 +26,9 @@ from opconv.convert.msopst.words import (
     sticky_keys,
     with_floats,
 )
-from opconv.convert.spelling import Spelt, apply, placed_extras, respelled, spellings
+from opconv.convert.shared.spelling import Spelt, apply, placed_extras, respelled, spellings
 from opconv.model.case import Case, Source, members
+from opconv.model.diff import meaning
 from opconv.support.settings import Limits
 
 Entry = dict[str, Any]

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Remark, Unreadable
-from opconv.convert.stored import tensor_form
+from opconv.convert.shared.stored import tensor_form
 from opconv.convert.ttk import row
 from opconv.convert.ttk.inference import KEYWORD, infer
 from opconv.convert.ttk.operands import (

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from opconv.convert.casefile import Remark
-from opconv.convert.names import reversed_range
+from opconv.convert.shared.vocabulary import reversed_range
 from opconv.model.data import Constant, Data, Uniform, number
 from opconv.model.dtypes import DTYPES
 

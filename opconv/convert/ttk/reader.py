@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import compress, filterfalse
 
 from opconv.convert.casefile import CaseFile, Edit, Place, Remark, Unreadable
-from opconv.convert.names import ignored_key
+from opconv.convert.shared.vocabulary import ignored_key
 from opconv.convert.ttk import api, kernel, legacy, row
 from opconv.convert.ttk.cells import Allowance
 from opconv.convert.ttk.columns import ATTRIBUTES, CARRIED, MODELLED, Dialect, api_dialect, is_known_column

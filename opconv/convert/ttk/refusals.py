@@ -6,7 +6,7 @@ from typing import Any
 from opconv.convert.casefile import Remark
 from opconv.convert.ttk.slots import is_sequence
 from opconv.model.case import Attr
-from opconv.operators.signature import Signature
+from opconv.operators.declared.signature import Signature
 from opconv.support.words import shown
 
 _FROM_4D = ("NC1HWC0", "FRACTAL_Z", "FRACTAL_Z_C04")

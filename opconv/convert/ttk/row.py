@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from opconv.convert.casefile import Remark, Unreadable
-from opconv.convert.names import read_dtype, read_format
+from opconv.convert.shared.vocabulary import read_dtype, read_format
 from opconv.convert.ttk.attributes import read_attrs, write_attrs
 from opconv.convert.ttk.cells import evaluate, literal_text, plain_shapes
 from opconv.convert.ttk.ranges import read_range

@@ -9,7 +9,7 @@ from typing import Any
 
 from opconv.convert.casefile import Unreadable
 from opconv.convert.losses import Losses
-from opconv.convert.spelling import Spelt, respelled, spellings
+from opconv.convert.shared.spelling import Spelt, respelled, spellings
 from opconv.convert.ttk.attributes import write_attrs
 from opconv.convert.ttk.cells import literal_text
 from opconv.convert.ttk.columns import (

@@ -8,7 +8,7 @@ from opconv.support.words import counted
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from opconv.coverage.measure import Measure
+    from opconv.coverage.tables import Measure
 
 ANY_CHIP = "any chip"
 

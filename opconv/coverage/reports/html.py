@@ -7,8 +7,8 @@ from typing import Any
 
 import jinja2
 
-from opconv.coverage.measure import Measure
 from opconv.coverage.reports import figures
+from opconv.coverage.tables import Measure
 from opconv.coverage.tally import Counted
 from opconv.model.codec import to_json
 from opconv.support.words import counted

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from opconv.coverage.measure import Measure
+from opconv.coverage.goals import Yardstick
 from opconv.coverage.reports import figures
-from opconv.coverage.yardsticks import Yardstick
+from opconv.coverage.tables import Measure
 from opconv.model.codec import json_report
 
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from opconv.coverage.measure import Measure
 from opconv.coverage.reports import figures
+from opconv.coverage.tables import Measure
 from opconv.support.words import counted, printable
 
 _MOST_ROWS = 10

@@ -5,8 +5,8 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from opconv.coverage.measure import Measure
 from opconv.coverage.reports import figures
+from opconv.coverage.tables import Measure
 from opconv.support.words import counted, log_line, printable
 
 _MOST_DETAILED = 12  # operators whose gaps are spelt out

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from opconv.execute.compare.pair import Inconclusive, Measure, Miss, Pair, Piece, spans, wide
-from opconv.execute.elements import cast, element_type
+from opconv.execute.data.elements import cast, element_type
 from opconv.layouts.strided import Array
 
 _RELATIVE = "relative error"

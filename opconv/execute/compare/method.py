@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from opconv.execute.compare.pair import Inconclusive, Miss, Pair, wide
-from opconv.execute.elements import cast, name_of
+from opconv.execute.data.elements import cast, name_of
 from opconv.layouts.strided import Array
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opconv.execute.elements import cast, element_type, name_of
-from opconv.execute.task import Skip
+from opconv.execute.data.elements import cast, element_type, name_of
+from opconv.execute.results import Skip
 from opconv.layouts.strided import Array
 
 _PIECE = 2**15

@@ -9,8 +9,8 @@ from opconv.execute.compare import atk, formulas, ttk
 from opconv.execute.compare.method import Method
 from opconv.execute.compare.names import ATK_MIXED_NAMES, ATK_NAMES, NAMES, TTK_NAMES
 from opconv.execute.compare.options import CASE, SPEC, Options, Stated
-from opconv.execute.elements import element_type
-from opconv.execute.task import Contradiction
+from opconv.execute.data.elements import element_type
+from opconv.execute.results import Contradiction
 from opconv.model.case import Case, Compare, Tensor, members
 from opconv.model.dtypes import DTYPES, DType
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from opconv.operators.combinations import CannotRead
 from opconv.operators.cpp.values import Builder
+from opconv.operators.declared.combinations import CannotRead
 
 _MAX_PARAMETERS = 256
 _MAX_CHIPS = 64

@@ -5,7 +5,6 @@ from typing import Any
 
 from tree_sitter import Node
 
-from opconv.operators.combinations import CannotRead
 from opconv.operators.cpp.expressions import MISUSE, Expressions, Scopes
 from opconv.operators.cpp.values import (
     Fields,
@@ -18,6 +17,7 @@ from opconv.operators.cpp.values import (
     not_understood,
     text_of,
 )
+from opconv.operators.declared.combinations import CannotRead
 
 Jump = tuple[str, Any] | None  # how a statement ended early: return, break or continue
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from tree_sitter import Node
 
-from opconv.operators.combinations import CannotRead
 from opconv.operators.cpp.program import Pending, Program, function
 from opconv.operators.cpp.values import (
     Builder,
@@ -29,6 +28,7 @@ from opconv.operators.cpp.values import (
     span,
     text_of,
 )
+from opconv.operators.declared.combinations import CannotRead
 
 Scopes = list[dict[str, Any]]
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from opconv.operators.combinations import CannotRead
-from opconv.operators.readers.text import (
+from opconv.operators.declared.combinations import CannotRead
+from opconv.operators.declared.readers.text import (
     LITERAL,
     MAX_SOURCE_BYTES,
     read_text,

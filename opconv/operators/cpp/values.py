@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tree_sitter import Node
 
-from opconv.operators.combinations import CannotRead
+from opconv.operators.declared.combinations import CannotRead
 
 MAX_ITEMS = 100_000
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from opconv.operators.folders import absolute
-from opconv.validators.ci_layout import SCRIPT, has_run_name, is_in_run_folder, repository_with_script
+from opconv.operators.declared.folders import absolute
+from opconv.project.ci_layout import SCRIPT, has_run_name, is_in_run_folder, repository_with_script
+from opconv.validators.context import CheckedFile, Problem
 from opconv.validators.registry import rule
-from opconv.validators.subjects import CheckedFile, Problem
 
 _PREFIXES = {"kernel": "ttk_kernel_", "api": "ttk_aclnn_", "framework": "ttk_e2e_"}
 

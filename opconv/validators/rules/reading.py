@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from opconv.convert.ttk.described import is_described
 from opconv.convert.ttk.operands import NO_DTYPES
+from opconv.validators.context import CheckedFile, Problem
 from opconv.validators.registry import rule
-from opconv.validators.rules.operator.judging import describer
-from opconv.validators.subjects import CheckedFile, Problem
+from opconv.validators.rules.operator.grouping import describer
 
 
 @rule("unreadable", "error", "reading")

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor, members, operator_key
 from opconv.model.dtypes import DTYPES, dtype_name
+from opconv.validators.context import CheckedFile, Problem, Subject
+from opconv.validators.duplicates.groups import Mark, Twins, promises_more
 from opconv.validators.registry import rule
-from opconv.validators.subjects import CheckedFile, Problem, Subject
-from opconv.validators.twins import Mark, Twins, promises_more
 
 # Only words that can mean nothing but one dtype: `float`, `int` and `s8` are left out.
 _DTYPE_IN_NAME = re.compile(

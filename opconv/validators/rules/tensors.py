@@ -8,9 +8,9 @@ from opconv.layouts.shapes import storage_mismatch
 from opconv.model.case import referenced_files
 from opconv.model.data import Values
 from opconv.support.words import shown
+from opconv.validators.context import CheckedFile, Problem
 from opconv.validators.registry import rule
-from opconv.validators.rules.operator.judging import tool_of
-from opconv.validators.subjects import CheckedFile, Problem
+from opconv.validators.rules.operator.grouping import tool_of
 
 
 @rule("storage-shape", "error")

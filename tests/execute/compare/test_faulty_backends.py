@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from opconv.execute.backend import Backend
-from opconv.execute.body import run_case
+from opconv.execute.backends.base import Backend
+from opconv.execute.check.case import run_case
 from opconv.execute.compare.names import NAMES
-from opconv.execute.task import Origin, Task
+from opconv.execute.results import Origin, Task
 from opconv.model.case import Case, Storage, Tensor
 from opconv.model.data import Uniform
 

@@ -10,10 +10,11 @@ from msgspec import UNSET
 
 from opconv.convert.ttk.refusals import unpassable
 from opconv.model.case import Attr, operator_key
-from opconv.operators.signature import Parameter
+from opconv.operators.declared.signature import Parameter
 from opconv.support.words import closest, shown
+from opconv.validators.context import CheckedFile, Problem
 from opconv.validators.registry import rule
-from opconv.validators.rules.operator.judging import (
+from opconv.validators.rules.operator.grouping import (
     Alike,
     alike_cases,
     declared_at,
@@ -21,7 +22,6 @@ from opconv.validators.rules.operator.judging import (
     listed,
     plugin_source,
 )
-from opconv.validators.subjects import CheckedFile, Problem
 
 # What frameworks and operators call one and the same thing, as `operator_key` spells it.
 _SYNONYMS = [

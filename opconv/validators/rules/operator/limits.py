@@ -11,12 +11,12 @@ from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor, 
 from opconv.model.data import Choice, Constant, Data, Uniform, Values
 from opconv.model.dtypes import DTYPES
 from opconv.model.formats import PLAIN_FORMATS
-from opconv.operators.limits import Allowed, Limit, parse_limits, position
+from opconv.operators.declared.limits import Allowed, Limit, parse_limits, position
+from opconv.operators.declared.signature import Signature
 from opconv.operators.ops.call import text
-from opconv.operators.signature import Signature
 from opconv.support.words import closest, shown
+from opconv.validators.context import CheckedFile, Problem, Subject
 from opconv.validators.registry import rule
-from opconv.validators.subjects import CheckedFile, Problem, Subject
 
 # The part of a parameter that is at fault, what is wrong, and whether that depends on a random draw.
 Breach = tuple[str, str, bool]

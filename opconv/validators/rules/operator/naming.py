@@ -6,13 +6,13 @@ from itertools import starmap
 from pathlib import Path
 
 from opconv.model.case import Case, operator_key
-from opconv.operators.catalog import Catalog, chip_of
-from opconv.operators.folders import SAME_ARCH
-from opconv.operators.signature import Signature, Unreadable
+from opconv.operators.declared.catalog import Catalog, chip_of
+from opconv.operators.declared.folders import SAME_ARCH
+from opconv.operators.declared.signature import Signature, Unreadable
 from opconv.support.words import closest, shown
+from opconv.validators.context import CheckedFile, CheckedFolder, Problem, Subject
 from opconv.validators.registry import rule
-from opconv.validators.rules.operator.judging import chip_name, declared_at, listed, selected_chips, tool_of
-from opconv.validators.subjects import CheckedFile, CheckedFolder, Problem, Subject
+from opconv.validators.rules.operator.grouping import chip_name, declared_at, listed, selected_chips, tool_of
 
 # Snake case comes in several styles: `MaxPool3D` is `max_pool3d` or `max_pool3_d`, `TopKV2` also `top_k_v2`.
 _WORD_STARTS = (

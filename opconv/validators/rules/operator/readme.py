@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from opconv.model.case import operator_key
-from opconv.operators.signature import Parameter, ParameterRow, Readme, Signature
+from opconv.operators.declared.signature import Parameter, ParameterRow, Readme, Signature
 from opconv.support.words import closest
+from opconv.validators.context import CheckedFolder, Problem
 from opconv.validators.registry import rule
-from opconv.validators.rules.operator.judging import chip_name, declared_at, listed
-from opconv.validators.subjects import CheckedFolder, Problem
+from opconv.validators.rules.operator.grouping import chip_name, declared_at, listed
 
 # Kernels for older chips often ship elsewhere, so only this one's tick calls for an `AddConfig`.
 _BUILT_HERE = "ascend950"
@@ -122,7 +122,7 @@ def _promised(documented: Documented, tensor: Parameter) -> list[str]:
 
 
 def _unmentioned(dtypes: Sequence[str], rows: Sequence[ParameterRow], readme: Readme) -> list[str]:
-    from opconv.operators.readers.tables import dtypes_mentioned, plain
+    from opconv.operators.declared.readers.tables import dtypes_mentioned, plain
 
     own = " ".join(plain(cell) for row in rows for cell in row.cells)
     mentioned = {*dtypes_mentioned(own), *dtypes_mentioned(_CODE_BLOCK.sub("", readme.prose))}

@@ -9,8 +9,8 @@ from opconv.model.dtypes import PACKED_DTYPES
 from opconv.model.formats import PLAIN_FORMATS, permuted
 from opconv.operators.ops import Impossible, Outputs, infer_outputs
 from opconv.operators.ops.call import text
+from opconv.validators.context import CheckedFile, Problem, Subject
 from opconv.validators.registry import rule
-from opconv.validators.subjects import CheckedFile, Problem, Subject
 
 
 @lru_cache(1)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from opconv.model.case import Absent, Tensor, members
 from opconv.model.dtypes import dtype_name
 from opconv.model.formats import PLAIN_FORMATS, PRIVATE_FORMATS
-from opconv.operators.catalog import Catalog
-from opconv.operators.signature import Parameter, Signature, Unreadable
+from opconv.operators.declared.catalog import Catalog
+from opconv.operators.declared.signature import Parameter, Signature, Unreadable
+from opconv.validators.context import CheckedFile, Problem
 from opconv.validators.registry import rule
-from opconv.validators.rules.operator.judging import Alike, declared_at, judged, listed
-from opconv.validators.subjects import CheckedFile, Problem
+from opconv.validators.rules.operator.grouping import Alike, declared_at, judged, listed
 
 
 class Given(NamedTuple):

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, call_order, members
-from opconv.operators.signature import Parameter, Signature
+from opconv.operators.declared.signature import Parameter, Signature
 from opconv.support.words import counted
+from opconv.validators.context import CheckedFile, Problem
 from opconv.validators.registry import rule
-from opconv.validators.rules.operator.judging import Alike, declared_at, judged, listed
-from opconv.validators.subjects import CheckedFile, Problem
+from opconv.validators.rules.operator.grouping import Alike, declared_at, judged, listed
 
 Entry = tuple[str, Operand | Attr]  # a field path, and what is there
 _KIND_NAMES = {

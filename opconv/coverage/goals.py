@@ -1,0 +1,88 @@
+"""What is measured, an operator on a chip or an API, and the cells that it is held to."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from opconv.coverage.cells import Cell, combination_cell, documented_dtypes, parameter_goals
+from opconv.coverage.hits import declared_by_chip
+from opconv.coverage.shapes import shape_goals
+from opconv.coverage.values import value_goals
+from opconv.model.case import operator_key
+from opconv.operators.declared.signature import Combination, Found, Signature, Unreadable
+
+
+class Target(NamedTuple):
+    """`folder` is empty where none is known, and `chip` where the declaration is not one chip's."""
+
+    level: str
+    key: str
+    folder: str
+    chip: str = ""
+
+
+class Yardstick(Struct, frozen=True, gc=False):
+    """The `declared` cells make up the figure, and `note` says why there are none.
+
+    For a kernel they stand for `combinations`, in order. `goals` are the other cells worth covering.
+    """
+
+    op: str
+    definition: str = ""
+    note: str = ""
+    declared: tuple[Cell, ...] = ()
+    goals: tuple[Cell, ...] = ()
+    tensors: tuple[str, ...] = ()
+    combinations: tuple[Combination, ...] = ()
+
+
+def kernel_targets(found: Found | None, only: str | None) -> list[tuple[Target, Signature]]:
+    """The kernel on each chip for which it declares combinations, or on that one chip."""
+    return [
+        (Target("kernel", operator_key(signature.op), str(found.folder), chip or only or ""), signature)
+        for chip, signature in declared_by_chip(found).items()
+        if found and (only is None or chip in (only, None))
+    ]
+
+
+@lru_cache(64)  # chips often share a signature
+def yardstick_of(signature: Signature) -> Yardstick:
+    op, path = signature.op, str(signature.path)
+    if signature.level == "api":
+        declared = tuple(documented_dtypes(signature))
+        return Yardstick(op, path, "" if declared else "no documented dtypes", declared, _goals(signature))
+    declared = tuple([combination_cell(signature, row) for row in signature.combinations])
+    tensors = tuple(tensor.name for tensor in signature.tensors)
+    return Yardstick(op, path, "", declared, _goals(signature), tensors, signature.combinations)
+
+
+def _goals(signature: Signature | None) -> tuple[Cell, ...]:
+    return (
+        *(parameter_goals(signature) if signature else ()),
+        *shape_goals(signature),
+        *value_goals(signature),
+    )
+
+
+def without_figure(level: str, op: str, found: Found | None, folder: Path | None) -> tuple[Target, Yardstick]:
+    """For cases that nothing declared applies to. `folder` is the operator folder that they lie in."""
+    declaration = (found.signature or found.unreadable) if found else None
+    if found is None or declaration is None:
+        target = Target(level, operator_key(op), str(folder or ""))
+        return target, Yardstick(op, note="no definition", goals=_goals(None))
+    if found.unreadable:
+        note = "no readable definition"
+    else:
+        note = "no declaration for their chip" if declared_by_chip(found) else "no declared combinations"
+    target = Target(level, operator_key(declaration.op), str(found.folder))
+    return target, Yardstick(declaration.op, str(declaration.path), note, goals=_goals(found.signature))
+
+
+def unreadable_in(found: Found | None) -> Unreadable | None:
+    """Why an operator's definition gives no figure, although it has one."""
+    signature = found and found.signature
+    if signature and signature.source == "def" and signature.extent != "columns":
+        return Unreadable(signature.op, signature.path, "it lists no dtypes", signature.line)
+    return found.unreadable if found else None

@@ -1,0 +1,68 @@
+"""The cheapest cases among some files that cover all that the files cover."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from opconv.convert.casefile import ReadOptions
+from opconv.convert.reading import read_source
+from opconv.convert.search import CaseSource
+from opconv.coverage.minimal import cheapest_subset
+from opconv.coverage.reading import Job, Mapper, catalog_of, parts_of, tallies_of
+from opconv.model.case import Case
+from opconv.model.findings import Finding
+from opconv.support.errors import OpconvError
+
+
+class Minimized(NamedTuple):
+    """`kept` of `cases` in all, which take `kept_bytes` of `bytes`. Cases that cover nothing take none."""
+
+    kept: list[Case]
+    cases: int
+    kept_bytes: int
+    bytes: int
+    unproven: int
+    findings: list[Finding]
+
+
+class _Picks(NamedTuple):
+    """The names of the cases wanted from a file, by their place in it."""
+
+    source: CaseSource
+    names: dict[int, str]
+
+    @property
+    def size(self) -> int:
+        return self.source.size
+
+
+def minimized(job: Job, sources: Sequence[CaseSource], mapper: Mapper = map) -> Minimized:
+    """The job must ask for sizes. Files are read twice, which is quicker than handing every case back."""
+    tallies = list(tallies_of(job, parts_of(catalog_of(job.lookup), sources, (), {}), mapper))
+    counted = [case for tally in tallies for case in tally.counted]
+    subset = cheapest_subset(counted)
+    names: dict[str, dict[int, str]] = {}
+    for case in subset.kept:
+        names.setdefault(case.path, {})[case.index] = case.name
+    read_as = [os.fsencode(source.path).decode(errors="replace") for source in sources]
+    picks = [
+        _Picks(source, names[path]) for source, path in zip(sources, read_as, strict=True) if path in names
+    ]
+    return Minimized(
+        [case for cases in mapper(partial(_picked, job.options), picks) for case in cases],
+        sum(tally.cases for tally in tallies),
+        sum(case.size for case in subset.kept),
+        sum(case.size for case in counted),
+        subset.unproven,
+        [finding for tally in tallies for finding in tally.findings],
+    )
+
+
+def _picked(options: ReadOptions, picks: _Picks) -> list[Case]:
+    file = read_source(picks.source, options)
+    placed = file.placed() if file else ()
+    cases = [case for case, place in placed if picks.names.get(place.position) == case.name]
+    if len(cases) != len(picks.names):
+        raise OpconvError(f"{picks.source.path} gave other cases when it was read again")
+    return cases

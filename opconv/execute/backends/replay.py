@@ -1,0 +1,314 @@
+"""`--backend replay:DIR`: the outputs that a run of TTK or msOpST dumped."""
+
+import dataclasses
+import filecmp
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from opconv.convert.data_files import TTK_SHAPE_WORDS, ttk_form, ttk_slots
+from opconv.convert.dumps import DataFile, Dumps
+from opconv.execute.backends.base import Backend
+from opconv.execute.check.case import run_case
+from opconv.execute.data.call import flattened
+from opconv.execute.data.drawing import draw, pin, scalar_value
+from opconv.execute.data.elements import cast, element_type, name_of
+from opconv.execute.data.storage import groups_of, is_view, pack
+from opconv.execute.references.select import choose_reference
+from opconv.execute.results import Broken, Contradiction, Result, Skip, Task
+from opconv.execute.workers.handler import Work
+from opconv.layouts import LayoutError
+from opconv.layouts.elements import byte_count, from_device_bytes, to_device_bytes
+from opconv.layouts.npy import parse_npy, reinterpret
+from opconv.layouts.strided import Array
+from opconv.model.case import Absent, Case, Member, OperandList, Scalar, Tensor, members
+from opconv.model.dtypes import dtype_name
+from opconv.support.words import counted
+
+# Inputs are dumped under these whichever modes run.
+_INPUT_ONLY_MODES = {"", "dyn", "fail"}
+_WORST_FIRST = ("fail", "error", "skip", "checked", "pass")
+
+
+class Replay(Backend):
+    """Gives what lies in the folder `argument`. Where modes differ, `in_mode` must choose one."""
+
+    def __init__(self, argument: str) -> None:
+        super().__init__(argument)
+        self._dumps = Dumps(Path(argument))
+        self._mode: str | None = None
+        self._drawn: Callable[[], Sequence[Any]] | None = None
+
+    def in_mode(self, mode: str, drawn: Callable[[], Sequence[Any]] | None = None) -> "Replay":
+        """`drawn` gives the stored inputs that `gen-data` draws, to tell its files from a dump's."""
+        chosen = copy(self)
+        chosen._mode, chosen._drawn = mode, drawn
+        return chosen
+
+    def modes(self, case: Case) -> list[list[str]]:
+        """The modes that dumped outputs, with those whose files are the same in one group."""
+        groups: list[tuple[list[DataFile], list[str]]] = []
+        for mode in sorted({file.mode for file in self._dumps.of(case) if file.role == "output"}):
+            files = list(self._files(case, "output", mode).values())
+            for others, modes in groups:
+                if len(files) == len(others) and all(map(_same, files, others)):
+                    modes.append(mode)
+                    break
+            else:
+                groups.append((files, [mode]))
+        return [modes for _, modes in groups]
+
+    def holds(self, case: Case, role: str) -> bool:
+        return any(file.role == role for file in self._dumps.of(case))
+
+    def output_paths(self, case: Case) -> list[Path]:
+        return [file.path for file in self._dumps.of(case) if file.role == "output"]
+
+    def why_not(self, case: Case) -> str | None:
+        """Raises for a device run that did not finish the case, since a skip would leave the run green."""
+        if case.name in self._dumps.failed:
+            raise Broken("msOpST's result.txt says that the device could not run it")
+        files = self._dumps.of(case)
+        started, finished = ({one.mode for one in files if one.role == role} for role in ("input", "output"))
+        if started and not finished:
+            raise Contradiction(
+                "its dump has inputs but no output: the device run died, or dumped no outputs"
+            )
+        if not finished:
+            raise Contradiction(
+                "the folder has no dump of it: the device run did not get that far; "
+                "if it ran only some cases, choose those with --case"
+            )
+        if "" not in finished and (died := started - finished - _INPUT_ONLY_MODES):
+            raise Contradiction(f"its dump has inputs but no output in mode {', '.join(sorted(died))}")
+        return None
+
+    def inputs(self, case: Case) -> list[Any] | None:
+        modes = {file.mode for file in self._dumps.of(case) if file.role == "input"}
+        if not modes:
+            return None
+        # Files without a mode may be a replay set that the run did not use.
+        mode = self._mode if self._mode in modes - {""} else max(modes)
+        found: dict[int | None, Any] = {}
+        for role, slots in zip(("input", "scalar"), ttk_slots(case), strict=True):
+            # The tools differ in whether absent tensors and outputs get a number, but not in the order.
+            files = list(self._files(case, role, mode if role == "input" else "").values())
+            given = [(member, place) for member, place in slots if not isinstance(member, Absent)]
+            if len(files) != len(given):
+                given = [(member, place) for member, place in given if place is not None]
+            if len(files) != len(given) and (files or role == "input"):
+                raise Broken(f"its dump has {counted(len(files), role)}, but the case has {len(given)}")
+            for file, (member, place) in zip(files, given, strict=False):
+                found[place] = None if place is None else self._input(case, file, member, place)
+        values = (
+            found.get(place, scalar_value(member) if isinstance(member, Scalar) else None)
+            for place, member in enumerate(members(case.inputs))
+        )
+        return [
+            [next(values) for _ in operand.items] if isinstance(operand, OperandList) else next(values)
+            for operand in case.inputs
+        ]
+
+    def _input(self, case: Case, file: DataFile, member: Member, place: int) -> Any:
+        groups = groups_of(case)
+        if not (isinstance(member, Tensor) and is_view(member)):
+            return _input(file, member, groups, as_view=False)
+        readings, errors = {}, []
+        for as_view in (file.logical, not file.logical) if case.level != "kernel" else (file.logical,):
+            try:
+                readings[as_view] = _input(file, member, groups, as_view)
+            except Broken as error:
+                errors.append(error)
+        if not readings:
+            raise errors[0]
+        # A view may be as large as its buffer, and the files of gen-data may lie among the outputs.
+        if len(readings) == 2 and file.logical and self._drawn:
+            drawn = list(flattened(self._drawn()))[place]
+            if readings[False].tobytes() == drawn.tobytes():
+                return readings[False]
+        return next(iter(readings.values()))
+
+    def undumped(self, case: Case, mode: str) -> list[int]:
+        """The places of list members that are not there: of an aclnn list, TTK dumps only the first."""
+        slots = [len(list(members([output]))) for output in case.outputs or ()]
+        files = self._files(case, "output", mode)
+        if case.level != "api" or max(files) >= len(slots):
+            return []
+        return sorted(set(range(sum(slots))) - set(accumulate(slots, initial=0)))
+
+    def run(self, case: Case, inputs: Sequence[Any]) -> list[Any]:
+        mode = self._mode
+        if mode is None:
+            [mode, *_], *others = self.modes(case)
+            if others:
+                raise Broken("its dump has modes whose outputs differ, and none was chosen")
+        files = self._files(case, "output", mode)
+        if case.outputs is None:
+            return [
+                _contents(files[at], None) if at in files else None
+                for at in range(min(max(files), 2**16) + 1)
+            ]
+        declared = list(members(case.outputs))
+        outputs: list[Any] = [None] * len(declared)
+        if undumped := self.undumped(case, mode):  # the files are numbered by list, not by member
+            firsts = [place for place in range(len(declared)) if place not in undumped]
+            files = {firsts[at]: file for at, file in files.items() if at < len(firsts)} or files
+        for place, tensor in enumerate(declared):
+            if place in undumped:
+                outputs[place] = ...
+            elif isinstance(tensor, Tensor):
+                if place not in files:  # also one that the reference leaves open: the run went wrong
+                    raise Contradiction(f"the dump has no file for output {place}")
+                outputs[place] = _contents(files[place], tensor)
+        open_shapes = [at for at, one in enumerate(declared) if getattr(one, "shape_from_data", False)]
+        if open_shapes and case.level == "kernel" and (hidden := files.pop(len(declared), None)):
+            for at, shape in zip(open_shapes, _reported_shapes(hidden, len(open_shapes)), strict=True):
+                outputs[at] = _leading(outputs[at], declared[at], shape)
+        if max(files) >= len(declared):
+            raise Contradiction(
+                f"the case has {counted(len(declared), 'output')}, but there is {files[max(files)].path.name}"
+            )
+        return outputs
+
+    def _files(self, case: Case, role: str, mode: str) -> dict[int, DataFile]:
+        files: dict[int, DataFile] = {}
+        for file in self._dumps.of(case):
+            if (file.role, file.mode) == (role, mode):
+                first = files.setdefault(file.place, file)
+                if first.logical != file.logical:  # what the run dumped counts, not a replay set beside it
+                    files[file.place] = file if file.logical else first
+                elif first is not file and first.path.suffix == file.path.suffix and not _same(first, file):
+                    raise Broken(f"both {first.path} and {file.path} hold its {role} {file.place}")
+        return dict(sorted(files.items()))
+
+
+@dataclass(frozen=True)
+class Replayer(Work[Result]):
+    """Runs the test body once for each mode whose outputs are its own."""
+
+    folder: str = ""
+    seed: int = 0
+    compare: str | None = None
+    # The output files that more than one selected case would be judged by.
+    shared: frozenset[Path] = frozenset()
+
+    @cached_property
+    def _replay(self) -> Replay:
+        return Replay(self.folder)
+
+    def among(self, tasks: Iterable[Task]) -> "Replayer":
+        replay = Replay(self.folder)
+        claims = Counter(path for task in tasks for path in set(replay.output_paths(task.case)))
+        return dataclasses.replace(self, shared=frozenset(path for path in claims if claims[path] > 1))
+
+    def __call__(self, task: Task) -> Result:
+        case, replay = task.case, self._replay
+        if case.backward or case.expect:  # no output is due, and the test body says why it skips
+            return run_case(task, replay, self.seed, self.plugins, self.compare)
+        if not replay.holds(case, "input") and not replay.holds(case, "output"):
+            # gen-data leaves out a case without a reference, and no dump of it could be judged.
+            choose_reference(replace(task, case=pin(case, self.seed)), self.plugins)
+        replay.why_not(case)
+        if self.shared.intersection(replay.output_paths(case)):
+            raise Broken(
+                "another selected case has the same dump, which can be of only one of them; "
+                "replay each file with a folder of its own"
+            )
+        own_inputs, pinned = replay.holds(case, "input"), pin(case)
+        lost_scalar = pinned.inputs != case.inputs and not replay.holds(case, "scalar")
+        if own_inputs and (lost_scalar or pinned.attrs != case.attrs):
+            raise Skip("the device run drew a parameter that its dump does not hold")
+        drawn = cache(lambda: draw(pin(case, self.seed), task.origin, self.seed).stored)
+        results = [
+            (run_case(task, replay.in_mode(modes[0], drawn), self.seed, self.plugins, self.compare), modes)
+            for modes in replay.modes(case)
+        ]
+        worst = min((result for result, _ in results), key=lambda result: _WORST_FIRST.index(result.verdict))
+        named = sorted(mode for result, modes in results if result.verdict == worst.verdict for mode in modes)
+        lines = [worst.reason]
+        if any(named) and worst.verdict in ("pass", "fail"):
+            lines.append(f"in mode{'s' * (len(named) > 1)} {', '.join(mode or '(none)' for mode in named)}")
+        if worst.verdict == "pass" and (undumped := replay.undumped(case, named[0])):
+            left_out = counted(len(undumped), "list member")
+            lines.append(f"{left_out} not compared, since TTK dumps only the first of a list")
+        if worst.verdict == "fail" and case.inputs and not own_inputs:
+            lines.append(f"the dump has no inputs, so those of gen-data --seed {self.seed} were assumed")
+        return replace(worst, reason=("; " if worst.verdict == "pass" else "\n").join(lines))
+
+
+def _same(one: DataFile, other: DataFile) -> bool:
+    return one.place == other.place and filecmp.cmp(one.path, other.path, shallow=False)
+
+
+def _contents(file: DataFile, tensor: Tensor | None) -> Array | bytes:
+    """Raw device bytes; or an array, where the file has a shape of its own."""
+    path, dtype = file.path, element_type(tensor.dtype)[0].name if tensor else None
+    if path.suffix == ".pt":
+        raise Skip("its dump is in .pt files, which are pickles and are not loaded; dump as bin or npy")
+    if not path.is_file():
+        raise Broken(f"{path.name} is not a regular file")
+    size = path.stat().st_size
+    if tensor and size > 16 * max(math.prod(tensor.shape), math.prod(tensor.stored_shape)) + 2**16:
+        raise Contradiction(
+            f"{path.name} has {size:,} bytes, far more than {dtype} {list(tensor.shape)} takes"
+        )
+    held = dtype and ttk_form(dtype, ())[0]
+    if dtype and file.dtype and dtype_name(file.dtype) not in (dtype, held):
+        raise Contradiction(f"{path.name} should hold {dtype}")
+    if path.suffix == ".bin":
+        return path.read_bytes()
+    try:
+        array = parse_npy(path.read_bytes())
+        if array.dtype.type is np.void and not (held or file.dtype):
+            return array.tobytes()
+        array = reinterpret(array, held or file.dtype or name_of(array.dtype))
+    except LayoutError as error:
+        raise Contradiction(f"{path.name}: {error}") from error
+    # What comes from the device as bytes is saved flat.
+    return array if array.ndim > 1 and held == dtype else bytes(to_device_bytes(array, bit_order="big"))
+
+
+def _input(file: DataFile, member: Member, groups: int, as_view: bool) -> Any:
+    tensor = member if isinstance(member, Tensor) else Tensor(dtype=getattr(member, "dtype", None), shape=())
+    dtype, kind = element_type(tensor.dtype)[0][:2]
+    shape = tensor.shape if as_view else tensor.stored_shape
+    try:
+        data = _contents(file, tensor)
+        array = from_device_bytes(data, dtype, shape, bit_order="big") if isinstance(data, bytes) else data
+        if array.shape != shape and array.size != 1:
+            raise LayoutError(f"holds the shape {list(array.shape)}, not {list(shape)}")
+        array = array.reshape(shape).copy()
+    except (LayoutError, ValueError) as error:
+        raise Broken(f"{file.path.name} is no input of this case: {error}") from error
+    if isinstance(member, Scalar):
+        return (cast(array, "float64") if kind == "float" else array).item()
+    return pack(array, tensor, groups) if as_view else array
+
+
+def _reported_shapes(file: DataFile, count: int) -> list[tuple[int, ...]]:
+    data = bytes(_contents(file._replace(dtype=None), None))
+    wide = data[3:4] == b"\x80"  # marks 64-bit words; 32-bit ones fill the first half
+    if len(data) != 8 * TTK_SHAPE_WORDS * count:
+        raise Contradiction(f"{file.path.name} does not hold the shapes of {counted(count, 'output')}")
+    rows = np.frombuffer(data, "<u8" if wide else "<u4", TTK_SHAPE_WORDS * count).reshape(count, -1).tolist()
+    return [tuple(sizes[: rank & 0xFF]) for rank, *sizes in rows]
+
+
+def _leading(buffer: Array | bytes, tensor: Any, shape: tuple[int, ...]) -> Array:
+    """The part of an output's buffer that the device says it filled."""
+    data = buffer if isinstance(buffer, bytes) else to_device_bytes(buffer, bit_order="big")
+    try:
+        return from_device_bytes(
+            data[: byte_count(tensor.dtype, shape)], tensor.dtype, shape, bit_order="big"
+        )
+    except LayoutError as error:
+        raise Contradiction(f"the device reports the shape {list(shape)}: {error}") from error

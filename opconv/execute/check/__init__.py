@@ -1,0 +1,1 @@
+"""Checking one case: its expected outputs, the backend's, and the verdict."""

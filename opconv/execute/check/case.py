@@ -1,0 +1,88 @@
+"""The one test body, which serves every backend."""
+
+import re
+
+from msgspec.structs import replace
+
+from opconv.execute.backends.base import Backend
+from opconv.execute.backends.torch_backend import Torch, repeats
+from opconv.execute.check.actual import backend_outputs, given_inputs
+from opconv.execute.check.expected import Expectation, prepared
+from opconv.execute.check.verdict import judged
+from opconv.execute.data.drawing import pin
+from opconv.execute.references.base import Reference
+from opconv.execute.references.plugins.ttk_spec import Spec
+from opconv.execute.references.select import built_in, choose_reference
+from opconv.execute.results import Result, Skip, Task, result
+from opconv.execute.workers.handler import described, verdict_on
+from opconv.support.words import counted, shown
+
+
+def run_case(
+    task: Task, backend: Backend, seed: int = 0, plugins: bool = False, compare: str | None = None
+) -> Result:
+    """Raises what `guarded` turns into the other verdicts."""
+    task = replace(task, case=pin(task.case, seed))
+    case = task.case
+    if case.backward:
+        raise Skip("opconv does not run the backward pass")
+    if case.expect and not backend.validates_arguments:
+        raise Skip("an expected failure is judged only on a backend that validates its arguments")
+    alone = backend.why_not(case)
+    # torch on the CPU stands in for no device, so what it cannot run is still worth its reference's check.
+    stand_in = isinstance(backend, Torch) and backend.on_cpu
+    if alone and not stand_in:
+        raise Skip(alone)
+    if case.expect:
+        return _expected_failure(task, backend, seed, plugins)
+
+    reference = choose_reference(task, plugins)
+    note = reference.note
+    if stand_in and repeats(case, reference):
+        if independent := built_in(case):
+            reference = independent
+        else:
+            alone = "the torch backend would be the same computation"
+    try:
+        call = prepared(task, reference, seed, plugins, backend.inputs(case))
+        expectation = Expectation(reference, call, seed, Spec.of(task) if plugins else None)
+        expectation.refuse_beyond(task.max_bytes)
+        arrays = expectation.wide if expectation.declared else expectation.plain
+        alone = alone or reference.keeps_inputs
+        try:
+            if not alone:
+                return _noted(judged(task, expectation, backend_outputs(backend, expectation), compare), note)
+        except Skip as reason:
+            if not stand_in:
+                raise
+            alone = str(reason)
+    except Exception as error:
+        return verdict_on(task, error, reference.name)
+    count = counted(sum(array is not None for array in arrays), "output")
+    verified = f"gives {count} of the declared shape" if expectation.declared else f"runs and gives {count}"
+    return _noted(result(task, "checked", f"the reference {verified}; {alone}", None, reference.name), note)
+
+
+def _noted(outcome: Result, note: str | None) -> Result:
+    return replace(outcome, reason=f"{outcome.reason}; {note}") if note else outcome
+
+
+def _expected_failure(task: Task, backend: Backend, seed: int, plugins: bool) -> Result:
+    call = prepared(task, Reference(), seed, plugins)
+    wanted = (task.case.expect and task.case.expect.message) or ""
+    try:
+        backend.run(call.case, given_inputs(backend, call))
+    except (Skip, MemoryError):
+        raise
+    except Exception as error:
+        if _matches(wanted, str(error)):
+            return result(task, "pass", f"refused as expected: {described(error)}")
+        return result(task, "fail", f"expected a refusal with {shown(wanted)}, but got {described(error)}")
+    return result(task, "fail", "the call was expected to fail, but it ran")
+
+
+def _matches(wanted: str, message: str) -> bool:
+    try:
+        return wanted in message or bool(re.search(wanted, message))
+    except re.error:
+        return False

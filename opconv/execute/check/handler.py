@@ -1,0 +1,39 @@
+"""The work of `opconv run`. Only a worker imports NumPy, the operators and the backend."""
+
+import pkgutil
+from dataclasses import dataclass
+from functools import cache
+
+from opconv.execute.backends.base import Backend
+from opconv.execute.results import Result, Task
+from opconv.execute.workers.handler import Work, described
+from opconv.support.errors import OpconvError
+
+TORCH = "opconv.execute.backends.torch_backend:Torch"
+
+
+@dataclass(frozen=True)
+class Tester(Work[Result]):
+    backend: str = TORCH  # its class, as `module:name`
+    argument: str = ""
+    seed: int = 0
+    compare: str | None = None
+
+    def start(self) -> None:
+        _opened(self.backend, self.argument)
+
+    def __call__(self, task: Task) -> Result:
+        from opconv.execute.check.case import run_case
+
+        return run_case(task, _opened(self.backend, self.argument), self.seed, self.plugins, self.compare)
+
+
+@cache
+def _opened(backend: str, argument: str) -> Backend:
+    try:
+        opened: Backend = pkgutil.resolve_name(backend)(argument)
+    except OpconvError:
+        raise
+    except Exception as error:
+        raise OpconvError(f"cannot start the backend: {described(error)}") from error
+    return opened

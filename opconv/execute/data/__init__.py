@@ -1,0 +1,1 @@
+"""A case's values, as arrays."""

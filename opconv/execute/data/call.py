@@ -1,0 +1,121 @@
+"""One call of an operator: a case whose every value is fixed, and its input arrays."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from opconv.execute.data.elements import widen
+from opconv.execute.data.storage import groups_of, pack, unpack
+from opconv.layouts.strided import Array
+from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, call_order, members
+from opconv.model.data import NON_FINITE
+from opconv.model.dtypes import WIDER
+
+
+@dataclass(frozen=True)
+class Call:
+    """`inputs` are logical and `stored` as a device holds them, one for each of `case.inputs`.
+
+    Each is an array, a Python number for a scalar, None for an absent operand, or a list of these.
+    Both may be the same array, so whoever might write to one takes a copy.
+    """
+
+    case: Case
+    inputs: list[Any]
+    stored: list[Any]
+    widened: bool = False
+    # The places of the outputs whose shape, by the operator's definition, depends on the data.
+    open_shapes: frozenset[int] = frozenset()
+
+    def with_inputs(self, inputs: Sequence[Any]) -> "Call":
+        groups = groups_of(self.case)
+        stored = each_array(lambda array, tensor: pack(array, tensor, groups), inputs, self.case.inputs)
+        return replace(self, inputs=list(inputs), stored=stored)
+
+    def with_stored(self, stored: Sequence[Any]) -> "Call":
+        groups = groups_of(self.case)
+        inputs = each_array(lambda array, tensor: unpack(array, tensor, groups), stored, self.case.inputs)
+        return replace(self, inputs=inputs, stored=list(stored))
+
+    def has_arrays_of(self, other: "Call") -> bool:
+        pairs = zip_longest(arrays_in(self.inputs), arrays_in(other.inputs), fillvalue=np.empty(0))
+        return all(mine is theirs or mine.tobytes() == theirs.tobytes() for mine, theirs in pairs)
+
+    def widen(self) -> "Call":
+        """The call with floats one step wider, in the case's dtypes too. Itself, if no input is narrow."""
+        case = self.case
+        given = [member for member in members(case.inputs) if type(member) is Tensor]
+        if not any(tensor.dtype in WIDER for tensor in given):
+            return self
+        inputs = stored = each_array(lambda array, _: widen(array), self.inputs, case.inputs)
+        if any(tensor.storage for tensor in given):
+            stored = each_array(lambda array, _: widen(array), self.stored, case.inputs)
+        return Call(each_tensor(_wider, case), inputs, stored, widened=True)
+
+
+def _wider(tensor: Tensor) -> Tensor:
+    return structs.replace(tensor, dtype=WIDER[tensor.dtype]) if tensor.dtype in WIDER else tensor
+
+
+def each_tensor(change: Callable[[Tensor], Tensor], case: Case) -> Case:
+    def changed(operands: Iterable[Any]) -> tuple[Any, ...]:
+        return tuple(
+            change(operand) if type(operand) is Tensor
+            else structs.replace(operand, items=changed(operand.items)) if type(operand) is OperandList
+            else operand
+            for operand in operands
+        )  # fmt: skip
+
+    return structs.replace(case, inputs=changed(case.inputs), outputs=case.outputs and changed(case.outputs))
+
+
+def each_array(
+    change: Callable[[Array, Tensor], Any], values: Sequence[Any], operands: Sequence[Operand]
+) -> list[Any]:
+    """`values` with each array changed, nested as before."""
+    return [
+        change(value, operand) if type(operand) is Tensor and isinstance(value, np.ndarray)
+        else each_array(change, value, operand.items) if type(operand) is OperandList and value is not None
+        else value
+        for value, operand in zip(values, operands, strict=True)
+    ]  # fmt: skip
+
+
+def flattened(values: Any) -> Iterator[Any]:
+    """The members of nested lists and tuples; anything else is its own only member."""
+    if isinstance(values, list | tuple):
+        for value in values:
+            yield from flattened(value)
+    else:
+        yield values
+
+
+def arrays_in(values: Sequence[Any]) -> Iterator[Array]:
+    return (value for value in flattened(values) if isinstance(value, np.ndarray))
+
+
+def attr_value(attr: Attr) -> Any:
+    """A pinned attribute as a Python value: `"inf"` is a float unless the attribute is text."""
+    kind = attr.type.replace("list_", "")
+
+    def decoded(value: Any) -> Any:
+        if isinstance(value, list) and not (kind == "complex" and value and not isinstance(value[0], list)):
+            return [decoded(item) for item in value]
+        if isinstance(value, list):
+            return complex(*map(float, value))
+        return float(value) if kind != "string" and value in NON_FINITE else value
+
+    return decoded(attr.value)
+
+
+def parameters(case: Case, inputs: Sequence[Any]) -> list[tuple[Operand | Attr, Any]]:
+    """Each input and attribute with its value, in call order."""
+    return [
+        (case.inputs[at], inputs[at]) if side == "inputs" else (case.attrs[at], attr_value(case.attrs[at]))
+        for side, at in call_order(case)
+        if side != "outputs"
+    ]

@@ -1,0 +1,1 @@
+"""What computes a case's expected outputs."""

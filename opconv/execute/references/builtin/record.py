@@ -1,0 +1,175 @@
+"""One built-in operator."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from opconv.execute.data.call import attr_value
+from opconv.execute.references.builtin.common import torch
+from opconv.execute.references.builtin.conversion import NUMPY, CallConversion
+from opconv.execute.references.builtin.parameters import GivenValue, Parameters, key_of, match
+from opconv.execute.results import Skip
+from opconv.layouts.strided import Array
+from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, members, tensors
+from opconv.model.data import Constant, File, Values
+from opconv.model.dtypes import DTYPES
+from opconv.model.formats import PRIVATE_FORMATS
+from opconv.model.promotion import rounds_integers
+from opconv.operators.ops import Op, find_op
+
+# These choose how a kernel is built or scheduled, not what it computes.
+_HARMLESS = "dynamic_shape use_locking impl_mode is_contiguous opImplMode _op_impl_mode_enum #enable_pad"
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    """`numpy` declares the parameters: inputs first, attributes keyword-only, with their defaults.
+
+    `torch` is given the same values, all by place unless it declares them alike. Neither sees a float
+    narrower than float32. The strings that list names are separated by spaces.
+    """
+
+    serves: str  # one name of each `Op` that it computes; the `Op` has the other names
+    numpy: Callable[..., Any]
+    torch: Callable[..., Any] | str  # or the name of a function in `torch`
+    _: KW_ONLY
+    widens: bool = True
+    elementwise: bool = False  # its inputs meet in one dtype, and may be in any format
+    floating: bool = False  # integers are taken as floats
+    also_gives: str = ""  # dtypes that a kernel's output may have besides the one of its `Op`
+    kinds: str = "bool int float"  # of the inputs that it handles
+    lists: str = ""  # parameters that are passed as flat Python lists, whether tensors or attributes
+    numbers: str = ""  # likewise, as one Python number
+    gathers: str = ""  # inputs that are lists of tensors
+    apart: str = "condition mask"  # inputs that keep their own dtype
+    ignores: str = ""  # attributes that change nothing, or that the declared outputs repeat
+    statistics: Sequence[int] = ()  # outputs that cases declare flat as often as in their true shape
+    only: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # the values that are handled
+    _last_asked: list[Any] = field(default_factory=lambda: [None, None], init=False, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.serves.partition(" ")[0]
+
+    @cached_property
+    def ops(self) -> list[Op]:
+        found = {name: find_op(name) for name in self.serves.split()}
+        if missing := [name for name, op in found.items() if op is None]:
+            raise LookupError(f"{missing[0]} needs a row in opconv.operators.ops")
+        return [op for op in found.values() if op]
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        return Parameters(self.numpy)
+
+    @cached_property
+    def _passed_over(self) -> set[str]:
+        names = (*_HARMLESS.split(), *self.ignores.split(), *self.only)
+        return {key_of(name) for name in names if not self.parameters.named(name)}
+
+    @cached_property
+    def plain(self) -> set[str]:
+        return {*self.lists.split(), *self.numbers.split()}
+
+    @property
+    def _stepwise(self) -> bool:
+        """A formula of several steps, between which rounding and overflow must not fail a case."""
+        return self.floating and callable(self.torch)
+
+    def why_not(self, case: Case) -> str | None:
+        """Why this record cannot compute the case. Values that it cannot handle raise `Skip` later."""
+        if self._last_asked[0] is not case:  # the reference and the backend both ask
+            try:
+                reason = next(self._objections(case), None)
+            except Skip as skip:
+                reason = str(skip)
+            self._last_asked[:] = case, reason and f"the built-in {case.op} {reason}"
+        answer: str | None = self._last_asked[1]
+        return answer
+
+    def _objections(self, case: Case) -> Iterator[str]:
+        for _, tensor in tensors(case):
+            if tensor.dtype not in DTYPES or DTYPES[tensor.dtype].kind not in self.kinds:
+                yield f"does not handle {tensor.dtype or 'a tensor without a dtype'}"
+            if tensor.format in PRIVATE_FORMATS and not self.elementwise:
+                yield f"needs the logical shape of a tensor in {tensor.format}"
+        for name, values in self.only.items():
+            for attr in case.attrs:
+                if key_of(attr.name or "") == key_of(name) and attr_value(attr) not in (*values, None):
+                    yield f"does not handle {attr.name}={attr.value!r}"
+        for name, (source, value) in self._match(case, [None] * len(case.inputs)).items():
+            if type(source) is Attr and name in self.only and value not in self.only[name]:
+                yield f"does not handle {name}={value!r}"
+            if type(source) is Tensor and name in self.plain and not _is_fixed(source):
+                yield f"needs fixed values for `{name}`, which the case draws at random"
+            if (type(source) is OperandList) != (name in self.gathers.split()):
+                yield f"does not fit the parameters: `{name}` is a list where none is taken, or the reverse"
+
+    def _match(self, case: Case, inputs: Sequence[Any]) -> dict[str, GivenValue]:
+        return match(self.parameters, case, inputs, self.gathers.partition(" ")[0], self._passed_over)
+
+    def may_widen(self, case: Case) -> bool:
+        """Whether wider inputs change only the rounding of the result."""
+        return self.widens and not (self.elementwise and rounds_integers(members(case.inputs)))
+
+    def possible_dtypes(self, case: Case) -> list[frozenset[str] | None]:
+        """For each declared output, with lists flattened, the dtypes that it can have; None if any."""
+        conversion = CallConversion(
+            self, case, self._match(case, list(map(_blank, case.inputs))), NUMPY, False
+        )
+        return [
+            conversion.possible_dtypes(place) if type(output) is Tensor else None
+            for place, output in enumerate(members(case.outputs or ()))
+        ]
+
+    def expected(self, case: Case, inputs: Sequence[Any]) -> list[Array | None]:
+        """The outputs by NumPy, in their true shapes."""
+        conversion = CallConversion(self, case, self._match(case, inputs), NUMPY, self._stepwise)
+        with np.errstate(all="ignore"):
+            return conversion.outputs(self._declared_call(self.numpy, conversion.arguments().values()))
+
+    def on_torch(self, case: Case, inputs: Sequence[Any], device: str = "cpu") -> list[Array | None]:
+        """The outputs as a kernel would give them: computed in float32 at least, and rounded once."""
+        from opconv.execute.references.builtin.on_torch import library
+
+        double = self._stepwise and device == "cpu"
+        conversion = CallConversion(self, case, self._match(case, inputs), library(device), double)
+        # A tensor that is made from numbers alone belongs on the device too.
+        with nullcontext() if device == "cpu" else torch.device(device):
+            return conversion.outputs(self.counterpart(*conversion.arguments().values()))
+
+    def counterpart(self, *values: Any) -> Any:
+        """Calls the torch function."""
+        if isinstance(self.torch, str):
+            return getattr(torch, self.torch)(*values)
+        return (
+            self._declared_call(self.torch, values)
+            if self.torch.__code__.co_kwonlyargcount
+            else self.torch(*values)
+        )
+
+    def _declared_call(self, function: Callable[..., Any], values: Iterable[Any]) -> Any:
+        named = dict(zip(self.parameters.defaults, values, strict=True))
+        return function(*[named.pop(name) for name in self.parameters.inputs], **named)
+
+
+def _blank(operand: Operand) -> Any:
+    """What stands for an operand's value where only its dtype counts."""
+    return [_blank(item) for item in operand.items] if type(operand) is OperandList else operand
+
+
+def _is_fixed(tensor: Tensor) -> bool:
+    return 0 in tensor.shape or type(tensor.data) in (Constant, Values, File)
+
+
+# Shorthands for the tables.
+ANY_KIND = "bool int float complex"
+rounded = partial(Operator, elementwise=True)
+exact = partial(Operator, elementwise=True, widens=False)
+real = partial(Operator, elementwise=True, floating=True)
+moving = partial(Operator, widens=False, kinds=ANY_KIND)
+floats = partial(Operator, floating=True)

@@ -1,0 +1,51 @@
+"""References and input functions that teams wrote for TTK, ATK and msOpST, run unchanged.
+
+Only `has_reference` runs none of their code. docs/plugins.md gives the conventions.
+"""
+
+from collections.abc import Callable
+
+from opconv.execute.data.call import Call
+from opconv.execute.references.base import Reference
+from opconv.execute.references.plugins import finding
+from opconv.execute.references.plugins.msopst import Expectation
+from opconv.execute.references.plugins.ttk import Golden, with_custom_inputs
+from opconv.execute.results import Skip, Task
+from opconv.model.case import members
+from opconv.model.data import File
+
+
+def has_reference(task: Task) -> bool:
+    stated = task.case.reference
+    if stated is None:
+        return bool(finding.ttk_plugins(task, "golden"))
+    if stated.kind == "executor":
+        return finding.executor_file(task.origin, stated.target or "") is not None
+    return stated.kind == "expect_func"
+
+
+def reference(task: Task) -> Reference | None:
+    """The plugin that the case names; if it names no reference, its operator's TTK golden."""
+    stated = task.case.reference
+    if stated is None:
+        return Golden.of(task)
+    if stated.kind == "expect_func":
+        return Expectation(task, stated.target or "")
+    if stated.kind != "executor":
+        return None
+    path = finding.executor_file(task.origin, stated.target or "")
+    if path is None:
+        raise Skip(f"no Python file near the case registers the executor {stated.target!r}")
+    from opconv.execute.references.plugins.atk import Executor
+
+    return Executor(task, path, stated)
+
+
+def input_function(task: Task) -> Callable[[Call], Call] | None:
+    """The operator's TTK input function, unless the case brings data files or another tool's reference."""
+    if not finding.follows_ttk(task.case):
+        return None
+    from_files = any(isinstance(getattr(one, "data", None), File) for one in members(task.case.inputs))
+    if from_files or not finding.ttk_plugins(task, "input"):
+        return None
+    return lambda call: with_custom_inputs(task, call)

@@ -1,0 +1,129 @@
+"""What executors import from `atk`. Every module of the stand-in has all of these names.
+
+Any other name, such as those of the device side, is a placeholder.
+"""
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from opconv.execute.data.call import flattened
+from opconv.execute.data.seeds import seed_globals
+from opconv.execute.references.plugins.placeholders import Placeholder
+from opconv.execute.references.torch_function import torch_function
+
+_STAR_IMPORT = (
+    "AclDataType AclFormat AclTensor AclTensorList AclTensorStruct AclTensorlistStruct AclIntArray "
+    "AclFloatArray AclBoolArray AclScalar AclScalarList TensorPtr Int64 aclnn ascendcl nnopbase"
+)
+
+
+class Record:
+    """Stands for ATK's configuration classes. A field that opconv cannot know is a placeholder."""
+
+    def __init__(self, **fields: Any) -> None:
+        vars(self).update(fields)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return Placeholder(name, "the plugin reads {} of its task, which only ATK itself has")
+
+    @staticmethod
+    def flatten_list(values: list[Any]) -> list[Any]:
+        return list(flattened(values))
+
+
+@dataclass
+class InputDataset:
+    args: list[Any] = field(default_factory=list)
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    method_args: list[Any] = field(default_factory=list)
+    method_kwargs: dict[str, Any] = field(default_factory=dict)
+    tensor_args: Any = None
+
+
+class OpsDataset:
+    @staticmethod
+    def seed_everything(seed: int = 0) -> None:
+        seed_globals(seed)
+
+
+class BaseApi:
+    def __init__(self, task_result: Record) -> None:
+        self.task_result = task_result
+        self.name = self.device = "cpu"
+        self.device_id = 0
+        self.api_name = task_result.case_config.name
+        self.output = task_result.case_config.outputs
+        self.change_flag = False
+
+    def __call__(self, input_data: InputDataset, with_output: bool = False) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} has no __call__")
+
+    def init_by_input_data(self, input_data: InputDataset) -> None:
+        pass
+
+    def change_data_dtype(self, data: Any, from_dtype: torch.dtype, to_dtype: torch.dtype) -> Any:
+        def changed(tensor: torch.Tensor) -> torch.Tensor:
+            if tensor.dtype != from_dtype:
+                return tensor
+            self.change_flag = True
+            return tensor.to(to_dtype)
+
+        return each_tensor(changed, data)
+
+    @staticmethod
+    def get_config_by_name(configs: Iterable[Any], name: str) -> Any:
+        return next((config for config in configs if next(flattened(config)).name == name), None)
+
+
+class FunctionApi(BaseApi):
+    """The default executor. ATK evaluates the case's name; here it is looked up among torch's operators."""
+
+    def __call__(self, input_data: InputDataset, with_output: bool = False) -> Any:
+        result = torch_function(self.api_name)(*input_data.args, **input_data.kwargs)
+        return result if self.output is None else selected(input_data, self.output)
+
+
+class Logger:
+    @staticmethod
+    def get_logger(*_: Any) -> logging.Logger:
+        return logging.getLogger("atk")
+
+
+def register(name: str) -> Callable[[type], type]:
+    def marked(executor: type) -> type:
+        # Files often give several classes one Python name, so the module's own names would lose some.
+        registry.append((name, executor))
+        return executor
+
+    return marked
+
+
+def selected(data: InputDataset, place: int | str) -> Any:
+    """The argument that a case's `outputs` names as the result."""
+    if isinstance(place, str) and "," in place:
+        return [selected(data, part.strip()) for part in place.split(",")]
+    return data.args[int(place)] if str(place).isdecimal() else data.kwargs[str(place)]
+
+
+def each_tensor(change: Callable[[torch.Tensor], torch.Tensor], data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: each_tensor(change, value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        changed = [each_tensor(change, value) for value in data]
+        return changed if isinstance(data, list) else tuple(changed)
+    return change(data) if isinstance(data, torch.Tensor) else data
+
+
+registry: list[tuple[str, type]] = []
+
+NAMES: dict[str, Any] = {
+    **{one.__name__: one for one in (InputDataset, OpsDataset, BaseApi, FunctionApi, Logger, register)},
+    **dict.fromkeys(("TaskResult", "OutputData", "CaseConfig", "InputCaseConfig"), Record),
+}
+NAMES["__all__"] = [*NAMES, *_STAR_IMPORT.split()]

@@ -1,0 +1,164 @@
+"""Which file holds a plugin, told from syntax trees, so that no other file is run."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from opconv.execute.results import Origin, Task
+from opconv.model.case import Case, operator_key
+from opconv.support.files import real_path
+
+Role = Literal["golden", "input", "spec"]
+
+SPEC_MEMBERS = {"golden": "golden", "input": "customize_inputs"}
+_LEVELS = {"kernel": "kernel", "aclnn": "api", "e2e": "framework"}
+_MARKS = re.compile(rb"__golden__|__input__|__spec__|TestSpec|@[\w.]*register")
+_QUOTED = re.compile(rb"""["']([\w.]+)["']""")
+_LARGEST_SOURCE = 2**22
+
+
+class Plugin(NamedTuple):
+    """The function or spec class called `name` in a file."""
+
+    path: Path
+    name: str
+    is_spec: bool
+
+
+class _Registration(NamedTuple):
+    role: str  # a Role, `executor`, or `unparsed` for any name in a file that is not valid Python
+    level: str | None
+    subject: str
+    name: str
+
+
+def executor_file(origin: Origin, name: str) -> Path | None:
+    found = [
+        path
+        for path, entry in _near(origin)
+        if entry.role in ("executor", "unparsed") and entry.subject == name
+    ]
+    # Several case files may share a folder and a registered name; executor_X.py goes with atk_X.json.
+    ending = origin.home.stem.rpartition("_")[2]
+    return min(
+        found,
+        key=lambda path: (path.parent != origin.home.parent, not path.stem.endswith(ending)),
+        default=None,
+    )
+
+
+def follows_ttk(case: Case) -> bool:
+    """Whether the operator's TTK plugins apply: not to a case that brings another tool's reference."""
+    unstated = case.reference is None or case.reference.kind == "none"
+    return unstated or bool(case.source and case.source.format == "ttk")
+
+
+def ttk_plugins(task: Task, role: Role) -> list[Plugin]:
+    """Where the operator's function for this role may be, best first: a spec beats a plain registration."""
+    case, key = task.case, operator_key(task.case.op)
+    entries = [pair for pair in _near(task.origin) if operator_key(pair[1].subject) == key]
+    entries.sort(key=lambda pair: (pair[1].level is not None, pair[1].subject != case.op))
+    return [
+        Plugin(path, entry.name, entry.level is None)
+        for path, entry in entries
+        if entry.role in (role, "unparsed") and entry.level in (case.level, None)
+    ]
+
+
+@lru_cache(64)
+def _near(origin: Origin) -> list[tuple[Path, _Registration]]:
+    """What the files beside the case register, then those anywhere in its operator's tests."""
+    beside, project = origin.home.parent, real_path(origin.project)
+    tests = [folder for folder in origin.home.parents if folder.name in ("tests", "test")][:1]
+    # A `tests` at the top of the project holds the plugins of every operator, and they are found by name.
+    tests += [origin.operator_folder / "tests"] if origin.operator_folder else []
+    paths = sorted(beside.glob("*.py")) + sorted(beside.glob("assets/*.py"))
+    for folder in dict.fromkeys(tests):
+        if real_path(folder).is_relative_to(project):
+            paths += sorted(
+                folder.rglob("*.py"), key=lambda path: (path.parent.name != "assets", len(path.parts), path)
+            )
+    return [
+        (path, entry)
+        for path in dict.fromkeys(paths)
+        if not path.name.startswith("_") and path.is_file() and real_path(path).is_relative_to(project)
+        for entry in _registrations(path)
+    ]
+
+
+def _registrations(path: Path) -> Iterator[_Registration]:
+    try:
+        source = path.read_bytes() if path.stat().st_size <= _LARGEST_SOURCE else b""
+    except OSError:
+        return
+    if not _MARKS.search(source):
+        return
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            body = ast.parse(source).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        # Loading it reports the fault; passing over it would quietly test against another reference.
+        for name in dict.fromkeys(_QUOTED.findall(source)):
+            yield _Registration("unparsed", None, name.decode(), "")
+        return
+    classes = {node.name: node for node in body if isinstance(node, ast.ClassDef)}
+    tables = dict(pair for node in body for pair in _assignments(node))
+    for role in SPEC_MEMBERS:
+        for level, table in _items(tables.get(f"__{role}__")):
+            for subject, name in _names(table):
+                yield _Registration(role, _LEVELS.get(level, level), subject, name)
+    specs = _names(tables.get("__spec__"))
+    specs += [(name.removesuffix("TestSpec"), name) for name in classes if name.endswith("TestSpec")]
+    for subject, name in specs:
+        yield _Registration("spec", None, subject, name)
+        for role, member in SPEC_MEMBERS.items():
+            if _may_have(classes, name, member):
+                yield _Registration(role, None, subject, name)
+    for node in (node for node in body if isinstance(node, ast.ClassDef)):  # class names often repeat
+        for decorator in node.decorator_list:
+            match decorator:
+                case ast.Call(
+                    ast.Name("register") | ast.Attribute(ast.Name("api_execute"), "register"), [first, *_]
+                ):
+                    named = tables.get(first.id) if isinstance(first, ast.Name) else first
+                    if isinstance(named, ast.Constant) and isinstance(named.value, str):
+                        yield _Registration("executor", None, named.value, node.name)
+
+
+def _assignments(node: ast.stmt) -> list[tuple[str, ast.expr | None]]:
+    targets = (
+        node.targets
+        if isinstance(node, ast.Assign)
+        else [node.target]
+        if isinstance(node, ast.AnnAssign)
+        else []
+    )
+    return [(target.id, getattr(node, "value", None)) for target in targets if isinstance(target, ast.Name)]
+
+
+def _items(table: ast.expr | None) -> list[tuple[str, ast.expr]]:
+    if not isinstance(table, ast.Dict):
+        return []
+    pairs = zip(table.keys, table.values, strict=True)
+    return [(str(key.value), value) for key, value in pairs if isinstance(key, ast.Constant)]
+
+
+def _names(table: ast.expr | None) -> list[tuple[str, str]]:
+    return [
+        (key, value.id if isinstance(value, ast.Name) else str(value.value))
+        for key, value in _items(table)
+        if isinstance(value, ast.Name | ast.Constant)
+    ]
+
+
+def _may_have(classes: dict[str, ast.ClassDef], name: str, member: str) -> bool:
+    """False only if the class surely lacks the member; one with a base, or from elsewhere, may have it."""
+    node = classes.get(name)
+    return node is None or bool(node.bases) or any(
+        getattr(part, "name", None) == member or member in dict(_assignments(part)) for part in node.body
+    )  # fmt: skip

@@ -1,0 +1,88 @@
+"""An msOpST expectation function, which takes each tensor as a dict under the name that the case gives it."""
+
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from opconv.execute.data.call import Call, attr_value, flattened
+from opconv.execute.data.elements import cast, name_of
+from opconv.execute.references.base import Reference
+from opconv.execute.references.plugins import loading
+from opconv.execute.references.plugins.arrays import as_outputs
+from opconv.execute.results import Contradiction, Task
+from opconv.layouts.strided import Array
+from opconv.model.case import Operand, Tensor, members
+from opconv.model.dtypes import dtype_name
+
+_TYPE_CODES = {"float32": "DT_FLOAT", "float64": "DT_DOUBLE", "bfloat16": "DT_BF16"}
+
+
+def _has_bytes_of(array: Array, dtype: str) -> bool:
+    """msOpST saves a result as it is, and reads it back as the declared type."""
+    return name_of(array.dtype) == dtype or cast(array, dtype).tobytes() == array.tobytes()
+
+
+class Expectation(Reference):
+    arrays = "stored"
+    widens = False  # msOpST never does, and these functions cast by the dtype that they are told
+
+    def __init__(self, task: Task, target: str) -> None:
+        file, _, self._function = target.rpartition(":")
+        self._path, self._stated = task.origin.file(file), task.stated
+        self.name = f"{self._function} in {self._path.name}"
+
+    def compute(self, call: Call) -> list[Array | None]:
+        def expected(module: ModuleType) -> list[Array | None]:
+            function = loading.member(module, self._function, self._path)
+            return as_outputs(function(**self._keywords(call)), call.case)
+
+        arrays = loading.run(self._path, expected)
+        for place, (array, output) in enumerate(zip(arrays, members(call.case.outputs or ()), strict=False)):
+            dtype = output.dtype if isinstance(output, Tensor) else None
+            if array is not None and dtype and not _has_bytes_of(array, dtype):
+                raise Contradiction(
+                    f"{self.name} gives {name_of(array.dtype)} for output {output.name or place}, but msOpST "
+                    f"reads those bytes as {dtype}; cast the result in the function"
+                )
+        return arrays
+
+    def _keywords(self, call: Call) -> dict[str, Any]:
+        stated = self._stated
+        given = [
+            pair
+            for pair in zip(members(call.case.inputs), flattened(call.stored), strict=True)
+            if isinstance(pair[0], Tensor)
+        ]
+        # Binding may have renamed the inputs or put them in the definition's order, but never both.
+        by_name = {tensor.name: array for tensor, array in given}
+        inputs = self._described("input_desc", stated.inputs)
+        names = [name for name, _ in inputs]
+        arrays = (
+            [by_name[name] for name in names]
+            if all(name and name in by_name for name in names)
+            else [array for _, array in given]
+        )
+        for (_, entry), array in zip(inputs, arrays, strict=True):
+            entry["value"] = array.astype(np.int8) if array.dtype == bool else array.copy()
+        tensors = inputs + self._described("output_desc", stated.outputs or ())
+        keywords: dict[str, Any] = {name: entry for name, entry in tensors if name}
+        for attr in stated.attrs:
+            value = attr_value(attr)
+            if attr.type == "dtype":
+                value = _TYPE_CODES.get(value) or f"DT_{str(value).upper()}"
+            keywords |= {attr.name: value} if attr.name else {}
+        return keywords
+
+    def _described(self, side: str, operands: Sequence[Operand]) -> list[tuple[str | None, dict[str, Any]]]:
+        spelling = self._stated.source.spelling if self._stated.source else {}
+        described = []
+        for place, tensor in enumerate(members(operands)):
+            if isinstance(tensor, Tensor):
+                spelt = spelling.get(f"{side}[{place}]", {}).get("type")
+                usual = "double" if tensor.dtype == "float64" else tensor.dtype
+                dtype = spelt if isinstance(spelt, str) and dtype_name(spelt) == tensor.dtype else usual
+                entry = {"dtype": dtype, "shape": list(tensor.stored_shape), "format": tensor.stored_format}
+                described.append((tensor.name, entry))
+        return described

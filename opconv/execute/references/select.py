@@ -1,0 +1,99 @@
+"""Which reference a case gets."""
+
+from opconv.execute.data.call import Call
+from opconv.execute.data.drawing import read_tensor
+from opconv.execute.data.elements import element_type
+from opconv.execute.references import builtin, plugins
+from opconv.execute.references.base import Reference
+from opconv.execute.results import Origin, Skip, Task, names_function
+from opconv.layouts.strided import Array
+from opconv.model.case import Case, Tensor, members
+from opconv.support.words import shown
+
+
+class BuiltIn(Reference):
+    name = "the built-in reference"
+
+    def __init__(self, operator: builtin.Operator) -> None:
+        self._operator, self.widens = operator, operator.widens
+
+    def prepare(self, call: Call) -> Call:
+        if reason := self._operator.why_not(call.case):  # drawing may have made a tensor opaque
+            raise Skip(reason)
+        self.widens = self._operator.may_widen(call.case)
+        return call
+
+    def compute(self, call: Call) -> list[Array | None]:
+        return self._operator.expected(call.case, call.inputs)
+
+
+class GoldenFiles(Reference):
+    name, arrays, widens = "the case's golden files", "stored", False
+
+    def __init__(self, origin: Origin, paths: object) -> None:
+        self._origin, self._paths = origin, paths if isinstance(paths, list) else []
+
+    def compute(self, call: Call) -> list[Array | None]:
+        return [
+            read_tensor(self._origin, path, element_type(output.dtype)[0].name, output.stored_shape)
+            if isinstance(path, str) and isinstance(output, Tensor)
+            else None
+            for path, output in zip(self._paths, members(call.case.outputs or ()), strict=False)
+        ]
+
+
+def built_in(case: Case) -> BuiltIn | None:
+    operator = builtin.find(case)
+    return BuiltIn(operator) if operator and not operator.why_not(case) else None
+
+
+def _overwrites_unknown_data(case: Case) -> bool:
+    """Whether an in-place API has only outputs that neither a signature nor the case ties to an input."""
+    if not (case.op.startswith("aclnnInplace") and case.call and case.call[0] == "outputs[0]"):
+        return False
+    first = next(iter(members(case.outputs or ())), None)
+    return isinstance(first, Tensor) and first.name is None and first.in_place is None
+
+
+def choose_reference(task: Task, with_plugins: bool) -> Reference:
+    """The case's own; else the operator's golden; else the built-in one. `task.case` is pinned."""
+    case = task.case
+    kind = case.reference.kind if case.reference else None
+    if kind == "none":
+        raise Skip("the case switches its reference off")
+    if case.outputs and not any(isinstance(output, Tensor) for output in members(case.outputs)):
+        raise Skip("every output of the case is absent")
+    if _overwrites_unknown_data(case):
+        raise Skip(
+            "without a signature, the row does not say that the API reads the tensor it overwrites; "
+            "pass --ops, or state output_inplace_indexes"
+        )
+    if case.reference and kind == "files":
+        return GoldenFiles(task.origin, case.reference.params.get("paths"))
+    if with_plugins and (plugin := plugins.reference(task)):
+        return plugin
+    if names_function(case):
+        from opconv.execute.references.torch_function import FunctionReference
+
+        return FunctionReference(case)
+    if kind in ("executor", "expect_func"):
+        raise Skip(
+            "its plugin was not found" if with_plugins else "its reference is a plugin; pass --plugins"
+        )
+    if kind is not None:
+        raise Skip(f"opconv knows no reference of the kind {shown(kind)}")
+    operator = builtin.find(case)
+    reason = (
+        operator.why_not(case) if operator else "no reference: the operator has no golden and is not built in"
+    )
+    if operator and not reason:
+        return BuiltIn(operator)
+    if not task.origin.home.is_relative_to(task.origin.project):
+        raise Skip(
+            "the case came from outside the project, where no golden is looked for; run from its repository"
+        )
+    raise Skip(
+        "its reference is a plugin; pass --plugins"
+        if not with_plugins and plugins.has_reference(task)
+        else reason
+    )

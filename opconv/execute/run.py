@@ -1,0 +1,131 @@
+"""Joining the readers to the executor."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Generator, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from threading import Event
+
+from msgspec.structs import replace
+
+from opconv.convert.casefile import ReadOptions
+from opconv.convert.reading import read_source
+from opconv.convert.search import CaseSource
+from opconv.convert.ttk.described import is_described
+from opconv.execute.check.handler import TORCH, Tester
+from opconv.execute.compare.names import NAMES
+from opconv.execute.results import Result, Task
+from opconv.execute.selection import Selection, Tasks, is_named
+from opconv.execute.workers.handler import INSTALL_TORCH, Answer, Work
+from opconv.execute.workers.pool import Batch, Runner
+from opconv.model.case import Case, members
+from opconv.model.data import BUILT_ON_DEVICE
+from opconv.model.findings import Finding
+from opconv.operators.declared.catalog import Catalog
+from opconv.support.errors import OpconvError
+from opconv.support.files import real_path
+from opconv.support.pool import default_jobs
+from opconv.support.words import shown
+
+ENTRY_POINTS = "opconv.backends"
+
+
+@dataclass
+class Session:
+    """One pass over some files. `unread` and `files_read` grow as it goes."""
+
+    sources: Sequence[CaseSource]
+    options: ReadOptions
+    catalog: Catalog
+    selection: Selection
+    jobs: int | None = None
+    timeout: float = 120.0
+    scheduler: str | None = None
+    allow_network: bool = False
+    stop: Event = field(default_factory=Event)
+    unread: list[Finding] = field(default_factory=list)
+    files_read: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.timeout > 0:  # NaN too
+            raise OpconvError(f"the timeout must be a number of seconds above 0, not {self.timeout}")
+        if self.selection.names:
+            self._refuse_unmatched_names()
+
+    def _refuse_unmatched_names(self) -> None:
+        """Before anything runs, and over all cases, since another shard or sample may hold the named one."""
+        unmatched, unread = list(self.selection.names), False
+        for source in self.sources:
+            if file := read_source(source, self.options):
+                unread |= any(finding.severity == "error" for finding in file.findings)
+                names = {case.name for case in file.cases}
+                unmatched = [one for one in unmatched if not any(is_named(name, one) for name in names)]
+            if not unmatched:
+                return
+        advice = "; some cases could not be read, and opconv lint says why" if unread else ""
+        raise OpconvError(f"no case is named {' or '.join(map(shown, unmatched))}{advice}")
+
+    def answers(self, work: Work[Answer]) -> Generator[Answer | Result, None, None]:
+        """What `work` makes of each selected case, in order; a Result where it did not get that far."""
+        jobs = self.jobs or default_jobs(self.selection.max_bytes + 2**30)
+        runner = Runner(jobs, self.selection.max_bytes, self.timeout, self.scheduler, self.allow_network)
+        whole = copy(self)
+        whole.unread = []
+        work = work.among(task for batch in whole.batches() for task in batch if isinstance(task, Task))
+        return runner.map(work, self.batches(), self.stop)
+
+    def batches(self) -> Iterator[Batch]:
+        for source in self.sources:
+            if not self.stop.is_set() and (file := read_source(source, self.options)):
+                self.unread += [finding for finding in file.findings if finding.severity == "error"]
+                task = Tasks(self.catalog, file.path, file.format == "canonical")
+                tasks = (task(case, place.position) for case, place in file.placed())
+                yield from self.selection.batches(tasks, _left_to_ttk)
+            self.files_read += 1
+
+
+def _left_to_ttk(case: Case) -> str | None:
+    if is_described(case):
+        return "the row leaves its shapes or dtypes to the spec's describe, which only TTK calls"
+    if any(getattr(member, "data", None) == BUILT_ON_DEVICE for member in members(case.inputs)):
+        return "an input is built on the device, by a hook that only TTK calls"
+    return None
+
+
+def tester(backend: str, plugins: bool, seed: int, compare: str | None) -> Work[Result]:
+    """The test body for a backend that is given as `NAME` or `NAME:ARGUMENT`."""
+    if compare is not None and compare not in NAMES:
+        raise OpconvError(f"unknown comparison {compare!r}; choose from {', '.join(NAMES)}")
+    name, _, argument = backend.partition(":")
+    if name == "replay":
+        from opconv.execute.backends.replay import Replayer
+
+        if not argument or not (folder := real_path(os.path.expanduser(argument))).is_dir():  # noqa: PTH111
+            raise OpconvError(f"--backend replay:DIR needs the folder of a device run, not {argument!r}")
+        return Replayer(plugins, str(folder), seed, compare)
+    if name == "torch" and not find_spec("torch"):
+        raise OpconvError(f"running cases needs torch; {INSTALL_TORCH}")
+    return Tester(plugins, TORCH if name == "torch" else _installed(name), argument, seed, compare)
+
+
+def _installed(name: str) -> str:
+    from importlib.metadata import entry_points
+
+    installed = entry_points(group=ENTRY_POINTS)
+    if name not in installed.names:
+        known = ", ".join(["torch", "replay", *sorted(installed.names)])
+        raise OpconvError(f"unknown backend {name!r}; choose from {known}")
+    return f"{installed[name].module}:{installed[name].attr}"
+
+
+def with_repeat(result: Result, options: Sequence[str]) -> Result:
+    """A failure or error with the command that runs its case alone."""
+    if result.verdict not in ("fail", "error"):
+        return result
+    name = re.sub(r"[*?[]", r"[\g<0>]", result.case) if re.search(r"[*?]", result.case) else result.case
+    return replace(result, repeat=shlex.join(["opconv", "run", result.path, "--case", name, *options]))

@@ -1,0 +1,212 @@
+"""Closing the gaps of each kernel, one combination at a time."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from opconv.coverage.cells import combination_cell
+from opconv.coverage.hits import can_cover, combination_hit, counts_for, declared_by_chip, given_by
+from opconv.generate.deriving import Donor, derived, distance, donors_among
+from opconv.generate.placing import Placer, has_arch_folder, table_folder
+from opconv.generate.seeds import seed
+from opconv.generate.targets import Unsafe, targets_of
+from opconv.model.case import Absent, Case, operator_key
+from opconv.model.findings import Finding
+from opconv.operators.binding.binder import bind
+from opconv.operators.declared.catalog import Catalog, chip_of
+from opconv.operators.declared.signature import Combination, Found, Signature
+from opconv.project.cases import Binder, Bound
+
+# Gives the lint findings of one case.
+Judge = Callable[[Case], Sequence[Finding]]
+# Gives a case as it is read from the file that it will be written to, or raises Unsafe.
+ReadBack = Callable[[Case], Case]
+_MOST_JUDGED = 6
+
+
+class Gap(NamedTuple):
+    """A combination that is still missing, and why."""
+
+    op: str
+    folder: Path
+    chip: str | None
+    combination: str
+    reason: str
+
+
+class Filling(Struct):
+    """`declared` and `covered` count the combinations on the chips asked for, before any was filled."""
+
+    cases: list[Case] = []
+    gaps: list[Gap] = []
+    declared: int = 0
+    covered: int = 0
+    chips: set[str | None] = set()  # every one that is declared, asked for or not
+
+
+class Kernel(NamedTuple):
+    found: Found
+    cases: list[Bound]
+
+
+def kernels_of(cases: Iterable[Bound], definitions: Iterable[Found]) -> list[Kernel]:
+    """Each copy of an operator, with its kernel cases."""
+    kernels: dict[tuple[Path, str], Kernel] = {}
+    pairs = [*((found, None) for found in definitions), *((one.found, one) for one in cases)]
+    for found, case in pairs:
+        if found and found.signature:
+            key = found.folder, operator_key(found.signature.op)
+            kernel = kernels.setdefault(key, Kernel(found, []))
+            kernel.cases.extend([case] if case else [])
+    return [kernels[key] for key in sorted(kernels)]
+
+
+class Filler:
+    def __init__(
+        self, catalog: Catalog, placer: Placer, judge: Judge, read_back: ReadBack | None, chip: str | None
+    ) -> None:
+        self.filling = Filling()
+        self._binder = Binder(catalog, "-", canonical=True)
+        self._placer, self._judge, self._read_back, self._chip = placer, judge, read_back, chip
+
+    def fill(self, kernel: Kernel) -> None:
+        declared = declared_by_chip(kernel.found)
+        self.filling.chips.update(declared)
+        made: list[Bound] = []
+        # A case in an arch folder may serve several chips, so those go first.
+        for chip in sorted(declared, key=lambda chip: not has_arch_folder(chip)):
+            if self._chip is None or chip in (self._chip, None):
+                made += self._fill_chip(kernel, chip, declared[chip], made)
+
+    def _fill_chip(
+        self, kernel: Kernel, chip: str | None, signature: Signature, made: list[Bound]
+    ) -> list[Bound]:
+        def hits(cases: Iterable[Bound]) -> set[int | None]:
+            given = {
+                given_by(one)
+                for one in cases
+                if counts_for(one.stated, chip_of(one.home), chip or self._chip)
+            }
+            return {combination_hit(one, signature) for one in given} - {None}
+
+        covered = hits(one for one in kernel.cases if can_cover(one.stated))
+        turned_off = hits(one for one in kernel.cases if not one.stated.enabled)
+        self.filling.declared += len(signature.combinations)
+        self.filling.covered += len(covered)
+        covered |= hits(made)
+        missing = [place for place in range(len(signature.combinations)) if place not in covered]
+        donors = donors_among(kernel.cases, signature) if missing else []
+        new = []
+        for place in missing:
+            try:
+                if place in turned_off:
+                    raise Unsafe("its case is disabled, perhaps for a reason")
+                case = self._best(self._attempts(kernel, chip, signature, place, donors), signature, place)
+            except Unsafe as reason:
+                *_, label = combination_cell(signature, signature.combinations[place])
+                self.filling.gaps.append(Gap(signature.op, kernel.found.folder, chip, label, str(reason)))
+            else:
+                self._placer.keep(case)
+                self.filling.cases.append(case)
+                new.append(self._binder(case))
+        return new
+
+    def _attempts(
+        self, kernel: Kernel, chip: str | None, signature: Signature, place: int, donors: list[Donor]
+    ) -> Iterator[Case | Unsafe]:
+        """From each donor, the nearest first, and at last from the shape rule."""
+        combination = signature.combinations[place]
+        targets = targets_of(signature, combination)
+        is_on_all_chips = all(
+            combination in on.combinations for on in declared_by_chip(kernel.found).values()
+        )
+        nearest = sorted(donors, key=lambda donor: distance(donor, targets))
+        for donor in (*(donor.bound for donor in nearest), None):
+            try:
+                start = donor or self._seeded(kernel, chip, signature)
+                note = f"derived from {donor.stated.name}" if donor else "derived from the shape rule"
+                case = replace(derived(start, targets, signature), note=note)
+                case = self._placer.placed(case, start, chip, is_on_all_chips)
+                self._check_hit(case, kernel.found, signature, place)
+            except Unsafe as reason:
+                yield reason
+            else:
+                yield case
+
+    def _seeded(self, kernel: Kernel, chip: str | None, signature: Signature) -> Bound:
+        folder = kernel.found.folder
+        names = (
+            *signature.interfaces,
+            folder.name,
+            re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", signature.op).lower(),
+        )
+        op = next(name for name in names if operator_key(name) == operator_key(signature.op))
+        home = (
+            (table_folder(folder, chip) / "seed").as_posix()
+            if kernel.found.own_folder
+            else kernel.cases[0].home
+        )
+        case = seed(op, signature)
+        return Bound(case, bind(case, signature), home, kernel.found, signature)
+
+    def _check_hit(self, case: Case, found: Found, signature: Signature, place: int) -> None:
+        """Bind the case as it will be when it is read back."""
+        bound = self._binder(case)
+        if bound.found is None or bound.found.folder != found.folder:
+            raise Unsafe("a new case would be taken for another copy of the operator")
+        hit = combination_hit(given_by(bound), signature)
+        if hit != place:
+            raise Unsafe(_why_missed(case, signature, signature.combinations[place], hit))
+
+    def _check_written(self, case: Case, signature: Signature, place: int) -> None:
+        """A tool's file may not state what sets the combination apart, such as a blocked format."""
+        if (
+            self._read_back
+            and combination_hit(given_by(self._binder(self._read_back(case))), signature) != place
+        ):
+            raise Unsafe("the format asked for cannot state its outputs or its storage formats")
+
+    def _best(self, attempts: Iterator[Case | Unsafe], signature: Signature, place: int) -> Case:
+        """The first case that lint has nothing against, else the first without an error."""
+        reasons: list[Unsafe] = []
+        passable = []
+        for case in islice(_cases_among(attempts, reasons), _MOST_JUDGED):
+            try:
+                self._check_written(case, signature, place)
+            except Unsafe as reason:
+                reasons.insert(0, reason)
+                continue
+            findings = [finding for finding in self._judge(case) if finding.severity != "note"]
+            if not findings:
+                return case
+            if error := next((finding for finding in findings if finding.severity == "error"), None):
+                reasons.insert(0, Unsafe(f"lint would report {error.rule}: {error.message}"))
+            else:
+                passable.append(case)
+        if not passable:
+            raise reasons[0]
+        return passable[0]
+
+
+def _cases_among(attempts: Iterator[Case | Unsafe], reasons: list[Unsafe]) -> Iterator[Case]:
+    for attempt in attempts:
+        if isinstance(attempt, Unsafe):
+            reasons.append(attempt)
+        else:
+            yield attempt
+
+
+def _why_missed(case: Case, signature: Signature, wanted: Combination, hit: int | None) -> str:
+    if hit is None:
+        return "the case does not fit the operator's slots"
+    if case.outputs is None:
+        return "no case states the outputs, which set it apart"
+    absent = {operand.name for operand in (*case.inputs, *case.outputs) if isinstance(operand, Absent)}
+    pairs = zip(signature.tensors, wanted, signature.combinations[hit], strict=True)
+    names = [tensor.name for tensor, one, other in pairs if one != other and tensor.name in absent]
+    return f"no fitting case gives {' or '.join(names) or 'the tensor'}, which sets it apart"

@@ -1,0 +1,89 @@
+"""The name of a new case and the file that it belongs in, which together settle its operator and chip."""
+
+import os
+import re
+from collections.abc import Iterable
+from itertools import count
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from opconv.coverage.hits import counts_for
+from opconv.generate.targets import Unsafe
+from opconv.model.case import Case, Source, tensors
+from opconv.operators.declared.folders import chip_of
+from opconv.project.cases import Bound
+
+_ARCH_FOLDERS = {"ascend950": "arch35", "ascend910b": "arch22"}
+_LONGEST_STEM = 110  # TTK names a data folder after a case of up to 120 characters
+
+
+def has_arch_folder(chip: str | None) -> bool:
+    return chip in _ARCH_FOLDERS
+
+
+def table_folder(operator_folder: Path, chip: str | None) -> Path:
+    """Where the repositories' CI looks for an operator's tables."""
+    folder = operator_folder / "tests" / "st" / _ARCH_FOLDERS.get(chip or "", "")
+    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+
+
+class Placer:
+    """Gives out names and files that are not in use. `to` is the tool that the cases are written for."""
+
+    def __init__(self, known: Iterable[Bound], to: str | None) -> None:
+        self._names, self._to = {one.stated.name for one in known}, to
+
+    def placed(self, case: Case, donor: Bound, chip: str | None, is_on_all_chips: bool) -> Case:
+        """The case with its name, source and chips. The name is taken only once it is passed to `keep`."""
+        assert donor.found is not None
+        tool = donor.stated.source.format if donor.stated.source else "ttk"
+        op = re.sub(r"[^A-Za-z0-9]+", "_", case.op).strip("_")
+        chips: tuple[str, ...]
+        if "ttk" in (tool, self._to) and donor.found.own_folder:
+            folder = table_folder(donor.found.folder, chip)
+            chips = () if chip is None or has_arch_folder(chip) else (_spelt(chip),)
+        else:  # beside the donor, where its relative paths and its definition are found
+            folder, arch_chip = Path(donor.home).parent, chip_of(donor.home)
+            if not counts_for(donor.stated, arch_chip, chip):
+                raise Unsafe("the only cases to start from are for other chips")
+            chips = donor.stated.chips if chip is None or arch_chip or is_on_all_chips else (_spelt(chip),)
+        to = self._to or tool
+        stem, suffix = (f"ttk_kernel_{op}_fill", ".csv") if to == "ttk" else (f"{to}_{op}_fill", ".json")
+        return replace(
+            case,
+            name=self._name(case, op),
+            chips=chips,
+            priority=0,
+            seed=None,
+            # Another tool's kernel case would be written for ATK as a call of its API.
+            source=Source("atk" if to == "atk" else tool, _unused_file(folder, stem, suffix).as_posix()),
+            # A table's own columns describe the donor's row.
+            extras={} if tool == "ttk" else case.extras,
+        )
+
+    def keep(self, case: Case) -> None:
+        self._names.add(case.name)
+
+    def _name(self, case: Case, op: str) -> str:
+        given = [tensor for _, tensor in tensors(case)]
+        dtypes = dict.fromkeys(tensor.dtype for tensor in given if tensor.dtype)
+        formats = dict.fromkeys(
+            tensor.stored_format.lower() for tensor in given if tensor.stored_format != "ND"
+        )
+        stem = re.sub(r"\W", "_", "_".join([op, "fill", *dtypes, *formats]), flags=re.ASCII)
+        stem = stem if len(stem) <= _LONGEST_STEM else stem[:_LONGEST_STEM].rpartition("_")[0]
+        names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
+        return next(name for name in names if name not in self._names)
+
+
+def _unused_file(folder: Path, stem: str, suffix: str) -> Path:
+    """Written back into the repository, the cases must not replace a table in any tool's format."""
+    stems = (stem if number == 1 else f"{stem}{number}" for number in count(1))
+    unused = (s for s in stems if not any(os.path.lexists(folder / f"{s}{end}") for end in (".csv", ".json")))
+    return folder / f"{next(unused)}{suffix}"
+
+
+def _spelt(chip: str) -> str:
+    """As TTK compares it: `Ascend310P`."""
+    return re.sub(r"^(ASCEND|KIRIN)", lambda word: word[0].title(), chip.upper())

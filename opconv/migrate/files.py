@@ -1,0 +1,198 @@
+"""Writing cases in one of the tools' formats, to a file or to a folder that mirrors their sources."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
+from itertools import count
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from opconv.convert.casefile import CaseFile, ReadOptions, Unreadable
+from opconv.convert.formats import FORMATS
+from opconv.convert.losses import Losses
+from opconv.convert.msopst.words import MOST_ENTRIES
+from opconv.convert.reading import read_source
+from opconv.convert.search import CaseSource
+from opconv.convert.ttk.columns import Dialect
+from opconv.migrate.losses import Ledger
+from opconv.migrate.places import customary_path
+from opconv.migrate.plan import Means, Move, migrate
+from opconv.model.case import Case, Tool, referenced_files
+from opconv.model.codec import inconsistency
+from opconv.model.findings import Finding
+from opconv.support.errors import OpconvError
+from opconv.support.files import real_path
+from opconv.support.receipts import copied_from
+
+
+def render(
+    entries: Sequence[Case | Move], to: Tool, losses: Losses, dialect: Dialect | None = None
+) -> list[str]:
+    """The file's text: none if every case is refused, several if the tool cannot load them as one file."""
+    ledger, sound = Ledger(), []
+    for case in ledger.admit(entries, to):
+        if fault := inconsistency(case):
+            ledger.refuse(case, Unreadable(*fault))
+        else:
+            sound.append(case)
+    write = import_module(f"opconv.convert.{to}.writer").write
+    texts: list[str] = write(sound, ledger, *([dialect] if to == "ttk" else [])) if sound else []
+    losses.absorb(ledger)
+    return texts
+
+
+def is_file_target(output: Path, to: Tool) -> bool:
+    suffix = output.suffix.lower()
+    if suffix in (".json", ".csv", ".jsonl", ".xlsx") and suffix != FORMATS[to].suffixes[0]:
+        raise OpconvError(f"{to} is written as {FORMATS[to].suffixes[0]}, not as {suffix}")
+    return suffix == FORMATS[to].suffixes[0]
+
+
+def one_file(output: Path, texts: list[str]) -> dict[Path, str]:
+    if len(texts) > 1:
+        raise OpconvError(
+            f"msOpST loads at most {MOST_ENTRIES} entries from a file; write to a folder instead"
+        )
+    return {output: texts[0]} if texts else {}
+
+
+def mirrored(folder: Path, source: str, to: Tool, texts: list[str]) -> dict[Path, str]:
+    """Where a source's texts go. The path comes from a case, so no part of it may lead out of the folder."""
+    source = source.replace("\0", "_")
+    if Path(source).is_absolute() and Path(source).is_relative_to(Path.cwd()):
+        source = os.path.relpath(source)
+    steps = PurePosixPath(source.replace("\\", "/").replace(":", "_")).parts
+    *parents, name = [step for step in steps if step.strip("./ ") and step != "-"] or ["cases"]
+    stem = PurePosixPath(name).stem
+    targets = [
+        folder.joinpath(
+            *parents, f"{stem}{f'_part{number}' if len(texts) > 1 else ''}{FORMATS[to].suffixes[0]}"
+        )
+        for number in range(1, len(texts) + 1)
+    ]
+    for target in targets:
+        if not real_path(target).is_relative_to(real_path(folder)):
+            raise OpconvError(f"{target} leads out of {folder} through a link")
+    return dict(zip(targets, texts, strict=True))
+
+
+class _Migrated(NamedTuple):
+    source: str
+    customary_path: str
+    texts: list[str]
+    referenced: list[str]
+
+
+class Conversion(Struct):
+    """The output files of one run. All are held until the last is known, so that a clash writes none.
+
+    `means` is a function, so that each worker process makes its own.
+    """
+
+    output: Path
+    to: Tool
+    dialect: Dialect | None
+    is_one_file: bool
+    means: Callable[[], Means]
+    read: int = 0
+    waiting: list[CaseFile] = []
+    unplaced: list[_Migrated] = []
+    texts: dict[Path, str] = {}
+    origins: dict[str, str] = {}
+    referenced: set[Path] = set()
+    losses: Losses = field(default_factory=Losses)
+
+    def empty(self) -> "Conversion":
+        return Conversion(self.output, self.to, self.dialect, self.is_one_file, self.means)
+
+    def add(self, file: CaseFile) -> None:
+        self.read += len(file.cases)
+        if self.is_one_file:
+            self.waiting.append(CaseFile(file.path, file.format, file.cases))
+            return
+        groups: dict[tuple[str, str | None], list[Case | Move]] = {}
+        for entry in self._entries(file):
+            stated = entry.bound.stated if isinstance(entry, Move) else entry
+            source, place = (stated.source and stated.source.path) or file.path, None
+            if isinstance(entry, Move) and entry.leaves_home:
+                place = customary_path(source, entry.written, self.to, self.dialect)
+            groups.setdefault((source, place), []).append(entry)
+        for (source, place), entries in groups.items():
+            texts = render(entries, self.to, self.losses, self.dialect)
+            if place is None:
+                self._claim(mirrored(self.output, source, self.to, texts), source, _files(entries))
+            else:
+                self.unplaced.append(_Migrated(source, place, texts, _files(entries)))
+
+    def absorb(self, part: "Conversion") -> None:
+        self.read += part.read
+        self.waiting += part.waiting
+        self.unplaced += part.unplaced
+        self.referenced |= part.referenced
+        self.losses.absorb(part.losses)
+        for path, text in part.texts.items():
+            self._claim({path: text}, part.origins[str(path).casefold()], ())
+
+    def finish(self) -> None:
+        if entries := [entry for file in self.waiting for entry in self._entries(file)]:
+            texts = render(entries, self.to, self.losses, self.dialect)
+            self._claim(one_file(self.output, texts), "", _files(entries))
+        for migrated in self.unplaced:
+            self._place(migrated)
+
+    def _place(self, migrated: _Migrated) -> None:
+        """A name that is taken gets a number. In the sources' own tree, so does that of another file."""
+        [mirror] = mirrored(self.output, migrated.source, self.to, [""])
+        source = Path(migrated.source.replace("\0", ""))
+        is_own_tree = real_path(mirror.parent) == real_path(source.parent)
+        stem, _, suffix = migrated.customary_path.rpartition(".")
+        for number in count(1):
+            name = f"{stem}_{number}.{suffix}" if number > 1 else migrated.customary_path
+            placed = mirrored(self.output, name, self.to, migrated.texts)
+            if not any(
+                str(path).casefold() in self.origins or (is_own_tree and _is_taken(path, text, source))
+                for path, text in placed.items()
+            ):
+                self._claim(placed, migrated.source, migrated.referenced)
+                return
+
+    def left_behind(self) -> list[Path]:
+        return sorted(path for path in self.referenced if not os.path.exists(path))  # noqa: PTH110 (never raises)
+
+    def _entries(self, file: CaseFile) -> Iterator[Case | Move]:
+        outcomes = migrate(file, self.to, self.dialect, self.means())
+        for case, outcome in zip(file.cases, outcomes, strict=True):
+            if isinstance(outcome, Unreadable):
+                self.losses.refuse(case, outcome)
+            else:
+                yield outcome
+
+    def _claim(self, texts: dict[Path, str], source: str, files: Sequence[str]) -> None:
+        for path, text in texts.items():
+            key = str(path).casefold()  # as on Windows and macOS
+            if key in self.origins:
+                raise OpconvError(f"{self.origins[key]} and {source} would both be written to {path}")
+            self.origins[key], self.texts[path] = source, text
+            self.referenced.update(path.parent / name for name in files)
+
+
+def _is_taken(path: Path, text: str, source: Path) -> bool:
+    return (
+        path.is_file() and path.read_bytes() != text.encode() and real_path(source) not in copied_from(path)
+    )
+
+
+def _files(entries: Sequence[Case | Move]) -> list[str]:
+    cases = (entry.written if isinstance(entry, Move) else entry for entry in entries)
+    return list({name for case in cases for _, name in referenced_files(case)})
+
+
+def convert_source(
+    blank: Conversion, options: ReadOptions, source: CaseSource
+) -> tuple[Conversion, list[Finding]]:
+    part, file = blank.empty(), read_source(source, options)
+    if file:
+        part.add(file)
+    return part, file.findings if file else []

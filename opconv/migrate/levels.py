@@ -1,0 +1,163 @@
+"""Between an aclnn API and the kernel behind it, where their parameters pair off."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from opconv.convert.casefile import Unreadable
+from opconv.migrate.arguments import needs_entry
+from opconv.migrate.attributes import typed
+from opconv.migrate.differences import Note, retyped
+from opconv.migrate.kernels import class_name, each_member
+from opconv.migrate.outputs import by_rule
+from opconv.model.case import Absent, Attr, Case, Member, Tensor, members, operator_key
+from opconv.model.formats import PLAIN_FORMATS
+from opconv.operators.declared.catalog import Catalog
+from opconv.operators.declared.signature import Found, Parameter, Signature
+from opconv.operators.ops import Impossible, Outputs, infer_outputs
+from opconv.support.settings import ApiMapping
+
+
+def kernel_behind(api: Signature, own: Found, mapping: ApiMapping, catalog: Catalog, home: str) -> Found:
+    """The kernel of the API's name. A folder's kernel of another name may compute something else."""
+    bare = api.op.removeprefix("aclnn")
+    for name in [mapping.kernel] if mapping.kernel else [bare, bare.removesuffix("Tensor")]:
+        if (found := catalog.find(name, "kernel", home)) and found.signature:
+            return found
+    if mapping.kernel:
+        raise Unreadable("op", f"no definition of {mapping.kernel}, which the settings name, was found")
+    beside = ", ".join(found.signature.op for found in catalog.definitions(own.folder) if found.signature)
+    hint = f"  # its folder defines {beside}" if beside else ""
+    raise needs_entry("op", api.op, f"no kernel has the name of {api.op}", f'kernel = "?"{hint}')
+
+
+def api_before(kernel: str, mappings: Mapping[str, ApiMapping], catalog: Catalog, home: str) -> Found:
+    mapped = [
+        api for api, entry in mappings.items() if operator_key(entry.kernel or "") == operator_key(kernel)
+    ]
+    named = f"aclnn{class_name(kernel)}"
+    for name in mapped or [named, f"{named}Tensor"]:
+        if (found := catalog.find(name, "api", home)) and found.signature:
+            return found
+    why = f"no {named} was found; give --ops, or keep the kernel with --dialect kernel, or name its API"
+    raise needs_entry("op", "aclnnNAME", why, f'kernel = "{class_name(kernel)}"')
+
+
+def as_other_level(case: Case, old: Signature, new: Signature, notes: list[Note]) -> Case:
+    """The same call under the other signature. It must be bound, with its outputs."""
+    apart = f"{old.op} and {new.op} do not map one to one"
+    inputs = _paired(case.inputs, old.inputs, new.inputs, f"{apart}: their inputs differ")
+    outputs = _paired(case.outputs or (), old.outputs, new.outputs, f"{apart}: their outputs differ")
+    if _overwrites(old) != _overwrites(new):
+        raise Unreadable("level", f"{apart}: only one of them works in place")
+    moved = replace(case, op=new.op, level=new.level, inputs=inputs, outputs=outputs, call=None)
+    moved = replace(moved, attrs=_attrs(case.attrs, old, new, apart, notes))
+    _check_declared(moved, new)
+    return moved
+
+
+def check_outputs(case: Case, signature: Signature) -> None:
+    """One name may stand for two operations: aclnnEqual gives one answer, and Equal one for each element."""
+    if signature.level == "kernel":
+        inferred = infer_outputs(case)
+        if isinstance(inferred, Impossible) and not case.expect:
+            raise Unreadable("level", f"{case.op} cannot take these shapes and attributes")
+        due = list(inferred.shapes) if isinstance(inferred, Outputs) else []
+    else:
+        due = [getattr(output, "shape", None) for output in by_rule(case, signature) or ()]
+    for output, shape in zip(case.outputs or (), due, strict=False):
+        if not isinstance(output, Tensor) or not isinstance(shape, tuple) or case.expect:
+            continue
+        if output.shape != shape and not {*output.shape, *shape} <= {1}:
+            raise Unreadable(
+                "level", f"{case.op} gives other shapes than its namesake, so it is another operation"
+            )
+
+
+def _key(name: str | None) -> str:
+    return operator_key(name or "").removesuffix("optional").removesuffix("ref").removesuffix("out")
+
+
+def _overwrites(signature: Signature) -> list[int | None]:
+    names = [parameter.name for parameter in signature.inputs]
+    return [names.index(p.name) if p.name in names else None for p in signature.outputs]
+
+
+def _paired(operands: Any, old: Sequence[Parameter], new: Sequence[Parameter], fault: str) -> Any:
+    """By name where both have the same names; else by place, unless a name says otherwise."""
+    if len(old) != len(new) or len(operands) != len(old):
+        raise Unreadable("level", fault)
+    old_keys, new_keys = [_key(p.name) for p in old], [_key(p.name) for p in new]
+    order = list(range(len(old)))
+    if sorted(old_keys) == sorted(set(new_keys)):
+        order = [old_keys.index(key) for key in new_keys]
+    paired = []
+    for place, parameter in zip(order, new, strict=True):
+        is_misplaced = old_keys[place] != _key(parameter.name) and old_keys[place] in new_keys
+        if is_misplaced or (old[place].kind, old[place].is_list) != (parameter.kind, parameter.is_list):
+            raise Unreadable("level", fault)
+        if isinstance(operands[place], Absent) and not parameter.optional:
+            raise Unreadable(
+                "level", f"the case leaves out {old[place].name}, and {parameter.name} is required"
+            )
+        paired.append(replace(operands[place], name=parameter.name))
+    if order != sorted(order) and any(_is_in_place(member) for member in members(operands)):
+        raise Unreadable("level", fault)
+    return each_member(_plain, tuple(paired))
+
+
+def _is_in_place(member: Member) -> bool:
+    return isinstance(member, Tensor) and member.in_place is not None
+
+
+def _plain(member: Member) -> Member:
+    if isinstance(member, Tensor) and (member.storage or member.format not in PLAIN_FORMATS):
+        raise Unreadable(
+            "level", "a view or a stored layout means one thing to an API and another to a kernel"
+        )
+    return member
+
+
+def _attrs(
+    attrs: Sequence[Attr], old: Signature, new: Signature, apart: str, notes: list[Note]
+) -> tuple[Attr, ...]:
+    """By name. One that only the kernel has must be at its default."""
+    defaults = {parameter.name: parameter.default for parameter in old.attrs}
+    given = {_key(attr.name): attr for attr in attrs if attr.name in defaults}
+    for stray in attrs:
+        if stray.name not in defaults:
+            notes.append(
+                Note("attrs", "dropped", f"{stray.name} is no attribute of {old.op}, and is not written")
+            )
+    moved = []
+    for parameter in new.attrs:
+        attr = given.pop(_key(parameter.name), None)
+        if attr and attr.value is not None and (fitted := typed(attr, parameter.type)):
+            moved.append(replace(fitted, name=parameter.name))
+            notes += retyped("attrs", attr, fitted)
+        elif (attr and attr.value is not None) or not parameter.optional:
+            raise Unreadable("level", f"{apart}: nothing fits {parameter.name} of {new.op}")
+    for left in given.values():
+        if defaults[left.name or ""] != left.value:
+            raise Unreadable("level", f"{apart}: nothing takes {left.name} of {old.op}")
+    return tuple(moved)
+
+
+def _check_declared(case: Case, signature: Signature) -> None:
+    if signature.level == "kernel" and signature.extent == "unknown":
+        raise Unreadable("level", f"{signature.op} does not declare its dtypes")
+    rows = list(signature.combinations)
+    pairs = [*zip(signature.inputs, case.inputs, strict=True)]
+    for parameter, operand in [*pairs, *zip(signature.outputs, case.outputs or (), strict=True)]:
+        column = signature.tensors.index(parameter)
+        for tensor in (member for member in members([operand]) if isinstance(member, Tensor)):
+            rows = [
+                row
+                for row in rows
+                if row[column][0] in (None, tensor.dtype) and row[column][1] in (None, "ND", tensor.format)
+            ]
+            if tensor.dtype not in (parameter.dtypes or [tensor.dtype]) or (
+                signature.combinations and not rows
+            ):
+                raise Unreadable("level", f"{signature.op} does not declare the case's dtypes and formats")

@@ -1,0 +1,1 @@
+"""Matching a case's operands and attributes to its operator's parameters."""

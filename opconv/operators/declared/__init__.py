@@ -1,0 +1,1 @@
+"""What an operator's definition, headers and documents declare, and where those files lie."""

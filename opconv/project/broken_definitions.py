@@ -1,0 +1,47 @@
+"""The declarations that could be read at the base commit of a change, and no longer can."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from opconv.operators.declared.catalog import Catalog
+from opconv.operators.declared.readers import read_declarations
+from opconv.operators.declared.signature import Declaration, Signature, Unreadable
+from opconv.project.base import copy_before
+from opconv.project.change import Change
+from opconv.project.touched import definitions_including, is_within
+
+
+def broken_definitions(change: Change, catalog: Catalog, within: Sequence[str]) -> list[Unreadable]:
+    """Those that lie in `within`, or in the catalog's extra paths."""
+    scopes = [*within, *map(str, catalog.extra_paths)]
+    # Whoever checks an operator's tests alone still depends on its definition.
+    scopes += [str(folder) for name in within if (folder := catalog.operator_folder(name))]
+    including = (path.resolve() for path in definitions_including(change.paths, catalog, scopes))
+    names = [
+        path.relative_to(change.root).as_posix()
+        for path in dict.fromkeys((*change.paths, *including))
+        if path.is_relative_to(change.root) and catalog.places_declared_by(path)
+    ]
+    today = {name: change.root / change.renamed.get(name, name) for name in names}
+    today = {name: path for name, path in today.items() if is_within(path, scopes)}
+    if not today:
+        return []
+    with copy_before(change, today) as copy:
+        before = {name: read_declarations(copy / name) for name in today if (copy / name).is_file()}
+    return list(dict.fromkeys(x for name, old in before.items() for x in _broken(old, today[name], catalog)))
+
+
+def _broken(old: list[Declaration], path: Path, catalog: Catalog) -> Iterator[Unreadable]:
+    signatures = [one for one in old if isinstance(one, Signature)]
+    if not signatures:
+        return
+    new = read_declarations(path) if path.is_file() else []
+    unread_before = {one.op for one in old if isinstance(one, Unreadable)}
+    yield from (one for one in new if isinstance(one, Unreadable) and one.op not in unread_before)
+    # The declaration may have gone to another file.
+    for signature in () if new else signatures:
+        found = catalog.find(signature.op, signature.level, path)
+        if found and found.unreadable and signature.source == "def":
+            yield found.unreadable
+        elif path.is_file() and not (found and found.signature):
+            yield Unreadable(signature.op, path, "no declaration is recognised in the file any more")

@@ -1,0 +1,35 @@
+"""Where the CI script of ops-math, ops-nn and repositories like them looks for TTK tables."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from opconv.operators.declared.folders import absolute
+
+SCRIPT = "scripts/ci/ops_st_test.sh"
+PREFIXES = ("ttk_kernel_", "ttk_aclnn_", "ttk_e2e_")
+
+
+@lru_cache(1024)
+def repository_with_script(folder: Path) -> Path | None:
+    """The repository around an absolute folder, if its script picks tables by these prefixes."""
+    script = folder / SCRIPT
+    if script.is_file():
+        return folder if b"ttk_kernel" in script.read_bytes() else None
+    return (
+        None
+        if folder == folder.parent or (folder / ".git").exists()
+        else repository_with_script(folder.parent)
+    )
+
+
+def has_run_name(path: Path) -> bool:
+    return path.name.startswith(PREFIXES) and path.name.endswith(".csv")
+
+
+def is_in_run_folder(path: Path) -> bool:
+    return re.search(r"/tests/st(/arch\d+)?$", absolute(path).parent.as_posix()) is not None
+
+
+def is_run_by_name_and_place(path: Path) -> bool:
+    return has_run_name(path) and is_in_run_folder(path)

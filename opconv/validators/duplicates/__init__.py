@@ -1,0 +1,1 @@
+"""Finding and removing cases that run the same test."""

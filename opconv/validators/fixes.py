@@ -1,0 +1,151 @@
+"""Changing a case file in place: the safe repairs of `lint --fix`, and the removals of `dedup --write`."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from opconv.convert.casefile import CaseFile, Edit, ReadOptions, Unreadable
+from opconv.convert.reading import is_workbook, load, read_source
+from opconv.convert.search import CaseSource
+from opconv.convert.shared.text import Text, decode
+from opconv.model.case import Case
+from opconv.model.diff import meaning
+from opconv.model.findings import Finding
+from opconv.support.files import is_read_only, is_stream, real_path, replace_unchanged
+from opconv.support.git import work_tree
+from opconv.support.links import held_link
+from opconv.support.words import printable
+from opconv.validators.duplicates.groups import Mark
+
+REPAIRED_RULES = frozenset({"bad-literal", "empty-row", "json-syntax"})
+_COMMA = re.compile(r"\s*,\s*")
+_AUTO_NAME = re.compile(rb'^\{"name":"auto_testcase_name_\d+"')
+
+
+class Rewrite(NamedTuple):
+    path: str
+    text: Text
+    content: str
+    edits: int
+
+    def save(self) -> None:
+        replace_unchanged(
+            Path(self.path), self.text.encode(self.text.content), self.text.encode(self.content)
+        )
+
+
+class NotRewritable(Exception):
+    """Why a file is left as it is."""
+
+
+def _opened(path: str, options: ReadOptions) -> tuple[Text, CaseFile]:
+    if path == "-":
+        raise NotRewritable("standard input cannot be rewritten")
+    if is_stream(Path(path)) or not Path(path).is_file():
+        raise NotRewritable("it is not a plain file")
+    if is_read_only(Path(path)):
+        raise NotRewritable("it is read-only")
+    is_outside = not real_path(path).is_relative_to(work_tree(Path.cwd()) or Path.cwd())
+    if is_outside and (link := held_link(Path(path))):
+        raise NotRewritable(f"the link {link} leads out of the repository; name the file itself")
+    try:
+        data = load(CaseSource(path, True, Path(path).stat().st_size), options)
+        if is_workbook(data):
+            raise NotRewritable("opconv does not write workbooks")
+        text = decode(data, options.encoding)
+    except Unreadable as error:
+        raise NotRewritable(str(error)) from error
+    if text.encode(text.content) != data:
+        raise NotRewritable("saving it would change other bytes")
+    return text, _read(path, data, options)
+
+
+def _read(path: str, data: bytes, options: ReadOptions) -> CaseFile:
+    return read_source(CaseSource(path, True, len(data), data), options) or CaseFile(path)
+
+
+def _verified(rewrite: Rewrite, before: CaseFile, wanted: Iterable[Case], options: ReadOptions) -> Rewrite:
+    """Reading the new text must give the cases that are to stay, and leave no more unread."""
+
+    def tests(cases: Iterable[Case]) -> list[bytes]:
+        return [_AUTO_NAME.sub(b"", meaning(case)) for case in cases]
+
+    def unread(file: CaseFile) -> int:
+        return sum(finding.severity == "error" for finding in file.findings)
+
+    after = _read(rewrite.path, rewrite.text.encode(rewrite.content), options)
+    if tests(after.cases) != tests(wanted) or (after.cases and unread(after) > unread(before)):
+        raise NotRewritable("the edit would change its other cases")
+    return rewrite
+
+
+def repaired(path: str, findings: Collection[Finding], options: ReadOptions) -> Rewrite | None:
+    """The file with the repairs for these findings, if it has any."""
+    text, file = _opened(path, options)
+    reported = {(finding.rule, finding.line) for finding in findings}
+    starts = [place.start for place in file.places]
+    edits: list[Edit] = []
+    line, at = 1, 0
+    for edit in sorted(file.repairs):
+        line, at = line + text.content.count("\n", at, edit.start), edit.start
+        # A cell's finding is at the line where its row starts, which a row of several lines leaves behind.
+        rows_above = bisect_right(starts, edit.start)
+        row_line = file.places[rows_above - 1].line if rows_above else line
+        if (edit.rule, line) in reported or (edit.rule, row_line) in reported:
+            edits.append(edit)
+    if not edits:
+        return None
+    pieces: list[str] = []
+    at = 0
+    for edit in edits:
+        pieces += text.content[at : edit.start], edit.text
+        at = edit.end
+    return _verified(
+        Rewrite(path, text, "".join(pieces) + text.content[at:], len(edits)), file, file.cases, options
+    )
+
+
+def without(path: str, twins: Collection[Mark], options: ReadOptions) -> tuple[Rewrite | None, list[Mark]]:
+    """The file without these cases, and those of them that cannot be taken out of their entry."""
+    text, file = _opened(path, options)
+    places = {place.position: place for place in file.places}
+    if any(twin.index not in places for twin in twins):
+        raise NotRewritable("it changed while opconv was working on it")
+    sharing = Counter(place.start for place in file.places)
+    stuck = [twin for twin in twins if sharing[places[twin.index].start] > 1]
+    dropped = sorted({twin.index for twin in twins} - {twin.index for twin in stuck})
+    if not dropped:
+        return None, stuck
+    content, pieces, at = text.content, [], 0
+    for place in map(places.__getitem__, dropped):
+        gap, at = content[at : place.start], place.end
+        if file.format in ("atk", "msopst"):
+            # An element takes the comma before it along, or, if it comes first, the one after it.
+            if gap.rstrip().endswith(","):
+                gap = gap.rstrip()[:-1]
+            elif comma := _COMMA.match(content, at):
+                at = comma.end()
+        pieces.append(gap)
+    gone = set(dropped)
+    staying = [case for case, place in file.placed() if place.position not in gone]
+    return _verified(
+        Rewrite(path, text, "".join(pieces) + content[at:], len(dropped)), file, staying, options
+    ), stuck
+
+
+def unified_diff(rewrite: Rewrite) -> str:
+    import difflib
+
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (rewrite.text.content, rewrite.content))
+    name = printable(rewrite.path.lstrip("/"))
+    lines = difflib.unified_diff(old, new, f"a/{name}", f"b/{name}", n=1)
+    return "".join(map(_diff_line, lines))
+
+
+def _diff_line(line: str) -> str:
+    if len(line) > 20_000:
+        return f"{line[:2000]} ... (cut short)\n"
+    return line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"

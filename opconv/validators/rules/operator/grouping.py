@@ -1,0 +1,166 @@
+"""What the rules about an operator's declaration share: which cases they judge, and how surely."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from opconv.convert.ttk.described import is_described
+from opconv.model.case import Case, Operand, OperandList, Tensor
+from opconv.operators.declared.folders import chip_of
+from opconv.operators.declared.signature import Signature
+from opconv.validators.context import CheckedFile, Problem, Subject, python_source
+
+_CHIP_ALIASES = {"ascend910_95": "ascend950"}
+_MOST_LISTED = 12
+_DESCRIBE = re.compile(r"\bdescribe\s*[(=]")
+
+
+class Alike(NamedTuple):
+    """Cases of one file that differ in nothing that a declaration speaks of, so one is judged for all.
+
+    `tool` is the format that the cases were first written in. `doubtful` is set where breaking the
+    declaration proves nothing: it may not be the one in force, or the cases are not run.
+    """
+
+    subjects: list[Subject]
+    case: Case
+    bound: Case
+    signature: Signature
+    folder: Path
+    chip: str | None
+    tool: str | None
+    doubtful: bool
+
+    @property
+    def is_bound(self) -> bool:
+        return self.bound is not self.case
+
+
+_groups: WeakKeyDictionary[CheckedFile, list[Alike]] = WeakKeyDictionary()
+
+
+def alike_cases(checked: CheckedFile) -> list[Alike]:
+    """The cases that are meant to be valid calls of a known operator, and reach it as they are written."""
+    if checked not in _groups:
+        _groups[checked] = [_alike(checked, subjects) for subjects in _grouped(checked)]
+    return _groups[checked]
+
+
+def judged(checked: CheckedFile, judge: Callable[[Alike], Iterable[Problem]]) -> Iterator[Problem]:
+    """Each problem that `judge` finds in a group, once for each of its cases."""
+    for alike in alike_cases(checked):
+        for problem in judge(alike):
+            doubtful = problem.doubtful or alike.doubtful
+            for subject in alike.subjects:
+                yield subject.problem(problem.field, problem.message, problem.help, doubtful)
+
+
+def _grouped(checked: CheckedFile) -> Iterable[list[Subject]]:
+    groups: dict[tuple[Any, ...], list[Subject]] = {}
+    may_rewrite, describes = cache(_plugin_may_rewrite), describer(checked)
+    for subject in checked.subjects:
+        case = subject.case
+        if subject.signature is None or case.expect:
+            continue
+        if (_has_plugin(case) and may_rewrite(checked.home(case))) or (not case.inputs and describes(case)):
+            continue
+        key = (
+            id(subject.found),
+            checked.home(case),
+            case.enabled,
+            case.chips,
+            case.call,
+            tool_of(case),
+            _slots(case.inputs),
+            case.outputs and _slots(case.outputs),
+            *[(attr.name, attr.type) for attr in case.attrs],
+        )
+        groups.setdefault(key, []).append(subject)
+    return groups.values()
+
+
+def _slots(operands: Iterable[Operand]) -> tuple[Any, ...]:
+    return tuple(
+        [
+            (slot.name, slot.dtype, slot.format, slot.storage and slot.storage.format, slot.in_place)
+            if type(slot) is Tensor
+            else (slot.name, frozenset(_slots(slot.items)))
+            if type(slot) is OperandList
+            else (slot.name, type(slot), getattr(slot, "dtype", None))
+            for slot in operands
+        ]
+    )
+
+
+def tool_of(case: Case) -> str | None:
+    return case.source.format if case.source else None
+
+
+def _has_plugin(case: Case) -> bool:
+    """An ATK case that names code of its own, for the reference or for the call on the device."""
+    if case.reference and case.reference.kind == "executor":
+        return True
+    return case.extras.get("aclnn_api_type") not in (None, "aclnn_function")
+
+
+def _plugin_may_rewrite(home: str) -> bool:
+    """Only that one hook changes what the operator is given. A plugin that is not at hand may have it."""
+    source = python_source(Path(home).parent)
+    return "@register" not in source or "init_by_input_data" in source
+
+
+def plugin_source(checked: CheckedFile, home: str) -> str | None:
+    """The text of the TTK plugins of a table's operator. None if the table is in no operator's folder."""
+    folder = checked.catalog.operator_folder(home)
+    return python_source(folder / "tests" / "assets") if folder else None
+
+
+def describer(checked: CheckedFile) -> Callable[[Case], bool]:
+    """Tells whether a case gets shapes or dtypes from a spec. One that is not at hand may give them."""
+
+    @cache
+    def has_describe(home: str) -> bool:
+        source = plugin_source(checked, home)
+        return source is None or bool(_DESCRIBE.search(source))
+
+    return lambda case: is_described(case) and has_describe(checked.home(case))
+
+
+def _alike(checked: CheckedFile, subjects: list[Subject]) -> Alike:
+    case, found, signature = subjects[0].case, subjects[0].found, subjects[0].signature
+    assert found is not None
+    assert signature is not None
+    doubtful = not case.enabled or found.one_of_several
+    chip, home = None, checked.home(case)
+    if case.level == "kernel":
+        chip = checked.chip if checked.format != "canonical" else chip_of(home)
+        if chip is None and len(selected := selected_chips(case)) == 1:
+            chip = chip_name(selected[0])
+            signature = signature.on(chip)
+        is_registered = chip is None or not signature.chips or chip in map(chip_name, signature.chips)
+        doubtful = doubtful or not is_registered or signature.source in ("proto", "binary", "aicpu")
+        doubtful = doubtful or Path(home).name.startswith("ttk_geir_")  # a graph may pick another kernel
+    return Alike(subjects, case, subjects[0].bound, signature, found.folder, chip, tool_of(case), doubtful)
+
+
+def chip_name(spelling: str) -> str:
+    return _CHIP_ALIASES.get(spelling.lower(), spelling.lower())
+
+
+def selected_chips(case: Case) -> list[str]:
+    """The chips that a case asks to be run on; a name after a minus sign is one to stay off."""
+    return [chip.lower() for chip in case.chips if not chip.startswith("-")]
+
+
+def listed(names: Iterable[str]) -> str:
+    names = list(names)
+    rest = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + rest
+
+
+def declared_at(signature: Signature, line: int | None = None) -> str:
+    line = line or signature.line
+    return f"see {signature.path.name}" + (f", line {line}" if line else "")
