@@ -30,9 +30,10 @@ from opconv.execute.data.drawing import draw, pin
 from opconv.execute.references.select import choose_reference
 from opconv.execute.selection import Tasks
 from opconv.execute.sizes import case_bytes
-from opconv.execute.workers.handler import Work
+from opconv.execute.workers.handler import Handler
 from opconv.migrate.references import Surroundings
-from opconv.model.case import Scalar, Tensor, members
+from opconv.model.case import Scalar, Tensor
+from opconv.model.walk import members
 from opconv.support.settings import Settings
 
 CASES_A_FILE, MOST_BYTES, SECONDS_A_FILE = 5, 2**19, 120
@@ -106,7 +107,7 @@ if __name__ == "__main__":
     parser.add_argument("paths", nargs="+")
     parser.add_argument("--dialect")
     arguments = parser.parse_args()
-    Work(plugins=True).preload()
+    Handler(plugins=True).preload()
     for module in ("opconv.execute.run", "opconv.execute.references.builtin.on_torch", "torch._dynamo"):
         import_module(module)  # once, not in each forked process
     gc.freeze()

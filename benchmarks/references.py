@@ -18,11 +18,13 @@ from opconv.convert.reading import read_source
 from opconv.convert.search import find_sources
 from opconv.execute.backends.base import Backend
 from opconv.execute.backends.torch_backend import Torch
+from opconv.execute.cases import Task
 from opconv.execute.check.case import run_case
 from opconv.execute.check.handler import Tester
+from opconv.execute.errors import Broken, Skip
 from opconv.execute.references import builtin
 from opconv.execute.references.select import BuiltIn, choose_reference
-from opconv.execute.results import Broken, Result, Skip, Task
+from opconv.execute.results import Result
 from opconv.execute.selection import Selection, Tasks
 from opconv.execute.workers.pool import Batch, Runner
 from opconv.model.case import Case

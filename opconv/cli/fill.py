@@ -71,7 +71,7 @@ def fill(
 
 
 def _say_gaps(gaps: "list[Gap]") -> None:
-    from opconv.operators.declared.folders import shown_path
+    from opconv.support.files import shown_path
 
     groups: dict[tuple[Path, str, str | None, str], list[Gap]] = {}
     for gap in gaps:

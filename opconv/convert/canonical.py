@@ -10,10 +10,11 @@ import msgspec
 from opconv.convert.casefile import CaseFile, Place, Remark, Unreadable
 from opconv.convert.shared.json_array import check_numbers, nests_deeper, too_deep
 from opconv.convert.shared.vocabulary import read_dtype, read_format
-from opconv.model.case import Case, Scalar, Tensor, members
+from opconv.model.case import Case, Scalar, Tensor
 from opconv.model.codec import SCHEMA_VERSION, inconsistency, json_schema
 from opconv.model.dtypes import DTYPES
 from opconv.model.formats import PLAIN_FORMATS
+from opconv.model.walk import members
 from opconv.support.words import closest, shown
 
 _MOST_FAULTS = 20

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from opconv.convert.msopst.words import type_word
 from opconv.convert.shared.spelling import spellings
-from opconv.model.case import Case, Member, Scalar, Tensor, call_order, members
+from opconv.model.case import Case, Member, Scalar, Tensor, call_order
 from opconv.model.dtypes import dtype_name
+from opconv.model.walk import members
 
 # A member of a case with lists flattened, and its place among the inputs; None for an output.
 Slot = tuple[Member, int | None]

@@ -7,8 +7,9 @@ from typing import Any
 
 from msgspec import UNSET
 
-from opconv.model.case import Absent, Attr, Case, OperandList, members
+from opconv.model.case import Absent, Attr, Case, OperandList
 from opconv.model.data import Constant
+from opconv.model.walk import members
 from opconv.operators.declared.signature import Combination, Parameter, Signature
 
 # An aspect, what it is about, and a class: ("attribute", "keep_dims", "true").

@@ -10,7 +10,7 @@ from opconv.coverage.cells import Cell, combination_cell, documented_dtypes, par
 from opconv.coverage.hits import declared_by_chip
 from opconv.coverage.shapes import shape_goals
 from opconv.coverage.values import value_goals
-from opconv.model.case import operator_key
+from opconv.model.names import operator_key
 from opconv.operators.declared.signature import Combination, Found, Signature, Unreadable
 
 

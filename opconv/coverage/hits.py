@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from opconv.model.case import Case, Tensor, members
-from opconv.model.formats import PLAIN_FORMATS
-from opconv.operators.declared.folders import SAME_ARCH
-from opconv.operators.declared.signature import Found, Signature
+from opconv.model.case import Case, Tensor
+from opconv.model.walk import members
+from opconv.operators.declared.combinations import matching
+from opconv.operators.declared.signature import Combination, Found, Signature
 from opconv.project.cases import Bound
 from opconv.support.errors import OpconvError
 from opconv.support.words import shown
@@ -33,16 +33,6 @@ def check_chip(chip: str | None, declared: Iterable[str | None]) -> None:
 def can_cover(case: Case) -> bool:
     """A case that is not run, or that must fail, shows nothing to work."""
     return case.enabled and case.expect is None
-
-
-def counts_for(case: Case, arch_chip: str | None, chip: str | None) -> bool:
-    """Whether the case is run on `chip`. `arch_chip` is `chip_of` the case's home."""
-    if chip is None:
-        return True
-    if arch_chip and chip != arch_chip and chip not in SAME_ARCH.get(arch_chip, ()):
-        return False
-    names = [name.lower() for name in case.chips]
-    return f"-{chip}" not in names and (chip in names or all(name.startswith("-") for name in names))
 
 
 def given_by(bound: Bound) -> Given | None:
@@ -74,17 +64,11 @@ def combination_hit(given: Given | None, signature: Signature) -> int | None:
     if given is None or any((role, name) not in columns for role, name, _, _ in given):
         return None
     placed = [(columns[role, name], dtype, stored) for role, name, dtype, stored in given]
-    fitting = []
-    for place, row in enumerate(signature.combinations):
-        inexact = 0
-        for column, dtype, stored in placed:
-            declared_dtype, declared_format = row[column]
-            if dtype and declared_dtype and dtype != declared_dtype:
-                break
-            if declared_format not in (None, stored):
-                if declared_format != "ND" or stored not in PLAIN_FORMATS:
-                    break
-                inexact += 1
-        else:
-            fitting.append((inexact, place))
-    return min(fitting)[1] if fitting else None
+    dtypes = [(column, [dtype]) for column, dtype, _ in placed if dtype]
+    formats = [(column, stored) for column, _, stored in placed]
+
+    def inexact(row: Combination) -> int:
+        return sum(row[column][1] not in (None, stored) for column, stored in formats)
+
+    fitting = matching(signature, dtypes, formats)
+    return signature.combinations.index(min(fitting, key=inexact)) if fitting else None

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, zip_longest
 
 from opconv.coverage.cells import Cell
-from opconv.model.case import Case, Tensor, members
+from opconv.model.case import Case, Tensor
 from opconv.model.dtypes import DTYPES
+from opconv.model.walk import members
 from opconv.operators.declared.signature import Signature
 
 _BLOCK_BITS = 32 * 8

@@ -16,12 +16,14 @@ from opconv.coverage.goals import (
     without_figure,
     yardstick_of,
 )
-from opconv.coverage.hits import Given, can_cover, combination_hit, counts_for, declared_by_chip, given_by
+from opconv.coverage.hits import Given, can_cover, combination_hit, declared_by_chip, given_by
 from opconv.coverage.shapes import shape_cells, stored_bytes
 from opconv.coverage.values import SpecialValues
-from opconv.model.case import Absent, Case, Operand, OperandList, Scalar, operator_key
+from opconv.model.case import Absent, Case, Operand, OperandList, Scalar
 from opconv.model.findings import Finding
-from opconv.operators.declared.catalog import Catalog, chip_of
+from opconv.model.names import operator_key
+from opconv.operators.chips import chip_of, runs_on
+from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.signature import Found, Signature, Unreadable
 from opconv.project.cases import Binder, Bound
 
@@ -134,9 +136,9 @@ class Tallier:
         routes = []
         for target, signature in kernel_targets(found, self._chip):
             yardsticks[target] = yardstick_of(signature)
-            if counts_for(case, arch_chip, target.chip or None):
+            if runs_on(case, arch_chip, target.chip or None):
                 routes.append(_Route(target, signature, {}))
-        if routes or not counts_for(case, arch_chip, self._chip):
+        if routes or not runs_on(case, arch_chip, self._chip):
             return routes
         if found and found.signature and case.level == "api":
             target = Target("api", operator_key(found.signature.op), str(found.folder))

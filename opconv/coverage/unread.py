@@ -6,11 +6,11 @@ from pathlib import Path
 from opconv.coverage.tables import Measure
 from opconv.model.findings import Finding
 from opconv.operators.declared.catalog import Catalog, is_api_file
-from opconv.operators.declared.folders import absolute, shown_path
 from opconv.operators.declared.readers import read_declarations
 from opconv.operators.declared.signature import Unreadable
 from opconv.project.broken_definitions import broken_definitions
 from opconv.project.change import Change
+from opconv.support.files import absolute, shown_path
 from opconv.validators.baseline import Keyed, known_of, relative_to, without_known
 
 

@@ -1,13 +1,14 @@
 """The special values that a case's data is sure to hold."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 from opconv.coverage.cells import Cell
-from opconv.model.case import Absent, Case, Tensor, members
-from opconv.model.data import NON_FINITE, Choice, Constant, Data, Uniform, Values
+from opconv.model.case import Absent, Case, Scalar, Tensor
+from opconv.model.contents import sure_values
+from opconv.model.data import NON_FINITE, Data
 from opconv.model.dtypes import DTYPES, DType
+from opconv.model.walk import members
 from opconv.operators.declared.signature import Signature
 
 _OF_FLOATS = (*NON_FINITE, "-0")
@@ -30,7 +31,7 @@ class SpecialValues:
 
     def __init__(self) -> None:
         # By identity, since -0.0 equals 0.0. Holding the object keeps its id in use.
-        self._known: dict[tuple[int, str | None], tuple[Data, set[Cell]]] = {}
+        self._known: dict[tuple[int, str | None], tuple[Data, set[Cell], int]] = {}
 
     def __call__(self, case: Case) -> list[Cell]:
         cells: set[Cell] = set()
@@ -39,35 +40,24 @@ class SpecialValues:
                 continue
             key = id(one.data), one.dtype
             if key not in self._known:
-                self._known[key] = one.data, _cells(one.data, DTYPES.get(one.dtype or ""))
-            found = self._known[key][1]
-            if found and not (isinstance(one, Tensor) and (one.const or 0 in one.shape)):
+                self._known[key] = one.data, *_cells(one.data, DTYPES.get(one.dtype or ""))
+            _, found, fewest = self._known[key]
+            if found and fewest <= _drawn_elements(one):
                 cells |= found
         return sorted(cells)
 
 
-def _cells(data: Data, dtype: DType | None) -> set[Cell]:
+def _drawn_elements(operand: Tensor | Scalar) -> int:
+    """A constant input is a parameter, not data."""
+    return 1 if isinstance(operand, Scalar) else 0 if operand.const else math.prod(operand.shape)
+
+
+def _cells(data: Data, dtype: DType | None) -> tuple[set[Cell], int]:
+    """The cells, and the fewest elements that hold them all."""
     if dtype is None or dtype.kind == "bool":
-        return set()
-    return {("value", "special", name) for value in _certain(data) if (name := _special(value, dtype))}
-
-
-def _certain(data: Data) -> Iterator[Any]:
-    """A range counts only with the values that are planted in it: a draw may miss any other."""
-    if isinstance(data, Constant):
-        yield from (data.value, *data.include)
-    elif isinstance(data, Values | Choice):
-        yield from _flat(data.values)
-    elif isinstance(data, Uniform):
-        yield from data.include
-        if data.include_bounds:
-            ends = (data.low, data.low_open), (data.high, data.high_open)
-            yield from (bound for bound, is_open in ends if not is_open)
-
-
-def _flat(values: list[Any]) -> Iterator[Any]:
-    for value in values:
-        yield from _flat(value) if isinstance(value, list) else (value,)
+        return set(), 0
+    values, fewest = sure_values(data)
+    return {("value", "special", name) for value in values if (name := _special(value, dtype))}, fewest
 
 
 def _special(value: Any, dtype: DType) -> str | None:

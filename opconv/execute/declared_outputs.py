@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from opconv.execute.results import OutputFacts
-from opconv.model.case import Operand, Tensor, members
+from opconv.execute.cases import OutputFacts
+from opconv.model.case import Operand, Tensor
+from opconv.model.walk import members
 from opconv.operators.declared.catalog import Catalog
+from opconv.operators.declared.combinations import matching
 from opconv.operators.declared.signature import Signature
 from opconv.project.cases import Bound
 
@@ -74,9 +76,5 @@ def _output_dtypes(signature: Signature, inputs: Sequence[Operand]) -> Iterator[
     given = _dtypes(inputs)
     input_columns = [column for column, tensor in enumerate(signature.tensors) if tensor.role != "output"]
     output_columns = [column for column, tensor in enumerate(signature.tensors) if tensor.role != "input"]
-    for row in signature.combinations:
-        if all(
-            not dtypes or row[column][0] is None or row[column][0] in dtypes
-            for column, dtypes in zip(input_columns, given, strict=False)
-        ):
-            yield [row[column][0] for column in output_columns]
+    for row in matching(signature, zip(input_columns, given, strict=False)):
+        yield [row[column][0] for column in output_columns]

@@ -12,21 +12,24 @@ import numpy as np
 from msgspec import structs
 
 from opconv.convert import data_files
+from opconv.execute.cases import Task
 from opconv.execute.check.expected import Expectation, Output, prepared
 from opconv.execute.compare.routing import choose
-from opconv.execute.data.call import flattened
 from opconv.execute.data.drawing import pin
 from opconv.execute.data.elements import cast, element_type, elements, name_of
 from opconv.execute.data.storage import groups_of, pack
+from opconv.execute.errors import Broken, Skip
 from opconv.execute.references.plugins.ttk_spec import Spec
 from opconv.execute.references.select import choose_reference
-from opconv.execute.results import Broken, Result, Skip, Task, result
+from opconv.execute.results import Result, result
 from opconv.execute.run import Session
-from opconv.execute.workers.handler import Work
+from opconv.execute.workers.handler import Handler
 from opconv.layouts.elements import to_device_bytes
 from opconv.layouts.strided import Array
-from opconv.model.case import Absent, Case, Member, Scalar, Tensor, members
+from opconv.model.case import Absent, Case, Member, Scalar, Tensor
 from opconv.model.dtypes import WIDER
+from opconv.model.names import is_in_place_api
+from opconv.model.walk import leaves, members
 from opconv.support.errors import OpconvError
 from opconv.support.files import atomic_write, real_path, refuse_read_only
 from opconv.support.links import refuse_links
@@ -121,7 +124,7 @@ def _is_data_file(path: Path) -> bool:
 
 
 @dataclass(frozen=True)
-class _Export(Work[_Staged]):
+class _Export(Handler[_Staged]):
     tool: Tool = "ttk"
     staging: Path = Path()
     seed: int = 0
@@ -199,7 +202,7 @@ def _input(member: Member, value: Any) -> Array | None:
 
 
 def _for_ttk(task: Task, expectation: Expectation) -> Iterator[File]:
-    case, values = expectation.call.case, list(flattened(expectation.call.stored))
+    case, values = expectation.call.case, list(leaves(expectation.call.stored))
     # The row decides which numbers are absent; binding may have moved absent operands, but no others.
     row = case if case.level == "kernel" else task.stated
     for role, numbered, slots in zip(
@@ -252,7 +255,7 @@ def _lacks_outputs(case: Case) -> bool:
     if case.level != "api" or case.outputs is not None or (case.source and case.source.format == "ttk"):
         return False
     overwrites = any((operand.name or "").endswith("Ref") for operand in case.inputs)
-    return not (overwrites or case.op.startswith("aclnnInplace"))
+    return not (overwrites or is_in_place_api(case.op))
 
 
 def _ttk_file(role: str, index: int, array: Array | None) -> File:
@@ -263,7 +266,7 @@ def _ttk_file(role: str, index: int, array: Array | None) -> File:
 
 def _for_msopst(expectation: Expectation) -> Iterator[File]:
     case = expectation.call.case
-    arrays = map(_input, members(case.inputs), flattened(expectation.call.stored))
+    arrays = map(_input, members(case.inputs), leaves(expectation.call.stored))
     for index, given in enumerate(array for array in arrays if array is not None):
         yield data_files.msopst_input(case, index), given
     for output in expectation.outputs:

@@ -5,21 +5,23 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from opconv.execute.cases import Task
 from opconv.execute.check.expected import Expectation, prepared
-from opconv.execute.data.call import Call, each_array, each_tensor
+from opconv.execute.data.call import Call, each_array
 from opconv.execute.data.drawing import draw, pin
 from opconv.execute.data.elements import element_type, hollow
+from opconv.execute.errors import Skip
 from opconv.execute.references.select import BuiltIn, choose_reference
-from opconv.execute.results import Skip, Task
 from opconv.execute.sizes import case_bytes, shown_bytes
-from opconv.execute.workers.handler import Work
+from opconv.execute.workers.handler import Handler
 from opconv.model.case import Tensor
+from opconv.model.walk import map_tensors
 
 Inferred = tuple[Tensor, ...]  # the outputs, with lists flattened
 
 
 @dataclass(frozen=True)
-class Inference(Work[Inferred]):
+class Inference(Handler[Inferred]):
     """A case of more than `run_bytes` is tried on the meta device only."""
 
     run_bytes: int = 2**25
@@ -51,7 +53,7 @@ def _inferred(expectation: Expectation) -> Inferred:
 
 
 def _hollow_call(task: Task) -> Call:
-    tiny = each_tensor(lambda tensor: Tensor(dtype=tensor.dtype, shape=(0,)), task.case)
+    tiny = map_tensors(lambda tensor: Tensor(dtype=tensor.dtype, shape=(0,)), task.case)
     inputs = each_array(
         lambda _, tensor: hollow(tensor.shape, element_type(tensor.dtype)[1]),
         draw(tiny, task.origin, 0).inputs,

@@ -17,15 +17,17 @@ from opconv.convert.casefile import ReadOptions
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
 from opconv.convert.ttk.described import is_described
+from opconv.execute.cases import Task
 from opconv.execute.check.handler import TORCH, Tester
 from opconv.execute.compare.names import NAMES
-from opconv.execute.results import Result, Task
+from opconv.execute.results import Result
 from opconv.execute.selection import Selection, Tasks, is_named
-from opconv.execute.workers.handler import INSTALL_TORCH, Answer, Work
+from opconv.execute.workers.handler import INSTALL_TORCH, Answer, Handler
 from opconv.execute.workers.pool import Batch, Runner
-from opconv.model.case import Case, members
+from opconv.model.case import Case
 from opconv.model.data import BUILT_ON_DEVICE
 from opconv.model.findings import Finding
+from opconv.model.walk import members
 from opconv.operators.declared.catalog import Catalog
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
@@ -70,7 +72,7 @@ class Session:
         advice = "; some cases could not be read, and opconv lint says why" if unread else ""
         raise OpconvError(f"no case is named {' or '.join(map(shown, unmatched))}{advice}")
 
-    def answers(self, work: Work[Answer]) -> Generator[Answer | Result, None, None]:
+    def answers(self, work: Handler[Answer]) -> Generator[Answer | Result, None, None]:
         """What `work` makes of each selected case, in order; a Result where it did not get that far."""
         jobs = self.jobs or default_jobs(self.selection.max_bytes + 2**30)
         runner = Runner(jobs, self.selection.max_bytes, self.timeout, self.scheduler, self.allow_network)
@@ -97,7 +99,7 @@ def _left_to_ttk(case: Case) -> str | None:
     return None
 
 
-def tester(backend: str, plugins: bool, seed: int, compare: str | None) -> Work[Result]:
+def tester(backend: str, plugins: bool, seed: int, compare: str | None) -> Handler[Result]:
     """The test body for a backend that is given as `NAME` or `NAME:ARGUMENT`."""
     if compare is not None and compare not in NAMES:
         raise OpconvError(f"unknown comparison {compare!r}; choose from {', '.join(NAMES)}")

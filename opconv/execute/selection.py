@@ -9,15 +9,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from opconv.execute.cases import Origin, Task, names_function
 from opconv.execute.declared_outputs import Declared
-from opconv.execute.results import Origin, Task, names_function, result
+from opconv.execute.results import result
 from opconv.execute.sizes import case_bytes, too_large
 from opconv.execute.workers.pool import Batch
 from opconv.model.case import Case
 from opconv.operators.binding.indexes import within_axes
+from opconv.operators.chips import chip_of
 from opconv.operators.declared.catalog import Catalog
-from opconv.operators.declared.folders import Tree, absolute, chip_of
+from opconv.operators.declared.folders import Tree
 from opconv.project.cases import Binder
+from opconv.support.files import absolute
 
 _BATCH_CASES, _BATCH_BYTES = 250, 2**28
 

@@ -2,8 +2,9 @@
 
 import math
 
-from opconv.model.case import Case, Tensor, members
+from opconv.model.case import Case, Tensor
 from opconv.model.dtypes import DTYPES
+from opconv.model.walk import members
 
 _MOST_AXES = 64  # as in NumPy and torch
 _MOST_ELEMENTS = 2**58  # of 16 bytes each, in a size that fits 63 bits

@@ -15,8 +15,9 @@ from opconv.generate.sizes import MOST_ELEMENTS, shrunk, with_due_outputs
 from opconv.generate.targets import Target, Targets, Unsafe, changed, check_dtypes, family
 from opconv.generate.tolerances import compare_for
 from opconv.generate.values import data_for
-from opconv.model.case import Attr, Case, Member, Operand, OperandList, Tensor, members, tensors
+from opconv.model.case import Attr, Case, Member, Operand, OperandList, Tensor
 from opconv.model.data import NON_FINITE, Constant, Uniform
+from opconv.model.walk import members, tensors
 from opconv.operators.binding.binder import bind
 from opconv.operators.declared.signature import Signature
 from opconv.project.cases import Bound

@@ -1,6 +1,5 @@
 """Closing the gaps of each kernel, one combination at a time."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -10,17 +9,20 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from opconv.coverage.cells import combination_cell
-from opconv.coverage.hits import can_cover, combination_hit, counts_for, declared_by_chip, given_by
+from opconv.coverage.hits import can_cover, combination_hit, declared_by_chip, given_by
 from opconv.generate.deriving import Donor, derived, distance, donors_among
-from opconv.generate.placing import Placer, has_arch_folder, table_folder
+from opconv.generate.placing import Placer
 from opconv.generate.seeds import seed
 from opconv.generate.targets import Unsafe, targets_of
-from opconv.model.case import Absent, Case, operator_key
+from opconv.model.case import Absent, Case
 from opconv.model.findings import Finding
+from opconv.model.names import kernel_names, operator_key
 from opconv.operators.binding.binder import bind
-from opconv.operators.declared.catalog import Catalog, chip_of
+from opconv.operators.chips import arch_folder, chip_of, runs_on
+from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.signature import Combination, Found, Signature
 from opconv.project.cases import Binder, Bound
+from opconv.project.ci_layout import table_folder
 
 # Gives the lint findings of one case.
 Judge = Callable[[Case], Sequence[Finding]]
@@ -79,7 +81,7 @@ class Filler:
         self.filling.chips.update(declared)
         made: list[Bound] = []
         # A case in an arch folder may serve several chips, so those go first.
-        for chip in sorted(declared, key=lambda chip: not has_arch_folder(chip)):
+        for chip in sorted(declared, key=lambda chip: not arch_folder(chip)):
             if self._chip is None or chip in (self._chip, None):
                 made += self._fill_chip(kernel, chip, declared[chip], made)
 
@@ -88,9 +90,7 @@ class Filler:
     ) -> list[Bound]:
         def hits(cases: Iterable[Bound]) -> set[int | None]:
             given = {
-                given_by(one)
-                for one in cases
-                if counts_for(one.stated, chip_of(one.home), chip or self._chip)
+                given_by(one) for one in cases if runs_on(one.stated, chip_of(one.home), chip or self._chip)
             }
             return {combination_hit(one, signature) for one in given} - {None}
 
@@ -140,12 +140,7 @@ class Filler:
 
     def _seeded(self, kernel: Kernel, chip: str | None, signature: Signature) -> Bound:
         folder = kernel.found.folder
-        names = (
-            *signature.interfaces,
-            folder.name,
-            re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", signature.op).lower(),
-        )
-        op = next(name for name in names if operator_key(name) == operator_key(signature.op))
+        op = kernel_names(signature.op, folder.name, signature.interfaces)[0]
         home = (
             (table_folder(folder, chip) / "seed").as_posix()
             if kernel.found.own_folder

@@ -8,24 +8,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from opconv.coverage.hits import counts_for
 from opconv.generate.targets import Unsafe
-from opconv.model.case import Case, Source, tensors
-from opconv.operators.declared.folders import chip_of
+from opconv.model.case import Case, Source
+from opconv.model.walk import tensors
+from opconv.operators.chips import arch_folder, chip_of, runs_on, soc_name
 from opconv.project.cases import Bound
+from opconv.project.ci_layout import table_folder
 
-_ARCH_FOLDERS = {"ascend950": "arch35", "ascend910b": "arch22"}
 _LONGEST_STEM = 110  # TTK names a data folder after a case of up to 120 characters
-
-
-def has_arch_folder(chip: str | None) -> bool:
-    return chip in _ARCH_FOLDERS
-
-
-def table_folder(operator_folder: Path, chip: str | None) -> Path:
-    """Where the repositories' CI looks for an operator's tables."""
-    folder = operator_folder / "tests" / "st" / _ARCH_FOLDERS.get(chip or "", "")
-    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
 
 
 class Placer:
@@ -42,12 +32,12 @@ class Placer:
         chips: tuple[str, ...]
         if "ttk" in (tool, self._to) and donor.found.own_folder:
             folder = table_folder(donor.found.folder, chip)
-            chips = () if chip is None or has_arch_folder(chip) else (_spelt(chip),)
+            chips = () if chip is None or arch_folder(chip) else (soc_name(chip),)
         else:  # beside the donor, where its relative paths and its definition are found
             folder, arch_chip = Path(donor.home).parent, chip_of(donor.home)
-            if not counts_for(donor.stated, arch_chip, chip):
+            if not runs_on(donor.stated, arch_chip, chip):
                 raise Unsafe("the only cases to start from are for other chips")
-            chips = donor.stated.chips if chip is None or arch_chip or is_on_all_chips else (_spelt(chip),)
+            chips = donor.stated.chips if chip is None or arch_chip or is_on_all_chips else (soc_name(chip),)
         to = self._to or tool
         stem, suffix = (f"ttk_kernel_{op}_fill", ".csv") if to == "ttk" else (f"{to}_{op}_fill", ".json")
         return replace(
@@ -82,8 +72,3 @@ def _unused_file(folder: Path, stem: str, suffix: str) -> Path:
     stems = (stem if number == 1 else f"{stem}{number}" for number in count(1))
     unused = (s for s in stems if not any(os.path.lexists(folder / f"{s}{end}") for end in (".csv", ".json")))
     return folder / f"{next(unused)}{suffix}"
-
-
-def _spelt(chip: str) -> str:
-    """As TTK compares it: `Ascend310P`."""
-    return re.sub(r"^(ASCEND|KIRIN)", lambda word: word[0].title(), chip.upper())

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from opconv.model.case import Case, Operand, OperandList, Tensor, members
+from opconv.model.case import Case, Operand, OperandList, Tensor
 from opconv.model.dtypes import DTYPES, DType
+from opconv.model.walk import members
 from opconv.operators.declared.signature import Combination, Parameter, Signature
 
 WIDE_FLOATS = ("float", 16)

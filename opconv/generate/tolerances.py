@@ -4,8 +4,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from opconv.model.case import Case, Compare, members
+from opconv.model.case import Case, Compare
 from opconv.model.dtypes import DTYPES
+from opconv.model.walk import members
 
 # The relative error and the share of elements beyond it, as these repositories commonly allow them.
 _USUAL = {

@@ -5,7 +5,6 @@ left, a plain range takes its place, on the same side of zero.
 """
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,6 +13,7 @@ from opconv.generate.targets import WIDE_FLOATS, Target, Targets, Unsafe, family
 from opconv.model.case import Tensor
 from opconv.model.data import NON_FINITE, Constant, Data, File, Normal, Uniform, Values
 from opconv.model.dtypes import DType
+from opconv.model.walk import leaves
 from opconv.operators.ops import domain_of
 from opconv.operators.ops.op import Domain
 
@@ -103,20 +103,12 @@ def _holds(dtype: DType, value: Any, exactly: bool) -> bool:
     return not exactly or (math.frexp(value)[0] * 2**dtype.precision).is_integer()
 
 
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, list):
-        for item in value:
-            yield from _leaves(item)
-    else:
-        yield value
-
-
 def _same_values(data: Values | Constant, dtype: DType, exactly: bool, name: str) -> Data:
     def typed(value: Any) -> Any:
         return list(map(typed, value)) if isinstance(value, list) else _as_kind(value, dtype)
 
     stated = data.values if isinstance(data, Values) else data.value
-    if not all(_holds(dtype, value, exactly) for value in _leaves(stated)):
+    if not all(_holds(dtype, value, exactly) for value in leaves(stated)):
         raise Unsafe(f"the values of {name} do not fit {dtype.name}")
     return Values(typed(stated)) if isinstance(data, Values) else Constant(typed(stated))
 

@@ -11,9 +11,10 @@ from opconv.convert.casefile import Unreadable
 from opconv.convert.losses import NeedsEntry
 from opconv.migrate.attributes import attr_of, typed
 from opconv.migrate.differences import Note, retyped
-from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, call_order, members
-from opconv.model.case import operator_key as key_of
+from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, call_order
 from opconv.model.data import Constant, is_number, jsonable
+from opconv.model.names import parameter_key
+from opconv.model.walk import members, with_members
 from opconv.operators.binding.binder import bind
 from opconv.operators.declared.signature import Parameter, Signature
 from opconv.support.settings import ApiMapping
@@ -59,10 +60,12 @@ def _check_entry(mapping: ApiMapping, signature: Signature) -> None:
     if not mapping.values and not mapping.arguments:
         return
     names = [parameter.name for parameter in signature.parameters]
-    plain = set(map(_plain, names))
+    plain = set(map(parameter_key, names))
     faults = [f"values.{name}" for name in mapping.values if name not in names]
     faults += [
-        f"arguments.{key}" for key, name in mapping.arguments.items() if name and _plain(name) not in plain
+        f"arguments.{key}"
+        for key, name in mapping.arguments.items()
+        if name and parameter_key(name) not in plain
     ]
     if faults:
         message = (
@@ -109,7 +112,7 @@ def _output(operand: Operand, parameter: Parameter, inputs: list[Operand]) -> Op
         else item
         for place, item in enumerate(members([operand]))
     ]
-    return replace(operand, items=tuple(items)) if isinstance(operand, OperandList) else items[0]
+    return with_members(operand, items)
 
 
 def _listed(case: Case) -> list[Argument]:
@@ -128,11 +131,11 @@ def _labels(arguments: list[Argument]) -> list[str]:
 
 
 def _by_name(case: Case, signature: Signature, mapping: ApiMapping, notes: list[Note]) -> Arguments:
-    known = {_plain(parameter.name): parameter.name for parameter in signature.parameters}
+    known = {parameter_key(parameter.name): parameter.name for parameter in signature.parameters}
     stated = _listed(case)
     labels = _labels(stated)
     wanted = [mapping.arguments.get(label, label) for label in labels]
-    if any(name and _plain(name) not in known for name in wanted):
+    if any(name and parameter_key(name) not in known for name in wanted):
         stated, wanted = _by_position(case, signature, mapping, wanted, known)
         labels = [argument.name or "" for argument in stated]
     given: Arguments = {}
@@ -140,7 +143,7 @@ def _by_name(case: Case, signature: Signature, mapping: ApiMapping, notes: list[
         if not name:
             side = "attrs" if isinstance(argument, Attr) else "inputs"
             notes.append(Note(side, "dropped", f"the argument {label} is left out, as the settings ask"))
-        elif given.setdefault(known[_plain(name)], argument) is not argument:
+        elif given.setdefault(known[parameter_key(name)], argument) is not argument:
             raise Unreadable("inputs", f"two arguments of the case are both {name}")
     in_c_order = [parameter.name for parameter in signature.parameters if parameter.name in given]
     if case.source and case.source.format == "atk" and list(given) != in_c_order:
@@ -159,15 +162,18 @@ def _by_position(
     pairs = zip(_listed(case), names, strict=False) if all(one.name for one in case.inputs) else ()
     fits = bound is not case and _obeys(_listed(case), listed, mapping)
     if fits and not any(_contradicts(one, name, signature, known) for one, name in pairs):
-        names = [mapping.arguments.get(name, name) if _plain(name) not in known else name for name in names]
+        names = [
+            mapping.arguments.get(name, name) if parameter_key(name) not in known else name for name in names
+        ]
         if all(
-            _plain(name) in known or (not name and one.name) for name, one in zip(names, listed, strict=True)
+            parameter_key(name) in known or (not name and one.name)
+            for name, one in zip(names, listed, strict=True)
         ):
             return listed, names
         wanted = [name or one.name or "?" for name, one in zip(names, listed, strict=True)]
-    strangers = [name for name in wanted if name and _plain(name) not in known]
-    taken = {_plain(name) for name in wanted}
-    free = [p.name for p in signature.parameters if _plain(p.name) not in taken and p.role != "output"]
+    strangers = [name for name in wanted if name and parameter_key(name) not in known]
+    taken = {parameter_key(name) for name in wanted}
+    free = [p.name for p in signature.parameters if parameter_key(p.name) not in taken and p.role != "output"]
     choices = f"one of {', '.join(free)}, or " if free else ""
     raise needs_entry(
         "inputs",
@@ -183,21 +189,17 @@ def _obeys(stated: list[Argument], bound: list[Argument], mapping: ApiMapping) -
     for place, label in enumerate(_labels(stated)):
         if label in mapping.arguments:
             name = bound[place].name if place < len(bound) else None
-            if name != label and _plain(name or "") != _plain(mapping.arguments[label]):
+            if name != label and parameter_key(name or "") != parameter_key(mapping.arguments[label]):
                 return False
     return True
 
 
 def _contradicts(argument: Argument, name: str, signature: Signature, known: dict[str, str]) -> bool:
     """It has another parameter's name, or is a plugin's flag in the place of a number."""
-    own = _plain(argument.name or name)
+    own = parameter_key(argument.name or name)
     is_flag = isinstance(argument, Attr) and argument.type == "bool"
     takes_flag = getattr(signature.parameter_for(name), "type", "bool") == "bool"
-    return own != _plain(name) and (own in known or (is_flag and not takes_flag))
-
-
-def _plain(name: str) -> str:
-    return key_of(name).removesuffix("optional")
+    return own != parameter_key(name) and (own in known or (is_flag and not takes_flag))
 
 
 def _toml_key(name: str) -> str:

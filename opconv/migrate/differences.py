@@ -5,8 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, to_builtins
 
-from opconv.model.case import Attr, Case, Member, Operand, OperandList, members
+from opconv.model.case import Attr, Case, Operand, OperandList
 from opconv.model.codec import to_json
+from opconv.model.walk import fields, members
 from opconv.support.words import shown
 
 
@@ -68,18 +69,10 @@ def _operands(side: str, meant: Sequence[Operand], got: Sequence[Operand]) -> It
         return
     if len(meant) != len(got) or [type(one) for one in meant] != [type(one) for one in got]:
         yield Note(side, "approximated", "a list becomes separate tensors, or an operand changes its kind")
-    for (path, old), new in zip(placed(side, meant), found, strict=True):
+    for (path, old), new in zip(fields(side, meant), found, strict=True):
         if type(old) is type(new):
             # Names are the definition's on both sides; the source's own are judged before binding.
             yield from _fields(f"{path}.", old, new, old.__struct_fields__[1:])
-
-
-def placed(side: str, operands: Sequence[Operand]) -> Iterator[tuple[str, Member]]:
-    for place, operand in enumerate(operands):
-        if isinstance(operand, OperandList):
-            yield from ((f"{side}[{place}].items[{at}]", item) for at, item in enumerate(operand.items))
-        else:
-            yield f"{side}[{place}]", operand
 
 
 def retyped(field: str, old: Attr, new: Attr) -> list[Note]:

@@ -19,9 +19,10 @@ from opconv.convert.ttk.columns import Dialect
 from opconv.migrate.losses import Ledger
 from opconv.migrate.places import customary_path
 from opconv.migrate.plan import Means, Move, migrate
-from opconv.model.case import Case, Tool, referenced_files
+from opconv.model.case import Case, Tool
 from opconv.model.codec import inconsistency
 from opconv.model.findings import Finding
+from opconv.model.walk import referenced_files
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 from opconv.support.receipts import copied_from

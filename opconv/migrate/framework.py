@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from opconv.convert.casefile import Unreadable
 from opconv.migrate.attributes import attr_of
 from opconv.migrate.differences import Note
-from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Reference, Scalar, call_order, members
+from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Reference, Scalar, call_order
 from opconv.model.data import Constant
 from opconv.model.dtypes import DTYPES, dtype_name
+from opconv.model.walk import members
 
 
 class Keyword(NamedTuple):

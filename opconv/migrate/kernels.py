@@ -1,6 +1,5 @@
 """Kernel cases: how each tool spells the operator, and where it keeps constants and lists."""
 
-import re
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -9,31 +8,13 @@ from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
 from opconv.migrate.attributes import attr_of, typed
-from opconv.migrate.differences import Note, placed, retyped
+from opconv.migrate.differences import Note, retyped
 from opconv.migrate.ranges import shaped
-from opconv.model.case import Attr, Case, Member, Operand, OperandList, Tensor, members, operator_key
+from opconv.model.case import Attr, Case, Member, Operand, OperandList, Tensor
 from opconv.model.data import Constant, Values
+from opconv.model.walk import fields, map_members, members
 from opconv.operators.binding.binder import bind
 from opconv.operators.declared.signature import Parameter, Signature
-
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|\B(?=[A-Z][a-z])")
-
-
-def snake_case(name: str) -> str:
-    return _WORD_START.sub("_", name).lower()
-
-
-def class_name(op: str) -> str:
-    return "".join(word[:1].upper() + word[1:] for word in op.split("_"))
-
-
-def ttk_name(signature: Signature, folder: Path) -> str:
-    """No rule places the underscores, so a name that the operator itself uses comes first."""
-    key = operator_key(signature.op)
-    own = [
-        name for name in (*signature.interfaces, folder.name) if name.islower() and operator_key(name) == key
-    ]
-    return own[0] if own else snake_case(signature.op)
 
 
 def bound_kernel(case: Case, signature: Signature | None, notes: list[Note]) -> Case:
@@ -43,7 +24,7 @@ def bound_kernel(case: Case, signature: Signature | None, notes: list[Note]) -> 
     declared = settled(bound, signature)
     for place, pair in enumerate(zip(bound.attrs, declared.attrs, strict=True)):
         notes += retyped(f"attrs[{place}]", *pair)
-    for (path, old), new in zip(placed("inputs", bound.inputs), members(declared.inputs), strict=True):
+    for (path, old), new in zip(fields("inputs", bound.inputs), members(declared.inputs), strict=True):
         if old != new:
             notes.append(Note(f"{path}.data", "approximated", "the values are nested as the shape is"))
     return declared
@@ -53,22 +34,13 @@ def settled(case: Case, signature: Signature | None) -> Case:
     """A bound case with attributes in their declared types, and values nested as their tensor is."""
     declared = {parameter.name: parameter.type for parameter in signature.attrs} if signature else {}
     attrs = tuple(typed(attr, declared.get(attr.name or "", attr.type)) or attr for attr in case.attrs)
-    return replace(case, inputs=each_member(_with_shaped_values, case.inputs), attrs=attrs, call=None)
+    return replace(case, inputs=map_members(_with_shaped_values, case.inputs), attrs=attrs, call=None)
 
 
 def _with_shaped_values(member: Member) -> Member:
     if isinstance(member, Tensor) and isinstance(member.data, Values):
         return replace(member, data=shaped(member.data, member.stored_shape))
     return member
-
-
-def each_member(change: Any, operands: tuple[Operand, ...]) -> tuple[Operand, ...]:
-    return tuple(
-        replace(operand, items=tuple(map(change, operand.items)))
-        if isinstance(operand, OperandList)
-        else change(operand)
-        for operand in operands
-    )
 
 
 def constants_as_attrs(case: Case) -> Case:
@@ -79,7 +51,7 @@ def constants_as_attrs(case: Case) -> Case:
         values = [_stated_value(member) for member in members([operand])]
         if operand.name and operand.name not in taken and values and None not in values:
             attrs.append(attr_of(operand.name, values if isinstance(operand, OperandList) else values[0]))
-            [inputs[place]] = each_member(lambda member: replace(member, data=None), (operand,))
+            [inputs[place]] = map_members(lambda member: replace(member, data=None), (operand,))
     return replace(case, inputs=tuple(inputs), attrs=tuple(attrs))
 
 

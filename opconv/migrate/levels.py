@@ -9,11 +9,13 @@ from opconv.convert.casefile import Unreadable
 from opconv.migrate.arguments import needs_entry
 from opconv.migrate.attributes import typed
 from opconv.migrate.differences import Note, retyped
-from opconv.migrate.kernels import class_name, each_member
 from opconv.migrate.outputs import by_rule
-from opconv.model.case import Absent, Attr, Case, Member, Tensor, members, operator_key
+from opconv.model.case import Absent, Attr, Case, Member, Tensor
 from opconv.model.formats import PLAIN_FORMATS
+from opconv.model.names import class_name, operator_key, parameter_key
+from opconv.model.walk import map_members, members
 from opconv.operators.declared.catalog import Catalog
+from opconv.operators.declared.combinations import matching
 from opconv.operators.declared.signature import Found, Parameter, Signature
 from opconv.operators.ops import Impossible, Outputs, infer_outputs
 from opconv.support.settings import ApiMapping
@@ -76,7 +78,7 @@ def check_outputs(case: Case, signature: Signature) -> None:
 
 
 def _key(name: str | None) -> str:
-    return operator_key(name or "").removesuffix("optional").removesuffix("ref").removesuffix("out")
+    return parameter_key(name or "").removesuffix("ref").removesuffix("out")
 
 
 def _overwrites(signature: Signature) -> list[int | None]:
@@ -104,7 +106,7 @@ def _paired(operands: Any, old: Sequence[Parameter], new: Sequence[Parameter], f
         paired.append(replace(operands[place], name=parameter.name))
     if order != sorted(order) and any(_is_in_place(member) for member in members(operands)):
         raise Unreadable("level", fault)
-    return each_member(_plain, tuple(paired))
+    return map_members(_plain, tuple(paired))
 
 
 def _is_in_place(member: Member) -> bool:
@@ -147,17 +149,15 @@ def _attrs(
 def _check_declared(case: Case, signature: Signature) -> None:
     if signature.level == "kernel" and signature.extent == "unknown":
         raise Unreadable("level", f"{signature.op} does not declare its dtypes")
-    rows = list(signature.combinations)
-    pairs = [*zip(signature.inputs, case.inputs, strict=True)]
-    for parameter, operand in [*pairs, *zip(signature.outputs, case.outputs or (), strict=True)]:
-        column = signature.tensors.index(parameter)
-        for tensor in (member for member in members([operand]) if isinstance(member, Tensor)):
-            rows = [
-                row
-                for row in rows
-                if row[column][0] in (None, tensor.dtype) and row[column][1] in (None, "ND", tensor.format)
-            ]
-            if tensor.dtype not in (parameter.dtypes or [tensor.dtype]) or (
-                signature.combinations and not rows
-            ):
-                raise Unreadable("level", f"{signature.op} does not declare the case's dtypes and formats")
+    pairs = zip((*signature.inputs, *signature.outputs), (*case.inputs, *(case.outputs or ())), strict=True)
+    given = [
+        (signature.tensors.index(parameter), tensor)
+        for parameter, operand in pairs
+        for tensor in members([operand])
+        if isinstance(tensor, Tensor)
+    ]
+    dtypes = [(column, [tensor.dtype]) for column, tensor in given]
+    formats = [(column, tensor.format) for column, tensor in given]
+    is_listed = all(one in (signature.tensors[column].dtypes or [one]) for column, [one] in dtypes)
+    if not is_listed or (signature.combinations and not matching(signature, dtypes, formats)):
+        raise Unreadable("level", f"{signature.op} does not declare the case's dtypes and formats")

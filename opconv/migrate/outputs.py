@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from opconv.convert.casefile import Unreadable
 from opconv.migrate.arguments import Arguments, assembled, needs_entry
 from opconv.migrate.differences import Note
-from opconv.model.case import Absent, Case, Operand, OperandList, Shape, Tensor, members
+from opconv.model.case import Absent, Case, Operand, OperandList, Shape, Tensor
 from opconv.model.dtypes import dtype_name
 from opconv.model.formats import PLAIN_FORMATS
+from opconv.model.walk import members
 from opconv.operators.binding.binder import bind
 from opconv.operators.declared.signature import Parameter, Signature
 from opconv.operators.ops import Impossible, Outputs, infer_outputs, output_tensors

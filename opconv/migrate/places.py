@@ -3,8 +3,8 @@
 import re
 from pathlib import PurePosixPath
 
-from opconv.migrate.kernels import snake_case
 from opconv.model.case import Case, Tool
+from opconv.model.names import snake_case
 
 _DIALECTS = {"kernel": "kernel", "api": "aclnn", "framework": "e2e"}
 _ARCH = re.compile(r"arch\d+")

@@ -12,15 +12,18 @@ from opconv.convert.ttk.columns import Dialect
 from opconv.convert.ttk.reader import LEVELS
 from opconv.migrate import framework, kernels, levels
 from opconv.migrate.arguments import arguments_of, assembled, check_directions
-from opconv.migrate.differences import Note, described, differences, lost_names, placed
+from opconv.migrate.differences import Note, described, differences, lost_names
 from opconv.migrate.outputs import OpenCall, Results, with_outputs
 from opconv.migrate.targets import in_conventions, with_torch_reference
-from opconv.model.case import Attr, Case, Level, OperandList, Scalar, Tensor, Tool, members
+from opconv.model.case import Attr, Case, Level, OperandList, Scalar, Tensor, Tool
 from opconv.model.codec import inconsistency
 from opconv.model.data import Constant
+from opconv.model.names import class_name, kernel_names, snake_case
+from opconv.model.walk import fields, members
 from opconv.operators.binding.binder import bind
 from opconv.operators.binding.indexes import within_axes
-from opconv.operators.declared.catalog import Catalog, chip_of
+from opconv.operators.chips import chip_of
+from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.signature import Found, Signature
 from opconv.project.cases import Binder, Bound
 from opconv.support.settings import ApiMapping
@@ -182,7 +185,7 @@ def _pinned(case: Case, means: Means, notes: list[Note]) -> Case:
             drawn = described(old.data) if old.data else "a list with drawn members"
             message = f"{drawn} is pinned to {described(new.value)} by the case's seed"
             notes.append(Note(f"attrs[{place}]", "approximated", message))
-    for (path, before), after in zip(placed("inputs", case.inputs), members(pinned.inputs), strict=True):
+    for (path, before), after in zip(fields("inputs", case.inputs), members(pinned.inputs), strict=True):
         if isinstance(before, Scalar) and isinstance(after, Scalar) and before != after:
             message = f"{described(before.data)} is pinned to {described(after.data)} by the case's seed"
             notes.append(Note(f"{path}.data", "approximated", message))
@@ -216,7 +219,7 @@ def _finish(move: Move, to: Tool, dialect: Dialect | None, means: Means) -> None
 
 def _with_safe_indexes(case: Case, notes: list[Note]) -> Case:
     narrowed = within_axes(case)
-    for (path, old), new in zip(placed("inputs", case.inputs), members(narrowed.inputs), strict=True):
+    for (path, old), new in zip(fields("inputs", case.inputs), members(narrowed.inputs), strict=True):
         if isinstance(old, Tensor) and isinstance(new, Tensor) and old != new:
             message = f"{described(old.data)} becomes {described(new.data)}, to stay on the axis it may index"
             notes.append(Note(f"{path}.data", "approximated", message))
@@ -261,13 +264,13 @@ def _spelt(move: Move, to: Tool) -> str:
     op, signature = move.meant.op, move.signature
     if move.meant.level == "kernel" and to == "ttk":
         return (
-            kernels.ttk_name(signature, move.found.folder)
+            kernel_names(signature.op, move.found.folder.name, signature.interfaces)[0]
             if signature and move.found
-            else kernels.snake_case(op)
+            else snake_case(op)
         )
     if signature:
         return signature.op
-    return kernels.class_name(op) if move.meant.level == "kernel" else op
+    return class_name(op) if move.meant.level == "kernel" else op
 
 
 def _without_defaults(case: Case, stated: Case, signature: Signature | None) -> Case:

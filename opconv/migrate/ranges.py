@@ -1,7 +1,6 @@
 """The nearest data that each tool can draw. Comparing the written case with its source names the change."""
 
 import math
-from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -28,6 +27,7 @@ from opconv.model.data import (
     is_number,
 )
 from opconv.model.dtypes import DTYPES, HALVES, DType
+from opconv.model.walk import leaves
 
 # No more elements than this are spelt out where the source gave fewer.
 MOST_VALUES = 65536
@@ -66,7 +66,7 @@ def for_msopst(data: Data | None, dtype: str | None, shape: tuple[int, ...]) -> 
 
 def shaped(data: Values, shape: tuple[int, ...]) -> Values:
     """The values nested as the shape is, as TTK does it: reshaped if their number fits, else broadcast."""
-    flat, count = list(_flattened(data.values)), math.prod(shape)
+    flat, count = list(leaves(data.values)), math.prod(shape)
     if not count:
         return data
     if len(flat) != count:
@@ -93,17 +93,12 @@ def _is_tail(values: Any, shape: tuple[int, ...]) -> bool:
     return tuple(sizes) == shape[len(shape) - len(sizes) :]
 
 
-def _flattened(values: Any) -> Iterator[Any]:
-    for value in values:
-        yield from _flattened(value) if isinstance(value, list) else (value,)
-
-
 def _limits(dtype: str | None) -> DType:
     return DTYPES.get(dtype or "", DTYPES["float32"])
 
 
 def _lone_value(data: Values) -> Constant | None:
-    flat = list(_flattened(data.values))
+    flat = list(leaves(data.values))
     return Constant(flat[0]) if len(set(map(repr, flat))) == 1 and is_number(flat[0]) else None
 
 

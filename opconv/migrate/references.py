@@ -71,7 +71,7 @@ def as_one_file(cases: Sequence[Case], to: Tool) -> tuple[str, Losses]:
 
 def _pin(case: Case) -> Case:
     from opconv.execute.data.drawing import pin
-    from opconv.execute.results import Broken, Contradiction, Skip
+    from opconv.execute.errors import Broken, Contradiction, Skip
 
     try:
         return pin(case)
@@ -157,8 +157,8 @@ def _overloads(name: str) -> list[list[Keyword]]:
 
     import torch
 
+    from opconv.execute.errors import Skip
     from opconv.execute.references.torch_function import torch_function
-    from opconv.execute.results import Skip
 
     try:
         function = torch_function(name)

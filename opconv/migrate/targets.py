@@ -14,7 +14,7 @@ from opconv.convert.ttk.described import is_described
 from opconv.convert.ttk.refusals import unpassable
 from opconv.migrate import ranges
 from opconv.migrate.attributes import with_dtype_code
-from opconv.migrate.kernels import constants_as_attrs, declared_attrs, each_member, flattened, require_names
+from opconv.migrate.kernels import constants_as_attrs, declared_attrs, flattened, require_names
 from opconv.model.case import (
     Absent,
     Attr,
@@ -27,9 +27,10 @@ from opconv.model.case import (
     Tensor,
     Tool,
     call_order,
-    members,
 )
 from opconv.model.data import BUILT_ON_DEVICE
+from opconv.model.names import is_in_place_api
+from opconv.model.walk import map_members, members
 from opconv.operators.declared.signature import Parameter, Signature
 from opconv.operators.ops import Impossible, infer_outputs
 
@@ -83,11 +84,11 @@ def _for_ttk(case: Case, signature: Signature | None, keeps_dynamic: bool) -> Ca
     require_names(case.attrs)
     if case.level != "framework":
         case = constants_as_attrs(replace(case, attrs=tuple(map(with_dtype_code, case.attrs))))
-    inputs = each_member(partial(_with_data, ranges.for_ttk), case.inputs)
+    inputs = map_members(partial(_with_data, ranges.for_ttk), case.inputs)
     if not keeps_dynamic:
-        inputs = each_member(lambda one: replace(one, dynamic=None) if type(one) is Tensor else one, inputs)
+        inputs = map_members(lambda one: replace(one, dynamic=None) if type(one) is Tensor else one, inputs)
     if case.level == "kernel":
-        inputs = each_member(_drawable, inputs)
+        inputs = map_members(_drawable, inputs)
     name = re.sub(r"^\.|[^\w.-]", "_", case.name[:_LONGEST_NAME], flags=re.ASCII)
     case = replace(case, name=name or "case", inputs=inputs)
     return _as_aclnn_row(case, signature) if signature and case.level == "api" else case
@@ -125,7 +126,7 @@ def _as_aclnn_row(case: Case, signature: Signature) -> Case:
     return replace(
         case,
         inputs=(*tensors, *scalars),
-        outputs=each_member(following, case.outputs or ()),
+        outputs=map_members(following, case.outputs or ()),
         call=tuple(steps[parameter.name] for parameter in signature.tensors),
     )
 
@@ -144,7 +145,7 @@ def _for_msopst(case: Case, signature: Signature | None) -> Case:
     case = replace(
         case,
         name=re.sub(r"\W", "_", case.name[:_LONGEST_NAME], flags=re.ASCII),  # part of a C++ identifier
-        inputs=flattened(each_member(stated, case.inputs)),
+        inputs=flattened(map_members(stated, case.inputs)),
         outputs=flattened(case.outputs or ()),
         attrs=declared_attrs(case.attrs, signature),
     )
@@ -169,7 +170,7 @@ def _for_atk(case: Case, signature: Signature | None) -> Case:
             raise Unreadable(
                 "attrs", "ATK cannot state an attribute that is an empty list, nested or complex"
             )
-    inputs = each_member(partial(_with_data, ranges.for_atk), case.inputs)
+    inputs = map_members(partial(_with_data, ranges.for_atk), case.inputs)
     case = replace(case, inputs=inputs, outputs=None, attrs=attrs)
     if case.reference and case.reference.kind not in _ATK_REFERENCES:
         case = replace(case, reference=None)
@@ -193,7 +194,7 @@ def with_torch_reference(case: Case, torch_twin: Callable[[Case], str | None]) -
     arguments = [getattr(case, side)[place] for side, place in call_order(case)]
     is_keyword = bool(arguments) and arguments[-1].name in _TORCH_KEYWORDS
     placed = arguments[: len(arguments) - is_keyword]
-    if not placed or "Inplace" in case.op or not all(map(_is_torch_operand, placed)):
+    if not placed or is_in_place_api(case.op) or not all(map(_is_torch_operand, placed)):
         return case
     if not (function := torch_twin(case)):
         return case

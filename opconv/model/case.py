@@ -1,12 +1,11 @@
 """The canonical case. docs/schema.md is the reference for every field."""
 
-from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Final, Literal
 
 from msgspec import UNSET, Meta
 from msgspec.structs import force_setattr
 
-from opconv.model.data import Data, File, Record
+from opconv.model.data import Data, Record
 
 Count = Annotated[int, Meta(ge=0)]
 Shape = tuple[Count, ...]
@@ -165,41 +164,6 @@ class Case(Record, frozen=True):
     extras: dict[str, Any] = {}
 
 
-def members(operands: Iterable[Operand]) -> Iterator[Member]:
-    """The operands with lists flattened: what `in_place` and `per_output` count."""
-    for operand in operands:
-        if isinstance(operand, OperandList):
-            yield from operand.items
-        else:
-            yield operand
-
-
-def tensors(case: Case) -> Iterator[tuple[str, Tensor]]:
-    """Every input and output tensor with its field path, such as `inputs[0].items[2]`."""
-    for side, operands in (("inputs", case.inputs), ("outputs", case.outputs or ())):
-        for position, operand in enumerate(operands):
-            if isinstance(operand, Tensor):
-                yield f"{side}[{position}]", operand
-            elif isinstance(operand, OperandList):
-                for place, item in enumerate(operand.items):
-                    if isinstance(item, Tensor):
-                        yield f"{side}[{position}].items[{place}]", item
-
-
-def referenced_files(case: Case) -> Iterator[tuple[str, str]]:
-    """Each field that names a file, with that name."""
-    operands = members((*case.inputs, *(case.outputs or ())))
-    has_files = File in {type(getattr(operand, "data", None)) for operand in operands}
-    for field, tensor in tensors(case) if has_files else ():  # naming every field of a long list is slow
-        if isinstance(tensor.data, File):
-            yield f"{field}.data", tensor.data.path
-    reference = case.reference
-    if reference and reference.kind == "expect_func" and reference.target:
-        yield "reference", reference.target.rpartition(":")[0]
-    if reference and reference.kind == "files" and isinstance(paths := reference.params.get("paths"), list):
-        yield from (("reference", path) for path in paths if isinstance(path, str))
-
-
 def call_order(case: Case) -> list[tuple[str, int]]:
     """Each parameter as (side, position): those that `call` lists, then the rest in plain order."""
     sizes = {"inputs": len(case.inputs), "attrs": len(case.attrs), "outputs": len(case.outputs or ())}
@@ -208,11 +172,6 @@ def call_order(case: Case) -> list[tuple[str, int]]:
         return plain
     stated = [(side, int(position)) for side, position in (step[:-1].split("[") for step in case.call)]
     return list(dict.fromkeys(stated + plain))
-
-
-def operator_key(name: str) -> str:
-    """What two spellings of one operator share: `MaxPool3D`, `max_pool3_d` and `max_pool3d` agree."""
-    return name.replace("_", "").lower()
 
 
 def attr_type(value: Any) -> str:

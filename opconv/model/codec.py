@@ -6,7 +6,8 @@ from typing import Any
 
 import msgspec
 
-from opconv.model.case import Absent, Attr, Case, members
+from opconv.model.case import Absent, Attr, Case
+from opconv.model.walk import members
 
 SCHEMA_VERSION = 1
 

@@ -5,20 +5,11 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from opconv.model.case import (
-    Attr,
-    Case,
-    Operand,
-    OperandList,
-    Reference,
-    Scalar,
-    Tensor,
-    call_order,
-    members,
-    operator_key,
-)
+from opconv.model.case import Attr, Case, Operand, OperandList, Reference, Scalar, Tensor, call_order
 from opconv.model.codec import to_json
 from opconv.model.data import Constant, Data, File, Uniform, Values
+from opconv.model.names import operator_key
+from opconv.model.walk import members
 
 _FIXED = frozenset({Constant, Values, File, type(None)})
 

@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from opconv.model.findings import Finding
-from opconv.operators.declared.folders import absolute, shown_path
 from opconv.project.change import Change
 from opconv.support.errors import OpconvError
-from opconv.support.files import real_path
+from opconv.support.files import absolute, real_path, shown_path
 from opconv.support.git import git, listed_paths
 from opconv.support.settings import Settings, content_of, find_settings, settings_paths, settings_table
 

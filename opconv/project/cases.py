@@ -4,7 +4,8 @@ from msgspec import Struct
 
 from opconv.model.case import Case
 from opconv.operators.binding.binder import bind
-from opconv.operators.declared.catalog import Catalog, chip_of
+from opconv.operators.chips import chip_of
+from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.signature import Found, Signature
 
 

@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from opconv.operators.declared.folders import absolute
+from opconv.operators.chips import arch_folder
+from opconv.support.files import absolute
 
 SCRIPT = "scripts/ci/ops_st_test.sh"
 PREFIXES = ("ttk_kernel_", "ttk_aclnn_", "ttk_e2e_")
@@ -33,3 +34,9 @@ def is_in_run_folder(path: Path) -> bool:
 
 def is_run_by_name_and_place(path: Path) -> bool:
     return has_run_name(path) and is_in_run_folder(path)
+
+
+def table_folder(operator_folder: Path, chip: str | None) -> Path:
+    """Where the repositories' CI looks for an operator's tables."""
+    folder = operator_folder / "tests" / "st" / (arch_folder(chip) or "")
+    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder

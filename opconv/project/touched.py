@@ -10,12 +10,11 @@ from opconv.convert.casefile import Unreadable
 from opconv.convert.reading import is_workbook, load, read_source
 from opconv.convert.search import CaseSource, find_sources, likely_source, linked_source
 from opconv.operators.declared.catalog import Catalog
-from opconv.operators.declared.folders import absolute, shown_path
 from opconv.operators.declared.readers import read_declarations
 from opconv.project.base import included_by
 from opconv.project.cases import Binder
 from opconv.support.errors import OpconvError
-from opconv.support.files import real_path
+from opconv.support.files import absolute, real_path, shown_path
 from opconv.support.settings import SETTINGS_FILES
 from opconv.validators.engine import Job, Targets, tools
 

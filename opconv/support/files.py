@@ -11,6 +11,16 @@ from typing import BinaryIO
 from opconv.support.errors import OpconvError
 
 
+def absolute(path: Path | str) -> Path:
+    # Not `resolve`: a linked case file belongs to the operator that links to it.
+    text = os.path.abspath(path)  # noqa: PTH100
+    return path if isinstance(path, Path) and str(path) == text else Path(text)
+
+
+def shown_path(path: Path) -> str:
+    return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
+
+
 def real_path(path: Path | str) -> Path:
     """Unlike `Path.resolve`, this never raises on a loop of links."""
     return Path(os.path.realpath(path))

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from opconv.convert.casefile import CaseFile, Place
-from opconv.model.case import Case, Tensor, tensors
-from opconv.operators.declared.catalog import Catalog, chip_of
+from opconv.model.case import Case, Tensor
+from opconv.model.walk import tensors
+from opconv.operators.chips import chip_of
+from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.combinations import CannotRead
 from opconv.operators.declared.readers.text import MAX_SOURCE_BYTES, read_text
 from opconv.operators.declared.signature import Found, Signature

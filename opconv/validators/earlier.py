@@ -9,10 +9,10 @@ from opconv.convert.casefile import ReadOptions
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource, likely_source
 from opconv.operators.declared.catalog import Catalog
-from opconv.operators.declared.folders import absolute, shown_path
 from opconv.project.base import content_before, copy_before
 from opconv.project.change import Change
 from opconv.project.ci_layout import SCRIPT
+from opconv.support.files import absolute, shown_path
 from opconv.validators.baseline import Known, known_of, relative_to
 from opconv.validators.engine import Job, Mapper, Targets, check, new_job, tools
 

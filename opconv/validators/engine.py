@@ -14,9 +14,9 @@ from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
 from opconv.model.findings import Finding, Severity
 from opconv.operators.declared.catalog import Catalog
-from opconv.operators.declared.folders import shown_path
 from opconv.operators.declared.limits import check_limits
 from opconv.operators.declared.signature import Unreadable
+from opconv.support.files import shown_path
 from opconv.support.settings import Settings
 from opconv.validators.baseline import TWIN, Keyed, content_key, relative_to
 from opconv.validators.context import CheckedFile, CheckedFolder, Problem

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from opconv.convert.search import CaseSource
 from opconv.model.findings import Finding
-from opconv.operators.declared.folders import absolute
 from opconv.project.base import content_before, settings_edit
 from opconv.project.broken_definitions import broken_definitions
 from opconv.project.change import Change
 from opconv.project.file_list import FileList
 from opconv.project.touched import is_within, touched, whole_paths
 from opconv.support.errors import OpconvError
+from opconv.support.files import absolute
 from opconv.support.git import work_tree
 from opconv.support.settings import content_of
 from opconv.validators.baseline import (

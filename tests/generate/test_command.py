@@ -3,10 +3,10 @@
 import shutil
 
 import pytest
-from tests.generate.operators import alike, definition, operator, row
 
 import opconv
 from opconv.support.errors import OpconvError
+from tests.generate.operators import alike, definition, operator, row
 from tests.validators.builders import msopst_entry
 
 X = ("float16", (8, 16))

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.generate.operators import alike, bounds, operator, row
 
 from opconv.generate.values import suited_range
 from opconv.model.data import Constant, Values
 from opconv.model.dtypes import DTYPES
+from tests.generate.operators import alike, bounds, operator, row
 
 X = ("float32", (8, 16))
 ARRAYS = {name: np.dtype(name) for name in ("int8", "uint8", "int32", "uint64", "float16", "float32")} | {

@@ -2,9 +2,9 @@
 
 import pytest
 import torch
-from tests.generate.operators import alike, attrs_of, bounds, operator, row
 
 from opconv.model.case import Absent, Storage
+from tests.generate.operators import alike, attrs_of, bounds, operator, row
 
 X = ("float16", (8, 16))
 

@@ -1,10 +1,10 @@
 import pytest
-from tests.validators.rules.operator.declarations import definition, header, tensor
 
 import opconv
 from opconv.execute.data.drawing import pin
 from opconv.execute.workers import parent as worker
 from tests.convert.helpers import atk, entry, table
+from tests.validators.rules.operator.declarations import definition, header, tensor
 
 IN, OUT = "const aclTensor* ", "aclTensor* "
 CASES = "math/op/tests/st/any/cases.json"

@@ -1,7 +1,7 @@
 import pytest
-from tests.validators.rules.operator.declarations import attribute, definition, tensor
 
 from tests.convert.helpers import desc, kernel, msopst, table
+from tests.validators.rules.operator.declarations import attribute, definition, tensor
 
 POOL = {
     "math/max_pool3_d/op_host/max_pool3_d_def.cpp": definition(

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 import torch
-from tests.migrate.test_apis import CASES, IN, MINIMUM, OUT, api, attr, scalar
-from tests.validators.rules.operator.declarations import attribute, definition, tensor
 
 import opconv
 from opconv.support.errors import OpconvError
 from tests.convert.helpers import atk, canonical, desc, entry, kernel, lines, msopst
+from tests.migrate.test_apis import CASES, IN, MINIMUM, OUT, api, attr, scalar
+from tests.validators.rules.operator.declarations import attribute, definition, tensor
 
 TENSOR = {"kind": "tensor", "dtype": "float16", "shape": [2, 3]}
 SOFTMAX = api("Softmax", f"{IN}self, int64_t dim, {OUT}out", entry(name=""), attr("", 1))

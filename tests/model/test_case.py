@@ -1,18 +1,9 @@
 import pytest
 
-from opconv.model.case import (
-    Absent,
-    Attr,
-    Case,
-    OperandList,
-    Reference,
-    Tensor,
-    attr_type,
-    call_order,
-    referenced_files,
-)
+from opconv.model.case import Absent, Attr, Case, OperandList, Reference, Tensor, attr_type, call_order
 from opconv.model.codec import encode_cases
 from opconv.model.data import File
+from opconv.model.walk import referenced_files
 
 
 def test_defaults_are_left_out():

@@ -6,8 +6,9 @@ import pytest
 import torch
 from torch.nn import functional
 
-from opconv.model.case import Scalar, Tensor, members
+from opconv.model.case import Scalar, Tensor
 from opconv.model.data import Constant
+from opconv.model.walk import members
 from opconv.operators.ops import Impossible, Unknown, output_tensors
 from tests.operators.test_shapes import case
 

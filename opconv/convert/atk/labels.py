@@ -5,8 +5,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from opconv.convert.atk.entries import write_entry
-from opconv.model.case import Attr, Case, Member, Operand, OperandList, Scalar, Tensor, members
+from opconv.model.case import Attr, Case, Member, Operand, OperandList, Scalar, Tensor
 from opconv.model.formats import format_name
+from opconv.model.walk import members
 
 
 def split_formats(text: Any) -> list[str] | None:

@@ -27,8 +27,9 @@ from opconv.convert.msopst.words import (
     with_floats,
 )
 from opconv.convert.shared.spelling import Spelt, apply, placed_extras, respelled, spellings
-from opconv.model.case import Case, Source, members
+from opconv.model.case import Case, Source
 from opconv.model.diff import meaning
+from opconv.model.walk import members
 from opconv.support.settings import Limits
 
 Entry = dict[str, Any]

@@ -12,9 +12,10 @@ from opconv.convert.ttk.columns import LAYOUT, is_onnx
 from opconv.convert.ttk.operands import Operands, check_sizes, data_of, dtypes_of, grouped, positions
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import Nesting, Shape, nest
-from opconv.model.case import Absent, Dynamic, Member, Operand, OperandList, Scalar, Storage, Tensor, members
+from opconv.model.case import Absent, Dynamic, Member, Operand, OperandList, Scalar, Storage, Tensor
 from opconv.model.data import BUILT_ON_DEVICE
 from opconv.model.formats import PLAIN_FORMATS
+from opconv.model.walk import members
 
 
 def read_operands(cells: Cells, aclnn: bool) -> Operands:

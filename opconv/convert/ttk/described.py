@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from opconv.convert.ttk.columns import is_known_column
 from opconv.convert.ttk.inference import KEYWORD
-from opconv.model.case import Case, Tensor, members
+from opconv.model.case import Case, Tensor
+from opconv.model.walk import members
 
 _INPUT_COLUMNS = ("input_", "tensor_", "scalar_", "dyn_input_", "manual_input_", "manual_tensor_", "inplace_")
 _INDEX_COLUMNS = ("output_tensor_indexes", "output_inplace_indexes")

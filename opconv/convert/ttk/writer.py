@@ -28,20 +28,10 @@ from opconv.convert.ttk.ranges import write_range
 from opconv.convert.ttk.reader import LEVELS, read_row
 from opconv.convert.ttk.row import KINDS, Cells
 from opconv.convert.ttk.slots import nest
-from opconv.model.case import (
-    Absent,
-    Case,
-    Operand,
-    OperandList,
-    Scalar,
-    Storage,
-    Tensor,
-    call_order,
-    members,
-    tensors,
-)
+from opconv.model.case import Absent, Case, Operand, OperandList, Scalar, Storage, Tensor, call_order
 from opconv.model.data import BUILT_ON_DEVICE, File
 from opconv.model.tolerances import close_default
+from opconv.model.walk import members, tensors
 from opconv.support.settings import Limits
 
 _NON_FINITE = re.compile(r"'(-?inf|nan)'")  # a bare one is a number only in ranges and attributes

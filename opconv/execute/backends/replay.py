@@ -18,20 +18,22 @@ from msgspec.structs import replace
 from opconv.convert.data_files import TTK_SHAPE_WORDS, ttk_form, ttk_slots
 from opconv.convert.dumps import DataFile, Dumps
 from opconv.execute.backends.base import Backend
+from opconv.execute.cases import Task
 from opconv.execute.check.case import run_case
-from opconv.execute.data.call import flattened
 from opconv.execute.data.drawing import draw, pin, scalar_value
 from opconv.execute.data.elements import cast, element_type, name_of
 from opconv.execute.data.storage import groups_of, is_view, pack
+from opconv.execute.errors import Broken, Contradiction, Skip
 from opconv.execute.references.select import choose_reference
-from opconv.execute.results import Broken, Contradiction, Result, Skip, Task
-from opconv.execute.workers.handler import Work
+from opconv.execute.results import Result
+from opconv.execute.workers.handler import Handler
 from opconv.layouts import LayoutError
 from opconv.layouts.elements import byte_count, from_device_bytes, to_device_bytes
 from opconv.layouts.npy import parse_npy, reinterpret
 from opconv.layouts.strided import Array
-from opconv.model.case import Absent, Case, Member, OperandList, Scalar, Tensor, members
+from opconv.model.case import Absent, Case, Member, OperandList, Scalar, Tensor
 from opconv.model.dtypes import dtype_name
+from opconv.model.walk import leaves, members
 from opconv.support.words import counted
 
 # Inputs are dumped under these whichever modes run.
@@ -132,7 +134,7 @@ class Replay(Backend):
             raise errors[0]
         # A view may be as large as its buffer, and the files of gen-data may lie among the outputs.
         if len(readings) == 2 and file.logical and self._drawn:
-            drawn = list(flattened(self._drawn()))[place]
+            drawn = list(leaves(self._drawn()))[place]
             if readings[False].tobytes() == drawn.tobytes():
                 return readings[False]
         return next(iter(readings.values()))
@@ -192,7 +194,7 @@ class Replay(Backend):
 
 
 @dataclass(frozen=True)
-class Replayer(Work[Result]):
+class Replayer(Handler[Result]):
     """Runs the test body once for each mode whose outputs are its own."""
 
     folder: str = ""

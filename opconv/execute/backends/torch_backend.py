@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from opconv.execute.backends.base import Backend
+from opconv.execute.cases import names_function
 from opconv.execute.data.call import arrays_in, each_array
 from opconv.execute.data.elements import cast, name_of, widen
 from opconv.execute.data.storage import groups_of, pack, unpack
+from opconv.execute.errors import Skip
 from opconv.execute.references import builtin
 from opconv.execute.references.base import Reference
-from opconv.execute.results import Skip, names_function
 from opconv.layouts.strided import Array
-from opconv.model.case import Case, Tensor, members, operator_key
+from opconv.model.case import Case, Tensor
 from opconv.model.dtypes import HALVES
+from opconv.model.names import operator_key
+from opconv.model.walk import members
 from opconv.support.errors import OpconvError
 
 

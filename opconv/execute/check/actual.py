@@ -7,15 +7,16 @@ import numpy as np
 
 from opconv.execute.backends.base import Backend
 from opconv.execute.check.expected import Expectation, Output
-from opconv.execute.data.call import Call, arrays_in, each_array, flattened
+from opconv.execute.data.call import Call, arrays_in, each_array
 from opconv.execute.data.elements import cast, element_type, name_of
 from opconv.execute.data.storage import groups_of, unpack
-from opconv.execute.results import Broken, Contradiction, Skip
+from opconv.execute.errors import Broken, Contradiction, Skip
 from opconv.execute.workers.handler import described
 from opconv.layouts import LayoutError
 from opconv.layouts.elements import byte_count, from_device_bytes
 from opconv.layouts.strided import Array
 from opconv.model.dtypes import DTYPES
+from opconv.model.walk import leaves
 
 
 def given_inputs(backend: Backend, call: Call) -> list[Any]:
@@ -27,7 +28,7 @@ def backend_outputs(backend: Backend, expectation: Expectation) -> list[Any]:
     """The backend's outputs by place, as logical arrays; for one that cannot be, the text of its fault."""
     call = expectation.call
     try:
-        returned = list(flattened(backend.run(call.case, given_inputs(backend, call))))
+        returned = list(leaves(backend.run(call.case, given_inputs(backend, call))))
     except (Skip, Broken, Contradiction, MemoryError):
         raise
     except Exception as error:

@@ -6,14 +6,16 @@ from msgspec.structs import replace
 
 from opconv.execute.backends.base import Backend
 from opconv.execute.backends.torch_backend import Torch, repeats
+from opconv.execute.cases import Task
 from opconv.execute.check.actual import backend_outputs, given_inputs
 from opconv.execute.check.expected import Expectation, prepared
 from opconv.execute.check.verdict import judged
 from opconv.execute.data.drawing import pin
+from opconv.execute.errors import Skip
 from opconv.execute.references.base import Reference
 from opconv.execute.references.plugins.ttk_spec import Spec
 from opconv.execute.references.select import built_in, choose_reference
-from opconv.execute.results import Result, Skip, Task, result
+from opconv.execute.results import Result, result
 from opconv.execute.workers.handler import described, verdict_on
 from opconv.support.words import counted, shown
 

@@ -10,23 +10,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from opconv.execute.cases import Task
 from opconv.execute.check.output_dtypes import may_wrap, refuse_impossible, unfit_value
-from opconv.execute.data.call import Call, arrays_in, each_array, each_tensor
+from opconv.execute.data.call import Call, arrays_in, each_array
 from opconv.execute.data.drawing import case_seed, draw
 from opconv.execute.data.elements import cast, name_of
 from opconv.execute.data.seeds import drew_since_seeding, seed_globals
 from opconv.execute.data.storage import groups_of, unpack
+from opconv.execute.errors import Broken, Contradiction, Skip
 from opconv.execute.references import plugins
 from opconv.execute.references.base import Reference
 from opconv.execute.references.plugins.ttk_spec import Spec
 from opconv.execute.references.select import BuiltIn, GoldenFiles
-from opconv.execute.results import Broken, Contradiction, Skip, Task
 from opconv.execute.sizes import case_bytes, too_large
 from opconv.execute.workers.handler import described, is_out_of_memory
 from opconv.layouts.strided import Array
-from opconv.model.case import Tensor, members
+from opconv.model.case import Tensor
 from opconv.model.data import Constant, File, Values
 from opconv.model.dtypes import WIDER
+from opconv.model.walk import map_tensors, members
 
 # A few random elements may come out the same by chance, so a small output is drawn more often.
 _FEW_ELEMENTS, _MANY_DRAWS = 1024, 16
@@ -235,7 +237,7 @@ class Expectation:
     def _open_shape(self, output: Output) -> None:
         """Marks the output, for the backend too."""
         opened = replace(output.tensor, shape_from_data=True)
-        case = each_tensor(lambda tensor: opened if tensor is output.tensor else tensor, self.call.case)
+        case = map_tensors(lambda tensor: opened if tensor is output.tensor else tensor, self.call.case)
         self.call = dataclasses.replace(self.call, case=replace(self.call.case, outputs=case.outputs))
         self.outputs[self.outputs.index(output)] = Output(output.place, opened)
 

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from functools import cache
 
 from opconv.execute.backends.base import Backend
-from opconv.execute.results import Result, Task
-from opconv.execute.workers.handler import Work, described
+from opconv.execute.cases import Task
+from opconv.execute.results import Result
+from opconv.execute.workers.handler import Handler, described
 from opconv.support.errors import OpconvError
 
 TORCH = "opconv.execute.backends.torch_backend:Torch"
 
 
 @dataclass(frozen=True)
-class Tester(Work[Result]):
+class Tester(Handler[Result]):
     backend: str = TORCH  # its class, as `module:name`
     argument: str = ""
     seed: int = 0

@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from opconv.execute.cases import OutputFacts, Task
 from opconv.execute.compare.pair import spans
 from opconv.execute.data.elements import cast, name_of
+from opconv.execute.errors import Contradiction
 from opconv.execute.references import builtin
-from opconv.execute.results import Contradiction, OutputFacts, Task
 from opconv.layouts.strided import Array
-from opconv.model.case import Case, Tensor, members
+from opconv.model.case import Case, Tensor
 from opconv.model.dtypes import DTYPES, DType
+from opconv.model.walk import members
 
 # Kernels hold a bool in an int8, and cases and definitions often say so.
 _SAME_STORAGE = {"bool": "int8", "int8": "bool"}

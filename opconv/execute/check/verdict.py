@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from opconv.execute.cases import Task
 from opconv.execute.check.expected import Expectation
 from opconv.execute.compare.method import Method
 from opconv.execute.compare.pair import Inconclusive
 from opconv.execute.compare.routing import choose
 from opconv.execute.data.elements import cast, name_of
-from opconv.execute.results import Result, Task, result
+from opconv.execute.results import Result, result
 from opconv.model.dtypes import DTYPES
 from opconv.support.words import counted
 

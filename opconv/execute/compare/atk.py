@@ -9,7 +9,7 @@ from opconv.execute.compare import formulas, ttk
 from opconv.execute.compare.method import Method
 from opconv.execute.compare.names import ATK_MIXED_NAMES
 from opconv.execute.compare.options import Options
-from opconv.execute.results import Contradiction
+from opconv.execute.errors import Contradiction
 from opconv.model.dtypes import DTYPES, DType, dtype_name
 
 # By the prefix of a dtype's options. Floats that are not listed count as float32.

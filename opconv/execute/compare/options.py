@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable
 
-from opconv.execute.results import Contradiction
+from opconv.execute.errors import Contradiction
 
 CASE, SPEC = "the case file", "the operator's spec"
 

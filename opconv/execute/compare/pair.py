@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opconv.execute.data.elements import cast, element_type, name_of
-from opconv.execute.results import Skip
+from opconv.execute.errors import Skip
 from opconv.layouts.strided import Array
 
 _PIECE = 2**15

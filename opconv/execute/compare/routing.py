@@ -10,9 +10,10 @@ from opconv.execute.compare.method import Method
 from opconv.execute.compare.names import ATK_MIXED_NAMES, ATK_NAMES, NAMES, TTK_NAMES
 from opconv.execute.compare.options import CASE, SPEC, Options, Stated
 from opconv.execute.data.elements import element_type
-from opconv.execute.results import Contradiction
-from opconv.model.case import Case, Compare, Tensor, members
+from opconv.execute.errors import Contradiction
+from opconv.model.case import Case, Compare, Tensor
 from opconv.model.dtypes import DTYPES, DType
+from opconv.model.walk import members
 
 # What a TTK row has: tolerances, and no method of its own.
 _ROW = "ttk"

@@ -1,6 +1,6 @@
 """One call of an operator: a case whose every value is fixed, and its input arrays."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any
@@ -11,9 +11,10 @@ from msgspec import structs
 from opconv.execute.data.elements import widen
 from opconv.execute.data.storage import groups_of, pack, unpack
 from opconv.layouts.strided import Array
-from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, call_order, members
+from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, call_order
 from opconv.model.data import NON_FINITE
 from opconv.model.dtypes import WIDER
+from opconv.model.walk import leaves, map_tensors, members
 
 
 @dataclass(frozen=True)
@@ -54,23 +55,11 @@ class Call:
         inputs = stored = each_array(lambda array, _: widen(array), self.inputs, case.inputs)
         if any(tensor.storage for tensor in given):
             stored = each_array(lambda array, _: widen(array), self.stored, case.inputs)
-        return Call(each_tensor(_wider, case), inputs, stored, widened=True)
+        return Call(map_tensors(_wider, case), inputs, stored, widened=True)
 
 
 def _wider(tensor: Tensor) -> Tensor:
     return structs.replace(tensor, dtype=WIDER[tensor.dtype]) if tensor.dtype in WIDER else tensor
-
-
-def each_tensor(change: Callable[[Tensor], Tensor], case: Case) -> Case:
-    def changed(operands: Iterable[Any]) -> tuple[Any, ...]:
-        return tuple(
-            change(operand) if type(operand) is Tensor
-            else structs.replace(operand, items=changed(operand.items)) if type(operand) is OperandList
-            else operand
-            for operand in operands
-        )  # fmt: skip
-
-    return structs.replace(case, inputs=changed(case.inputs), outputs=case.outputs and changed(case.outputs))
 
 
 def each_array(
@@ -85,17 +74,8 @@ def each_array(
     ]  # fmt: skip
 
 
-def flattened(values: Any) -> Iterator[Any]:
-    """The members of nested lists and tuples; anything else is its own only member."""
-    if isinstance(values, list | tuple):
-        for value in values:
-            yield from flattened(value)
-    else:
-        yield values
-
-
 def arrays_in(values: Sequence[Any]) -> Iterator[Array]:
-    return (value for value in flattened(values) if isinstance(value, np.ndarray))
+    return (value for value in leaves(values) if isinstance(value, np.ndarray))
 
 
 def attr_value(attr: Attr) -> Any:

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.random import Generator
 
 from opconv.execute.data.elements import cast, element_type, elements, real, whole, wide_integer
-from opconv.execute.results import Skip
+from opconv.execute.errors import Skip
 from opconv.layouts.strided import Array
 from opconv.model import data as forms
+from opconv.model.contents import planted_values
 from opconv.model.dtypes import DType
 
 # Draws are float64, so a large narrow tensor is filled piece by piece.
@@ -160,17 +162,13 @@ def _integer_bounds(data: forms.Uniform, dtype: DType) -> tuple[int, int]:
 
 
 def _wanted(data: forms.Data, dtype: DType) -> list[Any]:
-    """The values that must appear."""
-    if isinstance(data, forms.Constant):
-        return [data.value, *data.include] if data.include else []
-    if not isinstance(data, forms.Uniform):
-        return []
-    wanted: list[Any] = list(data.include)
-    if data.include_bounds and dtype.name != "float8_e8m0":
-        bounds = _integer_bounds(data, dtype) if dtype.kind == "int" else (data.low, data.high)
-        closed = (data.low is not None and not data.low_open, data.high is not None and not data.high_open)
-        wanted += [bound for bound, stated in zip(bounds, closed, strict=True) if stated]
-    return wanted
+    """The values that must appear, with bounds as the dtype holds them."""
+    if isinstance(data, forms.Uniform) and dtype.name == "float8_e8m0":
+        data = replace(data, include_bounds=False)
+    elif isinstance(data, forms.Uniform) and dtype.kind == "int" and data.include_bounds:
+        low, high = _integer_bounds(data, dtype)
+        data = replace(data, low=None if data.low is None else low, high=None if data.high is None else high)
+    return planted_values(data)
 
 
 def _plant(array: Array, wanted: Array, random: Generator) -> None:

@@ -8,17 +8,19 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.random import PCG64, Generator
 
-from opconv.execute.data.call import Call, each_tensor, flattened
+from opconv.execute.cases import Origin
+from opconv.execute.data.call import Call
 from opconv.execute.data.distributions import sample
 from opconv.execute.data.elements import cast, element_type, elements, name_of
 from opconv.execute.data.storage import convertible, groups_of, is_view, pack, unpack
-from opconv.execute.results import Broken, Contradiction, Origin
+from opconv.execute.errors import Broken, Contradiction
 from opconv.layouts import LayoutError
 from opconv.layouts.elements import byte_count, from_device_bytes
 from opconv.layouts.npy import parse_npy
 from opconv.layouts.strided import Array
-from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor, members
+from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor
 from opconv.model.data import Choice, Constant, Data, File, Values, is_number, number
+from opconv.model.walk import leaves, map_tensors, members
 
 _ATTR_DTYPES = {"int": "int64", "bool": "bool"}
 
@@ -61,7 +63,7 @@ def _is_fixed(data: Data | None) -> bool:
 
 def _one(data: Data | None, dtype: str, random: Generator) -> Any:
     if isinstance(data, Choice | Values):
-        values = list(flattened(data.values))
+        values = list(leaves(data.values))
         if not values:
             raise Contradiction("a value is to be chosen from an empty list")
         return values[random.integers(len(values))]
@@ -71,7 +73,7 @@ def _one(data: Data | None, dtype: str, random: Generator) -> Any:
 def draw(case: Case, origin: Origin, seed: int) -> Call:
     case, groups = pin(case, seed), groups_of(case)
     if any(getattr(member, "storage", None) for member in members((*case.inputs, *(case.outputs or ())))):
-        case = each_tensor(lambda tensor: convertible(tensor, groups), case)
+        case = map_tensors(lambda tensor: convertible(tensor, groups), case)
     random = Generator(PCG64(case_seed(case, seed, "tensors")))
 
     def both_forms(operand: Operand) -> tuple[Any, Any]:
@@ -114,7 +116,7 @@ def _python_number(one: Array) -> Any:
 
 
 def _listed(data: Values, dtype: str, shape: tuple[int, ...]) -> Array:
-    values = list(flattened(data.values)) if math.prod(shape) else []
+    values = list(leaves(data.values)) if math.prod(shape) else []
     if not all(map(is_number, values)):
         raise Contradiction("a tensor's values hold something that is not a number")
     array = elements(values, dtype)

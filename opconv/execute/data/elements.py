@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opconv.execute.results import Skip
+from opconv.execute.errors import Skip
 from opconv.layouts import LayoutError
 from opconv.layouts.elements import numpy_dtype
 from opconv.layouts.strided import Array

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.lib.stride_tricks import as_strided
 
-from opconv.execute.results import Contradiction
+from opconv.execute.errors import Contradiction
 from opconv.layouts import LayoutError
 from opconv.layouts.shapes import storage_mismatch, storage_shape
 from opconv.layouts.strided import Array

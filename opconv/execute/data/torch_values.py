@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from opconv.execute.data.call import flattened, parameters
+from opconv.execute.data.call import parameters
 from opconv.execute.data.elements import Hollow, element_type, hollow, name_of
-from opconv.execute.results import Skip
+from opconv.execute.errors import Skip
 from opconv.layouts.strided import Array
 from opconv.model.case import Attr, Case
 from opconv.model.dtypes import DTYPES
+from opconv.model.walk import leaves
 
 _OTHER_NAMES = {"float8_e8m0": "float8_e8m0fnu"}
 # torch's int4 and uint1 are placeholders without operations.
@@ -64,7 +65,7 @@ def to_numpy(value: Any) -> Array | None:
 
 
 def to_arrays(result: Any) -> list[Array | None]:
-    return [to_numpy(value) for value in flattened(result)]
+    return [to_numpy(value) for value in leaves(result)]
 
 
 def torch_parameters(case: Case, inputs: Sequence[Any], device: str = "cpu") -> list[tuple[str | None, Any]]:

@@ -1,13 +1,16 @@
 """Which reference a case gets."""
 
+from opconv.execute.cases import Origin, Task, names_function
 from opconv.execute.data.call import Call
 from opconv.execute.data.drawing import read_tensor
 from opconv.execute.data.elements import element_type
+from opconv.execute.errors import Skip
 from opconv.execute.references import builtin, plugins
 from opconv.execute.references.base import Reference
-from opconv.execute.results import Origin, Skip, Task, names_function
 from opconv.layouts.strided import Array
-from opconv.model.case import Case, Tensor, members
+from opconv.model.case import Case, Tensor
+from opconv.model.names import is_in_place_api
+from opconv.model.walk import members
 from opconv.support.words import shown
 
 
@@ -49,7 +52,7 @@ def built_in(case: Case) -> BuiltIn | None:
 
 def _overwrites_unknown_data(case: Case) -> bool:
     """Whether an in-place API has only outputs that neither a signature nor the case ties to an input."""
-    if not (case.op.startswith("aclnnInplace") and case.call and case.call[0] == "outputs[0]"):
+    if not (is_in_place_api(case.op) and case.call and case.call[0] == "outputs[0]"):
         return False
     first = next(iter(members(case.outputs or ())), None)
     return isinstance(first, Tensor) and first.name is None and first.in_place is None

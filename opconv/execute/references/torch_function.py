@@ -9,12 +9,13 @@ import torch
 
 from opconv.execute.data.call import Call
 from opconv.execute.data.torch_values import TORCH_DTYPES, to_arrays, torch_parameters
+from opconv.execute.errors import Skip
 from opconv.execute.references.base import Reference
-from opconv.execute.results import Skip
 from opconv.layouts.strided import Array
-from opconv.model.case import Case, members
+from opconv.model.case import Case
 from opconv.model.dtypes import dtype_name
 from opconv.model.promotion import rounds_integers
+from opconv.model.walk import members
 from opconv.support.words import shown
 
 # Each namespace, and what the operator registry puts before the names in it.

@@ -10,8 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from opconv.execute.results import Task, result
-from opconv.execute.workers.handler import Work, guarded
+from opconv.execute.cases import Task
+from opconv.execute.results import result
+from opconv.execute.workers.handler import Handler, guarded
 from opconv.execute.workers.network import NetworkGuard
 from opconv.support.errors import OpconvError
 
@@ -20,7 +21,7 @@ _MEMORY_FACTOR, _MEMORY_BASE = 4, 2**31
 
 
 class Order(NamedTuple):
-    work: Work[Any]
+    work: Handler[Any]
     tasks: list[Task]
     max_bytes: int
     timeout: float

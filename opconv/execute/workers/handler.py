@@ -11,7 +11,9 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from opconv.execute.results import Broken, Contradiction, Result, Skip, Task, Verdict, result
+from opconv.execute.cases import Task
+from opconv.execute.errors import Broken, Contradiction, Skip
+from opconv.execute.results import Result, Verdict, result
 
 Answer = TypeVar("Answer")
 INSTALL_TORCH = 'install the extra with pip install ".[torch]" in a clone of opconv, or pip install torch'
@@ -27,12 +29,12 @@ _OWN = Path(__file__).parents[2]
 
 
 @dataclass(frozen=True)
-class Work(Generic[Answer]):
+class Handler(Generic[Answer]):
     """Pickled and sent along with each batch. With `plugins`, each batch gets a process of its own."""
 
     plugins: bool = False
 
-    def among(self, tasks: Iterable[Task]) -> "Work[Answer]":
+    def among(self, tasks: Iterable[Task]) -> "Handler[Answer]":
         """The work, once it knows all the selected cases. They are read only if it iterates over them."""
         return self
 
@@ -50,7 +52,7 @@ class Work(Generic[Answer]):
         raise NotImplementedError
 
 
-def guarded(work: Work[Answer], task: Task) -> Answer | Result:
+def guarded(work: Handler[Answer], task: Task) -> Answer | Result:
     start = time.perf_counter()
     answer: Answer | Result
     try:

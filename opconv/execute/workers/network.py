@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from opconv.execute.results import Skip
+from opconv.execute.errors import Skip
 
 _SENDING = ("socket.connect", "socket.sendto", "socket.sendmsg")
 _LOOK_UPS = ("socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo")

@@ -8,10 +8,11 @@ from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
 
-from opconv.execute.results import Result, Task
+from opconv.execute.cases import Task
+from opconv.execute.results import Result
 from opconv.execute.workers.child import Order
 from opconv.execute.workers.cluster import cluster
-from opconv.execute.workers.handler import Answer, Work
+from opconv.execute.workers.handler import Answer, Handler
 from opconv.execute.workers.parent import PATIENCE, Start, Workers
 
 # A batch holds cases of one file. A Result in it is a case that was settled without running.
@@ -28,7 +29,7 @@ class Runner(NamedTuple):
     allow_network: bool = False
 
     def map(
-        self, work: Work[Answer], batches: Iterable[Batch], stop: Event | None = None
+        self, work: Handler[Answer], batches: Iterable[Batch], stop: Event | None = None
     ) -> Generator[Answer | Result, None, None]:
         """An answer for each case, in order. Once `stop` is set, only those that are there already."""
         stop, folder = stop or Event(), Path.cwd()

@@ -7,21 +7,12 @@ from weakref import WeakKeyDictionary
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from opconv.model.case import (
-    Absent,
-    Attr,
-    Case,
-    Member,
-    Operand,
-    OperandList,
-    Scalar,
-    Tensor,
-    call_order,
-    members,
-)
+from opconv.model.case import Absent, Attr, Case, Member, Operand, OperandList, Scalar, Tensor, call_order
 from opconv.model.data import Constant, File, Values, is_number
 from opconv.model.dtypes import DTYPES
+from opconv.model.walk import members, with_members
 from opconv.operators.binding.matching import Match, Slot, at, match
+from opconv.operators.declared.combinations import matching
 from opconv.operators.declared.signature import Parameter, Signature
 
 __all__ = ["bind"]
@@ -240,10 +231,6 @@ def _operand(case: Case, slot: Slot) -> Operand:
     return operand if operand.name == parameter.name else replace(operand, name=parameter.name)
 
 
-def _with_items(operand: Operand, items: list[Any]) -> Operand:
-    return replace(operand, items=tuple(items)) if isinstance(operand, OperandList) else items[0]
-
-
 def _with_value(operand: Operand, value: Any, constant: bool) -> Operand | None:
     """None if the operand cannot take the value."""
     if isinstance(operand, OperandList):
@@ -251,7 +238,7 @@ def _with_value(operand: Operand, value: Any, constant: bool) -> Operand | None:
         if not values or len(values) != len(operand.items):
             return None
         items = [_with_value(item, one, constant) for item, one in zip(operand.items, values, strict=True)]
-        return None if None in items else _with_items(operand, items)
+        return None if None in items else with_members(operand, items)
     if isinstance(operand, Scalar):
         return replace(operand, data=Constant(value)) if is_number(value) else None
     if isinstance(operand, Tensor) and (isinstance(value, list) or is_number(value)):
@@ -264,7 +251,7 @@ def _with_value(operand: Operand, value: Any, constant: bool) -> Operand | None:
 
 def _without_data(operand: Operand) -> Operand:
     if isinstance(operand, OperandList):
-        return _with_items(operand, [_without_data(item) for item in operand.items])
+        return with_members(operand, [_without_data(item) for item in operand.items])
     return replace(operand, data=None) if isinstance(operand, Tensor) and operand.data else operand
 
 
@@ -276,7 +263,7 @@ def _overwriting(output: Operand, target: Operand, start: int) -> Operand:
         replace(one, in_place=start + place) if isinstance(one, Tensor) and isinstance(other, Tensor) else one
         for place, (one, other) in enumerate(zip(written, read, strict=True))
     ]
-    return _with_items(output, items)
+    return with_members(output, items)
 
 
 def _with_dtypes(operands: list[Operand], slots: list[Slot], signature: Signature) -> list[Operand]:
@@ -285,10 +272,8 @@ def _with_dtypes(operands: list[Operand], slots: list[Slot], signature: Signatur
         return operands
     places = {(tensor.role, tensor.name): place for place, tensor in enumerate(signature.tensors)}
     columns = [places.get((slot.parameter.role, slot.parameter.name), 0) for slot in slots]
-    rows = list(signature.combinations)
-    for operand, column in zip(operands, columns, strict=True):
-        if stated := {getattr(member, "dtype", None) for member in members([operand])} - {None}:
-            rows = [row for row in rows if row[column][0] is None or row[column][0] in stated]
+    stated = ({getattr(member, "dtype", None) for member in members([one])} - {None} for one in operands)
+    rows = matching(signature, zip(columns, stated, strict=True))
 
     def filled(member: Member, choices: set[str | None]) -> Member:
         if isinstance(member, Absent) or member.dtype is not None or len(choices) != 1:
@@ -298,5 +283,5 @@ def _with_dtypes(operands: list[Operand], slots: list[Slot], signature: Signatur
     result = []
     for operand, slot, column in zip(operands, slots, columns, strict=True):
         choices = {row[column][0] for row in rows} or set(slot.parameter.dtypes or ())
-        result.append(_with_items(operand, [filled(member, choices) for member in members([operand])]))
+        result.append(with_members(operand, [filled(member, choices) for member in members([operand])]))
     return result

@@ -2,8 +2,9 @@
 
 from msgspec.structs import replace
 
-from opconv.model.case import Case, Operand, OperandList, Tensor, members
+from opconv.model.case import Case, Operand, OperandList, Tensor
 from opconv.model.data import Uniform
+from opconv.model.walk import members
 
 
 def within_axes(case: Case) -> Case:

@@ -2,17 +2,8 @@
 
 from typing import NamedTuple
 
-from opconv.model.case import (
-    Absent,
-    Attr,
-    Case,
-    Operand,
-    OperandList,
-    Scalar,
-    Tensor,
-    call_order,
-    operator_key,
-)
+from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, call_order
+from opconv.model.names import operator_key
 from opconv.operators.declared.signature import Parameter, Signature
 
 Position = tuple[str, int]

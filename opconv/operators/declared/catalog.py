@@ -7,12 +7,14 @@ from pathlib import Path
 
 from msgspec import structs
 
-from opconv.model.case import operator_key
+from opconv.model.names import operator_key
+from opconv.operators.chips import chip_of
 from opconv.operators.declared import readers
 from opconv.operators.declared.combinations import across_chips
-from opconv.operators.declared.folders import API_DOC_FOLDERS, API_HEADER_FOLDERS, Tree, absolute, chip_of
+from opconv.operators.declared.folders import API_DOC_FOLDERS, API_HEADER_FOLDERS, Tree
 from opconv.operators.declared.signature import Declaration, Found, Readme, Signature, Unreadable
 from opconv.support.errors import OpconvError
+from opconv.support.files import absolute
 
 __all__ = ["Catalog", "chip_of", "is_api_file"]
 

@@ -2,12 +2,13 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from msgspec import structs
 
+from opconv.model.formats import PLAIN_FORMATS
 from opconv.operators.declared.signature import Combination, Parameter, Signature
 
 MAX_CELLS = 500_000  # combinations times tensors
@@ -68,6 +69,28 @@ def _origin(flat: list[Listing], place: int, tensors: Sequence[Parameter]) -> in
             return place
         place = 2 * followed + place % 2
     raise CannotRead(f"{tensors[place // 2].name} follows itself", tensors[place // 2].line)
+
+
+def accepts_format(declared: str | None, stored: str) -> bool:
+    """A declared ND accepts any plain format."""
+    return declared in (None, stored) or (declared == "ND" and stored in PLAIN_FORMATS)
+
+
+def matching(
+    signature: Signature,
+    dtypes: Iterable[tuple[int, Collection[str | None]]],
+    formats: Iterable[tuple[int, str]] = (),
+) -> list[Combination]:
+    """The combinations that give each of these columns one of its dtypes, and accept its format.
+
+    A column without a dtype rules out nothing.
+    """
+    rows = list(signature.combinations)
+    for column, given in dtypes:
+        rows = [row for row in rows if not given or row[column][0] is None or row[column][0] in given]
+    for column, stored in formats:
+        rows = [row for row in rows if accepts_format(row[column][1], stored)]
+    return rows
 
 
 def with_combinations(signature: Signature, combinations: tuple[Combination, ...]) -> Signature:

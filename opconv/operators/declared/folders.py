@@ -12,32 +12,11 @@ _SOURCE_FOLDERS = frozenset({"op_host", "op_kernel", "op_kernel_aicpu", "op_grap
 _INNER_FOLDERS = _SOURCE_FOLDERS | {"tests", "test", "ut", "st"}
 _NOT_SEARCHED = _INNER_FOLDERS | {"build", "build_out", "third_party", "node_modules", "scripts", "docs"}
 _REPOSITORY_MARKS = frozenset({".git", ".gitcode", "build.sh"})
-_ARCH_CHIPS = {"arch35": "ascend950", "arch22": "ascend910b"}
-# Other chips that run the cases of that folder.
-SAME_ARCH = {"ascend910b": ("ascend910_93",), "ascend950": ("ascend910_95",)}
 _API_DOC = re.compile(r"acl(nn)?[A-Z].*\.md")
 API_DOC_FOLDERS = (("docs",), ("doc",))
 API_HEADER_FOLDERS = (("op_api",), ("op_host", "op_api"), ("op_host",), ("build_out", "autogen"))
 _MAX_DEPTH = 8
 _MAX_FOLDERS = 20_000
-
-
-def chip_of(case_file: Path | str) -> str | None:
-    """The chip that the `arch35` or `arch22` folder above a case file stands for."""
-    for part in reversed(absolute(case_file).parts[:-1]):
-        if part in _ARCH_CHIPS or part == "tests":
-            return _ARCH_CHIPS.get(part)
-    return None
-
-
-def absolute(path: Path | str) -> Path:
-    # Not `resolve`: a linked case file belongs to the operator that links to it.
-    text = os.path.abspath(path)  # noqa: PTH100
-    return path if isinstance(path, Path) and str(path) == text else Path(text)
-
-
-def shown_path(path: Path) -> str:
-    return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
 
 
 class Tree:

@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from opconv.model.case import operator_key
 from opconv.model.data import NON_FINITE
 from opconv.model.dtypes import DTYPES, OPAQUE_DTYPES, dtype_name
 from opconv.model.formats import PLAIN_FORMATS, PRIVATE_FORMATS, format_name
+from opconv.model.names import operator_key
 from opconv.support.errors import OpconvError
 from opconv.support.words import closest, shown
 

@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct
 
+from opconv.model.names import without_keyword_mark
+
 Role = Literal["input", "output", "inout", "attr"]
 Kind = Literal["tensor", "scalar", "attr"]
 SourceKind = Literal["def", "aicpu", "proto", "binary", "prototype", "ops-info", "header", "doc"]
@@ -104,7 +106,7 @@ class Signature:
         known = self._settable
         if key in known:
             return known[key]
-        plain = key.removesuffix("_in__")
+        plain = without_keyword_mark(key)
         return known.get(plain) or known.get({"axis": "axes", "axes": "axis"}.get(plain, plain))
 
     @cached_property

@@ -6,10 +6,11 @@ from typing import Any
 
 from msgspec import UNSET
 
-from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Shape, Tensor, operator_key
+from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Shape, Tensor
 from opconv.model.data import BUILT_ON_DEVICE, Constant, Data, Uniform, Values
 from opconv.model.dtypes import PACKED_DTYPES
 from opconv.model.formats import PLAIN_FORMATS
+from opconv.model.names import operator_key
 
 # No shape rule reads or makes a longer list.
 MOST_ITEMS = 4096

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from opconv.model.case import Case, Operand, OperandList, Scalar, Shape, Tensor, members
+from opconv.model.case import Case, Operand, OperandList, Scalar, Shape, Tensor
 from opconv.model.dtypes import DTYPES, DType, named_dtype
 from opconv.model.formats import PLAIN_FORMATS
 from opconv.model.promotion import common_dtype, promote
+from opconv.model.walk import members
 from opconv.operators.ops.call import Impossible, OpCall, Unknown
 from opconv.operators.ops.op import Op, OutputRule
 from opconv.operators.ops.table import find_op

@@ -4,7 +4,8 @@ import re
 from functools import cache, lru_cache
 from importlib import import_module
 
-from opconv.model.case import Level, operator_key
+from opconv.model.case import Level
+from opconv.model.names import is_in_place_api, operator_key, out_of_place_api
 from opconv.operators.ops.op import DOMAINS, Domain, Op, level_of
 
 _VERSION = re.compile(r"_?[vV]\d$")
@@ -19,7 +20,7 @@ def all_ops() -> list[Op]:
 
 
 def _key(name: str) -> str:
-    return name if "." in name else operator_key(name.replace("aclnnInplace", "aclnn"))
+    return name if "." in name else operator_key(out_of_place_api(name))
 
 
 @cache
@@ -33,7 +34,7 @@ def find_op(name: str, level: Level | None = None) -> Op | None:
     op = _by_name().get(_key(name))
     if op is None or (level or level_of(name)) != level_of(name):
         return None
-    return None if name.startswith("aclnnInplace") and len(op.outputs) > 1 else op
+    return None if is_in_place_api(name) and len(op.outputs) > 1 else op
 
 
 def domain_of(name: str) -> Domain:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from opconv.model.case import Case, Tensor, members
+from opconv.model.case import Case, Tensor
 from opconv.model.data import Uniform
 from opconv.model.dtypes import dtype_name
 from opconv.model.fingerprint import draws_random_data, fingerprint
+from opconv.model.walk import members
 from opconv.project.ci_layout import is_run_by_name_and_place
 from opconv.validators.context import CheckedFile
 from opconv.validators.duplicates.run_context import Setting

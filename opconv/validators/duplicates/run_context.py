@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opconv.convert.ttk.described import is_described
-from opconv.model.case import referenced_files
-from opconv.operators.declared.folders import absolute, chip_of
+from opconv.model.walk import referenced_files
+from opconv.operators.chips import chip_of
+from opconv.support.files import absolute
 from opconv.validators.context import CheckedFile, Subject, python_source
 
 # Extras that the model has no field for, but that their tool acts on.

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from opconv.operators.declared.folders import absolute
 from opconv.project.ci_layout import SCRIPT, has_run_name, is_in_run_folder, repository_with_script
+from opconv.support.files import absolute
 from opconv.validators.context import CheckedFile, Problem
 from opconv.validators.registry import rule
 

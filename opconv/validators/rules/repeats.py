@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor, members, operator_key
+from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor
 from opconv.model.dtypes import DTYPES, dtype_name
+from opconv.model.names import operator_key
+from opconv.model.walk import members
 from opconv.validators.context import CheckedFile, Problem, Subject
 from opconv.validators.duplicates.groups import Mark, Twins, promises_more
 from opconv.validators.registry import rule

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from math import prod
 
 from opconv.layouts.shapes import storage_mismatch
-from opconv.model.case import referenced_files
 from opconv.model.data import Values
+from opconv.model.walk import referenced_files
 from opconv.support.words import shown
 from opconv.validators.context import CheckedFile, Problem
 from opconv.validators.registry import rule

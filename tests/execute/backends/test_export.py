@@ -5,16 +5,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from msgspec.structs import replace
-from tests.execute.backends.mock_device import replay_set
 
 import opconv
 from opconv.convert.data_files import ttk_shape_words
+from opconv.execute.cases import Origin, Task
 from opconv.execute.gen_data import _Export, _published
-from opconv.execute.results import Origin, Task
 from opconv.execute.workers.handler import guarded
 from opconv.model.case import Attr, Case, Compare, Expect, Scalar, Storage, Tensor
 from opconv.model.data import Constant, Uniform
 from opconv.support.errors import OpconvError
+from tests.execute.backends.mock_device import replay_set
 
 VECTOR = Tensor(dtype="float16", shape=(64,))
 ADD = Case("Test_case_001_ND_float16", "add", "kernel", (VECTOR, VECTOR), (VECTOR,))

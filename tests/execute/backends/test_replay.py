@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16, int4
 from msgspec.structs import replace
-from tests.execute.backends.mock_device import dump
 
 from opconv.convert.data_files import ttk_file, ttk_folder, ttk_slots
 from opconv.execute.backends.replay import Replay, Replayer
+from opconv.execute.cases import Origin, Task
 from opconv.execute.check.case import run_case
 from opconv.execute.gen_data import _Export
-from opconv.execute.results import Origin, Task
 from opconv.execute.workers.handler import guarded
 from opconv.model.case import Absent, Attr, Case, Expect, OperandList, Reference, Scalar, Storage, Tensor
 from opconv.model.data import Constant, Uniform
+from tests.execute.backends.mock_device import dump
 
 MATRIX = Tensor(dtype="float16", shape=(4, 8))
 ADD = Case("case_1", "add", "kernel", (MATRIX, MATRIX), (MATRIX,))

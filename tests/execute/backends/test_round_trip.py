@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+
 from tests.execute.backends.mock_device import KERNELS, dump, load, replay_set
 
 

@@ -6,7 +6,7 @@ from ml_dtypes import bfloat16
 
 from opconv.execute.compare.pair import Inconclusive
 from opconv.execute.compare.routing import choose
-from opconv.execute.results import Contradiction
+from opconv.execute.errors import Contradiction
 from opconv.model.case import Case, Compare, Tensor
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from opconv.execute.backends.base import Backend
+from opconv.execute.cases import Origin, Task
 from opconv.execute.check.case import run_case
 from opconv.execute.compare.names import NAMES
-from opconv.execute.results import Origin, Task
 from opconv.model.case import Case, Storage, Tensor
 from opconv.model.data import Uniform
 

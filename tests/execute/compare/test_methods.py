@@ -10,7 +10,7 @@ import pytest
 
 from opconv.execute.compare.names import NAMES
 from opconv.execute.compare.routing import choose
-from opconv.execute.results import Contradiction, Skip
+from opconv.execute.errors import Contradiction, Skip
 from opconv.model.case import Case, Compare
 
 FORGIVING = {"ptol": 1, "rtol": 1e9, "required_matched_ratio": 0, "bad_fraction": 1, "error": 1}

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from opconv.execute.cases import Origin
 from opconv.execute.data.drawing import draw, pin
-from opconv.execute.results import Broken, Contradiction, Origin, Skip
+from opconv.execute.errors import Broken, Contradiction, Skip
 from opconv.model.case import Absent, Attr, AttrItem, Case, OperandList, Scalar, Storage, Tensor
 from opconv.model.data import (
     Beta,

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from opconv.execute.errors import Skip
 from opconv.execute.references.torch_function import call_function, torch_function
-from opconv.execute.results import Skip
 from opconv.model.case import Attr, Case, Reference, Tensor
 
 

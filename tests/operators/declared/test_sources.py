@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from opconv.operators.declared.catalog import Catalog, chip_of
+from opconv.operators.chips import chip_of
+from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.readers import read_declarations
 from opconv.operators.declared.signature import Unreadable
 from opconv.support.errors import OpconvError

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import along, is_float, like, torch
 from opconv.execute.references.builtin.record import ANY_KIND, Operator, exact, real, rounded
-from opconv.execute.results import Skip
 from opconv.model.case import Case
 
 numeric = partial(rounded, kinds="int float complex")

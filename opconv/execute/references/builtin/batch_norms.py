@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import along, torch
 from opconv.execute.references.builtin.norms import affine, channel_axis, others, samples, standardized
 from opconv.execute.references.builtin.record import Operator, floats
-from opconv.execute.results import Skip
 
 
 def _batch_norm(tensors: Any, axis: int, training: bool, momentum: float, epsilon: float) -> Any:

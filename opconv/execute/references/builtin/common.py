@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opconv.execute.results import Contradiction, Skip
+from opconv.execute.errors import Contradiction, Skip
 
 
 class _Lazy:

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from opconv.execute.data.call import flattened
 from opconv.execute.data.elements import cast, name_of
+from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.parameters import GivenValue
-from opconv.execute.results import Skip
 from opconv.layouts.strided import Array
-from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, members
+from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor
 from opconv.model.dtypes import DTYPES, HALVES, named_dtype
 from opconv.model.promotion import castable, common_dtype
+from opconv.model.walk import leaves, members
 from opconv.operators.ops import find_op, output_dtypes
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class CallConversion:
             name for name in record.parameters.inputs if name in given and name not in record.plain
         ]
         typed = [_typed(given[name]) for name in self._operands if name not in record.apart.split()]
-        self._common = common_dtype(flattened(typed), tiered=case.level != "kernel")
+        self._common = common_dtype(leaves(typed), tiered=case.level != "kernel")
         self._asked = self._dtype(given["dtype"].value) if "dtype" in given else None
 
     def _dtype(self, value: Any) -> str:
@@ -118,8 +118,7 @@ class CallConversion:
         """The results in their declared dtypes, with lists flattened."""
         declared = dict(enumerate(members(self._case.outputs or ())))
         return [
-            self._output(place, result, declared.get(place))
-            for place, result in enumerate(flattened(results))
+            self._output(place, result, declared.get(place)) for place, result in enumerate(leaves(results))
         ]
 
     def _output(self, place: int, result: Any, declared: Any) -> Any:
@@ -141,9 +140,7 @@ class CallConversion:
         named = tuple(attr for attr in self._case.attrs if attr.name)
         dtypes = output_dtypes(op, replace(self._case, inputs=inputs[: len(op.inputs)], attrs=asked + named))
         return [
-            (rule.dtype, one)
-            for rule, each in zip(op.outputs, dtypes, strict=True)
-            for one in flattened(each)
+            (rule.dtype, one) for rule, each in zip(op.outputs, dtypes, strict=True) for one in leaves(each)
         ]
 
     def _due(self, place: int) -> tuple[str, str | None]:

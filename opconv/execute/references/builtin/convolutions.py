@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from opconv.execute.errors import Contradiction
 from opconv.execute.references.builtin.common import F, is_float, torch
 from opconv.execute.references.builtin.record import Operator
 from opconv.execute.references.builtin.windows import SlidingWindow, channels_first, order, window_of
-from opconv.execute.results import Contradiction
 from opconv.model.case import Case
 
 

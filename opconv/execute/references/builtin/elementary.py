@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import each, is_float, torch
 from opconv.execute.references.builtin.record import ANY_KIND, Operator, exact, real, rounded
-from opconv.execute.results import Skip
 from opconv.model.case import Case
 from opconv.model.dtypes import DTYPES
 

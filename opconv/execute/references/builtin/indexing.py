@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import F, is_float, torch, within
 from opconv.execute.references.builtin.record import ANY_KIND, Operator, moving
-from opconv.execute.results import Skip
 
 summing = partial(Operator, kinds=ANY_KIND)
 

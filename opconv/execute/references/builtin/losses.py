@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import F, aten, gradient, mean, torch, total, within
 from opconv.execute.references.builtin.record import floats
 from opconv.execute.references.builtin.reductions import log_softmax
-from opconv.execute.results import Skip
 
 _REDUCTIONS = ["none", "mean", "sum"]  # in the order of torch's codes
 loss = partial(floats, only={"reduction": _REDUCTIONS})

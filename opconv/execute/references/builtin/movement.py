@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from opconv.execute.errors import Contradiction, Skip
 from opconv.execute.references.builtin.common import F, torch
 from opconv.execute.references.builtin.record import Operator, moving
-from opconv.execute.results import Contradiction, Skip
 
 _PAD_MODES = {
     "constant": "constant",

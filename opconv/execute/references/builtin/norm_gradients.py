@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import along, aten, mean, torch, total
 from opconv.execute.references.builtin.norms import channel_axis, grouped, last_axes, others
 from opconv.execute.references.builtin.record import Operator, floats, real
-from opconv.execute.results import Skip
 
 _ALL = [True, True, True]
 

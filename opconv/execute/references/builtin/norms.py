@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from opconv.execute.errors import Contradiction, Skip
 from opconv.execute.references.builtin.activations import sigmoid
 from opconv.execute.references.builtin.common import F, along, aten, axes_of, mean, torch
 from opconv.execute.references.builtin.record import Operator, floats, real
-from opconv.execute.results import Contradiction, Skip
 
 
 def channel_axis(x: Any, format: str) -> int:

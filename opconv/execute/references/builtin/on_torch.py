@@ -6,8 +6,8 @@ from typing import Any
 import torch
 
 from opconv.execute.data.torch_values import to_numpy, to_torch, torch_dtype
+from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.conversion import Library
-from opconv.execute.results import Skip
 from opconv.model.dtypes import dtype_name
 
 # torch stores these but hardly computes with them.

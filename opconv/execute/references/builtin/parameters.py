@@ -6,18 +6,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from opconv.execute.data.call import attr_value
-from opconv.execute.results import Skip
-from opconv.model.case import (
-    Absent,
-    Attr,
-    Case,
-    Operand,
-    OperandList,
-    Scalar,
-    Tensor,
-    call_order,
-    operator_key,
-)
+from opconv.execute.errors import Skip
+from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, call_order
+from opconv.model.names import parameter_key
 
 REQUIRED = inspect.Parameter.empty
 _SYNONYMS = {"axes": "axis", "dims": "dim", "keepdims": "keepdim"}
@@ -46,7 +37,7 @@ class Parameters:
 
 @lru_cache(1024)
 def key_of(name: str) -> str:
-    key = operator_key(name.removesuffix("_in__").removesuffix("Optional"))
+    key = parameter_key(name)
     return _SYNONYMS.get(key, key)
 
 

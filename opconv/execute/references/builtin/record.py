@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 
 from opconv.execute.data.call import attr_value
+from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import torch
 from opconv.execute.references.builtin.conversion import NUMPY, CallConversion
 from opconv.execute.references.builtin.parameters import GivenValue, Parameters, key_of, match
-from opconv.execute.results import Skip
 from opconv.layouts.strided import Array
-from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, members, tensors
+from opconv.model.case import Attr, Case, Operand, OperandList, Tensor
 from opconv.model.data import Constant, File, Values
 from opconv.model.dtypes import DTYPES
 from opconv.model.formats import PRIVATE_FORMATS
 from opconv.model.promotion import rounds_integers
+from opconv.model.walk import members, tensors
 from opconv.operators.ops import Op, find_op
 
 # These choose how a kernel is built or scheduled, not what it computes.

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import aten, axes_of, is_float, mean, torch, total
 from opconv.execute.references.builtin.record import Operator, floats
-from opconv.execute.results import Skip
 
 Reduce = Callable[[Any, tuple[int, ...], bool], Any]
 choosing = partial(Operator, widens=False)

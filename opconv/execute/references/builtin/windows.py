@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from opconv.execute.errors import Contradiction, Skip
 from opconv.execute.references.builtin.common import F
-from opconv.execute.results import Contradiction, Skip
 
 
 class SlidingWindow(NamedTuple):

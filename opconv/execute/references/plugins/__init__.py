@@ -5,14 +5,15 @@ Only `has_reference` runs none of their code. docs/plugins.md gives the conventi
 
 from collections.abc import Callable
 
+from opconv.execute.cases import Task
 from opconv.execute.data.call import Call
+from opconv.execute.errors import Skip
 from opconv.execute.references.base import Reference
 from opconv.execute.references.plugins import finding
 from opconv.execute.references.plugins.msopst import Expectation
 from opconv.execute.references.plugins.ttk import Golden, with_custom_inputs
-from opconv.execute.results import Skip, Task
-from opconv.model.case import members
 from opconv.model.data import File
+from opconv.model.walk import members
 
 
 def has_reference(task: Task) -> bool:

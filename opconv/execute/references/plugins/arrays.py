@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from opconv.execute.data.call import flattened
 from opconv.execute.data.elements import cast, element_type, name_of
-from opconv.execute.results import Broken
+from opconv.execute.errors import Broken
 from opconv.layouts.elements import byte_count, from_device_bytes
 from opconv.layouts.strided import Array
-from opconv.model.case import Case, Member, Operand, OperandList, Tensor, members
+from opconv.model.case import Case, Member, Operand, OperandList, Tensor
 from opconv.model.dtypes import DTYPES
+from opconv.model.walk import leaves, members
 
 # Goldens tell these by the names that en_dtypes gives them; the bits are those of ml_dtypes.
 _FROM_EN_DTYPES = ("float8_e8m0", "float4_e2m1")
@@ -80,7 +80,7 @@ def decoded(value: Any, declared: Member | None) -> Array | None:
 
 def as_outputs(result: Any, case: Case) -> list[Array | None]:
     """What a golden returned, paired with the declared outputs by position. A surplus is dropped."""
-    values = list(flattened(result))
+    values = list(leaves(result))
     if case.outputs is None:
         return [as_array(value) for value in values]
     declared = list(members(case.outputs))

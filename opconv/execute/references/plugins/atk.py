@@ -12,10 +12,12 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
-from opconv.execute.data.call import Call, attr_value, flattened
+from opconv.execute.cases import Task
+from opconv.execute.data.call import Call, attr_value
 from opconv.execute.data.elements import cast, name_of
 from opconv.execute.data.seeds import seed_globals
 from opconv.execute.data.torch_values import torch_parameters
+from opconv.execute.errors import Broken
 from opconv.execute.references.base import Reference
 from opconv.execute.references.plugins import atk_task, loading
 from opconv.execute.references.plugins.arrays import as_array
@@ -30,11 +32,11 @@ from opconv.execute.references.plugins.atk_names import (
 from opconv.execute.references.plugins.placeholders import Placeholder
 from opconv.execute.references.plugins.rewriting import rewritten
 from opconv.execute.references.torch_function import torch_function
-from opconv.execute.results import Broken, Task
 from opconv.layouts.strided import Array
 from opconv.model import case as model
 from opconv.model.data import jsonable
 from opconv.model.dtypes import dtype_name
+from opconv.model.walk import leaves
 
 _HALVES = (torch.float16, torch.bfloat16)
 
@@ -84,7 +86,7 @@ class Executor(Reference):
             returned = executor(data, with_output=True)
             if returned is None and (place := self._stated.params.get("result")) is not None:
                 returned = selected(data, place)
-            return [as_array(value) for value in flattened(returned)]
+            return [as_array(value) for value in leaves(returned)]
 
         return loading.run(self._path, result)
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import torch
 
-from opconv.execute.data.call import flattened
 from opconv.execute.data.seeds import seed_globals
 from opconv.execute.references.plugins.placeholders import Placeholder
 from opconv.execute.references.torch_function import torch_function
+from opconv.model.walk import leaves
 
 _STAR_IMPORT = (
     "AclDataType AclFormat AclTensor AclTensorList AclTensorStruct AclTensorlistStruct AclIntArray "
@@ -34,7 +34,7 @@ class Record:
 
     @staticmethod
     def flatten_list(values: list[Any]) -> list[Any]:
-        return list(flattened(values))
+        return list(leaves(values))
 
 
 @dataclass
@@ -78,7 +78,7 @@ class BaseApi:
 
     @staticmethod
     def get_config_by_name(configs: Iterable[Any], name: str) -> Any:
-        return next((config for config in configs if next(flattened(config)).name == name), None)
+        return next((config for config in configs if next(leaves(config)).name == name), None)
 
 
 class FunctionApi(BaseApi):

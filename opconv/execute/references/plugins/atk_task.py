@@ -4,8 +4,9 @@ from typing import Any
 
 from opconv.execute.references.plugins.atk_names import Record
 from opconv.model import data as forms
-from opconv.model.case import Attr, Case, OperandList, Reference, Scalar, Tensor, call_order, members
+from opconv.model.case import Attr, Case, OperandList, Reference, Scalar, Tensor, call_order
 from opconv.model.dtypes import dtype_name
+from opconv.model.walk import members
 
 _DTYPE_WORDS = {"float16": "fp16", "bfloat16": "bf16", "float32": "fp32", "float64": "fp64"}
 _ATTR_WORDS = {"float": "double", "dtype": "torch_dtype"}

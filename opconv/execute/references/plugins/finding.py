@@ -8,8 +8,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from opconv.execute.results import Origin, Task
-from opconv.model.case import Case, operator_key
+from opconv.execute.cases import Origin, Task
+from opconv.model.case import Case
+from opconv.model.names import operator_key
 from opconv.support.files import real_path
 
 Role = Literal["golden", "input", "spec"]

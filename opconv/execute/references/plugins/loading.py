@@ -13,10 +13,10 @@ from subprocess import CalledProcessError
 from types import ModuleType
 from typing import Any, TypeVar
 
-from opconv.execute.data.call import flattened
+from opconv.execute.errors import Broken, Contradiction, Skip
 from opconv.execute.references.plugins.placeholders import Placeholder, StandIn
-from opconv.execute.results import Broken, Contradiction, Skip
 from opconv.execute.workers.handler import is_out_of_memory
+from opconv.model.walk import leaves
 from opconv.support.files import real_path
 
 Value = TypeVar("Value")
@@ -176,7 +176,7 @@ def _meaning(error: Exception, file: Path) -> Exception:
 def _suspected_imports(error: Exception, file: Path) -> list[str]:
     """The packages behind an error that names none."""
     if isinstance(error, CalledProcessError):  # its message went nowhere, but its script is at hand
-        return [package for package, _ in _IMPORT.findall("\n".join(map(str, flattened(error.cmd))))]
+        return [package for package, _ in _IMPORT.findall("\n".join(map(str, leaves(error.cmd))))]
     if isinstance(error, NameError):  # the import was guarded, and its use is not
         imports = _IMPORT.findall(file.read_text(errors="replace"))
         return [package for package, alias in imports if (alias or package) == error.name]

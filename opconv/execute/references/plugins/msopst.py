@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from opconv.execute.data.call import Call, attr_value, flattened
+from opconv.execute.cases import Task
+from opconv.execute.data.call import Call, attr_value
 from opconv.execute.data.elements import cast, name_of
+from opconv.execute.errors import Contradiction
 from opconv.execute.references.base import Reference
 from opconv.execute.references.plugins import loading
 from opconv.execute.references.plugins.arrays import as_outputs
-from opconv.execute.results import Contradiction, Task
 from opconv.layouts.strided import Array
-from opconv.model.case import Operand, Tensor, members
+from opconv.model.case import Operand, Tensor
 from opconv.model.dtypes import dtype_name
+from opconv.model.walk import leaves, members
 
 _TYPE_CODES = {"float32": "DT_FLOAT", "float64": "DT_DOUBLE", "bfloat16": "DT_BF16"}
 
@@ -52,7 +54,7 @@ class Expectation(Reference):
         stated = self._stated
         given = [
             pair
-            for pair in zip(members(call.case.inputs), flattened(call.stored), strict=True)
+            for pair in zip(members(call.case.inputs), leaves(call.stored), strict=True)
             if isinstance(pair[0], Tensor)
         ]
         # Binding may have renamed the inputs or put them in the definition's order, but never both.

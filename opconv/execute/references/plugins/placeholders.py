@@ -4,7 +4,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any, ClassVar, NoReturn
 
-from opconv.execute.results import Skip
+from opconv.execute.errors import Skip
 
 _OPERATORS = "add sub mul matmul truediv floordiv mod pow and xor lshift rshift"
 _USES = "bool int float index complex len iter contains setitem enter exit neg abs invert lt le gt ge array"

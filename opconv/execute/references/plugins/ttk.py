@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from opconv.execute.data.call import Call, flattened
+from opconv.execute.cases import Task
+from opconv.execute.data.call import Call
 from opconv.execute.data.elements import cast
+from opconv.execute.errors import Broken, Skip
 from opconv.execute.references import builtin
 from opconv.execute.references.base import Reference
 from opconv.execute.references.plugins import finding
@@ -18,10 +20,10 @@ from opconv.execute.references.plugins.placeholders import Placeholder
 from opconv.execute.references.plugins.rewriting import rewritten
 from opconv.execute.references.plugins.ttk_calling import run_function
 from opconv.execute.references.plugins.ttk_spec import Spec, loaded
-from opconv.execute.results import Broken, Skip, Task
 from opconv.layouts.strided import Array
-from opconv.model.case import Case, Member, Operand, Scalar, Tensor, members
+from opconv.model.case import Case, Member, Operand, Scalar, Tensor
 from opconv.model.dtypes import DTYPES
+from opconv.model.walk import leaves, members
 
 
 class Golden(Reference):
@@ -82,9 +84,9 @@ def with_custom_inputs(task: Task, call: Call) -> Call:
 
     def new_inputs(result: Any, given: list[Any]) -> list[Any]:
         # Without a result, the arguments were changed in place. For e2e, TTK ignores the result.
-        values = list(flattened(result if is_kernel and result is not None else given))
+        values = list(leaves(result if is_kernel and result is not None else given))
         if case.level == "api" and result is not None:
-            values = _with_returned(values, list(flattened(result)), declared, path.name)
+            values = _with_returned(values, list(leaves(result)), declared, path.name)
         surplus = values[len(declared) :]
         missing = declared[len(values) :]
         if any(value is not None for value in surplus) or any(isinstance(one, Tensor) for one in missing):

@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import UNSET
 
-from opconv.execute.data.call import Call, attr_value, flattened
+from opconv.execute.cases import Task
+from opconv.execute.data.call import Call, attr_value
 from opconv.execute.data.elements import real
-from opconv.execute.results import Task
-from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, call_order, members, operator_key
+from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, call_order
 from opconv.model.data import Constant, Uniform
+from opconv.model.names import operator_key
+from opconv.model.walk import leaves, members
+from opconv.operators.chips import selected_chips, soc_name
 
 _Parameter = inspect.Parameter
 _FULL_CHIP_NAMES = {"Ascend910B": "Ascend910B2"}
@@ -63,8 +66,7 @@ def _range(tensor: Tensor) -> tuple[Any, ...]:
 def context(task: Task, call: Call) -> dict[str, Any]:
     """The keywords that describe the row."""
     case = call.case
-    named = task.origin.chip or next((chip for chip in case.chips if not chip.startswith("-")), "ascend950")
-    chip = "Ascend" + named.upper().removeprefix("ASCEND")
+    chip = soc_name(task.origin.chip or next(iter(selected_chips(case)), "ascend950"))
     keywords: dict[str, Any] = {"testcase_name": case.name, "short_soc_version": chip}
     if case.level == "kernel":
         keywords["full_soc_version"] = _FULL_CHIP_NAMES.get(chip, chip)
@@ -139,7 +141,7 @@ def call_kernel(
     keywords = stated_attributes(task, case) | keywords
     stated_flat = OperandList not in map(type, task.stated.inputs)
     if stated_flat and any(one.kind is one.VAR_POSITIONAL for one in parameters):
-        inputs = list(flattened(inputs))  # binding gathers into a list what the row gives one by one
+        inputs = list(leaves(inputs))  # binding gathers into a list what the row gives one by one
     # Binding adds the optional inputs that a row leaves out, and the defaults of attributes.
     required = {one.name for one in parameters if one.default is one.empty}
     needed = max(len(task.stated.inputs), sum(one.name in required for one in positional))

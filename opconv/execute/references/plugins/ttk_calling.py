@@ -2,7 +2,6 @@
 
 import importlib
 import pkgutil
-import re
 from collections.abc import Callable
 from functools import reduce
 from pathlib import Path
@@ -10,17 +9,20 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from opconv.execute.cases import Task
 from opconv.execute.data.call import Call, attr_value, each_array
 from opconv.execute.data.elements import cast, elements
 from opconv.execute.data.storage import is_view, pack
+from opconv.execute.errors import Broken, Skip
 from opconv.execute.references.plugins import loading
 from opconv.execute.references.plugins import ttk_arguments as arguments
 from opconv.execute.references.plugins.arrays import for_ttk
 from opconv.execute.references.plugins.placeholders import Placeholder
 from opconv.execute.references.plugins.ttk_arguments import Argument, OneElement
-from opconv.execute.results import Broken, Skip, Task
 from opconv.layouts.strided import Array
-from opconv.model.case import Operand, OperandList, Scalar, Tensor, members, operator_key
+from opconv.model.case import Operand, OperandList, Scalar, Tensor
+from opconv.model.names import operator_key, snake_case
+from opconv.model.walk import members
 
 Value = TypeVar("Value")
 
@@ -146,7 +148,7 @@ def _torch_result(function: Callable[..., Any], task: Task, call: Call) -> Any:
     named = arguments.stated_attributes(task, case)
     named |= {operand.name: value for operand, value in pairs if isinstance(operand, Scalar) and operand.name}
     keywords = {
-        re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("keep_dim", "keepdim"): value
+        snake_case(name).replace("keep_dim", "keepdim"): value
         for name, value in named.items()
         if operator_key(name) not in _NOT_FOR_TORCH
     }

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from opconv.execute.data.call import flattened
 from opconv.execute.references.plugins.arrays import as_array, for_ttk
+from opconv.model.walk import leaves
 
 _PACKAGES = {
     **dict.fromkeys(("bfloat16", "int4", "float8_e5m2", "float8_e4m3fn"), "ml_dtypes"),
@@ -59,5 +59,5 @@ NAMES: dict[str, Any] = {
     "ceil_div": lambda size, block: -(-size // block),
     "align": lambda size, block: -(-size // block) * block,
     "shape_product": lambda shape: int(np.prod(shape)),
-    "deep_flatten": lambda values: tuple(flattened(values)),
+    "deep_flatten": lambda values: tuple(leaves(values)),
 }

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from opconv.execute.cases import Task
 from opconv.execute.compare.pair import Inconclusive
-from opconv.execute.data.call import Call, flattened
+from opconv.execute.data.call import Call
 from opconv.execute.data.elements import cast, name_of
+from opconv.execute.errors import Broken
 from opconv.execute.references.plugins import finding, loading
 from opconv.execute.references.plugins import ttk_arguments as arguments
 from opconv.execute.references.plugins.arrays import as_array, for_ttk, nested
-from opconv.execute.results import Broken, Task
 from opconv.layouts.strided import Array
-from opconv.model.case import members
 from opconv.model.dtypes import dtype_name
+from opconv.model.walk import leaves, members
 
 
 class Spec:
@@ -63,7 +64,7 @@ class _Registered(Spec):
         def transformed(_: ModuleType) -> list[Array | None]:
             given = self._both_sides(actual, expected)
             result = hook(*given)
-            return [as_array(value) for value in flattened(given if result is None else result)]
+            return [as_array(value) for value in leaves(given if result is None else result)]
 
         values = loading.run(self._path, transformed)
         if len(values) != len(actual) + len(expected):
@@ -85,7 +86,7 @@ class _Registered(Spec):
         wants_context = any(one.name == "compare_context" for one in arguments.parameters_of(hook))
         keywords = {"compare_context": self._compare_context(call)} if wants_context else {}
         result = loading.run(self._path, lambda _: hook(*self._both_sides(actual, expected), **keywords))
-        verdicts = list(flattened(result))
+        verdicts = list(leaves(result))
         if not verdicts or not all(isinstance(verdict, dict) and "pass" in verdict for verdict in verdicts):
             raise Broken(f"compare in {self._path.name} must return a dict with 'pass', or one per output")
         return [

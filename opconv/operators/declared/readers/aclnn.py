@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from opconv.model.case import operator_key
+from opconv.model.names import is_in_place_api, operator_key
 from opconv.operators.declared.readers.tables import (
     dtypes_mentioned,
     dtypes_of,
@@ -120,7 +120,7 @@ def _with_directions(op: str, parameters: list[Parameter]) -> list[Parameter]:
     roles: dict[str, Role] = {
         p.name: "inout" for p in tensors if p.name.removesuffix("Optional").endswith("Ref")
     }
-    if tensors and not roles and op.startswith("aclnnInplace"):
+    if tensors and not roles and is_in_place_api(op):
         roles[tensors[0].name] = "inout"
     # Inputs often lack `const` too, and taking one for an output would drop its data.
     if tensors and not roles and (len(tensors) > 1 or not _is_const(tensors[0])):

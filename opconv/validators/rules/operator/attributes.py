@@ -9,7 +9,8 @@ from pathlib import Path
 from msgspec import UNSET
 
 from opconv.convert.ttk.refusals import unpassable
-from opconv.model.case import Attr, operator_key
+from opconv.model.case import Attr
+from opconv.model.names import operator_key, parameter_key
 from opconv.operators.declared.signature import Parameter
 from opconv.support.words import closest, shown
 from opconv.validators.context import CheckedFile, Problem
@@ -81,7 +82,7 @@ def _stray_keys(alike: Alike) -> Iterator[tuple[int, str, Parameter | None]]:
 @lru_cache(4096)
 def _meant(key: str, names: tuple[str, ...]) -> str | None:
     def stem(name: str) -> str:
-        return operator_key(_FLAG_PREFIX.sub("", name)).removesuffix("optional").removesuffix("s")
+        return parameter_key(_FLAG_PREFIX.sub("", name)).removesuffix("s")
 
     synonyms = next((group for group in _SYNONYMS if operator_key(key) in group), frozenset())
     return (

@@ -9,11 +9,10 @@ from weakref import WeakKeyDictionary
 
 from opconv.convert.ttk.described import is_described
 from opconv.model.case import Case, Operand, OperandList, Tensor
-from opconv.operators.declared.folders import chip_of
+from opconv.operators.chips import chip_name, chip_of, selected_chips
 from opconv.operators.declared.signature import Signature
 from opconv.validators.context import CheckedFile, Problem, Subject, python_source
 
-_CHIP_ALIASES = {"ascend910_95": "ascend950"}
 _MOST_LISTED = 12
 _DESCRIBE = re.compile(r"\bdescribe\s*[(=]")
 
@@ -144,15 +143,6 @@ def _alike(checked: CheckedFile, subjects: list[Subject]) -> Alike:
         doubtful = doubtful or not is_registered or signature.source in ("proto", "binary", "aicpu")
         doubtful = doubtful or Path(home).name.startswith("ttk_geir_")  # a graph may pick another kernel
     return Alike(subjects, case, subjects[0].bound, signature, found.folder, chip, tool_of(case), doubtful)
-
-
-def chip_name(spelling: str) -> str:
-    return _CHIP_ALIASES.get(spelling.lower(), spelling.lower())
-
-
-def selected_chips(case: Case) -> list[str]:
-    """The chips that a case asks to be run on; a name after a minus sign is one to stay off."""
-    return [chip.lower() for chip in case.chips if not chip.startswith("-")]
 
 
 def listed(names: Iterable[str]) -> str:

@@ -7,10 +7,12 @@ from typing import Any
 
 from msgspec import UNSET
 
-from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor, members, operator_key
+from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor
 from opconv.model.data import Choice, Constant, Data, Uniform, Values
 from opconv.model.dtypes import DTYPES
 from opconv.model.formats import PLAIN_FORMATS
+from opconv.model.names import operator_key
+from opconv.model.walk import leaves, members
 from opconv.operators.declared.limits import Allowed, Limit, parse_limits, position
 from opconv.operators.declared.signature import Signature
 from opconv.operators.ops.call import text
@@ -153,11 +155,7 @@ def _wrong_value(allowed: Allowed, value: Any, data: Data | None, whole: bool) -
 
 
 def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, list | tuple):
-        for item in value:
-            yield from _leaves(item)
-    elif value is not None:
-        yield value
+    return (one for one in leaves(value) if one is not None)
 
 
 def _ends(data: Uniform, whole: bool) -> list[Any]:

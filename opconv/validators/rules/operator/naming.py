@@ -1,25 +1,18 @@
 """Rules about which operator a case names, and on which chip."""
 
-import re
 from collections.abc import Iterator
 from itertools import starmap
 from pathlib import Path
 
-from opconv.model.case import Case, operator_key
-from opconv.operators.declared.catalog import Catalog, chip_of
-from opconv.operators.declared.folders import SAME_ARCH
+from opconv.model.case import Case
+from opconv.model.names import operator_key, snake_cases
+from opconv.operators.chips import arch_chips, chip_name, chip_of, is_misspelt, selected_chips, soc_name
+from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.signature import Signature, Unreadable
 from opconv.support.words import closest, shown
 from opconv.validators.context import CheckedFile, CheckedFolder, Problem, Subject
 from opconv.validators.registry import rule
-from opconv.validators.rules.operator.grouping import chip_name, declared_at, listed, selected_chips, tool_of
-
-# Snake case comes in several styles: `MaxPool3D` is `max_pool3d` or `max_pool3_d`, `TopKV2` also `top_k_v2`.
-_WORD_STARTS = (
-    re.compile(r"(?<=[a-z])(?=[A-Z])|\B(?=[A-Z][a-z])"),
-    re.compile(r"(?<=[a-z0-9])(?=[A-Z])|\B(?=[A-Z][a-z])"),
-    re.compile(r"\B(?=[A-Z])"),
-)
+from opconv.validators.rules.operator.grouping import declared_at, listed, tool_of
 
 
 @rule("op-name-spelling", "error")
@@ -46,7 +39,7 @@ def op_name_spelling(checked: CheckedFile) -> Iterator[Problem]:
 
 def _snake_names(op: str, folder: Path) -> list[str]:
     """The likeliest first. A folder that is named in one of the styles settles the style."""
-    styles = [pattern.sub("_", op).lower() for pattern in _WORD_STARTS]
+    styles = snake_cases(op)
     return [folder.name] if folder.name in styles else [*styles, folder.name]
 
 
@@ -128,7 +121,7 @@ def _unregistered(subject: Subject, signature: Signature, arch_chip: str | None)
     wanted = selected_chips(subject.case)
     if arch_chip and not wanted:
         excluded = {chip_name(chip[1:]) for chip in subject.case.chips}
-        if arch_chip not in excluded and set(SAME_ARCH.get(arch_chip, ())).isdisjoint(registered):
+        if arch_chip not in excluded and set(arch_chips(arch_chip)).isdisjoint(registered):
             wanted = [arch_chip]
     # TTK compares names exactly, so a case that asks for a chip by its former name is not run on it.
     if not (missing := [chip for chip in wanted if chip not in (*registered, *(signature.chips or ()))]):
@@ -148,8 +141,8 @@ def chip_spelling(checked: CheckedFile) -> Iterator[Problem]:
     """
     for subject in checked.subjects:
         for chip in subject.case.chips if tool_of(subject.case) == "ttk" else ():
-            if chip.lstrip("-").lower().startswith("ascend") and "Ascend" not in chip:
-                meant = chip.upper().replace("ASCEND", "Ascend")
+            if is_misspelt(chip):
+                meant = soc_name(chip)
                 yield subject.problem("soc_series", f"TTK knows no chip {shown(chip)}", f"write {meant!r}")
 
 

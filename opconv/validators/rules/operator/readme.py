@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from opconv.model.case import operator_key
+from opconv.model.names import parameter_key
+from opconv.operators.chips import chip_name
 from opconv.operators.declared.signature import Parameter, ParameterRow, Readme, Signature
 from opconv.support.words import closest
 from opconv.validators.context import CheckedFolder, Problem
 from opconv.validators.registry import rule
-from opconv.validators.rules.operator.grouping import chip_name, declared_at, listed
+from opconv.validators.rules.operator.grouping import declared_at, listed
 
 # Kernels for older chips often ship elsewhere, so only this one's tick calls for an `AddConfig`.
 _BUILT_HERE = "ascend950"
@@ -33,10 +34,6 @@ def _documented(folder: CheckedFolder) -> Documented | None:
     signature = definitions[0].signature if len(definitions) == 1 else None
     readme = folder.catalog.readme(folder.path) if signature and signature.source == "def" else None
     return Documented(readme, signature) if readme and signature else None
-
-
-def _key(name: str) -> str:
-    return operator_key(name).removesuffix("optional")
 
 
 @rule("readme-chip", "warning", "folder")
@@ -78,10 +75,14 @@ def readme_dtype(folder: CheckedFolder) -> Iterator[Problem]:
     if not (documented := _documented(folder)):
         return
     readme, signature = documented
-    names = {_key(parameter.name) for parameter in signature.parameters}
-    is_mixed = any(_key(row.name) not in names and row.role == "input" for row in readme.parameters or ())
+    names = {parameter_key(parameter.name) for parameter in signature.parameters}
+    is_mixed = any(
+        parameter_key(row.name) not in names and row.role == "input" for row in readme.parameters or ()
+    )
     for tensor in {tensor.name: tensor for tensor in reversed(signature.tensors)}.values():
-        rows = [row for row in readme.parameters or () if _key(row.name) == _key(tensor.name)]
+        rows = [
+            row for row in readme.parameters or () if parameter_key(row.name) == parameter_key(tensor.name)
+        ]
         if not rows or not tensor.dtypes or any(row.role == "attr" or not row.dtypes for row in rows):
             continue
         stated = [dtype for row in rows for dtype in row.dtypes or ()]
@@ -162,32 +163,32 @@ def readme_parameter(folder: CheckedFolder) -> Iterator[Problem]:
     if not (documented := _documented(folder)) or not documented.readme.parameters:
         return
     readme, signature = documented
-    rows = {_key(row.name): row for row in readme.parameters or ()}
-    declared = {_key(parameter.name): parameter for parameter in reversed(signature.parameters)}
+    rows = {parameter_key(row.name): row for row in readme.parameters or ()}
+    declared = {parameter_key(parameter.name): parameter for parameter in reversed(signature.parameters)}
     missing = [parameter for key, parameter in reversed(declared.items()) if key not in rows]
     stray = [row for key, row in rows.items() if key not in declared]
     if not (missing or stray) or any(row.role not in ("output", "attr") for row in stray):
         return
     # A row under another name may be the missing one, and a tensor that is overwritten is an output too.
     renamed = {row.role for row in stray} | {"output" for row in rows.values() if row.role == "inout"}
-    elsewhere = set(map(_key, _ITEM_START.findall(readme.prose.replace("\\_", "_"))))
-    left_out = [p for p in missing if p.role not in renamed and _key(p.name) not in elsewhere]
+    elsewhere = set(map(parameter_key, _ITEM_START.findall(readme.prose.replace("\\_", "_"))))
+    left_out = [p for p in missing if p.role not in renamed and parameter_key(p.name) not in elsewhere]
     invented = [row for row in stray if row.role == "attr"] if not missing else []
     if not (left_out or invented):
         return
     apis = [_keys(api) for api in folder.catalog.apis(folder.path) if isinstance(api, Signature)]
     described = [keys for keys in apis if rows.keys() <= keys]
     for parameter in left_out:
-        if all(_key(parameter.name) in keys for keys in described):
+        if all(parameter_key(parameter.name) in keys for keys in described):
             message = f"the table lacks the {_ROLE_WORDS[parameter.role]} {parameter.name} of {signature.op}"
             help = f"add a row; {declared_at(signature, parameter.line)}"
             yield Problem(message, help, parameter.name, line=readme.parameters_line, path=readme.path)
     others = apis + [_keys(prototype) for prototype in folder.catalog.prototypes(folder.path) if invented]
     for row in invented:
-        if not any(_key(row.name) in keys for keys in others):
+        if not any(parameter_key(row.name) in keys for keys in others):
             message = f"the table lists the attribute {row.name}, which {signature.op} does not have"
             yield Problem(message, declared_at(signature), row.name, line=row.line, path=readme.path)
 
 
 def _keys(signature: Signature) -> set[str]:
-    return {_key(parameter.name) for parameter in signature.parameters}
+    return {parameter_key(parameter.name) for parameter in signature.parameters}

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from opconv.model.case import Absent, Tensor, members
+from opconv.model.case import Absent, Tensor
 from opconv.model.dtypes import dtype_name
 from opconv.model.formats import PLAIN_FORMATS, PRIVATE_FORMATS
+from opconv.model.walk import members
 from opconv.operators.declared.catalog import Catalog
+from opconv.operators.declared.combinations import accepts_format, matching
 from opconv.operators.declared.signature import Parameter, Signature, Unreadable
 from opconv.validators.context import CheckedFile, Problem
 from opconv.validators.registry import rule
@@ -57,25 +59,19 @@ def _undeclared_dtypes(given: Given) -> list[str]:
 
 def _undeclared_formats(given: Given) -> list[str]:
     declared = given.parameter.formats or (None,)
-    return [name for name in given.formats if not any(_accepts(one, name) for one in declared)]
-
-
-def _accepts(declared: str | None, given: str) -> bool:
-    return declared in (None, given) or (declared == "ND" and given in PLAIN_FORMATS)
+    return [name for name in given.formats if not any(accepts_format(one, name) for one in declared)]
 
 
 def _takes_dtypes(other: Signature, givens: Sequence[Given]) -> bool:
     """Whether another declaration of the kernel, whose names may differ, has these dtypes together."""
-    rows = list(other.combinations)
+    dtypes = []
     for given in givens:
         for parameter in getattr(other, given.side)[given.place :][:1]:
             if _undeclared_dtypes(given._replace(parameter=parameter)):
                 return False
-            column = other.tensors.index(parameter)
-            rows = [
-                row for row in rows if len(given.dtypes) != 1 or row[column][0] in (given.dtypes[0], None)
-            ]
-    return bool(rows) or not other.combinations
+            if len(given.dtypes) == 1:
+                dtypes.append((other.tensors.index(parameter), given.dtypes))
+    return bool(matching(other, dtypes)) or not other.combinations
 
 
 def _runs_on_cpu(alike: Alike, givens: Sequence[Given]) -> bool:
@@ -175,10 +171,8 @@ def _combination_problems(alike: Alike, catalog: Catalog) -> Iterator[Problem]:
     columns = {id(tensor): column for column, tensor in enumerate(signature.tensors)}
     # A list that mixes dtypes has no one place in a column.
     placed = [(columns[id(given.parameter)], given) for given in givens if len(given.dtypes) == 1]
-    rows = list(signature.combinations)
-    for column, given in placed:
-        rows = [row for row in rows if row[column][0] in (given.dtypes[0], None)]
-    if not rows:
+    dtypes = [(column, given.dtypes) for column, given in placed]
+    if not matching(signature, dtypes):
         if not _falls_back(alike, givens):
             stated = listed(f"{given.parameter.name} {given.dtypes[0]}" for _, given in placed)
             message = f"{signature.op} declares no combination of {stated}"
@@ -187,9 +181,7 @@ def _combination_problems(alike: Alike, catalog: Catalog) -> Iterator[Problem]:
             )
     elif not any(map(_undeclared_formats, givens)):
         placed = [(column, given) for column, given in placed if len(given.formats) == 1]
-        for column, given in placed:
-            rows = [row for row in rows if _accepts(row[column][1], given.formats[0])]
-        if not rows:
+        if not matching(signature, dtypes, [(column, given.formats[0]) for column, given in placed]):
             stated = listed(f"{g.parameter.name} {g.dtypes[0]} {g.formats[0]}" for _, g in placed)
             message = f"{signature.op} declares no combination of {stated}"
             yield Problem(message, declared_at(signature), "inputs", doubtful=True)

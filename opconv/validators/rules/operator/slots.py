@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, call_order, members
+from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, call_order
+from opconv.model.walk import members
 from opconv.operators.declared.signature import Parameter, Signature
 from opconv.support.words import counted
 from opconv.validators.context import CheckedFile, Problem

@@ -1,9 +1,9 @@
 """Calls of the records that are not element-wise, or that need an attribute: (inputs, attributes)."""
 
 import numpy as np
-from tests.execute.references.builtin.calls import f, i, p
 
 from opconv.model.case import Tensor
+from tests.execute.references.builtin.calls import f, i, p
 
 
 def call(*inputs, **attrs):

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 import torch
-from tests.execute.references.builtin.calls import assert_close, both, case_of, f, i
 
 from opconv.execute.data.elements import cast
 from opconv.execute.data.torch_values import to_numpy, to_torch
 from opconv.execute.references.builtin import find
 from opconv.model.case import Tensor
+from tests.execute.references.builtin.calls import assert_close, both, case_of, f, i
 
 BINARY = "add sub rsub mul div remainder fmod maximum minimum eq lt ge atan2 logaddexp xlogy"
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 from msgspec.structs import replace
-from tests.execute.references.builtin.calls import assert_close, both, case_of, f, i
 
+from opconv.execute.errors import Contradiction, Skip
 from opconv.execute.references.builtin import find
-from opconv.execute.results import Contradiction, Skip
 from opconv.model.case import Tensor
+from tests.execute.references.builtin.calls import assert_close, both, case_of, f, i
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@
 
 import pytest
 from msgspec.structs import replace
-from tests.execute.references.builtin.calls import both, case_of, f, i
 
 from opconv.execute.references.builtin import find
 from opconv.model.case import Attr
 from opconv.model.data import Uniform
+from tests.execute.references.builtin.calls import both, case_of, f, i
 
 X = i([1, 2], [3, 4])
 

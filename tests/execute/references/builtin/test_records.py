@@ -11,20 +11,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from tests.execute.references.builtin.calls import assert_close, both, case_of, f, p
-from tests.execute.references.builtin.examples import EXAMPLES
 
 from opconv.execute.data.elements import cast, name_of
 from opconv.execute.data.torch_values import to_numpy, to_torch
+from opconv.execute.errors import Skip
 from opconv.execute.references.builtin import OPERATORS, find
 from opconv.execute.references.builtin.conversion import CallConversion
 from opconv.execute.references.builtin.parameters import REQUIRED
-from opconv.execute.results import Skip
-from opconv.model.case import operator_key
+from opconv.model.names import operator_key
 from opconv.model.promotion import kind_rank
 from opconv.operators.ops import Impossible, Outputs, infer_outputs
 from opconv.operators.ops.op import level_of
 from tests.execute.references.builtin import listing
+from tests.execute.references.builtin.calls import assert_close, both, case_of, f, p
+from tests.execute.references.builtin.examples import EXAMPLES
 
 NAMES = [name for record in OPERATORS for op in record.ops for name in op.names]
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 30.0, -30.0, np.inf, -np.inf, np.nan]

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+
 from tests.execute.references.plugins.test_msopst import case as msopst_case
 from tests.execute.references.plugins.test_ttk import GOLDEN, kernel
 

@@ -1,4 +1,6 @@
 import pytest
+
+from tests.validators.builders import atk_case, atk_entry, msopst_entry
 from tests.validators.rules.operator.declarations import (
     BINARY,
     DEFINITION,
@@ -10,8 +12,6 @@ from tests.validators.rules.operator.declarations import (
     header,
     tensor,
 )
-
-from tests.validators.builders import atk_case, atk_entry, msopst_entry
 
 RULES = ("misspelt-attr", "undeclared-attr", "missing-attr", "attr-type")
 LINES = (

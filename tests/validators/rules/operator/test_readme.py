@@ -1,4 +1,5 @@
 import pytest
+
 from tests.validators.rules.operator.declarations import (
     BINARY,
     DEFINITION,

@@ -1,4 +1,6 @@
 import pytest
+
+from tests.validators.builders import atk_case, atk_entry, kernel_row, msopst_entry, table
 from tests.validators.rules.operator.declarations import (
     BINARY,
     DEFINITION,
@@ -10,8 +12,6 @@ from tests.validators.rules.operator.declarations import (
     header,
     tensor,
 )
-
-from tests.validators.builders import atk_case, atk_entry, kernel_row, msopst_entry, table
 
 RULES = ("undeclared-dtype", "undeclared-combination", "undeclared-format", "undocumented-dtype")
 INTEGERS = {"input_dtypes": ("int32", "int32"), "output_dtypes": ("int32",)}

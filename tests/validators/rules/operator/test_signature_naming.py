@@ -1,4 +1,7 @@
 import pytest
+
+import opconv
+from tests.validators.builders import atk_case, kernel_row, msopst_entry, table
 from tests.validators.rules.operator.declarations import (
     BINARY,
     DEFINITION,
@@ -8,9 +11,6 @@ from tests.validators.rules.operator.declarations import (
     graded,
     header,
 )
-
-import opconv
-from tests.validators.builders import atk_case, kernel_row, msopst_entry, table
 
 RULES = ("op-name-spelling", "unknown-operator")
 

@@ -1,4 +1,6 @@
 import pytest
+
+from tests.validators.builders import atk_case, atk_entry, msopst_entry
 from tests.validators.rules.operator.declarations import (
     BINARY,
     DEFINITION,
@@ -9,8 +11,6 @@ from tests.validators.rules.operator.declarations import (
     header,
     tensor,
 )
-
-from tests.validators.builders import atk_case, atk_entry, msopst_entry
 
 RULES = ("slot-count", "slot-kind", "missing-tensor")
 WITH_BIAS = (*BINARY, tensor("Input", "bias", option="OPTIONAL"))

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import pytest
-from tests.validators.rules.operator.declarations import BINARY, add_operator, attribute, header
 
 import opconv
 from opconv.model.codec import encode_cases
 from tests.validators.builders import kernel_row, table
+from tests.validators.rules.operator.declarations import BINARY, add_operator, attribute, header
 
 ATTRIBUTE_RULES = ("c-parameter", "missing-attr", "misspelt-attr")
 PARAMETERS = (
