@@ -14,21 +14,20 @@ from opconv.convert.formats import FORMATS
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource, find_sources
 from opconv.migrate.files import Conversion
-from opconv.migrate.references import Surroundings
 from opconv.model.case import Tool
 from opconv.model.diff import changes
 from opconv.project.cases import Binder
-from opconv.support.settings import Settings
-from opconv.validators.engine import Targets, check, new_job
+from opconv.project.project import Project, Scope
+from opconv.validators.engine import Linter, check
 from opconv.validators.registry import all_rules
 
 DIALECTS = {"kernel": "kernel", "api": "aclnn", "framework": "e2e"}
 CHUNK = 900  # one msOpST file holds 1,000 entries
 
 
-def converted(file, to, dialect, surroundings):
+def converted(file, to, dialect, project):
     """The written file, as if it lay beside its source; the cases that it came from; and the losses."""
-    conversion = Conversion(Path(), to, dialect, True, surroundings.means)
+    conversion = Conversion(Path(), to, dialect, True, project)
     conversion.add(file)
     conversion.finish()
     text = "".join(conversion.texts.values()).encode()
@@ -37,21 +36,21 @@ def converted(file, to, dialect, surroundings):
     return source, [case for case in file.cases if case.name not in refused], conversion.losses
 
 
-def errors(job, source):
-    found = (keyed.finding for keyed in check(job, Targets([source], [])).findings)
+def errors(linter, source):
+    found = (keyed.finding for keyed in check(linter, Scope([source], [])).findings)
     return [finding for finding in found if finding.severity == "error"]
 
 
-def unnamed_differences(file, middle, kept, losses, surroundings):
+def unnamed_differences(file, middle, kept, losses, project):
     """For each case that comes back, the fields that differ although neither report names them."""
     level = DIALECTS[kept[0].level]
-    source, returned, more = converted(middle, file.format, level, surroundings)
+    source, returned, more = converted(middle, file.format, level, project)
     named = {}
     for leg, report in enumerate((losses, more)):
         for loss in report.items:
             named.setdefault((leg, loss.case), []).append(loss.field)
     origins = {id(case): origin for case, origin in zip(middle.cases, kept, strict=True)}
-    binder = Binder(surroundings.means().catalog, file.path, False)
+    binder = Binder(project.catalog, file)
     for case, back in zip(
         returned, read_source(source, ReadOptions()).cases if returned else (), strict=True
     ):
@@ -69,16 +68,16 @@ def unnamed_differences(file, middle, kept, losses, surroundings):
 
 
 def measure(paths, old, new, dialect=None, every=1, plugins=False, counts_only=False, ops=()):
-    surroundings = Surroundings.of(Settings(), Path(), ops, plugins)
+    project = Project.here(ops, plugins=plugins)
     failing = [name for name, rule in all_rules().items() if rule.severity == "error"]
-    job = new_job(ReadOptions(), Settings(), Path.cwd(), map(Path, ops), select=failing)
+    linter = Linter(project, tuple(failing))
     counts, details = Counter(), Counter()
     for source in find_sources(paths, 2**29):
         whole = read_source(source, ReadOptions(format=old))
         cases = whole.cases[::every] if whole and whole.format == old else []
         for start in range(0, len(cases), CHUNK):
             file = CaseFile(whole.path, old, cases[start : start + CHUNK])
-            written, kept, losses = converted(file, new, dialect, surroundings)
+            written, kept, losses = converted(file, new, dialect, project)
             counts.update(read=len(file.cases), written=losses.written)
             for loss in losses.items:
                 if loss.kind == "refused":
@@ -90,14 +89,14 @@ def measure(paths, old, new, dialect=None, every=1, plugins=False, counts_only=F
             if counts_only or not kept:
                 continue
             middle = read_source(written, ReadOptions())
-            if found := errors(job, written):
-                had = {(finding.case, finding.rule) for finding in errors(job, source)}
+            if found := errors(linter, written):
+                had = {(finding.case, finding.rule) for finding in errors(linter, source)}
                 for finding in found:
                     origin = kept[finding.index or 0]
                     if not {(origin.name, finding.rule), (None, finding.rule)} & had:
                         counts["new lint errors"] += 1
                         details["new lint error", f"{origin.op}: {finding.rule}: {finding.message}"] += 1
-            for origin, fields in unnamed_differences(file, middle, kept, losses, surroundings):
+            for origin, fields in unnamed_differences(file, middle, kept, losses, project):
                 counts.update({"came back": 1, "with an unnamed difference": bool(fields)})
                 details.update(("unnamed", f"{origin.op}: {field}") for field in fields)
     return counts, details

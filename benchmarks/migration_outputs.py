@@ -15,7 +15,6 @@ import signal
 from collections import defaultdict
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 from migration import converted
@@ -27,14 +26,13 @@ from opconv.convert.search import find_sources
 from opconv.execute.check.expected import Expectation
 from opconv.execute.data.call import Call
 from opconv.execute.data.drawing import draw, pin
+from opconv.execute.preparing import Tasks
 from opconv.execute.references.select import choose_reference
-from opconv.execute.selection import Tasks
 from opconv.execute.sizes import case_bytes
 from opconv.execute.workers.handler import Handler
-from opconv.migrate.references import Surroundings
 from opconv.model.case import Scalar, Tensor
 from opconv.model.walk import members
-from opconv.support.settings import Settings
+from opconv.project.project import Project
 
 CASES_A_FILE, MOST_BYTES, SECONDS_A_FILE = 5, 2**19, 120
 
@@ -85,9 +83,9 @@ def checked(dialect, source):
     file, found = read_source(source, ReadOptions(format="atk")), []
     if not file or not file.cases:
         return found
-    surroundings = Surroundings.of(Settings(), Path())
-    written, kept, _ = converted(CaseFile(file.path, "atk", sample(file.cases)), "ttk", dialect, surroundings)
-    task = Tasks(surroundings.means().catalog, file.path, False)
+    project = Project.here()
+    written, kept, _ = converted(CaseFile(file.path, "atk", sample(file.cases)), "ttk", dialect, project)
+    task = Tasks(project.catalog, file)
     for case, row in zip(kept, read_source(written, ReadOptions()).cases if kept else (), strict=True):
         try:
             with contextlib.redirect_stdout(io.StringIO()):

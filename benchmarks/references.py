@@ -22,10 +22,11 @@ from opconv.execute.cases import Task
 from opconv.execute.check.case import run_case
 from opconv.execute.check.handler import Tester
 from opconv.execute.errors import Broken, Skip
+from opconv.execute.preparing import Tasks
 from opconv.execute.references import builtin
 from opconv.execute.references.select import BuiltIn, choose_reference
 from opconv.execute.results import Result
-from opconv.execute.selection import Selection, Tasks
+from opconv.execute.selection import Selection
 from opconv.execute.workers.pool import Batch, Runner
 from opconv.model.case import Case
 from opconv.operators.declared.catalog import Catalog
@@ -62,7 +63,7 @@ def batches(paths: list[str], selection: Selection) -> Iterator[Batch]:
     catalog, options = Catalog(), ReadOptions()
     for source in find_sources(paths, options.limits.file_bytes):
         if (file := read_source(source, options)) and any(map(builtin.find, file.cases[:1])):
-            task = Tasks(catalog, file.path, file.format == "canonical")
+            task = Tasks(catalog, file)
             known = (task(case, place.position) for case, place in file.placed() if builtin.find(case))
             yield from selection.batches(known)
 

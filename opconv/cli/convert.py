@@ -7,20 +7,22 @@ from typing import Annotated
 import typer
 
 from opconv.cli.console import results, say, say_findings
-from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Paths, protect
+from opconv.cli.inputs import Force, Paths, on_project, protect
 from opconv.cli.losses import say_losses
-from opconv.cli.running import AllowNetwork
 from opconv.cli.saving import case_outputs, save_texts
 from opconv.convert.formats import FORMATS
 from opconv.convert.ttk.columns import Dialect
 from opconv.model.case import Tool
 from opconv.model.codec import json_report
+from opconv.project.project import Project
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 from opconv.support.words import counted
 
 
+@on_project(plugins=True)
 def convert(
+    project: Project,
     paths: Paths,
     to: Annotated[Tool, typer.Option(help="The format to write.")],
     output: Annotated[
@@ -37,16 +39,7 @@ def convert(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="List every loss here, as JSON.")
     ] = None,
-    plugins: Annotated[
-        bool, typer.Option("--plugins", help="Run ATK's executor plugins where no rule gives the outputs.")
-    ] = False,
-    allow_network: AllowNetwork = False,
     force: Force = False,
-    ops: Ops = None,
-    format: From = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    jobs: Jobs = None,
 ) -> None:
     """Write cases in any of the three formats, and name what is lost.
 
@@ -57,21 +50,16 @@ def convert(
       opconv convert math/minimum --from atk --to ttk --dialect kernel -o out/
     """
     from opconv.migrate.files import Conversion, convert_source, is_file_target
-    from opconv.migrate.references import Surroundings
 
     if (to == "msopst" and dialect not in (None, "kernel")) or (to == "atk" and dialect == "geir"):
         raise OpconvError(f"{to} has no {dialect} cases")
-    inputs = Inputs(format, encoding, header, jobs)
-    outputs = case_outputs(inputs, paths, output, force)
+    outputs = case_outputs(project, paths, output, force)
     outputs = outputs.without_own(output, FORMATS[to].suffixes[0])
     sources = outputs.sources
     protect(sources, report, force=force)
-    surroundings = Surroundings.of(inputs.settings, inputs.settings_folder, ops or (), plugins, allow_network)
-    conversion = Conversion(output, to, dialect, is_file_target(output, to), surroundings.means)
+    conversion = Conversion(output, to, dialect, is_file_target(output, to), project)
     errors = 0
-    for part, findings in inputs.each(
-        partial(convert_source, conversion.empty(), inputs.options), sources, "Converting"
-    ):
+    for part, findings in project.each(partial(convert_source, conversion.empty()), sources, "Converting"):
         say_findings(findings)
         errors += sum(finding.severity == "error" for finding in findings)
         conversion.absorb(part)

@@ -6,16 +6,18 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from msgspec.structs import replace
 
 from opconv.cli.console import ClosedPipe, results, say, say_findings
-from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Output, protect
+from opconv.cli.inputs import Force, Output, on_project, protect
+from opconv.project.project import Project
 from opconv.support.errors import OpconvError
 from opconv.support.files import refuse_overwrite
 from opconv.support.words import counted
 
 
+@on_project()
 def coverage(
+    project: Project,
     paths: Annotated[
         list[str] | None,
         typer.Argument(metavar="[PATH...]", help="Files, folders, or -. Default: this folder."),
@@ -40,11 +42,6 @@ def coverage(
         typer.Option("--results", metavar="FILE", help="The JSON of `opconv run`: show what really passed."),
     ] = None,
     force: Force = False,
-    ops: Ops = None,
-    format: From = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    jobs: Jobs = None,
 ) -> None:
     """Measure cases against what their operators declare.
 
@@ -54,30 +51,26 @@ def coverage(
       opconv coverage --chip ascend950 --output-format html -o coverage.html
       opconv coverage --since origin/master --output-format markdown
     """
-    from opconv.coverage.measuring import Request, measured, new_job
+    from opconv.coverage.measuring import measured
     from opconv.coverage.reports.figures import figure
-    from opconv.project.base import BaseSettings, settings_before
-    from opconv.project.change import change_since
+    from opconv.project.since import change_since
 
     paths = paths or ["."]
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise OpconvError("--fail-under takes a percentage from 0 to 100")
     if since is not None and "-" in paths:
         raise OpconvError("--since compares files with their earlier versions, and standard input has none")
-    inputs = Inputs(format, encoding, header, jobs)
     detail: Literal["text", "none"] = "text" if output_format == "html" else "none"
-    sources = inputs.find(paths)
+    sources = project.find(paths)
     protect(sources, output, force=force)
     if output:
         refuse_overwrite(output, runs or ())
-    change = None if since is None else change_since(since, paths)
-    base = settings_before(change) if change else BaseSettings(inputs.settings, inputs.settings_folder, [])
-    for text in filter(None, (change and change.warning, base.warning)):
+    change = None if since is None else change_since(project, since, paths)
+    for text in change.warnings if change else ():
         say(f"warning: {text}")
-    options = replace(inputs.options, limits=base.settings.limits)
-    job = new_job(options, base.settings, base.folder, ops or (), chip, detail)
-    request = Request(paths, sources, runs or (), change, base.edits)
-    measure = measured(job, request, lambda work, batches: inputs.each(work, batches, "Measuring"))
+    measure = measured(
+        change.project if change else project, paths, sources, chip, runs or (), change, detail
+    )
     say_findings(measure.findings)
     report = import_module(
         f"opconv.coverage.reports.{'machine' if output_format == 'json' else output_format}"

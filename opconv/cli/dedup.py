@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from opconv.cli.console import ClosedPipe, results, say, say_findings
-from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Output, Paths, protect
+from opconv.cli.inputs import Force, Output, Paths, on_project, protect
 from opconv.model.codec import json_report
+from opconv.project.project import Project
 from opconv.support.words import counted, log_line
 
 if TYPE_CHECKING:
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
     from opconv.validators.duplicates.keeping import Choice
 
 
+@on_project()
 def dedup(
+    project: Project,
     paths: Paths,
     write: Annotated[bool, typer.Option("--write", help="Remove the duplicates from their files.")] = False,
     keep_reseeded: Annotated[
@@ -29,11 +32,6 @@ def dedup(
     ] = "text",
     output: Output = None,
     force: Force = False,
-    ops: Ops = None,
-    format: From = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    jobs: Jobs = None,
 ) -> None:
     """Find or remove cases that run the same test.
 
@@ -45,15 +43,12 @@ def dedup(
     from opconv.validators.duplicates.groups import near_duplicates
     from opconv.validators.duplicates.keeping import Standings, plan
     from opconv.validators.duplicates.removal import distinct_files, remove, survey
-    from opconv.validators.engine import new_job
 
-    inputs = Inputs(format, encoding, header, jobs)
-    job = new_job(inputs.options, inputs.settings, inputs.settings_folder, ops or ())
-    sources = inputs.find(paths)
+    sources = project.find(paths)
     protect(sources, output, force=force)
     standings = Standings(source.path for source in sources)
     sources = distinct_files(sources, standings)
-    surveys = list(filter(None, inputs.each(partial(survey, job), sources, "Reading")))
+    surveys = list(filter(None, project.each(partial(survey, project), sources, "Reading")))
     unread = [finding for file in surveys for finding in file.unread]
     say_findings(unread)
     marks = [mark for file in surveys for mark in file.marks]
@@ -62,7 +57,7 @@ def dedup(
     to_repair = sum(len(group.repair) for group in groups)
     twins = sum(len(group.drop) for group in groups)
     reseeded = sum(group.is_reseeded(twin) for group in groups for twin in group.drop)
-    removed, notes = remove(job, surveys, groups) if write else (0, [])
+    removed, notes = remove(project, surveys, groups) if write else (0, [])
     with suppress(ClosedPipe), results(output) as emit:
         if output_format == "json":
             summary = {

@@ -1,22 +1,24 @@
 """`opconv fill`."""
 
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from opconv.cli.console import say, say_findings
-from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Paths
+from opconv.cli.inputs import Force, Paths, on_project
 from opconv.cli.saving import Destination, To, case_outputs, check_destination, save_canonical, save_converted
 from opconv.convert.overwriting import FILL
+from opconv.project.project import Project
 from opconv.support.words import counted
 
 if TYPE_CHECKING:
     from opconv.generate.gaps import Gap
 
 
+@on_project()
 def fill(
+    project: Project,
     paths: Paths,
     output: Destination,
     to: To = None,
@@ -24,11 +26,6 @@ def fill(
         str | None, typer.Option(metavar="NAME", help="Only this chip, such as ascend950. Default: all.")
     ] = None,
     force: Force = False,
-    ops: Ops = None,
-    format: From = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    jobs: Jobs = None,
 ) -> None:
     """Write new cases for the declared dtype and format combinations that no case covers.
 
@@ -40,14 +37,11 @@ def fill(
       opconv fill math/add --chip ascend950 --to ttk -o .
     """
     from opconv.generate.fill import filled, in_own_files
-    from opconv.validators.engine import new_job
 
     check_destination(output, to)
-    inputs = Inputs(format, encoding, header, jobs)
-    outputs = case_outputs(inputs, paths, output, force, f"{FILL} {chip or ''}")
+    outputs = case_outputs(project, paths, output, force, f"{FILL} {chip or ''}")
     sources = outputs.sources
-    job = new_job(inputs.options, inputs.settings, inputs.settings_folder, ops or ())
-    filling, unread = filled(job, paths, sources, chip, to, partial(inputs.each, doing="Reading"))
+    filling, unread = filled(project, paths, sources, chip, to)
     say_findings(unread)
     _say_gaps(filling.gaps)
     if not filling.declared:
@@ -57,7 +51,7 @@ def fill(
     if to is None:
         save_canonical(outputs, output, filling.cases)
     elif filling.cases:
-        written = save_converted(outputs, in_own_files(job, filling.cases, output, to))
+        written = save_converted(outputs, in_own_files(project, filling.cases, output, to))
     missing = filling.declared - filling.covered
     say(
         f"{missing:,} of {counted(filling.declared, 'combination')} had no case; "

@@ -8,12 +8,10 @@ from typing import Annotated, Literal
 import typer
 
 from opconv.cli.console import say, say_findings
-from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Paths
+from opconv.cli.inputs import Force, Paths, on_project
 from opconv.cli.running import (
-    AllowNetwork,
     Cases,
     MaxBytes,
-    Plugins,
     Sample,
     Seed,
     Shard,
@@ -23,17 +21,18 @@ from opconv.cli.running import (
     shard_numbers,
     stopping_on_interrupt,
 )
+from opconv.project.project import Project
 from opconv.support.words import counted, printable
 
 _NAMED = 3
 
 
+@on_project(plugins=True)
 def gen_data(
+    project: Project,
     paths: Paths,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the files.")],
     tool: Annotated[Literal["ttk", "msopst"], typer.Option("--for", help="The tool that will read them.")],
-    plugins: Plugins = False,
-    allow_network: AllowNetwork = False,
     case: Cases = None,
     sample: Sample = None,
     max_bytes: MaxBytes = "1GB",
@@ -41,11 +40,6 @@ def gen_data(
     seed: Seed = 0,
     shard: Shard = None,
     force: Force = False,
-    ops: Ops = None,
-    format: From = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    jobs: Jobs = None,
 ) -> None:
     """Write inputs and expected outputs for a run on a device.
 
@@ -58,17 +52,8 @@ def gen_data(
     from opconv.execute.run import Session
     from opconv.execute.selection import Selection
 
-    inputs = Inputs(format, encoding, header, jobs)
     selection = Selection(tuple(case or ()), sample, shard_numbers(shard), byte_count(max_bytes), seed)
-    session = Session(
-        inputs.find(paths),
-        inputs.options,
-        inputs.catalog(ops),
-        selection,
-        jobs,
-        timeout,
-        allow_network=allow_network,
-    )
+    session = Session(project, project.find(paths), selection, timeout)
     counts: Counter[str] = Counter()
     remarks: dict[tuple[str, str, str], list[str]] = defaultdict(list)
 
@@ -78,7 +63,7 @@ def gen_data(
         )
         return f"wrote {counted(counts['pass'], 'case')} to {output}{''.join(others)}"
 
-    with stopping_on_interrupt(session), closing(generate(session, tool, output, plugins, force)) as results:
+    with stopping_on_interrupt(session), closing(generate(session, tool, output, force)) as results:
         for result in followed(results, session, tally):
             counts[result.verdict] += 1
             if result.verdict in ("fail", "error"):

@@ -1,77 +1,79 @@
 """The options of every command that reads cases, and the files that they lead to."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Protocol, TypeVar
+from typing import Annotated, Any
 
 import typer
 
 from opconv.cli.console import with_progress
 from opconv.convert.formats import FormatName
 from opconv.convert.overwriting import check_report
-from opconv.convert.reading import read_options
-from opconv.convert.search import CaseSource, find_sources
+from opconv.convert.search import CaseSource
+from opconv.project.project import Project
 from opconv.support.files import refuse_overwrite
-from opconv.support.pool import default_jobs, ordered_map
-from opconv.support.settings import find_settings
-
-if TYPE_CHECKING:
-    from opconv.operators.declared.catalog import Catalog
-
-
-class Sized(Protocol):
-    @property
-    def size(self) -> int: ...
-
-
-Item = TypeVar("Item", bound=Sized)
-Result = TypeVar("Result")
-
 
 Paths = Annotated[
     list[str], typer.Argument(metavar="PATH...", help="Files, folders, or - for standard input.")
-]
-From = Annotated[
-    FormatName | None, typer.Option("--from", help="Read only this format, where content would decide.")
-]
-Encoding = Annotated[
-    str | None, typer.Option(metavar="NAME", help="For text that is not UTF-8, UTF-16 or GB18030.")
-]
-Header = Annotated[
-    str | None, typer.Option(metavar="COLUMNS", help="Comma-joined names, for a table without a header.")
-]
-Jobs = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Worker processes. Default: up to 4, for large inputs.")
 ]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")]
 Force = Annotated[
     bool, typer.Option("--force", help="Write even through a link, or over cases that exist nowhere else.")
 ]
-Ops = Annotated[
-    list[Path] | None,
-    typer.Option(metavar="PATH", exists=True, help="Also look here for operator definitions."),
-]
 
 
-class Inputs:
-    def __init__(
-        self, format: FormatName | None, encoding: str | None, header: str | None, jobs: int | None
-    ) -> None:
-        self.settings, self.settings_folder = find_settings(Path.cwd())
-        self.options = read_options(format, encoding, header, self.settings.limits)
-        self.jobs = jobs
+def _open_project(
+    ops: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", exists=True, help="Also look here for operator definitions."),
+    ] = None,
+    format: Annotated[
+        FormatName | None, typer.Option("--from", help="Read only this format, where content would decide.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For text that is not UTF-8, UTF-16 or GB18030.")
+    ] = None,
+    header: Annotated[
+        str | None, typer.Option(metavar="COLUMNS", help="Comma-joined names, for a table without a header.")
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Worker processes. Default: up to 4, for large inputs."),
+    ] = None,
+    plugins: Annotated[
+        bool,
+        typer.Option(
+            "--plugins", help="Run the repository's own Python: goldens, executors, input functions."
+        ),
+    ] = False,
+    allow_network: Annotated[
+        bool, typer.Option("--allow-network", help="Let the code that --plugins runs use the network.")
+    ] = False,
+) -> Project:
+    fields = {"plugins": plugins, "allow_network": allow_network, "jobs": jobs, "progress": with_progress}
+    return Project.here(ops or (), format, encoding, header, **fields)
 
-    def find(self, paths: Sequence[str]) -> list[CaseSource]:
-        return find_sources(paths, self.options.limits.file_bytes)
 
-    def catalog(self, ops: Sequence[Path] | None) -> "Catalog":
-        from opconv.operators.declared.catalog import Catalog
+def on_project(
+    ops: bool = True, plugins: bool = False
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command the shared options, and the project that they describe as its first argument."""
+    is_wanted = {"ops": ops, "plugins": plugins, "allow_network": plugins}
+    shared = [one for one in signature(_open_project).parameters.values() if is_wanted.get(one.name, True)]
 
-        return Catalog(self.settings.ops_paths(self.settings_folder, ops or ()))
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def with_options(**options: Any) -> None:
+            command(_open_project(**{one.name: options.pop(one.name) for one in shared}), **options)
 
-    def each(self, work: Callable[[Item], Result], sources: Sequence[Item], doing: str) -> Iterator[Result]:
-        jobs = self.jobs or default_jobs(sum(source.size for source in sources))
-        return with_progress(ordered_map(work, sources, jobs), len(sources), doing)
+        _, *own = signature(command).parameters.values()
+        with_options.__signature__ = Signature([*own, *shared])  # type: ignore[attr-defined]
+        with_options.__annotations__ = {one.name: one.annotation for one in (*own, *shared)}
+        return with_options
+
+    return decorate
 
 
 def protect(sources: Sequence[CaseSource], *reports: Path | None, force: bool = False) -> None:

@@ -7,27 +7,28 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
-from msgspec.structs import replace
 
 from opconv import __version__
 from opconv.cli.console import ClosedPipe, results, say
-from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Output, protect
+from opconv.cli.inputs import Force, Output, on_project, protect
 from opconv.model.codec import json_report
 from opconv.model.findings import Finding
+from opconv.project.project import Project
 from opconv.support.errors import OpconvError
 from opconv.support.files import refuse_overwrite
-from opconv.support.settings import Settings
 from opconv.support.words import counted
 
 if TYPE_CHECKING:
-    from opconv.validators.engine import Job
-    from opconv.validators.lint import Since, Verdict
+    from opconv.validators.engine import Linter
+    from opconv.validators.lint import LintRequest, LintRun
 
 Rules = list[str] | None
 OutputFormat = Literal["text", "json", "github", "sarif", "junit"]
 
 
+@on_project()
 def lint(
+    project: Project,
     paths: Annotated[
         list[str] | None, typer.Argument(metavar="[PATH...]", help="Files and folders. Default: here.")
     ] = None,
@@ -55,11 +56,6 @@ def lint(
     ] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Show those repairs, and change nothing.")] = False,
     force: Force = False,
-    ops: Ops = None,
-    format: From = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    jobs: Jobs = None,
 ) -> None:
     """Check cases against their tools and their operators.
 
@@ -70,95 +66,74 @@ def lint(
       opconv lint --write-baseline opconv-baseline.json
     """
     from opconv.project.file_list import read_file_list
-    from opconv.validators.lint import Request, root_of, run_lint
+    from opconv.validators.engine import Linter, validate
+    from opconv.validators.lint import LintRequest, baseline_of, root_of, run_lint
 
     if write_baseline and (since is not None or files_from or diff):
         raise OpconvError("--write-baseline records a whole run; leave out --since, --files-from and --diff")
-    inputs = Inputs(format, encoding, header, jobs)
     paths = paths or ["."]
-    job, change = _job(inputs, ops or [], select or [], ignore or [], since, paths, baseline)
-    settings = job.settings.lint
-    if baseline is None and settings.baseline:
-        baseline = job.settings_folder / settings.baseline
-    listed = None if files_from is None else read_file_list(files_from, root_of(job, paths), paths)
-    request = Request(paths, change, listed, None if write_baseline else baseline)
-
-    def run() -> "Verdict":
-        return run_lint(job, request, lambda work, batches: inputs.each(work, batches, "Linting"))
-
-    verdict = run()
-    protect(verdict.sources, output, write_baseline, force=force)
+    linter = Linter(project, tuple(select or ()), tuple(ignore or ()))
+    validate(project.settings, linter.select, linter.ignore)  # a change that breaks the settings fails here
+    request = LintRequest(paths) if since is None else _request_since(project, since, paths, baseline)
+    if request.since:
+        linter = linter._replace(project=request.since.project)
+    settings, baseline = linter.project.settings.lint, baseline or baseline_of(linter.project)
+    listed = None if files_from is None else read_file_list(files_from, root_of(linter.project, paths), paths)
+    request = request._replace(listed=listed, baseline=None if write_baseline else baseline)
+    run = run_lint(linter, request)
+    protect(run.sources, output, write_baseline, force=force)
     if output:
         refuse_overwrite(output, [Path(name) for name in (baseline, files_from) if name])
-    if (fix or diff) and _repair(verdict.findings, inputs, diff, output):
-        verdict = run()
-    checked_nothing = verdict.checked_nothing and not request.is_partial
+    if (fix or diff) and _repair(run.findings, project, diff, output):
+        run = run_lint(linter, request)
+    checked_nothing = run.checked_nothing and not request.is_partial
     if write_baseline and not checked_nothing:
-        _write_baseline(write_baseline, job, paths, verdict)
+        _write_baseline(write_baseline, linter, paths, run)
         return
     failing = ("error", "warning") if strict or settings.strict else ("error",)
     with suppress(ClosedPipe), results(output) as emit:
-        emit(_report(verdict, output_format, failing))
-    for line in _summary(verdict, request.is_partial):
+        emit(_report(run, output_format, failing))
+    for line in _summary(run, request.is_partial):
         say(line)
-    raise typer.Exit(1 if checked_nothing or any(f.severity in failing for f in verdict.findings) else 0)
+    raise typer.Exit(1 if checked_nothing or any(f.severity in failing for f in run.findings) else 0)
 
 
-def _job(
-    inputs: Inputs,
-    ops: list[Path],
-    select: list[str],
-    ignore: list[str],
-    since: str | None,
-    paths: list[str],
-    baseline: Path | None,
-) -> "tuple[Job, Since | None]":
-    """Under --since, the job has the settings of the base commit."""
-    from opconv.project.base import settings_before
-    from opconv.project.change import change_since
-    from opconv.validators.engine import new_job, validate
-    from opconv.validators.lint import Since, baseline_edit
+def _request_since(project: Project, ref: str, paths: list[str], baseline: Path | None) -> "LintRequest":
+    from opconv.project.since import change_since
+    from opconv.validators.engine import validate
+    from opconv.validators.lint import LintRequest, baseline_edit, baseline_of
 
-    def job_with(settings: Settings, folder: Path) -> "Job":
-        return new_job(replace(inputs.options, limits=settings.limits), settings, folder, ops, select, ignore)
-
-    today = inputs.settings
-    job = job_with(today, inputs.settings_folder)  # a change that breaks the settings fails here
-    if since is None:
-        return job, None
-    change = change_since(since, paths)
-    settings, folder, edits, warning = settings_before(change, validate)
-    for text in filter(None, (change.warning, warning)):
+    since = change_since(project, ref, paths, validate)
+    for text in since.warnings:
         say(f"warning: {text}")
-    named = [(folder, settings.lint.baseline), (inputs.settings_folder, today.lint.baseline)]
-    for path in dict.fromkeys([baseline] if baseline else [at / name for at, name in named if name]):
-        edits += filter(None, [baseline_edit(change, path)])
-    own_job = None
-    if today.operators and today.operators != settings.operators:
-        own_job = job_with(replace(settings, operators=today.operators), folder)
-    return job_with(settings, folder), Since(change, edits, own_job)
+    for path in dict.fromkeys([baseline] if baseline else map(baseline_of, (since.project, project))):
+        since.edits.extend(filter(None, [baseline_edit(since.change, path)] if path else []))
+    limits = project.settings.operators
+    return LintRequest(
+        paths, since, new_limits=None if limits == since.project.settings.operators else limits
+    )
 
 
-def _write_baseline(path: Path, job: "Job", paths: list[str], verdict: "Verdict") -> None:
+def _write_baseline(path: Path, linter: "Linter", paths: list[str], run: "LintRun") -> None:
     from opconv.validators.baseline import read_baseline
     from opconv.validators.lint import is_whole_run, updated_baseline
 
     try:
         old = read_baseline(path) if path.is_file() and path.stat().st_size else []
     except OpconvError as error:
-        if not is_whole_run(job, paths):
+        if not is_whole_run(linter, paths):
             raise OpconvError(
                 f"{error}; its other entries cannot be kept, so mend it or delete it"
             ) from error
         old = []
-    content, kept = updated_baseline(job, paths, verdict, old)
+    content, kept = updated_baseline(linter, paths, run, old)
     with results(path) as emit:
         emit(content)
     others = f", and kept {kept:,} that this run did not judge" if kept else ""
-    say(f"wrote {counted(len(verdict.findings), 'finding')} to {path}{others}")
+    say(f"wrote {counted(len(run.findings), 'finding')} to {path}{others}")
 
 
-def _repair(findings: list[Finding], inputs: Inputs, preview: bool, output: Path | None) -> bool:
+def _repair(findings: list[Finding], project: Project, preview: bool, output: Path | None) -> bool:
     """Whether any file was changed. A preview ends the command."""
     from opconv.validators.fixes import REPAIRED_RULES, NotRewritable, Rewrite, repaired, unified_diff
 
@@ -167,7 +142,7 @@ def _repair(findings: list[Finding], inputs: Inputs, preview: bool, output: Path
         (f for f in findings if f.rule in REPAIRED_RULES), lambda finding: finding.path
     ):
         try:
-            rewrites += filter(None, [repaired(path, list(of_file), inputs.options)])
+            rewrites += filter(None, [repaired(path, list(of_file), project.options)])
         except NotRewritable as reason:
             say(f"{path} is left as it is: {reason}")
     what = (
@@ -184,8 +159,8 @@ def _repair(findings: list[Finding], inputs: Inputs, preview: bool, output: Path
     return bool(rewrites)
 
 
-def _report(verdict: "Verdict", output_format: OutputFormat, failing: tuple[str, ...]) -> bytes:
-    findings = verdict.findings
+def _report(run: "LintRun", output_format: OutputFormat, failing: tuple[str, ...]) -> bytes:
+    findings = run.findings
     if output_format == "text":
         from opconv.validators.reports.text import finding_lines
 
@@ -193,29 +168,29 @@ def _report(verdict: "Verdict", output_format: OutputFormat, failing: tuple[str,
     if output_format == "json":
         counts = Counter(finding.severity for finding in findings)
         summary = {
-            "files": len(verdict.outcome.files),
-            "cases": verdict.outcome.cases,
-            "without_definition": verdict.outcome.without_definition,
-            "known": verdict.known,
+            "files": len(run.outcome.files),
+            "cases": run.outcome.cases,
+            "without_definition": run.outcome.without_definition,
+            "known": run.known,
         }
         summary |= {"errors": counts["error"], "warnings": counts["warning"], "notes": counts["note"]}
         return json_report(summary, findings=findings)
     from opconv.validators.reports import machine
 
     if output_format == "junit":
-        return machine.junit(findings, failing, verdict.outcome.files)
+        return machine.junit(findings, failing, run.outcome.files)
     return machine.github(findings) if output_format == "github" else machine.sarif(findings, __version__)
 
 
-def _summary(verdict: "Verdict", is_partial: bool) -> list[str]:
-    if verdict.checked_nothing and not (is_partial and verdict.findings):
+def _summary(run: "LintRun", is_partial: bool) -> list[str]:
+    if run.checked_nothing and not (is_partial and run.findings):
         return ["the change touches no case file and no definition" if is_partial else "no case was found"]
-    counts = Counter(finding.severity for finding in verdict.findings)
+    counts = Counter(finding.severity for finding in run.findings)
     found = ", ".join(counted(counts[severity], severity) for severity in ("error", "warning", "note"))
-    checked = f"{counted(verdict.outcome.cases, 'case')} in {counted(len(verdict.outcome.files), 'file')}"
-    lines = [f"checked {checked}: {found}" if verdict.outcome.cases else f"no case was found; {found}"]
-    if verdict.known:
-        lines[0] += f" ({verdict.known:,} already known)"
-    if verdict.outcome.without_definition:
-        lines.append(f"no definition was found for {verdict.outcome.without_definition:,} of them; see --ops")
+    checked = f"{counted(run.outcome.cases, 'case')} in {counted(len(run.outcome.files), 'file')}"
+    lines = [f"checked {checked}: {found}" if run.outcome.cases else f"no case was found; {found}"]
+    if run.known:
+        lines[0] += f" ({run.known:,} already known)"
+    if run.outcome.without_definition:
+        lines.append(f"no definition was found for {run.outcome.without_definition:,} of them; see --ops")
     return lines

@@ -6,12 +6,10 @@ from typing import Annotated, Literal
 import typer
 
 from opconv.cli.console import ClosedPipe, results, say, say_findings
-from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Ops, Output, Paths, protect
+from opconv.cli.inputs import Force, Output, Paths, on_project, protect
 from opconv.cli.running import (
-    AllowNetwork,
     Cases,
     MaxBytes,
-    Plugins,
     Sample,
     Seed,
     Shard,
@@ -21,16 +19,17 @@ from opconv.cli.running import (
     shard_numbers,
     stopping_on_interrupt,
 )
+from opconv.project.project import Project
 
 
+@on_project(plugins=True)
 def run(
+    project: Project,
     paths: Paths,
     backend: Annotated[
         str,
         typer.Option(metavar="NAME", help="torch, torch:cuda, torch:npu, replay:DIR, or an installed one."),
     ] = "torch",
-    plugins: Plugins = False,
-    allow_network: AllowNetwork = False,
     case: Cases = None,
     sample: Sample = None,
     max_bytes: MaxBytes = "1GB",
@@ -49,11 +48,6 @@ def run(
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="List every case in the text.")] = False,
     output: Output = None,
     force: Force = False,
-    ops: Ops = None,
-    format: From = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    jobs: Jobs = None,
 ) -> None:
     """Run cases, and compare a backend's outputs with a reference.
 
@@ -67,22 +61,21 @@ def run(
     from opconv.execute.run import Session, tester, with_repeat
     from opconv.execute.selection import Selection
 
-    inputs = Inputs(format, encoding, header, jobs)
     selection = Selection(tuple(case or ()), sample, shard_numbers(shard), byte_count(max_bytes), seed)
-    work = tester(backend, plugins, seed, compare)
-    sources = inputs.find(paths)
+    work = tester(backend, project.plugins, seed, compare)
+    sources = project.find(paths)
     protect(sources, output, force=force)
-    session = Session(
-        sources, inputs.options, inputs.catalog(ops), selection, jobs, timeout, scheduler, allow_network
-    )
+    session = Session(project, sources, selection, timeout, scheduler)
+    reading = project.options
     stated = [
         ("--seed", seed, None), ("--backend", backend, "torch"), ("--compare", compare, None),
-        ("--max-bytes", max_bytes, "1GB"), ("--timeout", timeout, 120), ("--encoding", encoding, None),
-        ("--from", format, None), ("--header", header, None), *(("--ops", path, None) for path in ops or ()),
+        ("--max-bytes", max_bytes, "1GB"), ("--timeout", timeout, 120), ("--from", reading.format, None),
+        ("--encoding", reading.encoding, None), ("--header", ",".join(reading.header or ()), ""),
+        *(("--ops", path, None) for path in project.ops),
     ]  # fmt: skip
     again = [word for option, value, default in stated if value != default for word in (option, str(value))]
-    again += ["--plugins"] if plugins else []
-    again += ["--allow-network"] if allow_network else []
+    again += ["--plugins"] if project.plugins else []
+    again += ["--allow-network"] if project.allow_network else []
 
     status = 1
     with suppress(ClosedPipe), stopping_on_interrupt(session), results(output) as emit:

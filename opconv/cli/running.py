@@ -17,13 +17,6 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 
-Plugins = Annotated[
-    bool,
-    typer.Option("--plugins", help="Run the repository's own Python: goldens, executors, input functions."),
-]
-AllowNetwork = Annotated[
-    bool, typer.Option("--allow-network", help="Let the code that --plugins runs use the network.")
-]
 Cases = Annotated[
     list[str] | None,
     typer.Option("--case", metavar="NAME", help="Only this case. May repeat; takes * and ?."),

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from opconv.cli.console import print_bytes, say
-from opconv.cli.inputs import Inputs
 from opconv.cli.losses import say_losses
 from opconv.convert.overwriting import COPY, CaseOutputs
 from opconv.model.case import Case, Tool
 from opconv.model.codec import encode_cases
+from opconv.project.project import Project
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path, refuse_overwrite
 from opconv.support.links import refuse_links
@@ -42,10 +42,10 @@ def check_destination(output: Path, to: Tool | None) -> None:
 
 
 def case_outputs(
-    inputs: Inputs, paths: Sequence[str], output: Path | None, force: bool, maker: str = COPY
+    project: Project, paths: Sequence[str], output: Path | None, force: bool, maker: str = COPY
 ) -> CaseOutputs:
     """Find the sources. An earlier output in a folder that is read is not one of them."""
-    outputs = CaseOutputs(paths, inputs.find(paths), inputs.options, force, maker)
+    outputs = CaseOutputs(paths, project.find(paths), project.options, force, maker)
     if output is None or str(output) == "-":
         return outputs
     if not force:

@@ -8,26 +8,23 @@ from pathlib import Path
 import typer
 
 from opconv.cli.console import print_bytes, say, say_findings
-from opconv.cli.inputs import Encoding, Force, From, Header, Inputs, Jobs, Output, Paths
+from opconv.cli.inputs import Force, Output, Paths, on_project
 from opconv.cli.saving import case_outputs
-from opconv.convert.casefile import ReadOptions
 from opconv.convert.overwriting import CaseOutputs
-from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
 from opconv.model.codec import encode_cases
 from opconv.model.findings import Finding
+from opconv.project.project import Project
 from opconv.support.files import atomic_write
 from opconv.support.words import counted
 
 
+@on_project(ops=False)
 def to_canonical(
+    project: Project,
     paths: Paths,
     output: Output = None,
     force: Force = False,
-    format: From = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    jobs: Jobs = None,
 ) -> None:
     """Read cases of any format into canonical JSON Lines.
 
@@ -36,12 +33,11 @@ def to_canonical(
       opconv to-canonical ops-math ops-nn -o cases.jsonl
       opconv to-canonical rows.csv --header testcase_name,op_name,input_shapes,...
     """
-    inputs = Inputs(format, encoding, header, jobs)
-    outputs = case_outputs(inputs, paths, output, force)
+    outputs = case_outputs(project, paths, output, force)
     sources = outputs.sources
     cases = files = errors = 0
     with _destination(outputs, output) as emit:
-        for lines, count, findings in inputs.each(partial(_convert, inputs.options), sources, "Reading"):
+        for lines, count, findings in project.each(partial(_convert, project), sources, "Reading"):
             emit(lines)
             say_findings(findings)
             cases += count
@@ -66,8 +62,8 @@ def _destination(outputs: CaseOutputs, output: Path | None) -> Iterator[Callable
     outputs.note(output)
 
 
-def _convert(options: ReadOptions, source: CaseSource) -> tuple[bytes, int, list[Finding]]:
-    file = read_source(source, options)
+def _convert(project: Project, source: CaseSource) -> tuple[bytes, int, list[Finding]]:
+    file = project.read(source)
     if file is None:
         return b"", 0, []
     return (

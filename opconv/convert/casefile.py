@@ -98,9 +98,14 @@ class CaseFile(Struct):
             Finding(rule, severity, message, self.path, line, column, None, None, field, help)
         )
 
+    @property
+    def errors(self) -> list[Finding]:
+        """The findings about what was not read."""
+        return [finding for finding in self.findings if finding.severity == "error"]
+
     def placed(self) -> Iterator[tuple[Case, Place]]:
         return zip(self.cases, self.places, strict=True)
 
     def report_no_cases(self) -> None:
-        if not self.cases and not any(finding.severity == "error" for finding in self.findings):
+        if not self.cases and not self.errors:
             self.report_file(Remark("no-cases", None, "the file holds no case", "add cases or delete it"))

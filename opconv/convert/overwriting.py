@@ -1,6 +1,7 @@
 """What an output may replace. docs/outputs.md states these rules for users."""
 
 import os
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -197,7 +198,7 @@ def _has_content(path: Path, content: bytes) -> bool:
 
 
 def _has_errors(file: CaseFile) -> bool:
-    return any(finding.severity == "error" for finding in file.findings)
+    return bool(file.errors)
 
 
 def _case_file(path: Path, options: ReadOptions) -> CaseFile | None:
@@ -212,3 +213,13 @@ def _case_file(path: Path, options: ReadOptions) -> CaseFile | None:
     # Rows without a header, a damaged first line and a protected workbook all look like something else.
     is_table = suffix in _CASE_SUFFIXES and suffix != ".json"
     return CaseFile(name) if suffix.startswith(".xls") or (is_table and likely_source(name)) else None
+
+
+def save_cases(options: ReadOptions, cases: Sequence[Case], path: Path, content: bytes, force: bool) -> None:
+    """For `opconv.write`, whose sources are the files that its cases came from."""
+    origins = sorted({case.source.path for case in cases if case.source and case.source.path})
+    names = [name for name in origins if os.path.isfile(name)]  # noqa: PTH113 (never raises)
+    sources = [CaseSource(name, True, Path(name).stat().st_size) for name in names]
+    # Cases that a program made up exist nowhere else, and only that program makes them again.
+    maker = f"write {Path(sys.argv[0]).name}"
+    CaseOutputs(names, sources, options, force, maker, "force=True").write({path: content})

@@ -232,7 +232,7 @@ def _json_format(
     if named and stated in ("atk", "msopst"):
         return stated
     places = [element.place for element in map(parsed, elements) if isinstance(element.value, Unreadable)]
-    has_syntax_error = any(finding.severity == "error" for finding in file.findings)
+    has_syntax_error = bool(file.errors)
     broken = content if has_syntax_error else "".join(content[place.start : place.end] for place in places)
     if '"range_values"' in broken or '"aclnn_name"' in broken:
         return "atk"

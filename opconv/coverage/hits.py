@@ -6,7 +6,7 @@ from opconv.model.case import Case, Tensor
 from opconv.model.walk import members
 from opconv.operators.declared.combinations import matching
 from opconv.operators.declared.signature import Combination, Found, Signature
-from opconv.project.cases import Bound
+from opconv.project.cases import BoundCase
 from opconv.support.errors import OpconvError
 from opconv.support.words import shown
 
@@ -35,10 +35,10 @@ def can_cover(case: Case) -> bool:
     return case.enabled and case.expect is None
 
 
-def given_by(bound: Bound) -> Given | None:
+def given_by(bound: BoundCase) -> Given | None:
     """All that `combination_hit` looks at, or None if the case does not fit its kernel's slots."""
     case = bound.case
-    if case is bound.stated or case.level != "kernel":
+    if not bound.is_bound or case.level != "kernel":
         return None
     given = []
     for role, operands in (("input", case.inputs), ("output", case.outputs or ())):

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from opconv.convert.casefile import ReadOptions
-from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
 from opconv.coverage.minimal import cheapest_subset
-from opconv.coverage.reading import Job, Mapper, catalog_of, parts_of, tallies_of
+from opconv.coverage.tally import tallies_of
 from opconv.model.case import Case
 from opconv.model.findings import Finding
+from opconv.project.project import Project, Scope
 from opconv.support.errors import OpconvError
 
 
@@ -37,9 +36,9 @@ class _Picks(NamedTuple):
         return self.source.size
 
 
-def minimized(job: Job, sources: Sequence[CaseSource], mapper: Mapper = map) -> Minimized:
-    """The job must ask for sizes. Files are read twice, which is quicker than handing every case back."""
-    tallies = list(tallies_of(job, parts_of(catalog_of(job.lookup), sources, (), {}), mapper))
+def minimized(project: Project, sources: Sequence[CaseSource]) -> Minimized:
+    """Files are read twice, which is quicker than handing every case back."""
+    tallies = list(tallies_of(project, project.units(Scope(list(sources), [])), None, "sizes"))
     counted = [case for tally in tallies for case in tally.counted]
     subset = cheapest_subset(counted)
     names: dict[str, dict[int, str]] = {}
@@ -50,7 +49,7 @@ def minimized(job: Job, sources: Sequence[CaseSource], mapper: Mapper = map) -> 
         _Picks(source, names[path]) for source, path in zip(sources, read_as, strict=True) if path in names
     ]
     return Minimized(
-        [case for cases in mapper(partial(_picked, job.options), picks) for case in cases],
+        [case for cases in project.each(partial(_picked, project), picks, "Reading") for case in cases],
         sum(tally.cases for tally in tallies),
         sum(case.size for case in subset.kept),
         sum(case.size for case in counted),
@@ -59,8 +58,8 @@ def minimized(job: Job, sources: Sequence[CaseSource], mapper: Mapper = map) -> 
     )
 
 
-def _picked(options: ReadOptions, picks: _Picks) -> list[Case]:
-    file = read_source(picks.source, options)
+def _picked(project: Project, picks: _Picks) -> list[Case]:
+    file = project.read(picks.source)
     placed = file.placed() if file else ()
     cases = [case for case, place in placed if picks.names.get(place.position) == case.name]
     if len(cases) != len(picks.names):

@@ -1,7 +1,9 @@
 """Joining the workers' counts into the two tables that every report is made from."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 from msgspec import structs
@@ -46,7 +48,14 @@ class Measure:
         return self.operators[self.operators["level"] != "kernel"]
 
 
-def measure(tallies: Sequence[Tally], shown: Callable[[str], str]) -> Measure:
+def shown_name(path: str) -> str:
+    """An absolute path, from the working folder if it lies there, and fit to be written to any report."""
+    here = os.path.join(Path.cwd(), "")  # noqa: PTH118 (a thousand times quicker with text)
+    name = "." if path == here[:-1] else path.removeprefix(here)
+    return os.fsencode(name).decode(errors="replace").replace(os.sep, "/")
+
+
+def measure(tallies: Sequence[Tally], shown: Callable[[str], str] = shown_name) -> Measure:
     """`shown` names a folder or file for the reader. Folders that it gives one name are one."""
     found: dict[Target, Yardstick] = {}
     named: dict[Target, Target] = {}

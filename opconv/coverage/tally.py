@@ -1,12 +1,15 @@
 """Counting the cells that cases cover. Workers do this, and hand back only the counts."""
 
+import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from opconv.convert.casefile import CaseFile
 from opconv.coverage.cells import Cell, parameter_cells, stated_combination
 from opconv.coverage.goals import (
     Target,
@@ -19,13 +22,13 @@ from opconv.coverage.goals import (
 from opconv.coverage.hits import Given, can_cover, combination_hit, declared_by_chip, given_by
 from opconv.coverage.shapes import shape_cells, stored_bytes
 from opconv.coverage.values import SpecialValues
-from opconv.model.case import Absent, Case, Operand, OperandList, Scalar
+from opconv.model.case import Absent, Operand, OperandList, Scalar
 from opconv.model.findings import Finding
 from opconv.model.names import operator_key
-from opconv.operators.chips import chip_of, runs_on
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.signature import Found, Signature, Unreadable
-from opconv.project.cases import Binder, Bound
+from opconv.project.cases import BoundCase, bound_cases
+from opconv.project.project import Project, Scope
 
 # The verdict of each case of one file, by its place and name.
 Verdicts = Mapping[tuple[int, str], str]
@@ -94,23 +97,21 @@ class Tallier:
             elif (yardstick := yardstick_of(api)).declared:
                 self.tally.yardsticks[Target("api", operator_key(api.op), str(folder))] = yardstick
 
-    def add_file(
-        self, path: str, canonical: bool, cases: Iterable[tuple[Case, int, int]], verdicts: Verdicts
-    ) -> None:
-        """`cases` come with their place in the file and their line."""
-        tally, binder, special_values = self.tally, Binder(self._catalog, path, canonical), SpecialValues()
-        for stated, index, line in cases:
+    def add_file(self, file: CaseFile, verdicts: Verdicts) -> None:
+        tally, special_values = self.tally, SpecialValues()
+        tally.findings += file.errors
+        for bound in bound_cases(self._catalog, file):
+            stated, index, line = bound.stated, bound.place.position, bound.place.line
             verdict = verdicts.get((index, stated.name))
             tally.cases += 1
             tally.with_verdict += verdict is not None
-            bound = binder(stated)
             key = stated.op, stated.level, bound.home, stated.chips
             if key not in self._routes:
                 self._routes[key] = self._find_routes(bound)
             if not can_cover(stated):
                 tally.inactive += 1
                 continue
-            case, signature = bound.case, None if bound.case is stated else bound.signature
+            case, signature = bound.case, bound.signature if bound.is_bound else None
             shared = [ANY, *parameter_cells(case, signature), *shape_cells(case), *special_values(case)]
             covered = [(route.target, shared + self._own_cells(route, bound)) for route in self._routes[key]]
             tally.unmatched += bool(covered) and all(UNMATCHED in own for _, own in covered)
@@ -121,24 +122,26 @@ class Tallier:
             if covered and self._detail != "none":
                 inputs = _described(case.inputs) if self._detail == "text" else ""
                 size = stored_bytes(case)
-                tally.counted.append(Counted(path, index, line, case.name, size, inputs, verdict, covered))
+                tally.counted.append(
+                    Counted(file.path, index, line, case.name, size, inputs, verdict, covered)
+                )
 
     def _count(self, target: Target, outcome: Outcome, cells: list[Cell]) -> None:
         if (target, outcome) not in self.tally.counts:
             self.tally.counts[target, outcome] = Counter()
         self.tally.counts[target, outcome].update(cells)
 
-    def _find_routes(self, bound: Bound) -> list[_Route]:
+    def _find_routes(self, bound: BoundCase) -> list[_Route]:
         """What cases like this one count for. Its operator is measured on all chips all the same."""
-        case, found, arch_chip = bound.stated, bound.found, chip_of(bound.home)
+        case, found = bound.stated, bound.found
         yardsticks = self.tally.yardsticks
         self._note(found)
         routes = []
         for target, signature in kernel_targets(found, self._chip):
             yardsticks[target] = yardstick_of(signature)
-            if runs_on(case, arch_chip, target.chip or None):
+            if bound.runs_on(target.chip or None):
                 routes.append(_Route(target, signature, {}))
-        if routes or not runs_on(case, arch_chip, self._chip):
+        if routes or not bound.runs_on(self._chip):
             return routes
         if found and found.signature and case.level == "api":
             target = Target("api", operator_key(found.signature.op), str(found.folder))
@@ -149,10 +152,10 @@ class Tallier:
         yardsticks.setdefault(target, yardstick)
         return [_Route(target, None, {})]
 
-    def _own_cells(self, route: _Route, bound: Bound) -> list[Cell]:
+    def _own_cells(self, route: _Route, bound: BoundCase) -> list[Cell]:
         """The cells that depend on the chip."""
         if bound.case.level != "kernel":
-            return [UNMATCHED] if route.signature and bound.case is bound.stated else []
+            return [UNMATCHED] if route.signature and not bound.is_bound else []
         if route.signature is None:
             return [stated_combination(bound.case)]
         given = given_by(bound)
@@ -179,3 +182,39 @@ def _described(operands: tuple[Operand, ...]) -> str:
             format = "" if one.stored_format == "ND" else f" {one.stored_format}"
             words.append(f"{one.dtype or ''}[{','.join(map(str, one.shape))}]{format}")
     return ", ".join(words) + (", ..." if len(operands) > _MOST_SHOWN else "")
+
+
+class _Unit(NamedTuple):
+    scope: Scope
+    verdicts: list[Verdicts]  # for each of its files
+
+    @property
+    def size(self) -> int:
+        return self.scope.size
+
+
+def tallies_of(
+    project: Project,
+    units: Iterable[Scope],
+    chip: str | None,
+    detail: Detail = "none",
+    verdicts: Mapping[str, Verdicts] | None = None,
+) -> Iterator[Tally]:
+    """One for each unit, in order. `verdicts` go by the real path of a case file."""
+    work = [
+        _Unit(
+            unit, [verdicts.get(os.path.realpath(one.path), {}) if verdicts else {} for one in unit.sources]
+        )
+        for unit in units
+    ]
+    return project.each(partial(_tally, project, chip, detail), work, "Measuring")
+
+
+def _tally(project: Project, chip: str | None, detail: Detail, unit: _Unit) -> Tally:
+    tallier = Tallier(project.catalog, chip, detail)
+    for source, verdicts in zip(unit.scope.sources, unit.verdicts, strict=True):
+        if file := project.read(source):
+            tallier.add_file(file, verdicts)
+    for folder in unit.scope.folders:
+        tallier.add_folder(folder)
+    return tallier.tally

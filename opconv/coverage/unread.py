@@ -10,18 +10,19 @@ from opconv.operators.declared.readers import read_declarations
 from opconv.operators.declared.signature import Unreadable
 from opconv.project.broken_definitions import broken_definitions
 from opconv.project.change import Change
+from opconv.project.project import Project
 from opconv.support.files import absolute, shown_path
 from opconv.validators.baseline import Keyed, known_of, relative_to, without_known
 
 
 def newly_unread(
-    before: Measure, after: Measure, change: Change, catalog: Catalog, paths: Sequence[str]
+    before: Measure, after: Measure, change: Change, project: Project, paths: Sequence[str]
 ) -> list[Finding]:
     """The rows and definitions that a change makes unreadable. Old ones must not block every change."""
     rows = _new_findings(before, after, change)
     if after.cases >= before.cases:  # it is no fault to add a legal case that opconv does not read
         rows = [finding for finding in rows if finding.rule != "unsupported-case"]
-    return rows + list(map(_as_finding, broken_definitions(change, catalog, paths)))
+    return rows + list(map(_as_finding, broken_definitions(project, change, paths)))
 
 
 def _new_findings(before: Measure, after: Measure, change: Change) -> list[Finding]:

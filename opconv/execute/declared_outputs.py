@@ -8,7 +8,7 @@ from opconv.model.walk import members
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.combinations import matching
 from opconv.operators.declared.signature import Signature
-from opconv.project.cases import Bound
+from opconv.project.cases import BoundCase
 
 
 class Declared:
@@ -18,10 +18,10 @@ class Declared:
         self._catalog = catalog
         self._known: dict[object, tuple[OutputFacts, ...]] = {}
 
-    def outputs(self, bound: Bound) -> tuple[OutputFacts, ...]:
+    def outputs(self, bound: BoundCase) -> tuple[OutputFacts, ...]:
         """One for each output, with lists flattened; none if the case does not fit a definition."""
         case = bound.case
-        if case is bound.stated:
+        if not bound.is_bound:
             return ()
         counts = tuple(len(list(members([output]))) for output in case.outputs or ())
         key = bound.signature, _dtypes(case.inputs), counts
@@ -36,7 +36,7 @@ def _dtypes(operands: Sequence[Operand]) -> tuple[frozenset[str | None], ...]:
     )
 
 
-def _output_facts(bound: Bound, catalog: Catalog) -> tuple[OutputFacts, ...]:
+def _output_facts(bound: BoundCase, catalog: Catalog) -> tuple[OutputFacts, ...]:
     case, signature, found = bound.case, bound.signature, bound.found
     if not (signature and found and case.outputs):
         return ()

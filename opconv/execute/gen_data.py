@@ -49,7 +49,7 @@ class _Staged(NamedTuple):
 
 
 def generate(
-    session: Session, tool: Tool, output: Path, plugins: bool, force: bool = False
+    session: Session, tool: Tool, output: Path, force: bool = False
 ) -> Generator[Result, None, None]:
     """Write the selected cases. The verdict `pass` stands for written."""
     _refuse_collisions(session, tool)
@@ -59,7 +59,7 @@ def generate(
         output.mkdir(parents=True, exist_ok=True)
         # Only this process moves files into place, so a worker that is killed leaves nothing half done.
         with tempfile.TemporaryDirectory(prefix=".opconv-", dir=real_path(output)) as staging:
-            work = _Export(plugins, tool, Path(staging), session.selection.seed)
+            work = _Export(session.project.plugins, tool, Path(staging), session.selection.seed)
             with closing(session.answers(work)) as answers:
                 for answer in answers:
                     yield answer if isinstance(answer, Result) else _published(answer, tool, output, force)

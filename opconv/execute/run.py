@@ -1,4 +1,4 @@
-"""Joining the readers to the executor."""
+"""One run over some files: reading their cases, and handing them to workers."""
 
 from __future__ import annotations
 
@@ -13,22 +13,21 @@ from threading import Event
 
 from msgspec.structs import replace
 
-from opconv.convert.casefile import ReadOptions
-from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
 from opconv.convert.ttk.described import is_described
 from opconv.execute.cases import Task
 from opconv.execute.check.handler import TORCH, Tester
 from opconv.execute.compare.names import NAMES
+from opconv.execute.preparing import Tasks
 from opconv.execute.results import Result
-from opconv.execute.selection import Selection, Tasks, is_named
+from opconv.execute.selection import Selection, is_named
 from opconv.execute.workers.handler import INSTALL_TORCH, Answer, Handler
 from opconv.execute.workers.pool import Batch, Runner
 from opconv.model.case import Case
 from opconv.model.data import BUILT_ON_DEVICE
 from opconv.model.findings import Finding
 from opconv.model.walk import members
-from opconv.operators.declared.catalog import Catalog
+from opconv.project.project import Project
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 from opconv.support.pool import default_jobs
@@ -41,14 +40,11 @@ ENTRY_POINTS = "opconv.backends"
 class Session:
     """One pass over some files. `unread` and `files_read` grow as it goes."""
 
+    project: Project
     sources: Sequence[CaseSource]
-    options: ReadOptions
-    catalog: Catalog
     selection: Selection
-    jobs: int | None = None
     timeout: float = 120.0
     scheduler: str | None = None
-    allow_network: bool = False
     stop: Event = field(default_factory=Event)
     unread: list[Finding] = field(default_factory=list)
     files_read: int = 0
@@ -63,8 +59,8 @@ class Session:
         """Before anything runs, and over all cases, since another shard or sample may hold the named one."""
         unmatched, unread = list(self.selection.names), False
         for source in self.sources:
-            if file := read_source(source, self.options):
-                unread |= any(finding.severity == "error" for finding in file.findings)
+            if file := self.project.read(source):
+                unread |= bool(file.errors)
                 names = {case.name for case in file.cases}
                 unmatched = [one for one in unmatched if not any(is_named(name, one) for name in names)]
             if not unmatched:
@@ -74,8 +70,10 @@ class Session:
 
     def answers(self, work: Handler[Answer]) -> Generator[Answer | Result, None, None]:
         """What `work` makes of each selected case, in order; a Result where it did not get that far."""
-        jobs = self.jobs or default_jobs(self.selection.max_bytes + 2**30)
-        runner = Runner(jobs, self.selection.max_bytes, self.timeout, self.scheduler, self.allow_network)
+        jobs = self.project.jobs or default_jobs(self.selection.max_bytes + 2**30)
+        runner = Runner(
+            jobs, self.selection.max_bytes, self.timeout, self.scheduler, self.project.allow_network
+        )
         whole = copy(self)
         whole.unread = []
         work = work.among(task for batch in whole.batches() for task in batch if isinstance(task, Task))
@@ -83,9 +81,9 @@ class Session:
 
     def batches(self) -> Iterator[Batch]:
         for source in self.sources:
-            if not self.stop.is_set() and (file := read_source(source, self.options)):
-                self.unread += [finding for finding in file.findings if finding.severity == "error"]
-                task = Tasks(self.catalog, file.path, file.format == "canonical")
+            if not self.stop.is_set() and (file := self.project.read(source)):
+                self.unread += file.errors
+                task = Tasks(self.project.catalog, file)
                 tasks = (task(case, place.position) for case, place in file.placed())
                 yield from self.selection.batches(tasks, _left_to_ttk)
             self.files_read += 1

@@ -20,7 +20,7 @@ from opconv.model.data import NON_FINITE, Constant, Uniform
 from opconv.model.walk import members, tensors
 from opconv.operators.binding.binder import bind
 from opconv.operators.declared.signature import Signature
-from opconv.project.cases import Bound
+from opconv.project.cases import BoundCase
 
 # Of the cases with the same dtypes and formats, only the best are tried.
 _MOST_ALIKE = 50
@@ -31,12 +31,12 @@ _MOST_AXES = 64  # no tool runs more, and the size of such a tensor could take m
 class Donor(NamedTuple):
     """A case to start from, bound for the chip. `oddness` is how far it is from a small, plain test."""
 
-    bound: Bound
+    bound: BoundCase
     given: Given
     oddness: float
 
 
-def donors_among(cases: Iterable[Bound], signature: Signature) -> list[Donor]:
+def donors_among(cases: Iterable[BoundCase], signature: Signature) -> list[Donor]:
     alike: dict[Given, list[Donor]] = {}
     for one in cases:
         if any(len(tensor.shape) > _MOST_AXES for _, tensor in tensors(one.stated)):
@@ -83,7 +83,7 @@ def distance(donor: Donor, targets: Targets) -> float:
     return donor.oddness + sum(cost for _, _, cost in steps)
 
 
-def derived(donor: Bound, targets: Targets, signature: Signature) -> Case:
+def derived(donor: BoundCase, targets: Targets, signature: Signature) -> Case:
     """The donor's bound case with the dtypes and formats of the targets, and all that depends on them."""
     old = shrunk(with_due_outputs(donor.case), targets)
     if old.reference and old.reference.kind == "files":
@@ -126,7 +126,7 @@ def _results(case: Case, donor: Case) -> tuple[Operand, ...]:
     )
 
 
-def _as_stated(attrs: Iterable[Attr], donor: Bound, signature: Signature) -> tuple[Attr, ...]:
+def _as_stated(attrs: Iterable[Attr], donor: BoundCase, signature: Signature) -> tuple[Attr, ...]:
     """A golden takes attributes under the donor's names, and need not expect one that was left out."""
     names = {
         (signature.parameter_for(attr.name or "") or attr).name: attr.name for attr in donor.stated.attrs

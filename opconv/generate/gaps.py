@@ -1,6 +1,6 @@
 """Closing the gaps of each kernel, one combination at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -14,20 +14,16 @@ from opconv.generate.deriving import Donor, derived, distance, donors_among
 from opconv.generate.placing import Placer
 from opconv.generate.seeds import seed
 from opconv.generate.targets import Unsafe, targets_of
-from opconv.model.case import Absent, Case
-from opconv.model.findings import Finding
+from opconv.generate.trial import lint_findings, read_back
+from opconv.model.case import Absent, Case, Tool
 from opconv.model.names import kernel_names, operator_key
 from opconv.operators.binding.binder import bind
-from opconv.operators.chips import arch_folder, chip_of, runs_on
-from opconv.operators.declared.catalog import Catalog
+from opconv.operators.chips import arch_folder, chip_of
 from opconv.operators.declared.signature import Combination, Found, Signature
-from opconv.project.cases import Binder, Bound
+from opconv.project.cases import Binder, BoundCase
 from opconv.project.ci_layout import table_folder
+from opconv.project.project import Project
 
-# Gives the lint findings of one case.
-Judge = Callable[[Case], Sequence[Finding]]
-# Gives a case as it is read from the file that it will be written to, or raises Unsafe.
-ReadBack = Callable[[Case], Case]
 _MOST_JUDGED = 6
 
 
@@ -53,10 +49,10 @@ class Filling(Struct):
 
 class Kernel(NamedTuple):
     found: Found
-    cases: list[Bound]
+    cases: list[BoundCase]
 
 
-def kernels_of(cases: Iterable[Bound], definitions: Iterable[Found]) -> list[Kernel]:
+def kernels_of(cases: Iterable[BoundCase], definitions: Iterable[Found]) -> list[Kernel]:
     """Each copy of an operator, with its kernel cases."""
     kernels: dict[tuple[Path, str], Kernel] = {}
     pairs = [*((found, None) for found in definitions), *((one.found, one) for one in cases)]
@@ -69,29 +65,25 @@ def kernels_of(cases: Iterable[Bound], definitions: Iterable[Found]) -> list[Ker
 
 
 class Filler:
-    def __init__(
-        self, catalog: Catalog, placer: Placer, judge: Judge, read_back: ReadBack | None, chip: str | None
-    ) -> None:
+    def __init__(self, project: Project, placer: Placer, to: Tool | None, chip: str | None) -> None:
         self.filling = Filling()
-        self._binder = Binder(catalog, "-", canonical=True)
-        self._placer, self._judge, self._read_back, self._chip = placer, judge, read_back, chip
+        self._binder = Binder(project.catalog)
+        self._project, self._placer, self._to, self._chip = project, placer, to, chip
 
     def fill(self, kernel: Kernel) -> None:
         declared = declared_by_chip(kernel.found)
         self.filling.chips.update(declared)
-        made: list[Bound] = []
+        made: list[BoundCase] = []
         # A case in an arch folder may serve several chips, so those go first.
         for chip in sorted(declared, key=lambda chip: not arch_folder(chip)):
             if self._chip is None or chip in (self._chip, None):
                 made += self._fill_chip(kernel, chip, declared[chip], made)
 
     def _fill_chip(
-        self, kernel: Kernel, chip: str | None, signature: Signature, made: list[Bound]
-    ) -> list[Bound]:
-        def hits(cases: Iterable[Bound]) -> set[int | None]:
-            given = {
-                given_by(one) for one in cases if runs_on(one.stated, chip_of(one.home), chip or self._chip)
-            }
+        self, kernel: Kernel, chip: str | None, signature: Signature, made: list[BoundCase]
+    ) -> list[BoundCase]:
+        def hits(cases: Iterable[BoundCase]) -> set[int | None]:
+            given = {given_by(one) for one in cases if one.runs_on(chip or self._chip)}
             return {combination_hit(one, signature) for one in given} - {None}
 
         covered = hits(one for one in kernel.cases if can_cover(one.stated))
@@ -138,7 +130,7 @@ class Filler:
             else:
                 yield case
 
-    def _seeded(self, kernel: Kernel, chip: str | None, signature: Signature) -> Bound:
+    def _seeded(self, kernel: Kernel, chip: str | None, signature: Signature) -> BoundCase:
         folder = kernel.found.folder
         op = kernel_names(signature.op, folder.name, signature.interfaces)[0]
         home = (
@@ -147,7 +139,7 @@ class Filler:
             else kernel.cases[0].home
         )
         case = seed(op, signature)
-        return Bound(case, bind(case, signature), home, kernel.found, signature)
+        return BoundCase(case, bind(case, signature), home, chip_of(home), kernel.found, signature)
 
     def _check_hit(self, case: Case, found: Found, signature: Signature, place: int) -> None:
         """Bind the case as it will be when it is read back."""
@@ -161,8 +153,9 @@ class Filler:
     def _check_written(self, case: Case, signature: Signature, place: int) -> None:
         """A tool's file may not state what sets the combination apart, such as a blocked format."""
         if (
-            self._read_back
-            and combination_hit(given_by(self._binder(self._read_back(case))), signature) != place
+            self._to
+            and combination_hit(given_by(self._binder(read_back(self._project, case, self._to))), signature)
+            != place
         ):
             raise Unsafe("the format asked for cannot state its outputs or its storage formats")
 
@@ -176,7 +169,9 @@ class Filler:
             except Unsafe as reason:
                 reasons.insert(0, reason)
                 continue
-            findings = [finding for finding in self._judge(case) if finding.severity != "note"]
+            findings = [
+                finding for finding in lint_findings(self._project, case) if finding.severity != "note"
+            ]
             if not findings:
                 return case
             if error := next((finding for finding in findings if finding.severity == "error"), None):

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from opconv.generate.targets import Unsafe
 from opconv.model.case import Case, Source
 from opconv.model.walk import tensors
-from opconv.operators.chips import arch_folder, chip_of, runs_on, soc_name
-from opconv.project.cases import Bound
+from opconv.operators.chips import arch_folder, soc_name
+from opconv.project.cases import BoundCase
 from opconv.project.ci_layout import table_folder
 
 _LONGEST_STEM = 110  # TTK names a data folder after a case of up to 120 characters
@@ -21,21 +21,21 @@ _LONGEST_STEM = 110  # TTK names a data folder after a case of up to 120 charact
 class Placer:
     """Gives out names and files that are not in use. `to` is the tool that the cases are written for."""
 
-    def __init__(self, known: Iterable[Bound], to: str | None) -> None:
+    def __init__(self, known: Iterable[BoundCase], to: str | None) -> None:
         self._names, self._to = {one.stated.name for one in known}, to
 
-    def placed(self, case: Case, donor: Bound, chip: str | None, is_on_all_chips: bool) -> Case:
+    def placed(self, case: Case, donor: BoundCase, chip: str | None, is_on_all_chips: bool) -> Case:
         """The case with its name, source and chips. The name is taken only once it is passed to `keep`."""
         assert donor.found is not None
-        tool = donor.stated.source.format if donor.stated.source else "ttk"
+        tool = donor.tool or "ttk"
         op = re.sub(r"[^A-Za-z0-9]+", "_", case.op).strip("_")
         chips: tuple[str, ...]
         if "ttk" in (tool, self._to) and donor.found.own_folder:
             folder = table_folder(donor.found.folder, chip)
             chips = () if chip is None or arch_folder(chip) else (soc_name(chip),)
         else:  # beside the donor, where its relative paths and its definition are found
-            folder, arch_chip = Path(donor.home).parent, chip_of(donor.home)
-            if not runs_on(donor.stated, arch_chip, chip):
+            folder, arch_chip = Path(donor.home).parent, donor.chip
+            if not donor.runs_on(chip):
                 raise Unsafe("the only cases to start from are for other chips")
             chips = donor.stated.chips if chip is None or arch_chip or is_on_all_chips else (soc_name(chip),)
         to = self._to or tool

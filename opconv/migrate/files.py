@@ -1,7 +1,7 @@
 """Writing cases in one of the tools' formats, to a file or to a folder that mirrors their sources."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from itertools import count
 from pathlib import Path, PurePosixPath
@@ -9,20 +9,20 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from opconv.convert.casefile import CaseFile, ReadOptions, Unreadable
+from opconv.convert.casefile import CaseFile, Unreadable
 from opconv.convert.formats import FORMATS
 from opconv.convert.losses import Losses
 from opconv.convert.msopst.words import MOST_ENTRIES
-from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
 from opconv.convert.ttk.columns import Dialect
 from opconv.migrate.losses import Ledger
 from opconv.migrate.places import customary_path
-from opconv.migrate.plan import Means, Move, migrate
+from opconv.migrate.plan import Move, migrate
 from opconv.model.case import Case, Tool
 from opconv.model.codec import inconsistency
 from opconv.model.findings import Finding
 from opconv.model.walk import referenced_files
+from opconv.project.project import Project
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 from opconv.support.receipts import copied_from
@@ -87,16 +87,13 @@ class _Migrated(NamedTuple):
 
 
 class Conversion(Struct):
-    """The output files of one run. All are held until the last is known, so that a clash writes none.
-
-    `means` is a function, so that each worker process makes its own.
-    """
+    """The output files of one run. All are held until the last is known, so that a clash writes none."""
 
     output: Path
     to: Tool
     dialect: Dialect | None
     is_one_file: bool
-    means: Callable[[], Means]
+    project: Project
     read: int = 0
     waiting: list[CaseFile] = []
     unplaced: list[_Migrated] = []
@@ -106,7 +103,7 @@ class Conversion(Struct):
     losses: Losses = field(default_factory=Losses)
 
     def empty(self) -> "Conversion":
-        return Conversion(self.output, self.to, self.dialect, self.is_one_file, self.means)
+        return Conversion(self.output, self.to, self.dialect, self.is_one_file, self.project)
 
     def add(self, file: CaseFile) -> None:
         self.read += len(file.cases)
@@ -163,7 +160,7 @@ class Conversion(Struct):
         return sorted(path for path in self.referenced if not os.path.exists(path))  # noqa: PTH110 (never raises)
 
     def _entries(self, file: CaseFile) -> Iterator[Case | Move]:
-        outcomes = migrate(file, self.to, self.dialect, self.means())
+        outcomes = migrate(file, self.to, self.dialect, self.project)
         for case, outcome in zip(file.cases, outcomes, strict=True):
             if isinstance(outcome, Unreadable):
                 self.losses.refuse(case, outcome)
@@ -190,10 +187,16 @@ def _files(entries: Sequence[Case | Move]) -> list[str]:
     return list({name for case in cases for _, name in referenced_files(case)})
 
 
-def convert_source(
-    blank: Conversion, options: ReadOptions, source: CaseSource
-) -> tuple[Conversion, list[Finding]]:
-    part, file = blank.empty(), read_source(source, options)
+def convert_source(blank: Conversion, source: CaseSource) -> tuple[Conversion, list[Finding]]:
+    part, file = blank.empty(), blank.project.read(source)
     if file:
         part.add(file)
     return part, file.findings if file else []
+
+
+def converted(project: Project, cases: Sequence[Case], output: Path | None, to: Tool) -> Conversion:
+    """For one file, or for a folder that mirrors the cases' sources. Nothing is written."""
+    conversion = Conversion(output or Path(), to, None, output is None or is_file_target(output, to), project)
+    conversion.add(CaseFile("-", "canonical", list(cases)))
+    conversion.finish()
+    return conversion

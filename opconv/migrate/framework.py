@@ -1,6 +1,8 @@
 """Plain torch calls, which ATK passes as written and a TTK e2e row as tensors and keywords."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cache
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -22,11 +24,7 @@ class Keyword(NamedTuple):
     required: bool
 
 
-# The parameter lists of a function's overloads, by its dotted name.
-Overloads = Callable[[str], Sequence[Sequence[Keyword]]]
-
-
-def as_e2e(case: Case, overloads: Overloads, notes: list[Note]) -> Case:
+def as_e2e(case: Case, notes: list[Note]) -> Case:
     """Tensors in the function's order, and every other argument by its keyword."""
     reference = case.reference
     function = reference and reference.kind == "function" and not reference.params and reference.target
@@ -36,7 +34,7 @@ def as_e2e(case: Case, overloads: Overloads, notes: list[Note]) -> Case:
     arguments = [_plain_value(argument) for argument in stated]
     if arguments != stated:
         notes.append(Note("inputs", "approximated", "a scalar becomes a keyword, which has no dtype"))
-    named = next(filter(None, (_named(arguments, keywords) for keywords in overloads(function))), None)
+    named = next(filter(None, (_named(arguments, keywords) for keywords in _overloads(function))), None)
     if named is None:
         raise Unreadable(
             "inputs", f"the arguments fit no form of {function} that the installed torch declares"
@@ -98,14 +96,14 @@ def _named(arguments: Sequence[Operand | Attr], keywords: Sequence[Keyword]) -> 
     return None if given else named
 
 
-def from_e2e(case: Case, overloads: Overloads, notes: list[Note]) -> Case:
+def from_e2e(case: Case, notes: list[Note]) -> Case:
     """ATK evaluates the name and calls it, so a tensor that follows a keyword needs its own."""
     if not case.op.startswith("torch."):
         raise Unreadable("op", "the case is not a plain call of a torch function, as ATK needs")
     attrs = tuple(_with_dtype(attr) for attr in case.attrs)
     keys = {attr.name for attr in attrs}
     inputs = list(case.inputs)
-    for keywords in overloads(case.op):
+    for keywords in _overloads(case.op):
         free = [keyword for keyword in keywords if keyword.name not in keys]
         if keys <= {keyword.name for keyword in keywords} and len(free) >= len(inputs):
             for place, keyword in enumerate(free[: len(inputs)]):
@@ -124,3 +122,41 @@ def _with_dtype(attr: Attr) -> Attr:
     )
     name = is_dtype and dtype_name(attr.value)
     return replace(attr, type="dtype", value=name) if name else attr
+
+
+@cache
+def _overloads(name: str) -> list[list[Keyword]]:
+    """The parameters of a torch function, as Python or the operator registry declares them."""
+    if not find_spec("torch"):
+        raise Unreadable(
+            "inputs", "naming the arguments of a torch function needs torch, which is not installed"
+        )
+    import inspect
+
+    import torch
+
+    from opconv.execute.errors import Skip
+    from opconv.execute.references.torch_function import torch_function
+
+    try:
+        function = torch_function(name)
+    except Skip as error:
+        raise Unreadable("op", str(error)) from error
+    if inspect.isfunction(function):
+        declared = inspect.signature(function).parameters.values()
+        if all(one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY) for one in declared):
+            return [[Keyword(one.name, None, one.default is one.empty) for one in declared]]
+    is_registry = name.startswith("torch.ops.")
+    packet = function if is_registry else getattr(torch.ops.aten, function.__name__, None)
+    return [
+        [
+            Keyword(
+                "input" if one.name == "self" and not is_registry else one.name,
+                "Tensor" in str(one.type),
+                not one.has_default_value(),
+            )
+            for one in schema.arguments
+        ]
+        for schema in getattr(packet, "_schemas", {}).values()
+        if not any(one.is_out for one in schema.arguments)
+    ]

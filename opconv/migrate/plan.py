@@ -1,6 +1,6 @@
 """From a case as it was read to the case that is written, and what the journey loses."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import get_args
@@ -13,7 +13,8 @@ from opconv.convert.ttk.reader import LEVELS
 from opconv.migrate import framework, kernels, levels
 from opconv.migrate.arguments import arguments_of, assembled, check_directions
 from opconv.migrate.differences import Note, described, differences, lost_names
-from opconv.migrate.outputs import OpenCall, Results, with_outputs
+from opconv.migrate.outputs import OpenCall, with_outputs
+from opconv.migrate.references import pinned_case, reference_outputs, torch_twin
 from opconv.migrate.targets import in_conventions, with_torch_reference
 from opconv.model.case import Attr, Case, Level, OperandList, Scalar, Tensor, Tool
 from opconv.model.codec import inconsistency
@@ -22,32 +23,19 @@ from opconv.model.names import class_name, kernel_names, snake_case
 from opconv.model.walk import fields, members
 from opconv.operators.binding.binder import bind
 from opconv.operators.binding.indexes import within_axes
-from opconv.operators.chips import chip_of
-from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.signature import Found, Signature
-from opconv.project.cases import Binder, Bound
+from opconv.project.cases import Binder, BoundCase
+from opconv.project.project import Project
 from opconv.support.settings import ApiMapping
 
 _UNMAPPED = ApiMapping()
-
-
-@dataclass(frozen=True)
-class Means:
-    """What migration knows of operators, and what it needs from the packages that it may not import."""
-
-    catalog: Catalog
-    mappings: Mapping[str, ApiMapping]
-    pin: Callable[[Case], Case]
-    overloads: framework.Overloads
-    reference_outputs: Callable[[CaseFile, Sequence[Case]], Sequence[Results]]
-    torch_twin: Callable[[Case], str | None]
 
 
 @dataclass
 class Move:
     """`meant` is the source's meaning at the target's level; `written` is that in the target's terms."""
 
-    bound: Bound
+    bound: BoundCase
     level: Level
     meant: Case
     written: Case
@@ -88,10 +76,10 @@ def _target_level(case: Case, to: Tool, dialect: Dialect | None) -> Level:
 
 
 def migrate(
-    file: CaseFile, to: Tool, dialect: Dialect | None, means: Means
+    file: CaseFile, to: Tool, dialect: Dialect | None, project: Project
 ) -> list[Case | Move | Unreadable]:
     """For each case: itself if it is in the target's terms already, else its move or why it has none."""
-    binder = Binder(means.catalog, file.path, file.format == "canonical")
+    binder = Binder(project.catalog, file)
     results: list[Case | Move | Unreadable] = []
     for case in file.cases:
         level = _target_level(case, to, dialect)
@@ -99,7 +87,7 @@ def migrate(
             if fault := inconsistency(case):
                 raise Unreadable(*fault)
             results.append(
-                case if _is_native(case, binder, to, level) else _begun(binder(case), to, level, means)
+                case if _is_native(case, binder, to, level) else _begun(binder(case), to, level, project)
             )
         except Unreadable as refusal:
             results.append(refusal)
@@ -110,7 +98,7 @@ def migrate(
         if isinstance(move, Move) and _needs_outputs(move, to)
     }
     calls = [OpenCall(move.meant, move.bound.stated, move.signature, move.notes) for move in waiting.values()]
-    outcomes = with_outputs(calls, means.mappings, partial(means.reference_outputs, file))
+    outcomes = with_outputs(calls, project.settings.convert, partial(reference_outputs, project, file))
     for place, outcome in zip(waiting, outcomes, strict=True):
         if isinstance(outcome, Unreadable):
             results[place] = outcome
@@ -119,7 +107,7 @@ def migrate(
     for place, move in enumerate(results):
         if isinstance(move, Move):
             try:
-                _finish(move, to, dialect, means)
+                _finish(move, to, dialect, project)
             except Unreadable as refusal:
                 results[place] = refusal
     return results
@@ -146,26 +134,26 @@ def _needs_outputs(move: Move, to: Tool) -> bool:
     return move.meant.outputs is None and level != "framework" and (to != "atk" or level != move.meant.level)
 
 
-def _begun(bound: Bound, to: Tool, level: Level, means: Means) -> Move:
+def _begun(bound: BoundCase, to: Tool, level: Level, project: Project) -> Move:
     """The case bound at its own level, or as a framework call."""
     case, signature = bound.stated, bound.signature
     notes: list[Note] = []
     if to != "atk":
-        case = _pinned(case, means, notes)
+        case = _pinned(case, notes)
     if "framework" in (level, case.level):
         if level != "framework" or to == "msopst":
             raise Unreadable(
                 "level", f"a framework call such as {case.op} has no one API or kernel behind it"
             )
         translate = framework.as_e2e if to == "ttk" else framework.from_e2e
-        case = translate(case, means.overloads, notes)
+        case = translate(case, notes)
         return Move(bound, level, case, case, None, None, notes)
     if signature is None and (case.level == "api" or level != case.level):
         what = "definition" if case.level == "kernel" else "header or document"
         hint = ", or keep the kernel with --dialect kernel" if case.level == "kernel" else ""
         raise Unreadable("op", f"no readable {what} of {case.op} was found; give its folder with --ops{hint}")
     if signature and case.level == "api":
-        mapping = means.mappings.get(signature.op, _UNMAPPED)
+        mapping = project.settings.convert.get(signature.op, _UNMAPPED)
         check_directions(bound.case, signature, notes)
         case = assembled(case, signature, arguments_of(case, signature, mapping, notes))
     else:
@@ -173,13 +161,13 @@ def _begun(bound: Bound, to: Tool, level: Level, means: Means) -> Move:
     return Move(bound, level, case, case, signature, bound.found, notes)
 
 
-def _pinned(case: Case, means: Means, notes: list[Note]) -> Case:
+def _pinned(case: Case, notes: list[Note]) -> Case:
     """Only ATK draws attributes. Its scalars are fixed too, since an output's shape may follow them."""
     scalars = [member for member in members(case.inputs) if isinstance(member, Scalar)]
     draws_scalars = case.seed is not None and any(not isinstance(one.data, Constant) for one in scalars)
     if not draws_scalars and not any(attr.data or attr.items is not None for attr in case.attrs):
         return case
-    pinned = means.pin(case)
+    pinned = pinned_case(case)
     for place, (old, new) in enumerate(zip(case.attrs, pinned.attrs, strict=True)):
         if old != new:
             drawn = described(old.data) if old.data else "a list with drawn members"
@@ -192,10 +180,10 @@ def _pinned(case: Case, means: Means, notes: list[Note]) -> Case:
     return pinned
 
 
-def _finish(move: Move, to: Tool, dialect: Dialect | None, means: Means) -> None:
+def _finish(move: Move, to: Tool, dialect: Dialect | None, project: Project) -> None:
     level, is_same_level = move.level, move.level == move.bound.stated.level
     if level != move.meant.level:
-        _change_level(move, means)
+        _change_level(move, project)
     source = move.bound.stated.source
     origin = source.format if source else None
     if origin == "atk" and to != "atk":
@@ -214,7 +202,7 @@ def _finish(move: Move, to: Tool, dialect: Dialect | None, means: Means) -> None
     if origin == to and is_same_level and move.signature:
         move.written = _with_stated_keys(move.written, move.bound.stated, move.signature)
     if to == "atk" and level == "api" and not move.written.reference:
-        move.written = with_torch_reference(move.written, means.torch_twin)
+        move.written = with_torch_reference(move.written, torch_twin)
 
 
 def _with_safe_indexes(case: Case, notes: list[Note]) -> Case:
@@ -240,16 +228,16 @@ def _declared_name(attr: Attr, signature: Signature) -> str | None:
     return parameter.name if parameter else attr.name
 
 
-def _change_level(move: Move, means: Means) -> None:
+def _change_level(move: Move, project: Project) -> None:
     old, home = move.signature, move.bound.home
     assert old and move.found
     if move.level == "kernel":
-        mapping = means.mappings.get(old.op, _UNMAPPED)
-        move.found = levels.kernel_behind(old, move.found, mapping, means.catalog, home)
+        mapping = project.settings.convert.get(old.op, _UNMAPPED)
+        move.found = levels.kernel_behind(old, move.found, mapping, project.catalog, home)
     else:
-        move.found = levels.api_before(old.op, means.mappings, means.catalog, home)
+        move.found = levels.api_before(old.op, project.settings.convert, project.catalog, home)
     assert move.found.signature
-    new = move.signature = move.found.signature.on(chip_of(home))
+    new = move.signature = move.found.signature.on(move.bound.chip)
     case = levels.as_other_level(move.meant, old, new, move.notes)
     if new.level == "api":
         move.meant = assembled(case, new, arguments_of(case, new, _UNMAPPED, move.notes))

@@ -164,6 +164,11 @@ class Case(Record, frozen=True):
     extras: dict[str, Any] = {}
 
 
+def tool_of(case: Case) -> Tool | None:
+    """The format that the case was first written in, never that of the file that holds it."""
+    return case.source.format if case.source else None
+
+
 def call_order(case: Case) -> list[tuple[str, int]]:
     """Each parameter as (side, position): those that `call` lists, then the rest in plain order."""
     sizes = {"inputs": len(case.inputs), "attrs": len(case.attrs), "outputs": len(case.outputs or ())}

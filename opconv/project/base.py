@@ -1,81 +1,118 @@
-"""The project as it was at the base commit of a change: its files, and the settings that judge the change."""
+"""The project as it was at the base commit of a change: its files and its operators."""
 
+import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from msgspec.structs import replace
-
-from opconv.model.findings import Finding
+from opconv.convert.formats import FORMATS
+from opconv.convert.search import CaseSource
+from opconv.operators.declared.catalog import Catalog
+from opconv.operators.declared.signature import Found
 from opconv.project.change import Change
+from opconv.project.project import Project
+from opconv.project.touched import definitions_including, included_by
 from opconv.support.errors import OpconvError
-from opconv.support.files import absolute, real_path, shown_path
+from opconv.support.files import absolute, is_within, real_path, shown_path
 from opconv.support.git import git, listed_paths
-from opconv.support.settings import Settings, content_of, find_settings, settings_paths, settings_table
-
-_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*"([\w./-]+)"', re.MULTILINE)
+from opconv.support.settings import content_of
 
 
-class BaseSettings(NamedTuple):
-    """`edits` has a finding for each settings file that the change edits."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EarlierProject(Project):
+    """`copy` holds the `changed` folders and files of the repository `root` as they were.
 
-    settings: Settings
-    folder: Path
-    edits: list[Finding]
-    warning: str | None = None
+    Whatever it lacks has not changed, so today's files serve.
+    """
 
+    root: Path
+    copy: Path
+    changed: frozenset[Path]
 
-def settings_before(change: Change, validate: Callable[[Settings], object] = bool) -> BaseSettings:
-    """The working folder's settings without the change. `validate` raises for ones that cannot be used."""
-    here = Path.cwd()
-    contents = {path: content_before(change, path) for path in settings_paths(here)}
-    edits = [
-        settings_edit(path, f"the change edits the settings: {', '.join(keys)}")
-        for path, content in contents.items()
-        if (keys := _edited_keys(_flat_table(path, content), _flat_table(path, content_of(path))))
-    ]
-    try:
-        settings, folder = find_settings(here, contents.get)
-        validate(settings)
-    except OpconvError as error:  # the change may be the one that mends them
-        warning = f"the base commit's settings cannot be used, so the defaults apply: {error}"
-        return BaseSettings(Settings(), real_path(here), edits, warning)
-    kept = [name for name in settings.ops if (folder / name).exists()]
-    if len(kept) < len(settings.ops):
-        # The change has moved the definitions, and only its own settings say where to.
-        today, today_folder = find_settings(here)
-        settings = replace(settings, ops=(*kept, *map(str, today.ops_paths(today_folder, ()))))
-    return BaseSettings(settings, folder, edits)
+    def _new_catalog(self) -> Catalog:
+        return _EarlierCatalog(self)
+
+    def has_changed(self, path: Path | str) -> bool:
+        real = real_path(path)
+        return real in self.changed or not self.changed.isdisjoint(real.parents)
+
+    def in_copy(self, path: Path | str) -> Path:
+        return self.copy / real_path(path).relative_to(self.root)
+
+    def in_root(self, path: Path | str) -> Path:
+        path = Path(path)
+        return self.root / path.relative_to(self.copy) if path.is_relative_to(self.copy) else path
 
 
-def settings_edit(path: Path, message: str) -> Finding:
-    help = "the change is judged without this edit, which applies once it is in the base commit"
-    return Finding("settings-changed", "note", message, shown_path(absolute(path)), help=help)
+class _EarlierCatalog(Catalog):
+    """A case file may be named by its path in the copy or in the repository."""
+
+    def __init__(self, project: EarlierProject) -> None:
+        super().__init__(project.ops_paths)
+        inside = (project.in_copy(path) for path in project.ops_paths if is_within(path, [project.root]))
+        self._project, self._copied = project, Catalog(path for path in inside if path.exists())
+
+    def find(self, op: str, level: str, case_file: Path | str | None = None) -> Found | None:
+        project, old = self._project, None
+        case_file = case_file and project.in_root(case_file)
+        if case_file and is_within(case_file, [project.root]):
+            old = self._copied.find(op, level, project.in_copy(case_file))
+        today = super().find(op, level, case_file)
+        declaration = (today.unreadable or today.signature) if today else None
+        if declaration is None or (
+            old and old.own_folder and project.has_changed(project.in_root(old.folder))
+        ):
+            return old
+        if project.has_changed(declaration.path):
+            return old or self._copied.find(op, level, project.in_copy(declaration.path))
+        return today
 
 
-def _flat_table(path: Path, content: bytes | None) -> dict[str, Any] | None:
-    """The settings by names such as `lint.ignore`; None where the file has none that can be read."""
-    try:
-        table = settings_table(path, content)
-    except OpconvError:
-        return None
-    if not isinstance(table, dict):
-        return None
-    flat: dict[str, Any] = {}
-    for key, value in table.items():
-        flat |= {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
-    return flat
+@contextmanager
+def project_before(
+    project: Project, change: Change, within: Sequence[str], also: Iterable[Path] = ()
+) -> Iterator[EarlierProject]:
+    """Its copy has the operators in `within` that the change bears on, and the paths in `also`."""
+    including = [real_path(path) for path in definitions_including(project, change.paths, within)]
+    owners = (project.catalog.operator_folder(path) or path for path in (*change.paths, *including))
+    changed = frozenset(path for path in (*owners, *also) if path.is_relative_to(change.root))
+    with copy_before(change, [path.relative_to(change.root).as_posix() for path in changed]) as copy:
+        own: dict[str, Any] = vars(project) | {"identity": os.urandom(8)}
+        yield EarlierProject(**own, root=change.root, copy=copy, changed=changed)
 
 
-def _edited_keys(old: dict[str, Any] | None, new: dict[str, Any] | None) -> list[str]:
-    if old == new:
-        return []
-    old, new = old or {}, new or {}
-    # Even an empty table hides the settings above it.
-    return [key for key in sorted(old | new) if old.get(key) != new.get(key)] or ["the whole table"]
+def moved_operators(change: Change, catalog: Catalog) -> dict[str, str]:
+    """The old and new name of each operator folder that was moved as a whole."""
+    moved = {}
+    for old, new in change.renamed.items():
+        if folder := catalog.operator_folder(change.root / new):
+            inner = f"/{(change.root / new).relative_to(folder).as_posix()}"
+            if old.endswith(inner) and not catalog.operator_folder(change.root / old):
+                moved[old.removesuffix(inner)] = new.removesuffix(inner)
+    return moved
+
+
+def no_longer_cases(project: Project, change: Change, read: Iterable[str]) -> Iterator[CaseSource]:
+    """Files that held cases before the change, and that a search now passes over."""
+    recognised = set(map(os.path.realpath, read))
+    suffixes = {suffix for format in FORMATS.values() for suffix in format.suffixes}
+    old_names = {new: old for old, new in change.renamed.items()}
+    for path in change.paths:
+        if (
+            path.suffix not in suffixes
+            or not path.is_file()
+            or path.is_symlink()
+            or os.path.realpath(path) in recognised
+        ):
+            continue
+        name = path.relative_to(change.root).as_posix()
+        old = content_before(change, change.root / old_names.get(name, name))
+        if old and (file := project.read(CaseSource(name, False, len(old), old))) and file.cases:
+            yield CaseSource(shown_path(path), True, path.stat().st_size)
 
 
 def content_before(change: Change, path: Path) -> bytes | None:
@@ -121,10 +158,6 @@ def copy_before(change: Change, names: Iterable[str]) -> Iterator[Path]:
                     included |= {posixpath.normpath(posixpath.join(folder, h)) for h in included_by(content)}
             wanted = sorted(included & blobs.keys())
         yield copy
-
-
-def included_by(source: bytes) -> list[str]:
-    return [name.decode() for name in _INCLUDE.findall(source)]
 
 
 def _contents(root: Path, blobs: list[str]) -> Iterator[bytes]:

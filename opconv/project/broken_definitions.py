@@ -8,15 +8,18 @@ from opconv.operators.declared.readers import read_declarations
 from opconv.operators.declared.signature import Declaration, Signature, Unreadable
 from opconv.project.base import copy_before
 from opconv.project.change import Change
-from opconv.project.touched import definitions_including, is_within
+from opconv.project.project import Project
+from opconv.project.touched import definitions_including
+from opconv.support.files import is_within
 
 
-def broken_definitions(change: Change, catalog: Catalog, within: Sequence[str]) -> list[Unreadable]:
+def broken_definitions(project: Project, change: Change, within: Sequence[str]) -> list[Unreadable]:
     """Those that lie in `within`, or in the catalog's extra paths."""
+    catalog = project.catalog
     scopes = [*within, *map(str, catalog.extra_paths)]
     # Whoever checks an operator's tests alone still depends on its definition.
     scopes += [str(folder) for name in within if (folder := catalog.operator_folder(name))]
-    including = (path.resolve() for path in definitions_including(change.paths, catalog, scopes))
+    including = (path.resolve() for path in definitions_including(project, change.paths, scopes))
     names = [
         path.relative_to(change.root).as_posix()
         for path in dict.fromkeys((*change.paths, *including))

@@ -23,7 +23,7 @@ class Change(NamedTuple):
         return path.is_symlink() and real_path(path.parent) / path.name not in self.paths
 
 
-def change_since(ref: str, paths: list[str]) -> Change:
+def changed_files(ref: str, paths: list[str]) -> Change:
     start = Path(paths[0])
     root = work_tree(start)
     if any(work_tree(Path(path)) != root for path in paths):

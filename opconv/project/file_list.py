@@ -10,9 +10,8 @@ from typing import NamedTuple
 from opconv.convert.casefile import Unreadable
 from opconv.convert.shared.text import decode
 from opconv.model.findings import Finding, Severity
-from opconv.project.touched import is_within
 from opconv.support.errors import OpconvError
-from opconv.support.files import absolute
+from opconv.support.files import absolute, is_within
 from opconv.support.git import git, listed_paths
 from opconv.support.words import shown
 

@@ -1,53 +1,43 @@
-"""The case files and operator folders to check: all under some paths, or those that a change bears on."""
+"""The case files and operator folders that a change bears on."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import starmap
 from pathlib import Path
 
 from opconv.convert.casefile import Unreadable
-from opconv.convert.reading import is_workbook, load, read_source
-from opconv.convert.search import CaseSource, find_sources, likely_source, linked_source
+from opconv.convert.reading import is_workbook, load
+from opconv.convert.search import CaseSource, likely_source, linked_source
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.readers import read_declarations
-from opconv.project.base import included_by
 from opconv.project.cases import Binder
+from opconv.project.project import Project, Scope
 from opconv.support.errors import OpconvError
-from opconv.support.files import absolute, real_path, shown_path
+from opconv.support.files import absolute, is_within, own_path, real_path, shown_path
 from opconv.support.settings import SETTINGS_FILES
-from opconv.validators.engine import Job, Targets, tools
 
 # The parts of an operator folder that no rule reads.
 _UNREAD_PARTS = frozenset({"op_kernel", "ut", "examples", "framework"})
 _WORD_LETTERS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
+_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*"([\w./-]+)"', re.MULTILINE)
 _HEADERS = (".h", ".hpp", ".inc")
 
 
-def whole_paths(job: Job, paths: Sequence[str]) -> Targets:
-    sources = find_sources(paths, job.options.limits.file_bytes)
-    return Targets(sources, _operator_folders(tools(job).catalog, paths))
-
-
-def _operator_folders(catalog: Catalog, paths: Sequence[str]) -> list[Path]:
-    return list(
-        dict.fromkeys(f for path in paths if Path(path).is_dir() for f in catalog.operator_folders(path))
-    )
-
-
-def touched(job: Job, changed: Sequence[Path], within: Sequence[str], neighbours: bool) -> Targets:
+def touched(project: Project, changed: Sequence[Path], within: Sequence[str], neighbours: bool) -> Scope:
     """`neighbours` adds the other case files of a changed case file's operator, which it may repeat."""
-    catalog, most_bytes = tools(job).catalog, job.options.limits.file_bytes
+    catalog = project.catalog
     for name in within:
         if not Path(name).exists():
             raise OpconvError(f"{name}: no such file or folder")
-    if any(_bears_on_all(job, real_path(path)) for path in changed):
-        return whole_paths(job, within)
+    if any(_bears_on_all(project, real_path(path)) for path in changed):
+        return project.scope(within)
     sources: list[CaseSource] = []
     searched: dict[Path, None] = {}
     folders: dict[Path, None] = {}
     declaring: dict[Path, Path] = {}
-    for path in (*changed, *definitions_including(changed, catalog, within)):
+    for path in (*changed, *definitions_including(project, changed, within)):
         folder = catalog.operator_folder(path)
         source = _source_at(path)
         sources += [source] if source else []
@@ -70,11 +60,11 @@ def touched(job: Job, changed: Sequence[Path], within: Sequence[str], neighbours
             searched[folder] = None
         if declares:
             declaring[path] = folder
-    sources += find_sources([shown_path(folder) for folder in searched if folder.is_dir()], most_bytes)
+    sources += project.find([shown_path(folder) for folder in searched if folder.is_dir()])
     if declaring:
-        sources += _cases_elsewhere(job, declaring, within)
-    by_path = {_own_path(source.path): source for source in sources if is_within(source.path, within)}
-    return Targets([by_path[path] for path in sorted(by_path)], [f for f in folders if is_within(f, within)])
+        sources += _cases_elsewhere(project, declaring, within)
+    by_path = {own_path(source.path): source for source in sources if is_within(source.path, within)}
+    return Scope([by_path[path] for path in sorted(by_path)], [f for f in folders if is_within(f, within)])
 
 
 def _source_at(path: Path) -> CaseSource | None:
@@ -83,24 +73,26 @@ def _source_at(path: Path) -> CaseSource | None:
     return likely_source(shown_path(path)) if os.path.isfile(path) else None  # noqa: PTH113
 
 
-def _cases_elsewhere(job: Job, declaring: dict[Path, Path], within: Sequence[str]) -> Iterator[CaseSource]:
+def _cases_elsewhere(
+    project: Project, declaring: dict[Path, Path], within: Sequence[str]
+) -> Iterator[CaseSource]:
     """`declaring` has changed files with their operator folders; these are those operators' other files."""
-    catalog, folders = tools(job).catalog, set(declaring.values())
+    catalog, folders = project.catalog, set(declaring.values())
     names = {folder.name for folder in folders}
     names |= {one.op for path in declaring if path.is_file() for one in read_declarations(path)}
     for folder in folders:
         names |= {declared.op for declared in catalog.apis(folder)}
         names |= {found.signature.op for found in catalog.definitions(folder) if found.signature}
     words = {b"%s " % _words(os.fsencode(name)).removeprefix(b"aclnn") for name in names}
-    for source in find_sources(within, job.options.limits.file_bytes):
+    for source in project.find(within):
         if (
             source.is_link
             or catalog.operator_folder(source.path) in folders
-            or not _may_name(job, source, words)
+            or not _may_name(project, source, words)
         ):
             continue
-        if file := read_source(source, job.options):
-            binder = Binder(catalog, file.path, file.format == "canonical")
+        if file := project.read(source):
+            binder = Binder(catalog, file)
             calls = {(case.op, case.level, binder.home(case)) for case in file.cases}
             if any(found and found.folder in folders for found in starmap(catalog.find, calls)):
                 yield source
@@ -111,31 +103,20 @@ def _words(data: bytes) -> bytes:
     return data.translate(_WORD_LETTERS, b"_\0")
 
 
-def _may_name(job: Job, source: CaseSource, words: set[bytes]) -> bool:
+def _may_name(project: Project, source: CaseSource, words: set[bytes]) -> bool:
     """Searching a file's bytes is much quicker than reading its cases."""
     try:
-        data = load(source, job.options)
+        data = load(source, project.options)
     except Unreadable:
         return False
     return is_workbook(data) or any(map(_words(data + b" ").__contains__, words))
 
 
-def _own_path(path: Path | str) -> Path:
-    """The real path, but of a link itself and not of its target."""
-    path = absolute(path)
-    return real_path(path.parent) / path.name
-
-
-def is_within(path: Path | str, scopes: Sequence[Path | str]) -> bool:
-    paths = real_path(path), _own_path(path)
-    return any(one.is_relative_to(real_path(scope)) for scope in scopes for one in paths)
-
-
-def _bears_on_all(job: Job, path: Path) -> bool:
-    if path.parent == job.settings_folder and path.name in SETTINGS_FILES:
-        return bool(job.settings.operators)
-    catalog = tools(job).catalog
-    return is_within(path, job.ops) and any(
+def _bears_on_all(project: Project, path: Path) -> bool:
+    if path.parent == project.folder and path.name in SETTINGS_FILES:
+        return bool(project.settings.operators)
+    catalog = project.catalog
+    return is_within(path, project.ops_paths) and any(
         place != catalog.operator_folder(path) and _declares(path, catalog)
         for place in catalog.places_declared_by(path)
     )
@@ -149,12 +130,13 @@ def _declares(path: Path, catalog: Catalog) -> bool:
     return not is_mere_code or catalog.declares_operator(path)
 
 
-def definitions_including(changed: Sequence[Path], catalog: Catalog, within: Sequence[str]) -> Iterator[Path]:
+def definitions_including(project: Project, changed: Sequence[Path], within: Sequence[str]) -> Iterator[Path]:
     """The definitions that include a changed header, directly or through others."""
+    catalog = project.catalog
     headers = {path.name for path in changed if path.suffix in _HEADERS}
     own = filter(None, map(catalog.operator_folder, (path for path in changed if path.suffix in _HEADERS)))
     includes = cache(lambda path: included_by(path.read_bytes()) if path.is_file() else [])
-    for folder in dict.fromkeys((*own, *_operator_folders(catalog, within))) if headers else ():
+    for folder in dict.fromkeys((*own, *project.operator_folders(within))) if headers else ():
         for definition in catalog.definition_files(folder):
             reached = [definition]
             for path in reached:
@@ -162,3 +144,7 @@ def definitions_including(changed: Sequence[Path], catalog: Catalog, within: Seq
                 reached += [header for header in inner if header not in reached]
             if any(path.name in headers for path in reached[1:]) and _declares(definition, catalog):
                 yield definition
+
+
+def included_by(source: bytes) -> list[str]:
+    return [name.decode() for name in _INCLUDE.findall(source)]

@@ -113,3 +113,14 @@ def replace_unchanged(path: Path, old: bytes, new: bytes) -> None:
         os.fsync(stream.fileno())  # there may be no other copy, and the power can fail
         if path.read_bytes() != old:
             raise OpconvError(f"{path} changed while opconv was working on it; it was left alone")
+
+
+def own_path(path: Path | str) -> Path:
+    """The real path, but of a link itself and not of its target."""
+    path = absolute(path)
+    return real_path(path.parent) / path.name
+
+
+def is_within(path: Path | str, scopes: Iterable[Path | str]) -> bool:
+    paths = real_path(path), own_path(path)
+    return any(one.is_relative_to(real_path(scope)) for scope in scopes for one in paths)

@@ -4,17 +4,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec import Struct
-
-from opconv.convert.casefile import CaseFile, Place
-from opconv.model.case import Case, Tensor
-from opconv.model.walk import tensors
-from opconv.operators.chips import chip_of
+from opconv.convert.casefile import CaseFile
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.combinations import CannotRead
 from opconv.operators.declared.readers.text import MAX_SOURCE_BYTES, read_text
-from opconv.operators.declared.signature import Found, Signature
-from opconv.project.cases import Binder
+from opconv.project.cases import BoundCase, bound_cases
+from opconv.project.project import Project
 from opconv.support.settings import Settings
 
 
@@ -28,43 +23,25 @@ class Problem(NamedTuple):
     message: str
     help: str | None = None
     field: str | None = None
-    subject: "Subject | None" = None
+    subject: BoundCase | None = None
     doubtful: bool = False
     line: int | None = None
     path: Path | None = None
 
 
-class Subject(Struct, frozen=True, gc=False):
-    """One case, as read and as bound to its operator. `signature` is the one for the file's chip."""
-
-    case: Case
-    bound: Case
-    place: Place
-    found: Found | None
-    signature: Signature | None
-    tensors: list[tuple[str, Tensor]]
-
-    def problem(
-        self, field: str | None, message: str, help: str | None = None, doubtful: bool = False
-    ) -> Problem:
-        return Problem(message, help, field, self, doubtful)
+def problem_in(
+    subject: BoundCase, field: str | None, message: str, help: str | None = None, doubtful: bool = False
+) -> Problem:
+    return Problem(message, help, field, subject, doubtful)
 
 
 class CheckedFile:
     """A case file with each case bound."""
 
-    def __init__(self, file: CaseFile, catalog: Catalog, settings: Settings) -> None:
-        self.file, self.catalog, self.settings = file, catalog, settings
-        self.path, self.format = Path(file.path), file.format
-        self.chip = chip_of(self.path)
-        self.subjects: list[Subject] = []
-        binder = Binder(catalog, file.path, file.format == "canonical")
-        self.home = binder.home
-        for case, place in file.placed():
-            one = binder(case)
-            self.subjects.append(
-                Subject(case, one.case, place, one.found, one.signature, list(tensors(one.case)))
-            )
+    def __init__(self, project: Project, file: CaseFile) -> None:
+        self.file, self.path = file, Path(file.path)
+        self.catalog, self.settings = project.catalog, project.settings
+        self.subjects = bound_cases(self.catalog, file)
 
     @cached_property
     def operator_folder(self) -> Path | None:

@@ -1,7 +1,7 @@
 """Applying the rules to case files and operator folders."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,12 +10,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from opconv.convert.casefile import ReadOptions
-from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
+from opconv.model.case import Case
+from opconv.model.codec import encode_cases
 from opconv.model.findings import Finding, Severity
-from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.limits import check_limits
 from opconv.operators.declared.signature import Unreadable
+from opconv.project.project import Project, Scope
 from opconv.support.files import shown_path
 from opconv.support.settings import Settings
 from opconv.validators.baseline import TWIN, Keyed, content_key, relative_to
@@ -25,32 +26,23 @@ from opconv.validators.registry import Choice, Rule, all_rules
 from opconv.validators.rules.operator.naming import unreadable_problem
 from opconv.validators.rules.repeats import duplicate_case
 
-_BATCH_BYTES = 2**19  # handing a worker less costs more than the work
 _MILDER: dict[Severity, Severity] = {"error": "warning", "warning": "note", "note": "note"}
-# Applies a function to each target, in order; the command line's shows progress and uses workers.
-Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 
-class Job(Struct, frozen=True):
-    """Everything that a worker needs to know. Path patterns are relative to `settings_folder`."""
+class Linter(NamedTuple):
+    """A project, and the rules that the command line selects and ignores."""
 
-    options: ReadOptions
-    settings: Settings
-    settings_folder: Path
-    ops: tuple[Path, ...] = ()
+    project: Project
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
-    run: bytes = b""
+
+    def rules_for(self, path: str | Path) -> dict[str, Severity | None]:
+        return _choice(self).for_path(relative_to(self.project.folder)(str(path)))
 
 
-class Targets(NamedTuple):
-    sources: list[CaseSource]
-    folders: list[Path]
-
-    @property
-    def size(self) -> int:
-        """Bytes to read, with a guess at what a folder's definition and README cost."""
-        return sum(source.size + 1000 for source in self.sources) + 20_000 * len(self.folders)
+@lru_cache(4)
+def _choice(linter: Linter) -> Choice:
+    return Choice(linter.project.settings.lint, linter.select, linter.ignore)
 
 
 class Outcome(Struct):
@@ -63,70 +55,16 @@ class Outcome(Struct):
     unread: set[Path] = set()  # operator folders whose declaration some case needed in vain
 
 
-def new_job(
-    options: ReadOptions,
-    settings: Settings,
-    settings_folder: Path,
-    ops: Iterable[Path] = (),
-    select: Iterable[str] = (),
-    ignore: Iterable[str] = (),
-) -> Job:
+def validate(settings: Settings, select: Sequence[str] = (), ignore: Sequence[str] = ()) -> None:
+    """Raise for an unknown rule, or for limits that make no sense, before any worker meets them."""
     check_limits(settings.operators)
-    every_ops = settings.ops_paths(settings_folder, ops)
-    job = Job(options, settings, settings_folder, every_ops, tuple(select), tuple(ignore), os.urandom(8))
-    tools(job)  # bad settings fail here, not in a worker
-    return job
+    Choice(settings.lint, select, ignore)
 
 
-def validate(settings: Settings) -> None:
-    """Raise for an unknown rule, or for limits that make no sense."""
-    check_limits(settings.operators)
-    Choice(settings.lint)
-
-
-class Tools(NamedTuple):
-    catalog: Catalog
-    choice: Choice
-
-
-def tools(job: Job) -> Tools:
-    """One catalog for each run and process, since it remembers the files that it has read."""
-    slot = _slot(job.run)
-    if not slot:
-        slot.append(Tools(Catalog(job.ops), Choice(job.settings.lint, job.select, job.ignore)))
-    return slot[0]
-
-
-@lru_cache(2)
-def _slot(run: bytes) -> list[Tools]:
-    return []
-
-
-def rules_for(job: Job, path: str | Path) -> dict[str, Severity | None]:
-    return tools(job).choice.for_path(relative_to(job.settings_folder)(str(path)))
-
-
-def _batches(catalog: Catalog, targets: Targets) -> list[Targets]:
-    """A folder goes with its files, so that one worker reads its definition once for both."""
-    by_operator: dict[object, Targets] = {}
-    for source in targets.sources:
-        owner = catalog.operator_folder(source.path) or source.path
-        by_operator.setdefault(owner, Targets([], [])).sources.append(source)
-    for folder in targets.folders:
-        by_operator.setdefault(folder, Targets([], [])).folders.append(folder)
-    batches: list[Targets] = []
-    for part in by_operator.values():
-        if batches and batches[-1].size < _BATCH_BYTES:
-            batches[-1] = Targets(batches[-1].sources + part.sources, batches[-1].folders + part.folders)
-        else:
-            batches.append(part)
-    return batches
-
-
-def check(job: Job, targets: Targets, mapper: Mapper = map) -> Outcome:
-    catalog = tools(job).catalog
+def check(linter: Linter, scope: Scope) -> Outcome:
+    project = linter.project
     whole = Outcome()
-    for part in mapper(partial(_check_batch, job), _batches(catalog, targets)):
+    for part in project.each(partial(_check_unit, linter), project.units(scope), "Linting"):
         whole.findings += part.findings
         whole.marks += part.marks
         whole.files += part.files
@@ -134,36 +72,43 @@ def check(job: Job, targets: Targets, mapper: Mapper = map) -> Outcome:
         whole.without_definition += part.without_definition
         whole.folders += part.folders
         whole.unread |= part.unread
-    for folder in sorted(whole.unread.difference(targets.folders)):
-        checked = CheckedFolder(folder, catalog, job.settings)
-        whole.findings += _check_folder(job, checked, [all_rules()["unreadable-definition"]])
-    whole.findings += _duplicate_findings(job, whole.marks)
+    for folder in sorted(whole.unread.difference(scope.folders)):
+        checked = CheckedFolder(folder, project.catalog, project.settings)
+        whole.findings += _check_folder(linter, checked, [all_rules()["unreadable-definition"]])
+    whole.findings += _duplicate_findings(linter, whole.marks)
     whole.findings.sort(key=lambda keyed: _order(keyed.finding))
     return whole
+
+
+def check_cases(linter: Linter, cases: Sequence[Case]) -> Outcome:
+    """Cases that are in no file yet, each judged where its source says that it lies."""
+    lines = encode_cases(cases)
+    options = ReadOptions("canonical", limits=linter.project.options.limits)
+    project = dataclasses.replace(linter.project, options=options, jobs=1, progress=None)
+    return check(linter._replace(project=project), Scope([CaseSource("-", True, len(lines), lines)], []))
 
 
 def _order(finding: Finding) -> tuple[Any, ...]:
     return finding.path, finding.line or 0, finding.column or 0, finding.index or 0, finding.rule
 
 
-def _check_batch(job: Job, batch: Targets) -> Outcome:
-    outcome = Outcome(folders=len(batch.folders))
-    catalog = tools(job).catalog
-    catalog.trim()
-    for source in batch.sources:
-        if file := read_source(source, job.options):
-            checked = CheckedFile(file, catalog, job.settings)
-            outcome.findings += _check_file(checked, rules_for(job, file.path))
+def _check_unit(linter: Linter, unit: Scope) -> Outcome:
+    outcome = Outcome(folders=len(unit.folders))
+    project = linter.project
+    for source in unit.sources:
+        if file := project.read(source):
+            checked = CheckedFile(project, file)
+            outcome.findings += _check_file(checked, linter.rules_for(file.path))
             outcome.marks += marks_of(checked)
             outcome.files.append(file.path)
             outcome.cases += len(file.cases)
             outcome.unread |= {s.found.folder for s in checked.subjects if s.found and s.found.unreadable}
             outcome.without_definition += sum(
-                s.signature is None and s.case.level != "framework" for s in checked.subjects
+                s.signature is None and s.stated.level != "framework" for s in checked.subjects
             )
-    for folder in batch.folders:
+    for folder in unit.folders:
         outcome.findings += _check_folder(
-            job, CheckedFolder(folder, catalog, job.settings), all_rules().values()
+            linter, CheckedFolder(folder, project.catalog, project.settings), all_rules().values()
         )
     return outcome
 
@@ -193,19 +138,19 @@ def _check_file(checked: CheckedFile, chosen: dict[str, Severity | None]) -> Ite
     return (keyed._replace(content=keys.get(keyed.finding.index)) for keyed in found)
 
 
-def _check_folder(job: Job, folder: CheckedFolder, rules: Iterable[Rule]) -> Iterator[Keyed]:
+def _check_folder(linter: Linter, folder: CheckedFolder, rules: Iterable[Rule]) -> Iterator[Keyed]:
     for rule in rules:
         for problem in rule.check(folder) if rule.scope == "folder" else ():
             path = shown_path(problem.path or folder.path).encode(errors="replace").decode()
-            if rule.name in (chosen := rules_for(job, path)):
+            if rule.name in (chosen := linter.rules_for(path)):
                 yield Keyed(_finding(rule, chosen[rule.name], problem, path), None, problem.doubtful)
 
 
-def broken_findings(job: Job, broken: Iterable[Unreadable]) -> Iterator[Keyed]:
+def broken_findings(linter: Linter, broken: Iterable[Unreadable]) -> Iterator[Keyed]:
     """For declarations that a change has made unreadable: errors, unless the settings say otherwise."""
     rule = all_rules()["unreadable-definition"]
     for one in broken:
-        if rule.name in (chosen := rules_for(job, one.path)):
+        if rule.name in (chosen := linter.rules_for(one.path)):
             problem = unreadable_problem(one, None)._replace(help="it could be read before this change")
             yield Keyed(_finding(rule, chosen[rule.name] or "error", problem, shown_path(one.path)), None)
 
@@ -216,12 +161,14 @@ def _finding(rule: Rule, severity: Severity | None, problem: Problem, path: str)
     if subject is None:
         return Finding(rule.name, severity, message, path, line, None, None, None, field, help)
     position, line, column = subject.place.position, subject.place.line, subject.place.column
-    return Finding(rule.name, severity, message, path, line, column, subject.case.name, position, field, help)
+    return Finding(
+        rule.name, severity, message, path, line, column, subject.stated.name, position, field, help
+    )
 
 
-def _duplicate_findings(job: Job, marks: list[Mark]) -> Iterator[Keyed]:
+def _duplicate_findings(linter: Linter, marks: list[Mark]) -> Iterator[Keyed]:
     rule = all_rules()["duplicate-case"]
-    chosen_for = lru_cache(None)(partial(rules_for, job))
+    chosen_for = lru_cache(None)(linter.rules_for)
     for twins in duplicates(marks):
         group = tuple((mark.path, mark.case) for mark in (twins.keep, *twins.drop))
         for twin, problem in duplicate_case(twins):

@@ -91,21 +91,23 @@ def marks_of(checked: CheckedFile) -> list[Mark]:
     setting_of = Setting(checked)
     flaws = [finding for finding in checked.file.findings if finding.severity != "note"]
     flawed = {finding.index for finding in flaws}
-    is_table = checked.format == "ttk"
-    is_refused = any(finding.rule in _REFUSING_RULES.get(checked.format or "", ()) for finding in flaws)
+    is_table = checked.file.format == "ttk"
+    is_refused = any(finding.rule in _REFUSING_RULES.get(checked.file.format or "", ()) for finding in flaws)
     is_passed_over = is_table and not is_run_by_name_and_place(checked.path)
     is_away = cache(lambda home: checked.catalog.operator_folder(home) is None)
-    ranks = [Rank(checked.format == "canonical", is_refused, flaw, is_passed_over) for flaw in (False, True)]
+    ranks = [
+        Rank(checked.file.format == "canonical", is_refused, flaw, is_passed_over) for flaw in (False, True)
+    ]
     marks = []
     for subject in checked.subjects:
-        case = subject.bound
+        case = subject.case
         seed = case.seed if case.seed is not None and draws_random_data(case) else None
         position, line, column = subject.place.position, subject.place.line, subject.place.column
-        lacks_slots = is_table and case.level == "kernel" and len(case.inputs) != len(subject.case.inputs)
+        lacks_slots = is_table and case.level == "kernel" and len(case.inputs) != len(subject.stated.inputs)
         rank = ranks[position in flawed or lacks_slots]
         digests = fingerprint(case, setting_of(subject))
         draw = case.seed if seed is not None or _may_use_seed(case) else None
-        home = checked.home(subject.case)
+        home = subject.home
         lacks_bounds = not any(type(x.data) is Uniform and x.data.include_bounds for _, x in subject.tensors)
         placed = checked.file.path, case.name, position, line, column
         marks.append(

@@ -4,16 +4,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
 from opconv.model.findings import Finding
+from opconv.project.project import Project
 from opconv.support.errors import OpconvError
 from opconv.support.receipts import file_digest
 from opconv.support.words import counted
 from opconv.validators.context import CheckedFile
 from opconv.validators.duplicates.groups import Mark, marks_of
 from opconv.validators.duplicates.keeping import Choice, Standings
-from opconv.validators.engine import Job, tools
 from opconv.validators.fixes import NotRewritable, without
 
 
@@ -37,19 +36,17 @@ def distinct_files(sources: Sequence[CaseSource], standings: Standings) -> list[
     ]
 
 
-def survey(job: Job, source: CaseSource) -> Survey | None:
+def survey(project: Project, source: CaseSource) -> Survey | None:
     digest = file_digest(Path(source.path))  # before reading, so that any later change shows
-    file = read_source(source, job.options)
+    file = project.read(source)
     if file is None:
         return None
-    catalog = tools(job).catalog
-    catalog.trim()
-    marks = marks_of(CheckedFile(file, catalog, job.settings))
-    unread = [finding for finding in file.findings if finding.severity == "error"]
+    marks = marks_of(CheckedFile(project, file))
+    unread = file.errors
     return Survey(file.path, digest, marks, unread)
 
 
-def remove(job: Job, surveys: Sequence[Survey], choices: Iterable[Choice]) -> tuple[int, list[str]]:
+def remove(project: Project, surveys: Sequence[Survey], choices: Iterable[Choice]) -> tuple[int, list[str]]:
     """How many cases went, and what to tell of the rest. Every file is checked before one is saved."""
     by_path: dict[str, list[Mark]] = {}
     relied_on: dict[str, set[str]] = {}
@@ -64,7 +61,7 @@ def remove(job: Job, surveys: Sequence[Survey], choices: Iterable[Choice]) -> tu
         if file.path not in by_path:
             continue
         try:
-            rewrite, stuck = without(file.path, by_path[file.path], job.options)
+            rewrite, stuck = without(file.path, by_path[file.path], project.options)
         except NotRewritable as reason:
             notes.append(f"{file.path} is left as it is: {reason}")
             continue

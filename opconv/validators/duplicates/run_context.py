@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from opconv.convert.ttk.described import is_described
 from opconv.model.walk import referenced_files
-from opconv.operators.chips import chip_of
+from opconv.project.cases import BoundCase
 from opconv.support.files import absolute
-from opconv.validators.context import CheckedFile, Subject, python_source
+from opconv.validators.context import CheckedFile, python_source
 
 # Extras that the model has no field for, but that their tool acts on.
 _ACTIVE_EXTRA = re.compile(
@@ -42,9 +42,9 @@ class Setting:
         self._checked = checked
         self._places: dict[tuple[str, str, str | None], _Place] = {}
 
-    def __call__(self, subject: Subject) -> list[object]:
-        case = subject.case
-        tool, home = case.source.format if case.source else None, self._checked.home(case)
+    def __call__(self, subject: BoundCase) -> list[object]:
+        case = subject.stated
+        tool, home = subject.tool, subject.home
         if (home, case.op, tool) not in self._places:
             self._places[home, case.op, tool] = self._place(subject, home, tool == "ttk")
         place = self._places[home, case.op, tool]
@@ -61,19 +61,19 @@ class Setting:
         if tool != "atk":
             setting += [repr(absolute(Path(home).parent / name)) for _, name in referenced_files(case)]
             return setting
-        if subject.bound.outputs:
+        if subject.case.outputs:
             # ATK fills an `out` like any input, which can test that it is overwritten.
-            setting += [getattr(out, "data", None) for out in case.inputs[len(subject.bound.inputs) :]]
+            setting += [getattr(out, "data", None) for out in case.inputs[len(subject.case.inputs) :]]
         if case.source and any(tensor.data is None and 0 in tensor.shape for _, tensor in subject.tensors):
             # Which shape ATK gives a "null" tensor is not known, so the stated one may count.
             patches = case.source.spelling.items()
             setting += [(at, one["shape"]) for at, one in patches if isinstance(one, dict) and "shape" in one]
         return setting
 
-    def _place(self, subject: Subject, home: str, is_row: bool) -> _Place:
+    def _place(self, subject: BoundCase, home: str, is_row: bool) -> _Place:
         own = self._checked.catalog.operator_folder(home)
         declared = subject.found and self._checked.catalog.operator_folder(subject.found.folder)
-        key = f"{declared or own!r} {chip_of(home)} {_MODE_IN_NAME.findall(Path(home).name)}"
+        key = f"{declared or own!r} {subject.chip} {_MODE_IN_NAME.findall(Path(home).name)}"
         if is_row and "tests" in Path(home).parts and not os.path.isdir(Path(home).parent):  # noqa: PTH112
             return _Place(key, [], True, frozenset())  # a canonical file, away from the plugins of its rows
         plugins = python_source(own / "tests" / "assets") if own and is_row else ""

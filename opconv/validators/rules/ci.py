@@ -12,7 +12,7 @@ _PREFIXES = {"kernel": "ttk_kernel_", "api": "ttk_aclnn_", "framework": "ttk_e2e
 
 
 def _operator_of_table(checked: CheckedFile) -> Path | None:
-    if checked.format != "ttk" or checked.file.path == "-":
+    if checked.file.format != "ttk" or checked.file.path == "-":
         return None
     if any(finding.rule == "result-file-committed" for finding in checked.file.findings):
         return None
@@ -33,7 +33,7 @@ def never_run_name(checked: CheckedFile) -> Iterator[Problem]:
     Good: `ttk_kernel_diag_flat_st.csv`.
     """
     if folder := _operator_of_table(checked):
-        wanted = _PREFIXES[checked.subjects[0].case.level if checked.subjects else "kernel"]
+        wanted = _PREFIXES[checked.subjects[0].stated.level if checked.subjects else "kernel"]
         help = f"rename it, for example to {wanted}{folder.name}_st.csv"
         if not has_run_name(checked.path):
             yield Problem(f"{SCRIPT} does not find a table of this name", help)

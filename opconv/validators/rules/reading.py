@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from opconv.convert.ttk.described import is_described
 from opconv.convert.ttk.operands import NO_DTYPES
-from opconv.validators.context import CheckedFile, Problem
+from opconv.validators.context import CheckedFile, Problem, problem_in
 from opconv.validators.registry import rule
 from opconv.validators.rules.operator.grouping import describer
 
@@ -31,10 +31,10 @@ def unsupported_case(checked: CheckedFile) -> Iterator[Problem]:
     """
     describes = describer(checked)
     for subject in checked.subjects:
-        if describes(subject.case):
-            what = "dtypes" if subject.case.inputs else "shapes"
+        if describes(subject):
+            what = "dtypes" if subject.stated.inputs else "shapes"
             message = f"the row leaves its {what} to the spec's describe, so they were not checked"
-            yield subject.problem("inputs", message, doubtful=True)
+            yield problem_in(subject, "inputs", message, doubtful=True)
 
 
 @rule("json-syntax", "error", "reading")
@@ -79,10 +79,10 @@ def list_length(checked: CheckedFile) -> Iterator[Problem]:
     """
     describes = describer(checked)
     for subject in checked.subjects:
-        case = subject.case
-        if case.inputs and case.enabled and is_described(case) and not describes(case):
+        case = subject.stated
+        if case.inputs and case.enabled and is_described(case) and not describes(subject):
             column = "input_dtypes" if case.level == "kernel" else "tensor_dtypes"
-            yield subject.problem(column, NO_DTYPES.message, NO_DTYPES.help)
+            yield problem_in(subject, column, NO_DTYPES.message, NO_DTYPES.help)
 
 
 @rule("extra-cell", "warning", "reading")

@@ -8,7 +8,8 @@ from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor
 from opconv.model.dtypes import DTYPES, dtype_name
 from opconv.model.names import operator_key
 from opconv.model.walk import members
-from opconv.validators.context import CheckedFile, Problem, Subject
+from opconv.project.cases import BoundCase
+from opconv.validators.context import CheckedFile, Problem, problem_in
 from opconv.validators.duplicates.groups import Mark, Twins, promises_more
 from opconv.validators.registry import rule
 
@@ -52,9 +53,11 @@ def duplicate_name(checked: CheckedFile) -> Iterator[Problem]:
     """
     seen = set()
     for subject in checked.subjects:
-        key = subject.case.name, checked.home(subject.case)
+        key = subject.stated.name, subject.home
         if key in seen:
-            yield subject.problem("name", f"an earlier case is also named {subject.case.name}", "rename one")
+            yield problem_in(
+                subject, "name", f"an earlier case is also named {subject.stated.name}", "rename one"
+            )
         seen.add(key)
 
 
@@ -67,7 +70,7 @@ def name_contradicts_case(checked: CheckedFile) -> Iterator[Problem]:
     Good: `Add_float32_001`.
     """
     for subject in checked.subjects:
-        case = subject.case
+        case = subject.stated
         if case.source and case.source.format == "atk":
             continue
         promised = [
@@ -75,14 +78,14 @@ def name_contradicts_case(checked: CheckedFile) -> Iterator[Problem]:
         ]
         if not promised:
             continue
-        operands = members((*subject.bound.inputs, *(subject.bound.outputs or ())))
+        operands = members((*subject.case.inputs, *(subject.case.outputs or ())))
         present = list(dict.fromkeys(x.dtype for x in operands if isinstance(x, Tensor | Scalar) and x.dtype))
         # A kernel case named after an API tells the dtypes from before that API's casts.
         from_api = case.level == "kernel" and "aclnn" in case.name
         for dtype in dict.fromkeys(promised):
             if present and dtype not in present and _is_displaced(dtype, promised, present, case):
                 message = f"the name says {dtype}, but the case has only {', '.join(present)}"
-                yield subject.problem("name", message, "correct the name or the dtypes", from_api)
+                yield problem_in(subject, "name", message, "correct the name or the dtypes", from_api)
 
 
 def _is_displaced(dtype: str, promised: list[str], present: list[str], case: Case) -> bool:
@@ -103,18 +106,18 @@ def type_drift(checked: CheckedFile) -> Iterator[Problem]:
     Bad: `{'axes': [0]}` in most rows and `{'axes': '0'}` in one.
     Good: `{'axes': [0]}` in all.
     """
-    types = {(attr.name, attr.type) for one in checked.subjects for attr in one.bound.attrs if attr.name}
-    kinds = {(slot.name, type(slot)) for one in checked.subjects for slot in one.case.inputs if slot.name}
+    types = {(attr.name, attr.type) for one in checked.subjects for attr in one.case.attrs if attr.name}
+    kinds = {(slot.name, type(slot)) for one in checked.subjects for slot in one.stated.inputs if slot.name}
     if len({name for name, _ in (*types, *kinds)}) == len(types) + len(kinds):  # as in nearly every file
         return
-    uses: dict[tuple[str, str], list[tuple[str, Subject]]] = {}
+    uses: dict[tuple[str, str], list[tuple[str, BoundCase]]] = {}
     for subject in checked.subjects:
-        case = subject.case
+        case = subject.stated
         if case.level == "framework" or case.expect:  # Python functions take several types
             continue
         # Values for an input tensor are a number or a list by its shape; binding moves those away.
         stated = {attr.name: attr for attr in case.attrs}
-        for parameter in (*case.inputs, *(one for one in subject.bound.attrs if stated.get(one.name) == one)):
+        for parameter in (*case.inputs, *(one for one in subject.case.attrs if stated.get(one.name) == one)):
             if parameter.name and (kind := _kind(parameter)):
                 uses.setdefault((case.op, parameter.name), []).append((kind, subject))
     for (_, name), used in uses.items():
@@ -124,7 +127,9 @@ def type_drift(checked: CheckedFile) -> Iterator[Problem]:
             if kind != usual:
                 # A number for a flag or for a list of one is converted, and so only untidy.
                 mild = "text" not in kind + usual and "tensor" not in kind + usual
-                yield subject.problem(name, f"{name} is {kind} here, but {usual} in most cases", None, mild)
+                yield problem_in(
+                    subject, name, f"{name} is {kind} here, but {usual} in most cases", None, mild
+                )
 
 
 _ATTR_KINDS = {"int": "a number", "float": "a number", "bool": "a flag", "string": "text", "dtype": "text"}

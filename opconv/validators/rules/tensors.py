@@ -8,9 +8,8 @@ from opconv.layouts.shapes import storage_mismatch
 from opconv.model.data import Values
 from opconv.model.walk import referenced_files
 from opconv.support.words import shown
-from opconv.validators.context import CheckedFile, Problem
+from opconv.validators.context import CheckedFile, Problem, problem_in
 from opconv.validators.registry import rule
-from opconv.validators.rules.operator.grouping import tool_of
 
 
 @rule("storage-shape", "error")
@@ -27,24 +26,24 @@ def storage_shape(checked: CheckedFile) -> Iterator[Problem]:
         for field, tensor in subject.tensors:
             if tensor.storage is None or tensor.storage.format is None or tensor.storage.strides:
                 continue
-            groups = (
-                groups or next((one.value for one in subject.bound.attrs if one.name == "groups"), 1) or 1
-            )
+            groups = groups or next((one.value for one in subject.case.attrs if one.name == "groups"), 1) or 1
             stored, format = tensor.stored_shape, tensor.stored_format
             counts = dict.fromkeys((groups if type(groups) is int and groups > 0 else 1, 1))
             expected = [
                 storage_mismatch(tensor.shape, tensor.format, stored, format, count) for count in counts
             ]
-            if expected[0] and all(expected) and not subject.case.expect:
+            if expected[0] and all(expected) and not subject.stated.expect:
                 logical = f"{tensor.format} {list(tensor.shape)}"
                 message = f"{logical} is {list(expected[0])} as {format}, not {list(stored)}"
                 # A view may be transposed or packed, and a typical shape stands apart from the logical one.
                 doubtful = (
-                    subject.case.level != "kernel"
+                    subject.stated.level != "kernel"
                     or tensor.dynamic is not None
                     or prod(stored) == prod(expected[0])
                 )
-                yield subject.problem(f"{field}.storage", message, "correct one of the two shapes", doubtful)
+                yield problem_in(
+                    subject, f"{field}.storage", message, "correct one of the two shapes", doubtful
+                )
 
 
 @rule("view-outside-storage", "error")
@@ -67,8 +66,8 @@ def view_outside_storage(checked: CheckedFile) -> Iterator[Problem]:
                 )
             if storage.offset + span > (room := prod(tensor.stored_shape)):
                 message = f"the view needs {storage.offset + span} elements, but its storage has {room}"
-                yield subject.problem(
-                    f"{field}.storage", message, "enlarge the storage", subject.case.level != "api"
+                yield problem_in(
+                    subject, f"{field}.storage", message, "enlarge the storage", subject.stated.level != "api"
                 )
 
 
@@ -85,7 +84,7 @@ def value_count(checked: CheckedFile) -> Iterator[Problem]:
             if not isinstance(tensor.data, Values) or 0 in tensor.stored_shape:
                 continue
             shape, given = tensor.stored_shape, _nested_shape(tensor.data.values)
-            is_exact = tool_of(subject.case) == "msopst"
+            is_exact = subject.tool == "msopst"
             if is_exact:
                 fits = given == (shape or (1,))
             else:
@@ -98,8 +97,8 @@ def value_count(checked: CheckedFile) -> Iterator[Problem]:
             if not fits:
                 what = "ragged values" if given is None else f"values of shape {list(given)}"
                 message = f"{what} are given for {tensor.name or 'a tensor'} of shape {list(shape)}"
-                yield subject.problem(
-                    f"{field}.data", message, "correct the shape or the values", not is_exact
+                yield problem_in(
+                    subject, f"{field}.data", message, "correct the shape or the values", not is_exact
                 )
 
 
@@ -122,12 +121,16 @@ def missing_file(checked: CheckedFile) -> Iterator[Problem]:
     """
     seen = set()
     for subject in checked.subjects if checked.file.path != "-" else ():
-        tool = tool_of(subject.case)
-        for field, name in referenced_files(subject.case) if tool != "atk" else ():
-            path = os.path.join(os.path.dirname(checked.home(subject.case)), name)  # noqa: PTH118, PTH120
+        tool = subject.tool
+        for field, name in referenced_files(subject.stated) if tool != "atk" else ():
+            path = os.path.join(os.path.dirname(subject.home), name)  # noqa: PTH118, PTH120
             if (subject.place.start, path) not in seen and not os.path.isfile(path):  # noqa: PTH113 (never raises)
                 seen.add((subject.place.start, path))
                 doubtful = tool != "msopst" or name.startswith(("/", "~")) or ":" in name
-                yield subject.problem(
-                    field, f"there is no file {shown(name, 200)}", "add it, or correct the path", doubtful
+                yield problem_in(
+                    subject,
+                    field,
+                    f"there is no file {shown(name, 200)}",
+                    "add it, or correct the path",
+                    doubtful,
                 )

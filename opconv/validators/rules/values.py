@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterator
 from math import prod
 
-from opconv.model.case import Attr, Case, OperandList, Tensor
+from opconv.model.case import Attr, Case, OperandList, Tensor, tool_of
 from opconv.model.data import Choice, Constant, Data, Normal, Uniform
 from opconv.model.dtypes import DTYPES, HALVES, DType
 from opconv.operators.ops import domain_of
-from opconv.validators.context import CheckedFile, Problem
+from opconv.validators.context import CheckedFile, Problem, problem_in
 from opconv.validators.registry import rule
-from opconv.validators.rules.operator.grouping import tool_of
 
 _MODE_NAME = re.compile(r"(?i)reduce|reduction|approximate|algo(rithm)?|method|\w*(mode|dtype|type|layout)")
 _INTEGERS = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "int" and dtype.bits > 1)
@@ -44,7 +43,7 @@ def value_outside_dtype(checked: CheckedFile) -> Iterator[Problem]:
     # Readers share one object among equal ranges, so each is judged once.
     verdicts: dict[tuple[str | None, int, bool], Problem | None] = {}
     for subject in checked.subjects:
-        case = subject.case
+        case = subject.stated
         if case.expect:
             continue
         is_clamped = tool_of(case) == "ttk"
@@ -58,8 +57,10 @@ def value_outside_dtype(checked: CheckedFile) -> Iterator[Problem]:
                     yield misfit._replace(subject=subject, field=f"inputs[{place}].data")
                     break
         if case.attrs and (names := domain_of(case.op).fills_between):
-            for name, message in _fill_bounds(subject.bound, names):
-                yield subject.problem(name, message, "keep both bounds within the dtype, or expect an error")
+            for name, message in _fill_bounds(subject.case, names):
+                yield problem_in(
+                    subject, name, message, "keep both bounds within the dtype, or expect an error"
+                )
 
 
 def _misfit(data: Data | None, dtype: DType | None, is_clamped: bool) -> Problem | None:
@@ -106,7 +107,9 @@ def all_zero_integers(checked: CheckedFile) -> Iterator[Problem]:
                 continue
             if (why := _why_zero(tensor.data)) and 0 not in tensor.shape:
                 message = f"every element of this {tensor.dtype} input is 0: {why}"
-                yield subject.problem(f"{field}.data", message, "widen the range, or ask for the constant 0")
+                yield problem_in(
+                    subject, f"{field}.data", message, "widen the range, or ask for the constant 0"
+                )
 
 
 def _why_zero(data: Data | None) -> str | None:
@@ -136,10 +139,10 @@ def enum_given_as_range(checked: CheckedFile) -> Iterator[Problem]:
     Good: one case for each mode, with `"range_values": 1`.
     """
     for subject in checked.subjects:
-        for attr in subject.bound.attrs:
+        for attr in subject.case.attrs:
             if attr.data is not None and _is_drawn_mode(attr):
                 message = f"{attr.name} selects a mode, but is drawn at random"
-                yield subject.problem(attr.name, message, "give each mode a case of its own")
+                yield problem_in(subject, attr.name, message, "give each mode a case of its own")
 
 
 def _is_drawn_mode(attr: Attr) -> bool:
@@ -159,7 +162,7 @@ def tolerance_too_tight(checked: CheckedFile) -> Iterator[Problem]:
     Good: `precision_tolerances` `((0.0001, 0.0001),)` and `absolute_precision` 0.05.
     """
     for subject in checked.subjects:
-        case, compare = subject.case, subject.case.compare
+        case, compare = subject.stated, subject.stated.compare
         if (
             compare is None
             or compare.per_output
@@ -187,6 +190,9 @@ def tolerance_too_tight(checked: CheckedFile) -> Iterator[Problem]:
             message = (
                 f"an absolute tolerance of {allowed} with no relative one is below {result.dtype} rounding"
             )
-            yield subject.problem(
-                "compare", f"{message} for a sum of {terms} terms", f"allow about {error:.0e} or more"
+            yield problem_in(
+                subject,
+                "compare",
+                f"{message} for a sum of {terms} terms",
+                f"allow about {error:.0e} or more",
             )

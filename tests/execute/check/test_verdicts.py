@@ -5,9 +5,11 @@ import json
 import pytest
 
 import opconv
+from opconv.convert.casefile import CaseFile
 from opconv.execute.check.handler import Tester as Work
+from opconv.execute.preparing import Tasks
 from opconv.execute.results import Result
-from opconv.execute.selection import Selection, Tasks
+from opconv.execute.selection import Selection
 from opconv.execute.workers.handler import guarded
 from opconv.operators.declared.catalog import Catalog
 
@@ -24,7 +26,7 @@ def judge(tmp_path, monkeypatch):
         level = "framework" if "." in op else "api" if op.startswith("aclnn") else "kernel"
         case = {"schema": 1, "name": "one", "op": op, "level": level, "inputs": inputs, **fields}
         (path := tmp_path / "case.jsonl").write_text(json.dumps(case))
-        task = Tasks(Catalog(), str(path), True)(opconv.read(path).cases[0], 0)
+        task = Tasks(Catalog(), CaseFile(str(path), "canonical"))(opconv.read(path).cases[0], 0)
         [[item]] = Selection(max_bytes=max_bytes).batches([task])
         result = item if isinstance(item, Result) else guarded(Work(plugins=True), item)
         return f"{result.verdict}: {result.reason}"

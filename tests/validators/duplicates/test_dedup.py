@@ -8,10 +8,10 @@ from openpyxl import Workbook
 
 from opconv.convert.casefile import ReadOptions
 from opconv.convert.search import CaseSource
+from opconv.project.project import Project
 from opconv.support.settings import Settings
 from opconv.validators.duplicates.keeping import Standings, plan
 from opconv.validators.duplicates.removal import remove, survey
-from opconv.validators.engine import new_job
 from tests.validators.builders import atk_case, atk_entry, kernel_row, msopst_entry, table, write_files
 
 A = kernel_row("a", attributes={"p": 1, "q": 2.0}, input_data_ranges=((0, 1),))
@@ -135,10 +135,12 @@ def test_write_leaves_json_as_its_writer_would_have(tmp_path_factory, sizes, sty
     folder = tmp_path_factory.mktemp("json")
     cases = [atk_case(n, atk_entry(shape=[size])) for n, size in enumerate(sizes)]
     write_files(folder, {"a.json": [atk_case(0, atk_entry(shape=[1]))], "b.json": json.dumps(cases, **style)})
-    job = new_job(ReadOptions(), Settings(), folder)
-    surveys = [survey(job, CaseSource(str(folder / name))) for name in ("a.json", "b.json")]
+    project = Project(Settings(), folder, ReadOptions())
+    surveys = [survey(project, CaseSource(str(folder / name))) for name in ("a.json", "b.json")]
     remove(
-        job, surveys, plan([mark for file in surveys for mark in file.marks], Standings([]), False).choices
+        project,
+        surveys,
+        plan([mark for file in surveys for mark in file.marks], Standings([]), False).choices,
     )
     kept = [case for n, case in enumerate(cases) if sizes[n] not in [1, *sizes[:n]]]
     text = (folder / "b.json").read_text()

@@ -11,11 +11,11 @@ import opconv as api
 from opconv.cli import application
 from opconv.convert.casefile import ReadOptions
 from opconv.convert.search import CaseSource
+from opconv.project.project import Project
 from opconv.support.errors import OpconvError
 from opconv.support.settings import Settings
 from opconv.validators.duplicates.keeping import Standings, plan
 from opconv.validators.duplicates.removal import remove, survey
-from opconv.validators.engine import new_job
 from tests.validators.builders import atk_case, atk_entry, kernel_row, table, write_files
 
 TABLE = "add/tests/st/ttk_kernel_add_st.csv"
@@ -103,12 +103,12 @@ def test_standard_input_and_other_names_of_the_file_keep_nothing(here):
 
 def test_a_twin_goes_only_while_the_kept_one_exists(here):
     write_files(here, {"a.csv": ROW, "b.csv": ROW})
-    job = new_job(ReadOptions(), Settings(), here)
-    surveys = [survey(job, CaseSource(name)) for name in ("a.csv", "b.csv")]
+    project = Project(Settings(), here, ReadOptions())
+    surveys = [survey(project, CaseSource(name)) for name in ("a.csv", "b.csv")]
     choices = plan([mark for file in surveys for mark in file.marks], Standings([])).choices
     Path("a.csv").unlink()
     with pytest.raises(OpconvError, match=r"a\.csv changed"):
-        remove(job, surveys, choices)
+        remove(project, surveys, choices)
     assert count("b.csv") == [1]
 
 

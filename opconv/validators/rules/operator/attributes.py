@@ -13,7 +13,7 @@ from opconv.model.case import Attr
 from opconv.model.names import operator_key, parameter_key
 from opconv.operators.declared.signature import Parameter
 from opconv.support.words import closest, shown
-from opconv.validators.context import CheckedFile, Problem
+from opconv.validators.context import CheckedFile, Problem, problem_in
 from opconv.validators.registry import rule
 from opconv.validators.rules.operator.grouping import (
     Alike,
@@ -49,23 +49,23 @@ _TYPE_WORDS = {
 
 def _goes_by_name(alike: Alike) -> bool:
     # ATK passes everything to an API by position, whatever it is called.
-    return alike.tool != "atk" and all(attr.name for attr in alike.case.attrs)
+    return alike.tool != "atk" and all(attr.name for attr in alike.stated.attrs)
 
 
 def _unstated(alike: Alike) -> list[Parameter]:
     signature = alike.signature
-    stated = {id(signature.parameter_for(attr.name or "")) for attr in alike.case.attrs}
+    stated = {id(signature.parameter_for(attr.name or "")) for attr in alike.stated.attrs}
     return [parameter for parameter in (*signature.attrs, *signature.inputs) if id(parameter) not in stated]
 
 
 def _is_aclnn_row(alike: Alike) -> bool:
-    return alike.tool == "ttk" and alike.case.level == "api"
+    return alike.tool == "ttk" and alike.stated.level == "api"
 
 
 def _stray_keys(alike: Alike) -> Iterator[tuple[int, str, Parameter | None]]:
     """Each key that sets nothing, with its place and the unstated parameter that it may stand for."""
     signature, unstated = alike.signature, _unstated(alike)
-    for place, attr in enumerate(alike.case.attrs if _goes_by_name(alike) else ()):
+    for place, attr in enumerate(alike.stated.attrs if _goes_by_name(alike) else ()):
         key = attr.name or ""
         if signature.parameter_for(key) or key.startswith(("!", "#", "@")) or key == "impl_mode":
             continue
@@ -120,9 +120,9 @@ def misspelt_attr(checked: CheckedFile) -> Iterator[Problem]:
             doubtful = alike.doubtful or not (is_fatal or _is_slip(key, meant.name))
             for subject in alike.subjects:
                 is_default = (
-                    not is_fatal and meant.optional and subject.case.attrs[place].value == meant.default
+                    not is_fatal and meant.optional and subject.stated.attrs[place].value == meant.default
                 )
-                yield subject.problem(key, message, help, doubtful or is_default)
+                yield problem_in(subject, key, message, help, doubtful or is_default)
 
 
 @rule("undeclared-attr", "warning")
@@ -139,13 +139,13 @@ def undeclared_attr(checked: CheckedFile) -> Iterator[Problem]:
     ]
     words_near = cache(lambda home: set(re.findall(r"\w+", plugin_source(checked, home) or "")))
     for alike, key in strays:
-        plugin_words = words_near(checked.home(alike.case))
+        plugin_words = words_near(alike.home)
         signature = alike.signature
         declared = listed(attr.name for attr in signature.attrs) or "none"
         message = f"{signature.op} has no attribute {shown(key)}; it declares {declared}"
         help = f"remove it; {declared_at(signature)}"
         for subject in alike.subjects:
-            yield subject.problem(key, message, help, alike.doubtful or key in plugin_words)
+            yield problem_in(subject, key, message, help, alike.doubtful or key in plugin_words)
 
 
 @rule("missing-attr", "error")
@@ -191,14 +191,14 @@ def c_parameter(checked: CheckedFile) -> Iterator[Problem]:
     """
     for alike in filter(_is_aclnn_row, alike_cases(checked)):
         signature = alike.signature
-        faults = list(unpassable(alike.case.attrs, signature))
-        keys = dict.fromkeys(attr.name or "" for attr in alike.case.attrs)
+        faults = list(unpassable(alike.stated.attrs, signature))
+        keys = dict.fromkeys(attr.name or "" for attr in alike.stated.attrs)
         for key in keys:
             parameter = signature.parameter_for(key)
             if parameter and parameter.role == "attr" and parameter.name not in keys:
                 faults.append((key, f"TTK takes only the C name {parameter.name}, not {shown(key)}"))
         for (field, message), subject in product(faults, alike.subjects):
-            yield subject.problem(field, message, declared_at(signature), alike.doubtful)
+            yield problem_in(subject, field, message, declared_at(signature), alike.doubtful)
 
 
 @rule("attr-type", "warning")
@@ -219,7 +219,7 @@ def _type_problems(alike: Alike, checked: CheckedFile) -> Iterator[Problem]:
     if alike.tool == "atk" and not alike.is_bound:
         return
     # Binding names ATK's attributes by their position.
-    for attr in alike.bound.attrs if alike.tool == "atk" else alike.case.attrs:
+    for attr in alike.case.attrs if alike.tool == "atk" else alike.stated.attrs:
         parameter = signature.parameter_for(attr.name or "")
         if parameter is None or parameter.type not in _TYPE_WORDS or attr.type not in _TYPE_WORDS:
             continue
@@ -235,8 +235,8 @@ def _type_problems(alike: Alike, checked: CheckedFile) -> Iterator[Problem]:
 
 def _is_type_in_graph(alike: Alike, parameter: Parameter, checked: CheckedFile) -> bool:
     """TTK's graph mode takes a dtype's name for what the prototype declares as `Type`."""
-    is_kernel_table = Path(checked.home(alike.case)).name.startswith("ttk_kernel_")
-    if alike.tool != "ttk" or alike.case.level != "kernel" or is_kernel_table:
+    is_kernel_table = Path(alike.home).name.startswith("ttk_kernel_")
+    if alike.tool != "ttk" or alike.stated.level != "kernel" or is_kernel_table:
         return False
     return any(
         (attr.name, attr.type) == (parameter.name, "dtype")

@@ -9,9 +9,10 @@ from weakref import WeakKeyDictionary
 
 from opconv.convert.ttk.described import is_described
 from opconv.model.case import Case, Operand, OperandList, Tensor
-from opconv.operators.chips import chip_name, chip_of, selected_chips
+from opconv.operators.chips import chip_name, selected_chips
 from opconv.operators.declared.signature import Signature
-from opconv.validators.context import CheckedFile, Problem, Subject, python_source
+from opconv.project.cases import BoundCase
+from opconv.validators.context import CheckedFile, Problem, problem_in, python_source
 
 _MOST_LISTED = 12
 _DESCRIBE = re.compile(r"\bdescribe\s*[(=]")
@@ -24,9 +25,10 @@ class Alike(NamedTuple):
     declaration proves nothing: it may not be the one in force, or the cases are not run.
     """
 
-    subjects: list[Subject]
+    subjects: list[BoundCase]
+    stated: Case
     case: Case
-    bound: Case
+    home: str
     signature: Signature
     folder: Path
     chip: str | None
@@ -35,7 +37,7 @@ class Alike(NamedTuple):
 
     @property
     def is_bound(self) -> bool:
-        return self.bound is not self.case
+        return self.case is not self.stated
 
 
 _groups: WeakKeyDictionary[CheckedFile, list[Alike]] = WeakKeyDictionary()
@@ -44,7 +46,7 @@ _groups: WeakKeyDictionary[CheckedFile, list[Alike]] = WeakKeyDictionary()
 def alike_cases(checked: CheckedFile) -> list[Alike]:
     """The cases that are meant to be valid calls of a known operator, and reach it as they are written."""
     if checked not in _groups:
-        _groups[checked] = [_alike(checked, subjects) for subjects in _grouped(checked)]
+        _groups[checked] = [_alike(subjects) for subjects in _grouped(checked)]
     return _groups[checked]
 
 
@@ -54,25 +56,25 @@ def judged(checked: CheckedFile, judge: Callable[[Alike], Iterable[Problem]]) ->
         for problem in judge(alike):
             doubtful = problem.doubtful or alike.doubtful
             for subject in alike.subjects:
-                yield subject.problem(problem.field, problem.message, problem.help, doubtful)
+                yield problem_in(subject, problem.field, problem.message, problem.help, doubtful)
 
 
-def _grouped(checked: CheckedFile) -> Iterable[list[Subject]]:
-    groups: dict[tuple[Any, ...], list[Subject]] = {}
+def _grouped(checked: CheckedFile) -> Iterable[list[BoundCase]]:
+    groups: dict[tuple[Any, ...], list[BoundCase]] = {}
     may_rewrite, describes = cache(_plugin_may_rewrite), describer(checked)
     for subject in checked.subjects:
-        case = subject.case
+        case = subject.stated
         if subject.signature is None or case.expect:
             continue
-        if (_has_plugin(case) and may_rewrite(checked.home(case))) or (not case.inputs and describes(case)):
+        if (_has_plugin(case) and may_rewrite(subject.home)) or (not case.inputs and describes(subject)):
             continue
         key = (
             id(subject.found),
-            checked.home(case),
+            subject.home,
             case.enabled,
             case.chips,
             case.call,
-            tool_of(case),
+            subject.tool,
             _slots(case.inputs),
             case.outputs and _slots(case.outputs),
             *[(attr.name, attr.type) for attr in case.attrs],
@@ -94,10 +96,6 @@ def _slots(operands: Iterable[Operand]) -> tuple[Any, ...]:
     )
 
 
-def tool_of(case: Case) -> str | None:
-    return case.source.format if case.source else None
-
-
 def _has_plugin(case: Case) -> bool:
     """An ATK case that names code of its own, for the reference or for the call on the device."""
     if case.reference and case.reference.kind == "executor":
@@ -117,7 +115,7 @@ def plugin_source(checked: CheckedFile, home: str) -> str | None:
     return python_source(folder / "tests" / "assets") if folder else None
 
 
-def describer(checked: CheckedFile) -> Callable[[Case], bool]:
+def describer(checked: CheckedFile) -> Callable[[BoundCase], bool]:
     """Tells whether a case gets shapes or dtypes from a spec. One that is not at hand may give them."""
 
     @cache
@@ -125,24 +123,25 @@ def describer(checked: CheckedFile) -> Callable[[Case], bool]:
         source = plugin_source(checked, home)
         return source is None or bool(_DESCRIBE.search(source))
 
-    return lambda case: is_described(case) and has_describe(checked.home(case))
+    return lambda subject: is_described(subject.stated) and has_describe(subject.home)
 
 
-def _alike(checked: CheckedFile, subjects: list[Subject]) -> Alike:
-    case, found, signature = subjects[0].case, subjects[0].found, subjects[0].signature
+def _alike(subjects: list[BoundCase]) -> Alike:
+    subject = subjects[0]
+    case, found, signature = subject.stated, subject.found, subject.signature
     assert found is not None
     assert signature is not None
     doubtful = not case.enabled or found.one_of_several
-    chip, home = None, checked.home(case)
+    chip, home = None, subject.home
     if case.level == "kernel":
-        chip = checked.chip if checked.format != "canonical" else chip_of(home)
+        chip = subject.chip
         if chip is None and len(selected := selected_chips(case)) == 1:
             chip = chip_name(selected[0])
             signature = signature.on(chip)
         is_registered = chip is None or not signature.chips or chip in map(chip_name, signature.chips)
         doubtful = doubtful or not is_registered or signature.source in ("proto", "binary", "aicpu")
         doubtful = doubtful or Path(home).name.startswith("ttk_geir_")  # a graph may pick another kernel
-    return Alike(subjects, case, subjects[0].bound, signature, found.folder, chip, tool_of(case), doubtful)
+    return Alike(subjects, case, subject.case, home, signature, found.folder, chip, subject.tool, doubtful)
 
 
 def listed(names: Iterable[str]) -> str:

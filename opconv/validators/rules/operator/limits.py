@@ -16,20 +16,21 @@ from opconv.model.walk import leaves, members
 from opconv.operators.declared.limits import Allowed, Limit, parse_limits, position
 from opconv.operators.declared.signature import Signature
 from opconv.operators.ops.call import text
+from opconv.project.cases import BoundCase
 from opconv.support.words import closest, shown
-from opconv.validators.context import CheckedFile, Problem, Subject
+from opconv.validators.context import CheckedFile, Problem, problem_in
 from opconv.validators.registry import rule
 
 # The part of a parameter that is at fault, what is wrong, and whether that depends on a random draw.
 Breach = tuple[str, str, bool]
 
 
-def _by_operator(checked: CheckedFile) -> Iterator[tuple[str | None, list[Subject]]]:
+def _by_operator(checked: CheckedFile) -> Iterator[tuple[str | None, list[BoundCase]]]:
     """The cases of each operator, with the name of its table in the settings."""
     tables = {operator_key(name): name for name in checked.settings.operators}
-    groups: dict[tuple[str, str], list[Subject]] = {}
+    groups: dict[tuple[str, str], list[BoundCase]] = {}
     for subject in checked.subjects if tables else ():
-        groups.setdefault((subject.case.op, subject.case.level), []).append(subject)
+        groups.setdefault((subject.stated.op, subject.stated.level), []).append(subject)
     return ((tables.get(operator_key(op)), subjects) for (op, _), subjects in groups.items())
 
 
@@ -67,11 +68,13 @@ def outside_limits(checked: CheckedFile) -> Iterator[Problem]:
     for table, subjects in _by_operator(checked):
         limits = _limits(checked, table)
         for subject in subjects if limits else ():
-            for limit in limits if not subject.case.expect else ():
-                if found := _find(subject.bound, _named(limit.parameter, subject.signature)):
-                    for part, wrong, by_chance in _breaches(subject.bound, limit, found[1]):
+            for limit in limits if not subject.stated.expect else ():
+                if found := _find(subject.case, _named(limit.parameter, subject.signature)):
+                    for part, wrong, by_chance in _breaches(subject.case, limit, found[1]):
                         help = f"keep to the limit, or correct it under [operators.{table}] in the settings"
-                        yield subject.problem(found[0] + part, f"{limit.parameter} {wrong}", help, by_chance)
+                        yield problem_in(
+                            subject, found[0] + part, f"{limit.parameter} {wrong}", help, by_chance
+                        )
 
 
 def _breaches(case: Case, limit: Limit, item: Operand | Attr) -> Iterator[Breach]:
@@ -185,7 +188,7 @@ def unusable_limit(checked: CheckedFile) -> Iterator[Problem]:
     """
     for table, subjects in _by_operator(checked):
         first, signature = subjects[0], subjects[0].signature
-        if table is None and signature and (meant := _misspelt_table(checked, first.case)):
+        if table is None and signature and (meant := _misspelt_table(checked, first)):
             message = (
                 f"limits are declared for {meant}, which has no definition; did you mean {signature.op}?"
             )
@@ -198,7 +201,7 @@ def unusable_limit(checked: CheckedFile) -> Iterator[Problem]:
                 if signature:
                     why = _not_declared(signature, parameter, tensor, operand)
                 else:
-                    why = _not_stated([subject.case for subject in subjects], parameter, operand)
+                    why = _not_stated([subject.stated for subject in subjects], parameter, operand)
                 if why:
                     message = f"the limits of {table} name {parameter}, {why}"
                     yield Problem(
@@ -206,9 +209,10 @@ def unusable_limit(checked: CheckedFile) -> Iterator[Problem]:
                     )
 
 
-def _misspelt_table(checked: CheckedFile, case: Case) -> str | None:
+def _misspelt_table(checked: CheckedFile, subject: BoundCase) -> str | None:
+    case = subject.stated
     meant = closest(operator_key(case.op), checked.settings.operators, 0.85)
-    if meant is None or checked.catalog.find(meant, case.level, checked.home(case)):
+    if meant is None or checked.catalog.find(meant, case.level, subject.home):
         return None
     # Conv2D and Conv3D, or MatMul and MatMulV2, are different operators.
     stems = {re.sub(r"v?[0-9]+", "", operator_key(name)) for name in (meant, case.op)}

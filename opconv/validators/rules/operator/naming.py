@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from itertools import starmap
 from pathlib import Path
 
-from opconv.model.case import Case
+from opconv.model.case import Case, tool_of
 from opconv.model.names import operator_key, snake_cases
-from opconv.operators.chips import arch_chips, chip_name, chip_of, is_misspelt, selected_chips, soc_name
+from opconv.operators.chips import arch_chips, chip_name, is_misspelt, selected_chips, soc_name
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.signature import Signature, Unreadable
+from opconv.project.cases import BoundCase
 from opconv.support.words import closest, shown
-from opconv.validators.context import CheckedFile, CheckedFolder, Problem, Subject
+from opconv.validators.context import CheckedFile, CheckedFolder, Problem, problem_in
 from opconv.validators.registry import rule
-from opconv.validators.rules.operator.grouping import declared_at, listed, tool_of
+from opconv.validators.rules.operator.grouping import declared_at, listed
 
 
 @rule("op-name-spelling", "error")
@@ -28,13 +29,13 @@ def op_name_spelling(checked: CheckedFile) -> Iterator[Problem]:
     """
     verdicts: dict[tuple[int, str | None], Problem | None] = {}
     for subject in checked.subjects:
-        if subject.found and subject.signature and not subject.case.expect:
-            key = id(subject.found), tool_of(subject.case)
+        if subject.found and subject.signature and not subject.stated.expect:
+            key = id(subject.found), subject.tool
             if key not in verdicts:
-                verdicts[key] = _misspelling(subject.case, subject.signature, subject.found.folder)
+                verdicts[key] = _misspelling(subject.stated, subject.signature, subject.found.folder)
             if problem := verdicts[key]:
-                doubtful = problem.doubtful or not subject.case.enabled
-                yield subject.problem("op", problem.message, problem.help, doubtful)
+                doubtful = problem.doubtful or not subject.stated.enabled
+                yield problem_in(subject, "op", problem.message, problem.help, doubtful)
 
 
 def _snake_names(op: str, folder: Path) -> list[str]:
@@ -66,13 +67,13 @@ def unknown_operator(checked: CheckedFile) -> Iterator[Problem]:
     """
     verdicts: dict[tuple[str, str], Problem | None] = {}
     for subject in checked.subjects:
-        case = subject.case
+        case = subject.stated
         if subject.found is None and case.level != "framework" and not case.expect:
             if (case.op, case.level) not in verdicts:
                 folder = checked.operator_folder
                 verdicts[case.op, case.level] = _unknown(case, folder, checked.catalog) if folder else None
             if problem := verdicts[case.op, case.level]:
-                yield subject.problem("op", problem.message, problem.help)
+                yield problem_in(subject, "op", problem.message, problem.help)
 
 
 def _unknown(case: Case, folder: Path, catalog: Catalog) -> Problem | None:
@@ -107,20 +108,20 @@ def chip_not_declared(checked: CheckedFile) -> Iterator[Problem]:
     """
     verdicts: dict[tuple[int, tuple[str, ...]], Problem | None] = {}
     for subject in checked.subjects:
-        case, signature = subject.case, subject.signature
+        case, signature = subject.stated, subject.signature
         if signature and signature.chips and not case.expect:
             key = id(subject.found), case.chips
             if key not in verdicts:
-                verdicts[key] = _unregistered(subject, signature, chip_of(checked.home(case)))
+                verdicts[key] = _unregistered(subject, signature, subject.chip)
             if problem := verdicts[key]:
-                yield subject.problem("chips", problem.message, problem.help, problem.doubtful)
+                yield problem_in(subject, "chips", problem.message, problem.help, problem.doubtful)
 
 
-def _unregistered(subject: Subject, signature: Signature, arch_chip: str | None) -> Problem | None:
+def _unregistered(subject: BoundCase, signature: Signature, arch_chip: str | None) -> Problem | None:
     registered = [chip_name(chip) for chip in signature.chips or ()]
-    wanted = selected_chips(subject.case)
+    wanted = selected_chips(subject.stated)
     if arch_chip and not wanted:
-        excluded = {chip_name(chip[1:]) for chip in subject.case.chips}
+        excluded = {chip_name(chip[1:]) for chip in subject.stated.chips}
         if arch_chip not in excluded and set(arch_chips(arch_chip)).isdisjoint(registered):
             wanted = [arch_chip]
     # TTK compares names exactly, so a case that asks for a chip by its former name is not run on it.
@@ -140,10 +141,12 @@ def chip_spelling(checked: CheckedFile) -> Iterator[Problem]:
     Good: `('Ascend950',)`.
     """
     for subject in checked.subjects:
-        for chip in subject.case.chips if tool_of(subject.case) == "ttk" else ():
+        for chip in subject.stated.chips if subject.tool == "ttk" else ():
             if is_misspelt(chip):
                 meant = soc_name(chip)
-                yield subject.problem("soc_series", f"TTK knows no chip {shown(chip)}", f"write {meant!r}")
+                yield problem_in(
+                    subject, "soc_series", f"TTK knows no chip {shown(chip)}", f"write {meant!r}"
+                )
 
 
 @rule("unreadable-definition", "note", "folder")

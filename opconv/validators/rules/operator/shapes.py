@@ -9,25 +9,26 @@ from opconv.model.dtypes import PACKED_DTYPES
 from opconv.model.formats import PLAIN_FORMATS, permuted
 from opconv.operators.ops import Impossible, Outputs, infer_outputs
 from opconv.operators.ops.call import text
-from opconv.validators.context import CheckedFile, Problem, Subject
+from opconv.project.cases import BoundCase
+from opconv.validators.context import CheckedFile, Problem, problem_in
 from opconv.validators.registry import rule
 
 
 @lru_cache(1)
-def _inferred(checked: CheckedFile) -> list[tuple[Subject, Outputs | Impossible]]:
+def _inferred(checked: CheckedFile) -> list[tuple[BoundCase, Outputs | Impossible]]:
     """Worked out once for both rules. A case that does not fit its definition is another rule's matter."""
     return [
         (subject, answer)
         for subject in checked.subjects
-        if not subject.case.expect
-        and (subject.signature is None or subject.bound is not subject.case)
-        and isinstance(answer := infer_outputs(subject.bound), Outputs | Impossible)
+        if not subject.stated.expect
+        and (subject.signature is None or subject.case is not subject.stated)
+        and isinstance(answer := infer_outputs(subject.case), Outputs | Impossible)
     ]
 
 
-def _is_doubtful(subject: Subject) -> bool:
+def _is_doubtful(subject: BoundCase) -> bool:
     """The case is not run, a plugin may rework its inputs, or it may be meant to be refused."""
-    case = subject.case
+    case = subject.stated
     if case.level == "api" and case.source is not None and case.source.format == "ttk":
         return True  # such rows probe an API's own checks, and TTK has no column to say so
     return not case.enabled or (case.reference is not None and case.reference.kind == "executor")
@@ -45,7 +46,7 @@ def output_shape(checked: CheckedFile) -> Iterator[Problem]:
     Good: the output `(1204,)`.
     """
     for subject, answer in _inferred(checked):
-        outputs = subject.bound.outputs
+        outputs = subject.case.outputs
         if not isinstance(answer, Outputs) or not outputs:
             continue
         if len(answer.shapes) == 1 and isinstance(answer.shapes[0], list) and len(outputs) > 1:
@@ -60,29 +61,31 @@ def output_shape(checked: CheckedFile) -> Iterator[Problem]:
                 yield problem
 
 
-def _listed(subject: Subject, field: str, items: tuple[Operand, ...], due: list[Shape]) -> Iterator[Problem]:
+def _listed(
+    subject: BoundCase, field: str, items: tuple[Operand, ...], due: list[Shape]
+) -> Iterator[Problem]:
     if len(items) != len(due):
         message = f"the output list has {len(items)} tensors, but the inputs give {len(due)}"
-        yield subject.problem(field, message, "declare one output for each", _is_doubtful(subject))
+        yield problem_in(subject, field, message, "declare one output for each", _is_doubtful(subject))
         return
     problems = [_compared(subject, f"{field}[{n}]", item, due[n]) for n, item in enumerate(items)]
     # One finding speaks for a list, and the gravest is chosen.
     yield from sorted(filter(None, problems), key=lambda problem: problem.doubtful)[:1]
 
 
-def _compared(subject: Subject, field: str, output: Operand, due: Shape) -> Problem | None:
+def _compared(subject: BoundCase, field: str, output: Operand, due: Shape) -> Problem | None:
     if not isinstance(output, Tensor) or output.shape == due or output.shape_from_data:
         return None
     if output.format not in PLAIN_FORMATS or output.dtype in PACKED_DTYPES:
         return None
     same_count = prod(output.shape) == prod(due)
-    if same_count and (prod(due) == 1 or _is_explained(subject.bound, output, due)):
+    if same_count and (prod(due) == 1 or _is_explained(subject.case, output, due)):
         return None
     message = f"the output is declared as {text(output.shape)}, but the inputs give {text(due)}"
     if same_count:
         message += ", with as many elements"
     help = f"declare {text(due)}, or correct the inputs and attributes"
-    return subject.problem(f"{field}.shape", message, help, same_count or _is_doubtful(subject))
+    return problem_in(subject, f"{field}.shape", message, help, same_count or _is_doubtful(subject))
 
 
 def _is_explained(case: Case, output: Tensor, due: Shape) -> bool:
@@ -106,4 +109,4 @@ def incompatible_inputs(checked: CheckedFile) -> Iterator[Problem]:
     for subject, answer in _inferred(checked):
         if isinstance(answer, Impossible):
             help = "correct the shapes or the attributes"
-            yield subject.problem(answer.field, answer.reason, help, _is_doubtful(subject))
+            yield problem_in(subject, answer.field, answer.reason, help, _is_doubtful(subject))

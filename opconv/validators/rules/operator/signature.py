@@ -35,7 +35,7 @@ def _given(alike: Alike) -> Iterator[Given]:
     seen = set()
     for side, declared in (("inputs", alike.signature.inputs), ("outputs", alike.signature.outputs)):
         by_name = {parameter.name: parameter for parameter in declared}
-        for place, operand in enumerate(getattr(alike.bound, side) or ()):
+        for place, operand in enumerate(getattr(alike.case, side) or ()):
             parameter = by_name.get(operand.name)
             if parameter is None or isinstance(operand, Absent) or id(parameter) in seen:
                 continue
@@ -106,7 +106,7 @@ def undeclared_dtype(checked: CheckedFile) -> Iterator[Problem]:
 
 
 def _dtype_problems(alike: Alike, catalog: Catalog) -> Iterator[Problem]:
-    givens = list(_given(alike)) if alike.case.level == "kernel" else []
+    givens = list(_given(alike)) if alike.stated.level == "kernel" else []
     for given in givens:
         for dtype in _undeclared_dtypes(given):
             if _falls_back(alike, givens):
@@ -138,7 +138,7 @@ def undocumented_dtype(checked: CheckedFile) -> Iterator[Problem]:
 
 
 def _undocumented(alike: Alike) -> Iterator[Problem]:
-    for given in _given(alike) if alike.case.level == "api" and alike.signature.extent == "sets" else ():
+    for given in _given(alike) if alike.stated.level == "api" and alike.signature.extent == "sets" else ():
         parameter = given.parameter
         for dtype in _undeclared_dtypes(given):
             documented = listed(parameter.dtypes or ())
@@ -213,7 +213,7 @@ def undeclared_format(checked: CheckedFile) -> Iterator[Problem]:
 
 def _format_problems(alike: Alike) -> Iterator[Problem]:
     signature = alike.signature
-    for given in _given(alike) if alike.case.level == "kernel" else ():
+    for given in _given(alike) if alike.stated.level == "kernel" else ():
         for name in _undeclared_formats(given):
             parameter = given.parameter
             declared = listed(parameter.formats or ())

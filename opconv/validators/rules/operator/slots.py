@@ -34,7 +34,7 @@ def slot_count(checked: CheckedFile) -> Iterator[Problem]:
 
 
 def _count_problems(alike: Alike, exact: bool) -> Iterator[Problem]:
-    case, signature = alike.case, alike.signature
+    case, signature = alike.stated, alike.signature
     if case.level == "kernel":
         if exact or not alike.is_bound:
             yield from _kernel_counts(alike, exact)
@@ -59,7 +59,7 @@ def _count_problems(alike: Alike, exact: bool) -> Iterator[Problem]:
 def _kernel_counts(alike: Alike, exact: bool) -> Iterator[Problem]:
     signature = alike.signature
     for side in ("inputs", "outputs"):
-        operands, declared = getattr(alike.case, side), getattr(signature, side)
+        operands, declared = getattr(alike.stated, side), getattr(signature, side)
         if operands is None or (side == "outputs" and not declared):
             continue
         if any(len(operands) == len(getattr(on, side)) for on in (signature, *signature.per_chip.values())):
@@ -121,7 +121,7 @@ def _kind(item: Operand | Attr) -> tuple[str, bool]:
 
 def _by_position(alike: Alike) -> Iterator[tuple[Entry, Parameter]]:
     """Each slot with its parameter, where their numbers agree."""
-    case, signature = alike.case, alike.signature
+    case, signature = alike.stated, alike.signature
     options: list[tuple[list[Entry], Sequence[Parameter]]]
     if case.level == "kernel":
         options = [
@@ -155,7 +155,7 @@ def slot_kind(checked: CheckedFile) -> Iterator[Problem]:
 
 
 def _kind_problems(alike: Alike, exact: bool) -> Iterator[Problem]:
-    is_kernel = alike.case.level == "kernel"
+    is_kernel = alike.stated.level == "kernel"
     if alike.is_bound and not is_kernel and alike.tool != "atk":
         return
     for (field, item), parameter in _by_position(alike):
@@ -186,7 +186,7 @@ def missing_tensor(checked: CheckedFile) -> Iterator[Problem]:
 
 
 def _absences(alike: Alike) -> Iterator[Problem]:
-    for (field, item), parameter in _by_position(alike) if alike.case.level == "kernel" else ():
+    for (field, item), parameter in _by_position(alike) if alike.stated.level == "kernel" else ():
         if isinstance(item, Absent) and not parameter.optional and not parameter.is_list:
             message = f"the {parameter.role} {parameter.name} is absent, but {alike.signature.op} requires it"
             help = declared_at(alike.signature, parameter.line)

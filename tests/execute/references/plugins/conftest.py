@@ -5,8 +5,9 @@ from textwrap import dedent
 import pytest
 
 import opconv
+from opconv.convert.casefile import CaseFile
 from opconv.execute.check.case import run_case
-from opconv.execute.selection import Tasks
+from opconv.execute.preparing import Tasks
 from opconv.execute.workers.handler import guarded
 from opconv.operators.declared.catalog import Catalog
 
@@ -47,7 +48,9 @@ class Operator:
     def task(self, path):
         reading = opconv.read(path)
         assert [finding for finding in reading.findings if finding.severity == "error"] == []
-        return Tasks(Catalog(), str(path), path.suffix == ".jsonl")(reading.cases[0], 0)
+        return Tasks(Catalog(), CaseFile(str(path), "canonical" if path.suffix == ".jsonl" else None))(
+            reading.cases[0], 0
+        )
 
     def run(self, path, function=lambda *_: [], plugins=True):
         self.device = Device(function)

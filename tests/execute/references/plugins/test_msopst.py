@@ -3,9 +3,10 @@
 import json
 
 import opconv
+from opconv.convert.casefile import CaseFile
 from opconv.execute.backends.torch_backend import Torch
 from opconv.execute.check.case import run_case
-from opconv.execute.selection import Tasks
+from opconv.execute.preparing import Tasks
 from opconv.operators.declared.catalog import Catalog
 
 
@@ -47,7 +48,7 @@ def test_a_file_outside_the_project_is_not_run(operator, tmp_path_factory):
 def test_the_sample_plugins_agree_with_torch(samples):
     catalog, references = Catalog(), set()
     for case in opconv.read(samples / "math/sub", samples / "activation").cases:
-        result = run_case(Tasks(catalog, case.source.path, False)(case, 0), Torch(), plugins=True)
+        result = run_case(Tasks(catalog, CaseFile(case.source.path))(case, 0), Torch(), plugins=True)
         empty = 0 in case.inputs[0].shape
         assert result.verdict == ("checked" if empty else "pass"), result.reason
         references.add(result.reference)

@@ -1,0 +1,47 @@
+"""From a case of a file to what a worker is given."""
+
+from pathlib import Path
+
+from opconv.convert.casefile import CaseFile
+from opconv.execute.cases import Origin, Task, names_function
+from opconv.execute.declared_outputs import Declared
+from opconv.model.case import Case
+from opconv.operators.binding.indexes import within_axes
+from opconv.operators.chips import chip_of
+from opconv.operators.declared.catalog import Catalog
+from opconv.operators.declared.folders import Tree
+from opconv.project.cases import Binder
+from opconv.support.files import absolute
+
+
+class Tasks:
+    """Makes tasks of the cases of one file."""
+
+    def __init__(self, catalog: Catalog, file: CaseFile) -> None:
+        self._catalog, self._path = catalog, file.path
+        self._binder = Binder(catalog, file)
+        self._declared = Declared(catalog)
+        self._origins: dict[str, Origin] = {}
+
+    def __call__(self, case: Case, index: int) -> Task:
+        home = self._binder.home(case)
+        if home not in self._origins:
+            self._origins[home] = self._origin(absolute(home))
+        # These are called with the names and order that the case states, not those of the signature.
+        as_stated = names_function(case) or (case.reference is not None and case.reference.kind == "executor")
+        if as_stated:
+            return Task(self._origins[home], index, within_axes(case), case)
+        bound = self._binder(case)
+        return Task(self._origins[home], index, bound.case, case, outputs=self._declared.outputs(bound))
+
+    def _origin(self, home: Path) -> Origin:
+        # The project follows from where the user pointed, since a canonical case can claim any home.
+        tree, file, here = Tree(), absolute(self._path), Path.cwd()
+        around = tree.repository_above(here) or here
+        own = tree.repository_above(file.parent)
+        if own is None:
+            own = (
+                around if file.is_relative_to(around) else self._catalog.operator_folder(file) or file.parent
+            )
+        project = around if home.is_relative_to(around) and not home.is_relative_to(own) else own
+        return Origin(self._path, home, project, self._catalog.operator_folder(home), chip_of(home))
