@@ -20,7 +20,7 @@ from opconv.execute.backends.base import Backend
 from opconv.execute.backends.torch_backend import Torch
 from opconv.execute.cases import Task
 from opconv.execute.check.case import run_case
-from opconv.execute.check.handler import Tester
+from opconv.execute.check.handler import CaseChecker
 from opconv.execute.errors import Broken, Skip
 from opconv.execute.preparing import Tasks
 from opconv.execute.references import builtin
@@ -45,7 +45,7 @@ class Table(Backend):
 
 
 @dataclass(frozen=True)
-class Comparison(Tester):
+class Comparison(CaseChecker):
     def __call__(self, task: Task) -> Result:
         try:
             if not isinstance(choose_reference(task, True), BuiltIn):

@@ -23,7 +23,13 @@ import atheris
 
 with atheris.instrument_imports(include=["opconv.convert", "opconv.operators", "opconv.model"]):
     # The readers are imported on first use, which would be too late to measure their coverage.
-    for package in ("convert.atk", "convert.msopst", "convert.ttk", "operators.cpp", "operators.readers"):
+    for package in (
+        "convert.atk",
+        "convert.msopst",
+        "convert.ttk",
+        "operators.declared.readers.cpp",
+        "operators.declared.readers",
+    ):
         for module in pkgutil.iter_modules(import_module(f"opconv.{package}").__path__):
             import_module(f"opconv.{package}.{module.name}")
     from opconv.convert import canonical  # noqa: F401

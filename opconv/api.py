@@ -138,14 +138,14 @@ def run(
 ) -> Run:
     """Run the cases of these files and folders in worker processes, as `opconv run` does."""
     from opconv.execute.reports import nothing_shown
-    from opconv.execute.run import Session, tester
+    from opconv.execute.run import Session, case_checker
     from opconv.execute.selection import Selection
 
     _require_lists(cases=cases, ops=ops)
     project = _project(ops, plugins=plugins, allow_network=allow_network, jobs=jobs)
     selection = Selection(tuple(cases), sample, max_bytes=max_bytes, seed=seed)
     session = Session(project, project.find(paths), selection, timeout)
-    results = list(session.answers(tester(backend, plugins, seed, compare)))
+    results = list(session.answers(case_checker(backend, plugins, seed, compare)))
     if not results and not session.unread:
         return Run(results, [_nothing_found(paths)])
     if results and (why := nothing_shown(Counter(result.verdict for result in results), backend)):

@@ -15,7 +15,7 @@ from opconv.support.words import counted, log_line
 
 if TYPE_CHECKING:
     from opconv.validators.duplicates.groups import Mark, Twins
-    from opconv.validators.duplicates.keeping import Choice
+    from opconv.validators.duplicates.keeping import TwinChoice
 
 
 @on_project()
@@ -94,7 +94,7 @@ def _reference(mark: "Mark") -> dict[str, Any]:
     return {"path": mark.path, "case": mark.case, "index": mark.index}
 
 
-def _group(group: "Choice") -> dict[str, Any]:
+def _group(group: "TwinChoice") -> dict[str, Any]:
     return {
         "keep": _reference(group.keep),
         "drop": list(map(_reference, group.drop)),
@@ -103,7 +103,7 @@ def _group(group: "Choice") -> dict[str, Any]:
     }
 
 
-def _lines(groups: "list[Choice]", near: "list[Twins]") -> Iterator[str]:
+def _lines(groups: "list[TwinChoice]", near: "list[Twins]") -> Iterator[str]:
     def named(mark: "Mark", beside: "Mark | None" = None) -> str:
         return (
             f"{mark.case} ({'line ' if beside and beside.path == mark.path else f'{mark.path}:'}{mark.line})"

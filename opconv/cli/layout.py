@@ -78,7 +78,7 @@ def layout(
     from opconv.layouts.elements import to_device_bytes
     from opconv.layouts.npy import MAGIC, parse_npy, reinterpret, write_npy
     from opconv.layouts.shapes import checked_format
-    from opconv.layouts.transforms import transform
+    from opconv.layouts.transforms import ShapeNeeded, transform
 
     refuse_overwrite(output, [path])
     check_report(output, force)
@@ -116,8 +116,7 @@ def layout(
             else:
                 stream.write(to_device_bytes(result, bit_order=bit_order.value))
     except LayoutError as error:
-        message = str(error).replace("give the logical shape", "give the logical shape with --shape")
-        raise OpconvError(f"{path}: {message}") from error
+        raise OpconvError(f"{path}: {error}{' with --shape' * isinstance(error, ShapeNeeded)}") from error
     except MemoryError as error:
         raise OpconvError(f"{path}: not enough memory to convert it") from error
     note_report(output)

@@ -58,11 +58,11 @@ def run(
       opconv run cases.csv --backend replay:dump --output-format junit -o results.xml
     """
     from opconv.execute import reports
-    from opconv.execute.run import Session, tester, with_repeat
+    from opconv.execute.run import Session, case_checker, with_repeat
     from opconv.execute.selection import Selection
 
     selection = Selection(tuple(case or ()), sample, shard_numbers(shard), byte_count(max_bytes), seed)
-    work = tester(backend, project.plugins, seed, compare)
+    work = case_checker(backend, project.plugins, seed, compare)
     sources = project.find(paths)
     protect(sources, output, force=force)
     session = Session(project, sources, selection, timeout, scheduler)
@@ -79,11 +79,11 @@ def run(
 
     status = 1
     with suppress(ClosedPipe), stopping_on_interrupt(session), results(output) as emit:
-        kinds = {"json": reports.Json, "junit": reports.JUnit}
+        kinds = {"json": reports.JsonReport, "junit": reports.JUnitReport}
         report = (
             kinds[output_format](emit, backend)
             if output_format in kinds
-            else reports.Text(emit, backend, verbose)
+            else reports.TextReport(emit, backend, verbose)
         )
         with closing(session.answers(work)) as answers:
             for result in followed(answers, session, report.tally):

@@ -11,7 +11,7 @@ from opconv.convert.casefile import CaseFile, NotCases, ReadOptions, Remark, Unr
 from opconv.convert.formats import FORMATS, FormatName, check_format
 from opconv.convert.search import CaseSource, format_by_name, is_searched
 from opconv.convert.shared.json_array import Element, hand_written, parsed, quick_elements, scanned_elements
-from opconv.convert.shared.text import Text, decode
+from opconv.convert.shared.text import DecodedText, decode
 from opconv.convert.signs import looks_like_case, looks_like_entry
 from opconv.convert.ttk.columns import is_header
 from opconv.support.errors import OpconvError
@@ -179,7 +179,7 @@ def _choose(format: FormatName, options: ReadOptions, file: CaseFile) -> None:
     file.format = format
 
 
-def _read_table(text: Text, named: bool, options: ReadOptions, file: CaseFile) -> None:
+def _read_table(text: DecodedText, named: bool, options: ReadOptions, file: CaseFile) -> None:
     from opconv.convert.ttk import reader, table
 
     _choose("ttk", options, file)
@@ -193,7 +193,7 @@ def _read_table(text: Text, named: bool, options: ReadOptions, file: CaseFile) -
     reader.read(found, text.content, file, options.limits)
 
 
-def _read_json(text: Text, named: bool, options: ReadOptions, file: CaseFile) -> None:
+def _read_json(text: DecodedText, named: bool, options: ReadOptions, file: CaseFile) -> None:
     content, nesting = text.content, options.limits.nesting
     elements = quick_elements(content, nesting)
     if elements is None:

@@ -25,7 +25,7 @@ def measured_before(
             sources = [source for source in unit.sources if not before.has_changed(source.path)]
             folders = [folder for folder in unit.folders if not before.has_changed(folder)]
             # A definition that is missing today may have been there.
-            definitions = {yardstick.definition for yardstick in tally.yardsticks.values()}
+            definitions = {own_goals.definition for own_goals in tally.goals.values()}
             if (
                 unit == (sources, folders)
                 and all(definitions)
@@ -37,7 +37,7 @@ def measured_before(
         same += tallies_of(before, again, chip)
     root = change.root
     moved = {root / old: root / new for old, new in moved_operators(change, project.catalog).items()}
-    known = {target.folder for _, tally in today for target in tally.yardsticks if target.folder}
+    known = {target.folder for _, tally in today for target in tally.goals if target.folder}
     return measure(same, partial(_name_today, before, moved, {Path(name).resolve(): name for name in known}))
 
 

@@ -11,10 +11,10 @@ from opconv.coverage.hits import declared_by_chip
 from opconv.coverage.shapes import shape_goals
 from opconv.coverage.values import value_goals
 from opconv.model.names import operator_key
-from opconv.operators.declared.signature import Combination, Found, Signature, Unreadable
+from opconv.operators.declared.signature import Combination, Found, Signature, UnreadDeclaration
 
 
-class Target(NamedTuple):
+class Measured(NamedTuple):
     """`folder` is empty where none is known, and `chip` where the declaration is not one chip's."""
 
     level: str
@@ -23,42 +23,42 @@ class Target(NamedTuple):
     chip: str = ""
 
 
-class Yardstick(Struct, frozen=True, gc=False):
+class Goals(Struct, frozen=True, gc=False):
     """The `declared` cells make up the figure, and `note` says why there are none.
 
-    For a kernel they stand for `combinations`, in order. `goals` are the other cells worth covering.
+    For a kernel they stand for `combinations`, in order. `others` are the further cells worth covering.
     """
 
     op: str
     definition: str = ""
     note: str = ""
     declared: tuple[Cell, ...] = ()
-    goals: tuple[Cell, ...] = ()
+    others: tuple[Cell, ...] = ()
     tensors: tuple[str, ...] = ()
     combinations: tuple[Combination, ...] = ()
 
 
-def kernel_targets(found: Found | None, only: str | None) -> list[tuple[Target, Signature]]:
+def kernel_targets(found: Found | None, only: str | None) -> list[tuple[Measured, Signature]]:
     """The kernel on each chip for which it declares combinations, or on that one chip."""
     return [
-        (Target("kernel", operator_key(signature.op), str(found.folder), chip or only or ""), signature)
+        (Measured("kernel", operator_key(signature.op), str(found.folder), chip or only or ""), signature)
         for chip, signature in declared_by_chip(found).items()
         if found and (only is None or chip in (only, None))
     ]
 
 
 @lru_cache(64)  # chips often share a signature
-def yardstick_of(signature: Signature) -> Yardstick:
+def goals_of(signature: Signature) -> Goals:
     op, path = signature.op, str(signature.path)
     if signature.level == "api":
         declared = tuple(documented_dtypes(signature))
-        return Yardstick(op, path, "" if declared else "no documented dtypes", declared, _goals(signature))
+        return Goals(op, path, "" if declared else "no documented dtypes", declared, _other_goals(signature))
     declared = tuple([combination_cell(signature, row) for row in signature.combinations])
     tensors = tuple(tensor.name for tensor in signature.tensors)
-    return Yardstick(op, path, "", declared, _goals(signature), tensors, signature.combinations)
+    return Goals(op, path, "", declared, _other_goals(signature), tensors, signature.combinations)
 
 
-def _goals(signature: Signature | None) -> tuple[Cell, ...]:
+def _other_goals(signature: Signature | None) -> tuple[Cell, ...]:
     return (
         *(parameter_goals(signature) if signature else ()),
         *shape_goals(signature),
@@ -66,23 +66,23 @@ def _goals(signature: Signature | None) -> tuple[Cell, ...]:
     )
 
 
-def without_figure(level: str, op: str, found: Found | None, folder: Path | None) -> tuple[Target, Yardstick]:
+def without_figure(level: str, op: str, found: Found | None, folder: Path | None) -> tuple[Measured, Goals]:
     """For cases that nothing declared applies to. `folder` is the operator folder that they lie in."""
     declaration = (found.signature or found.unreadable) if found else None
     if found is None or declaration is None:
-        target = Target(level, operator_key(op), str(folder or ""))
-        return target, Yardstick(op, note="no definition", goals=_goals(None))
+        target = Measured(level, operator_key(op), str(folder or ""))
+        return target, Goals(op, note="no definition", others=_other_goals(None))
     if found.unreadable:
         note = "no readable definition"
     else:
         note = "no declaration for their chip" if declared_by_chip(found) else "no declared combinations"
-    target = Target(level, operator_key(declaration.op), str(found.folder))
-    return target, Yardstick(declaration.op, str(declaration.path), note, goals=_goals(found.signature))
+    target = Measured(level, operator_key(declaration.op), str(found.folder))
+    return target, Goals(declaration.op, str(declaration.path), note, others=_other_goals(found.signature))
 
 
-def unreadable_in(found: Found | None) -> Unreadable | None:
+def unreadable_in(found: Found | None) -> UnreadDeclaration | None:
     """Why an operator's definition gives no figure, although it has one."""
     signature = found and found.signature
     if signature and signature.source == "def" and signature.extent != "columns":
-        return Unreadable(signature.op, signature.path, "it lists no dtypes", signature.line)
+        return UnreadDeclaration(signature.op, signature.path, "it lists no dtypes", signature.line)
     return found.unreadable if found else None

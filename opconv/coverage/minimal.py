@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from opconv.coverage.cells import Cell
-from opconv.coverage.goals import Target
+from opconv.coverage.goals import Measured
 from opconv.coverage.tally import Counted
 
 # The search for one operator looks at so many cases at most, and then settles for the best cover so far.
@@ -30,7 +30,7 @@ def cheapest_subset(cases: Sequence[Counted]) -> Subset:
         by_operator.setdefault(case.cells[0][0][:3], []).append(place)
     kept, unproven = [], 0
     for places in by_operator.values():
-        bits: dict[tuple[Target, Cell], int] = {}
+        bits: dict[tuple[Measured, Cell], int] = {}
         options = []
         for place in places:
             keys = {(target, cell) for target, cells in cases[place].cells for cell in cells}

@@ -9,10 +9,10 @@ import pandas as pd
 from msgspec import structs
 
 from opconv.coverage.cells import ASPECTS
-from opconv.coverage.goals import Target, Yardstick
+from opconv.coverage.goals import Goals, Measured
 from opconv.coverage.tally import ANY, Counted, Tally
 from opconv.model.findings import Finding
-from opconv.operators.declared.signature import Unreadable
+from opconv.operators.declared.signature import UnreadDeclaration
 
 CELL = ["aspect", "subject", "value"]
 _COUNTS = ["cases", "passed", "failed"]
@@ -20,13 +20,13 @@ _COUNTS = ["cases", "passed", "failed"]
 
 @dataclass(frozen=True)
 class Measure:
-    """docs/coverage.md describes the tables. `yardsticks` and `rows` go with the rows of `operators`."""
+    """docs/coverage.md describes the tables. `goals` and `rows` go with the rows of `operators`."""
 
     operators: pd.DataFrame
     cells: pd.DataFrame
-    yardsticks: list[Yardstick]
-    rows: dict[Target, int]
-    unreadable: list[Unreadable]
+    goals: list[Goals]
+    rows: dict[Measured, int]
+    unreadable: list[UnreadDeclaration]
     counted: list[Counted]
     findings: list[Finding]
     cases: int
@@ -57,32 +57,32 @@ def shown_name(path: str) -> str:
 
 def measure(tallies: Sequence[Tally], shown: Callable[[str], str] = shown_name) -> Measure:
     """`shown` names a folder or file for the reader. Folders that it gives one name are one."""
-    found: dict[Target, Yardstick] = {}
-    named: dict[Target, Target] = {}
+    found: dict[Measured, Goals] = {}
+    named: dict[Measured, Measured] = {}
     for tally in tallies:
-        for target, yardstick in tally.yardsticks.items():
+        for target, own_goals in tally.goals.items():
             named[target] = target._replace(folder=target.folder and shown(target.folder))
-            found.setdefault(named[target], yardstick)
+            found.setdefault(named[target], own_goals)
     targets = sorted(found, key=lambda target: (target.level != "kernel", target.key, target))
     places = {target: row for row, target in enumerate(targets)}
     rows = {target: places[name] for target, name in named.items()}
-    yardsticks = [found[target] for target in targets]
+    goals = [found[target] for target in targets]
     operators = pd.DataFrame(
         [
             (level, one.op, folder, chip, one.definition and shown(one.definition), one.note)
-            for (level, _, folder, chip), one in zip(targets, yardsticks, strict=True)
+            for (level, _, folder, chip), one in zip(targets, goals, strict=True)
         ],
         columns=["level", "op", "path", "chip", "definition", "note"],
         dtype=object,
     )
-    cells = _cells(tallies, rows, yardsticks)
+    cells = _cells(tallies, rows, goals)
     is_total = cells["aspect"] == ANY[0]
     operators = operators.join(_figures(cells, is_total).reindex(operators.index).fillna(0).astype("int64"))
     unreadable = {one.path: one for tally in tallies for one in tally.unreadable}
     return Measure(
         operators,
         cells[~is_total].reset_index(drop=True),
-        yardsticks,
+        goals,
         rows,
         [structs.replace(one, path=type(path)(shown(str(path)))) for path, one in sorted(unreadable.items())],
         [case for tally in tallies for case in tally.counted],
@@ -94,13 +94,13 @@ def measure(tallies: Sequence[Tally], shown: Callable[[str], str] = shown_name) 
     )
 
 
-def _cells(tallies: Sequence[Tally], rows: dict[Target, int], yardsticks: list[Yardstick]) -> pd.DataFrame:
+def _cells(tallies: Sequence[Tally], rows: dict[Measured, int], goals: list[Goals]) -> pd.DataFrame:
     counts = [(rows[target], kind, of) for tally in tallies for (target, kind), of in tally.counts.items()]
     tested = {row for row, _, _ in counts}
     records = []
-    for row, yardstick in enumerate(yardsticks):
-        records += [(row, *cell, "declared", 1) for cell in yardstick.declared]
-        records += [(row, *cell, "goal", 1) for cell in yardstick.goals if row in tested]
+    for row, own_goals in enumerate(goals):
+        records += [(row, *cell, "declared", 1) for cell in own_goals.declared]
+        records += [(row, *cell, "goal", 1) for cell in own_goals.others if row in tested]
     records += [(row, *cell, kind, count) for row, kind, of in counts for cell, count in of.items()]
     long = pd.DataFrame(records, columns=["operator", *CELL, "kind", "count"], dtype=object)
     long = long.astype({"operator": "int64", "count": "int64"})

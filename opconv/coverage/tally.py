@@ -11,14 +11,7 @@ from msgspec import Struct
 
 from opconv.convert.casefile import CaseFile
 from opconv.coverage.cells import Cell, parameter_cells, stated_combination
-from opconv.coverage.goals import (
-    Target,
-    Yardstick,
-    kernel_targets,
-    unreadable_in,
-    without_figure,
-    yardstick_of,
-)
+from opconv.coverage.goals import Goals, Measured, goals_of, kernel_targets, unreadable_in, without_figure
 from opconv.coverage.hits import Given, can_cover, combination_hit, declared_by_chip, given_by
 from opconv.coverage.shapes import shape_cells, stored_bytes
 from opconv.coverage.values import SpecialValues
@@ -26,7 +19,7 @@ from opconv.model.case import Absent, Operand, OperandList, Scalar
 from opconv.model.findings import Finding
 from opconv.model.names import operator_key
 from opconv.operators.declared.catalog import Catalog
-from opconv.operators.declared.signature import Found, Signature, Unreadable
+from opconv.operators.declared.signature import Found, Signature, UnreadDeclaration
 from opconv.project.cases import BoundCase, bound_cases
 from opconv.project.project import Project, Scope
 
@@ -53,15 +46,15 @@ class Counted(Struct, gc=False, array_like=True):
     size: int
     inputs: str
     verdict: str | None
-    cells: list[tuple[Target, list[Cell]]]
+    cells: list[tuple[Measured, list[Cell]]]
 
 
 class Tally(Struct):
     """What one operator folder, or one file outside any, adds to the measure."""
 
-    yardsticks: dict[Target, Yardstick] = {}
-    counts: dict[tuple[Target, Outcome], Counter[Cell]] = {}
-    unreadable: list[Unreadable] = []
+    goals: dict[Measured, Goals] = {}
+    counts: dict[tuple[Measured, Outcome], Counter[Cell]] = {}
+    unreadable: list[UnreadDeclaration] = []
     chips: set[str | None] = set()  # every one that is declared, measured or not
     counted: list[Counted] = []
     findings: list[Finding] = []
@@ -74,7 +67,7 @@ class Tally(Struct):
 class _Route(NamedTuple):
     """A target that some cases count for, with the cell of each set of dtypes and formats seen so far."""
 
-    target: Target
+    target: Measured
     signature: Signature | None
     hits: dict[Given | None, Cell | None]
 
@@ -90,12 +83,12 @@ class Tallier:
         for found in self._catalog.definitions(folder):
             self._note(found)
             for target, signature in kernel_targets(found, self._chip):
-                self.tally.yardsticks[target] = yardstick_of(signature)
+                self.tally.goals[target] = goals_of(signature)
         for api in self._catalog.apis(folder):
-            if isinstance(api, Unreadable):
+            if isinstance(api, UnreadDeclaration):
                 self.tally.unreadable.append(api)
-            elif (yardstick := yardstick_of(api)).declared:
-                self.tally.yardsticks[Target("api", operator_key(api.op), str(folder))] = yardstick
+            elif (own_goals := goals_of(api)).declared:
+                self.tally.goals[Measured("api", operator_key(api.op), str(folder))] = own_goals
 
     def add_file(self, file: CaseFile, verdicts: Verdicts) -> None:
         tally, special_values = self.tally, SpecialValues()
@@ -126,7 +119,7 @@ class Tallier:
                     Counted(file.path, index, line, case.name, size, inputs, verdict, covered)
                 )
 
-    def _count(self, target: Target, outcome: Outcome, cells: list[Cell]) -> None:
+    def _count(self, target: Measured, outcome: Outcome, cells: list[Cell]) -> None:
         if (target, outcome) not in self.tally.counts:
             self.tally.counts[target, outcome] = Counter()
         self.tally.counts[target, outcome].update(cells)
@@ -134,22 +127,22 @@ class Tallier:
     def _find_routes(self, bound: BoundCase) -> list[_Route]:
         """What cases like this one count for. Its operator is measured on all chips all the same."""
         case, found = bound.stated, bound.found
-        yardsticks = self.tally.yardsticks
+        goals = self.tally.goals
         self._note(found)
         routes = []
         for target, signature in kernel_targets(found, self._chip):
-            yardsticks[target] = yardstick_of(signature)
+            goals[target] = goals_of(signature)
             if bound.runs_on(target.chip or None):
                 routes.append(_Route(target, signature, {}))
         if routes or not bound.runs_on(self._chip):
             return routes
         if found and found.signature and case.level == "api":
-            target = Target("api", operator_key(found.signature.op), str(found.folder))
-            yardsticks[target] = yardstick_of(found.signature)
+            target = Measured("api", operator_key(found.signature.op), str(found.folder))
+            goals[target] = goals_of(found.signature)
             return [_Route(target, found.signature, {})]
         folder = self._catalog.operator_folder(bound.home)
-        target, yardstick = without_figure(case.level, case.op, found, folder)
-        yardsticks.setdefault(target, yardstick)
+        target, own_goals = without_figure(case.level, case.op, found, folder)
+        goals.setdefault(target, own_goals)
         return [_Route(target, None, {})]
 
     def _own_cells(self, route: _Route, bound: BoundCase) -> list[Cell]:
@@ -161,7 +154,7 @@ class Tallier:
         given = given_by(bound)
         if given not in route.hits:
             place = combination_hit(given, route.signature)
-            route.hits[given] = None if place is None else self.tally.yardsticks[route.target].declared[place]
+            route.hits[given] = None if place is None else self.tally.goals[route.target].declared[place]
         hit = route.hits[given]
         return [hit] if hit else [UNMATCHED, stated_combination(bound.case)]
 

@@ -7,7 +7,7 @@ from opconv.coverage.tables import Measure
 from opconv.model.findings import Finding
 from opconv.operators.declared.catalog import Catalog, is_api_file
 from opconv.operators.declared.readers import read_declarations
-from opconv.operators.declared.signature import Unreadable
+from opconv.operators.declared.signature import UnreadDeclaration
 from opconv.project.broken_definitions import broken_definitions
 from opconv.project.change import Change
 from opconv.project.project import Project
@@ -63,9 +63,9 @@ def flattering(
 
 
 def _cannot_be_read(path: Path) -> bool:
-    return any(isinstance(one, Unreadable) for one in read_declarations(absolute(path)))
+    return any(isinstance(one, UnreadDeclaration) for one in read_declarations(absolute(path)))
 
 
-def _as_finding(one: Unreadable) -> Finding:
+def _as_finding(one: UnreadDeclaration) -> Finding:
     message = f"the declaration of {one.op} cannot be read: {one.reason}"
     return Finding("unreadable-definition", "error", message, shown_path(one.path), one.line)

@@ -14,6 +14,7 @@ from msgspec import structs
 from opconv.convert import data_files
 from opconv.execute.cases import Task
 from opconv.execute.check.expected import Expectation, Output, prepared
+from opconv.execute.check.handler import ReferenceHandler
 from opconv.execute.compare.routing import choose
 from opconv.execute.data.drawing import pin
 from opconv.execute.data.elements import cast, element_type, elements, name_of
@@ -23,7 +24,6 @@ from opconv.execute.references.plugins.ttk_spec import Spec
 from opconv.execute.references.select import choose_reference
 from opconv.execute.results import Result, result
 from opconv.execute.run import Session
-from opconv.execute.workers.handler import Handler
 from opconv.layouts.elements import to_device_bytes
 from opconv.layouts.strided import Array
 from opconv.model.case import Absent, Case, Member, Scalar, Tensor
@@ -124,7 +124,7 @@ def _is_data_file(path: Path) -> bool:
 
 
 @dataclass(frozen=True)
-class _Export(Handler[_Staged]):
+class _Export(ReferenceHandler[_Staged]):
     tool: Tool = "ttk"
     staging: Path = Path()
     seed: int = 0

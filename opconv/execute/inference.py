@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from opconv.execute.cases import Task
 from opconv.execute.check.expected import Expectation, prepared
+from opconv.execute.check.handler import ReferenceHandler
 from opconv.execute.data.call import Call, each_array
 from opconv.execute.data.drawing import draw, pin
 from opconv.execute.data.elements import element_type, hollow
 from opconv.execute.errors import Skip
 from opconv.execute.references.select import BuiltIn, choose_reference
 from opconv.execute.sizes import case_bytes, shown_bytes
-from opconv.execute.workers.handler import Handler
 from opconv.model.case import Tensor
 from opconv.model.walk import map_tensors
 
@@ -21,7 +21,7 @@ Inferred = tuple[Tensor, ...]  # the outputs, with lists flattened
 
 
 @dataclass(frozen=True)
-class Inference(Handler[Inferred]):
+class Inference(ReferenceHandler[Inferred]):
     """A case of more than `run_bytes` is tried on the meta device only."""
 
     run_bytes: int = 2**25

@@ -1,7 +1,6 @@
 """A run's results as text, JSON or JUnit. Each is written as results arrive, so memory stays flat."""
 
 import json
-import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -52,7 +51,7 @@ class Report:
         return ", ".join(f"{count:,} {verdict}" for verdict, count in self.counts.items())
 
 
-class Text(Report):
+class TextReport(Report):
     """Failures and errors in full; the reasons of the others in groups, unless all are asked for."""
 
     def __init__(self, emit: Callable[[bytes], object], backend: str, verbose: bool = False) -> None:
@@ -76,8 +75,7 @@ class Text(Report):
             lines += [f"  repeat: {result.repeat}"] if result.repeat else []
             self._write(lines)
         elif result.verdict != "pass":
-            reason = result.reason.rpartition("; ")[2] if result.verdict == "checked" else result.reason
-            key = result.verdict, re.sub(r"^too large.*", "too large for --max-bytes", reason)
+            key = result.verdict, result.cause or result.reason
             if key in self._reasons or len(self._reasons) < _REASONS_KEPT:
                 self._reasons[key] += 1
                 self._examples.setdefault(key, result)
@@ -99,17 +97,19 @@ class Text(Report):
         self.emit("".join(f"{printable(line.rstrip())}\n" for line in lines).encode())
 
 
-class Json(Report):
+class JsonReport(Report):
     def __init__(self, emit: Callable[[bytes], object], backend: str) -> None:
         super().__init__(emit, backend)
         self._start = b'{"version": 1, "results": [\n'
 
     def add(self, result: Result) -> None:
         super().add(result)
+        fields = asdict(result)
+        del fields["cause"]
         try:
-            item = to_json(result)
+            item = to_json(fields)
         except UnicodeEncodeError:  # a lone surrogate, from a file's name or a plugin's message
-            item = json.dumps(asdict(result), ensure_ascii=False).encode(errors="replace")
+            item = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
         self.emit((self._start or b",\n") + item)
         self._start = b""
 
@@ -119,7 +119,7 @@ class Json(Report):
         self.emit(self._start + b'\n], "summary": ' + to_json(summary) + b"}\n")
 
 
-class JUnit(Report):
+class JUnitReport(Report):
     """`checked` counts as skipped, since JUnit would show anything else as a pass."""
 
     _TAGS = {"fail": "failure", "error": "error", "skip": "skipped", "checked": "skipped"}

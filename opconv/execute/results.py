@@ -10,7 +10,10 @@ Verdict = Literal["pass", "fail", "checked", "skip", "error"]
 
 
 class Result(Struct, frozen=True):
-    """The verdict on one case. `index` is its place in the file, and `method` how it was compared."""
+    """The verdict on one case. `index` is its place in the file, and `method` how it was compared.
+
+    `cause` is the part of `reason` that other cases may share, where that is not all of it.
+    """
 
     path: str
     case: str
@@ -22,6 +25,7 @@ class Result(Struct, frozen=True):
     reference: str | None = None
     seconds: float = 0.0
     repeat: str | None = None
+    cause: str | None = None
 
 
 def result(

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from opconv.convert.search import CaseSource
 from opconv.convert.ttk.described import is_described
 from opconv.execute.cases import Task
-from opconv.execute.check.handler import TORCH, Tester
+from opconv.execute.check.handler import TORCH, CaseChecker
 from opconv.execute.compare.names import NAMES
 from opconv.execute.preparing import Tasks
 from opconv.execute.results import Result
@@ -97,20 +97,20 @@ def _left_to_ttk(case: Case) -> str | None:
     return None
 
 
-def tester(backend: str, plugins: bool, seed: int, compare: str | None) -> Handler[Result]:
-    """The test body for a backend that is given as `NAME` or `NAME:ARGUMENT`."""
+def case_checker(backend: str, plugins: bool, seed: int, compare: str | None) -> Handler[Result]:
+    """What checks a case on a backend that is given as `NAME` or `NAME:ARGUMENT`."""
     if compare is not None and compare not in NAMES:
         raise OpconvError(f"unknown comparison {compare!r}; choose from {', '.join(NAMES)}")
     name, _, argument = backend.partition(":")
     if name == "replay":
-        from opconv.execute.backends.replay import Replayer
+        from opconv.execute.check.replay import Replayer
 
         if not argument or not (folder := real_path(os.path.expanduser(argument))).is_dir():  # noqa: PTH111
             raise OpconvError(f"--backend replay:DIR needs the folder of a device run, not {argument!r}")
         return Replayer(plugins, str(folder), seed, compare)
     if name == "torch" and not find_spec("torch"):
         raise OpconvError(f"running cases needs torch; {INSTALL_TORCH}")
-    return Tester(plugins, TORCH if name == "torch" else _installed(name), argument, seed, compare)
+    return CaseChecker(plugins, TORCH if name == "torch" else _installed(name), argument, seed, compare)
 
 
 def _installed(name: str) -> str:

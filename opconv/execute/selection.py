@@ -16,6 +16,7 @@ from opconv.execute.workers.pool import Batch
 from opconv.model.case import Case
 
 _BATCH_CASES, _BATCH_BYTES = 250, 2**28
+TOO_LARGE = "too large for --max-bytes"
 
 
 def is_named(name: str, wanted: str) -> bool:
@@ -45,7 +46,8 @@ class Selection(NamedTuple):
             if not self._in_shard(task):
                 continue
             if reason := self._why_not(task, size) or obstacle(task.stated):
-                batch.append(result(task, "skip", reason))
+                is_large = task.case.enabled and size > self.max_bytes
+                batch.append(replace(result(task, "skip", reason), cause=TOO_LARGE if is_large else None))
             else:
                 batch.append(replace(task, max_bytes=self.max_bytes))
                 total += size

@@ -22,7 +22,7 @@ class Window(NamedTuple):
     offsets: Shape
 
 
-class Run(NamedTuple):
+class AxisRun(NamedTuple):
     """Consecutive indices of one axis whose digits each cover a whole range."""
 
     indices: slice
@@ -42,7 +42,7 @@ class Tiling(NamedTuple):
     def storage_shape(self) -> Shape:
         return tuple(math.prod(self.sizes[digit] for digit in term) for term in self.stored)
 
-    def boxes(self) -> Iterator[tuple[Window, tuple[Run, ...]]]:
+    def boxes(self) -> Iterator[tuple[Window, tuple[AxisRun, ...]]]:
         """Cut the tensor into pieces that are rectangular both before and after blocking."""
         for window in self.windows:
             runs = [
@@ -53,7 +53,7 @@ class Tiling(NamedTuple):
                 yield window, box
 
 
-def _runs(start: int, stop: int, offset: int, sizes: Sequence[int]) -> Iterator[Run]:
+def _runs(start: int, stop: int, offset: int, sizes: Sequence[int]) -> Iterator[AxisRun]:
     """Split a range into a ragged head, whole blocks and a ragged tail, at every level of blocking."""
     places = [math.prod(sizes[level + 1 :]) for level in range(len(sizes))]
     while start < stop:
@@ -63,7 +63,7 @@ def _runs(start: int, stop: int, offset: int, sizes: Sequence[int]) -> Iterator[
         count = min((stop - start) // places[level], sizes[level] - digits[level])
         counts = [1] * level + [count, *sizes[level + 1 :]]
         end = start + count * places[level]
-        yield Run(slice(start, end), tuple(slice(d, d + n) for d, n in zip(digits, counts, strict=True)))
+        yield AxisRun(slice(start, end), tuple(slice(d, d + n) for d, n in zip(digits, counts, strict=True)))
         start = end
 
 

@@ -25,6 +25,10 @@ from opconv.model.dtypes import DTYPES, dtype_name
 _MOST_AXES = 28  # blocking adds up to four, and NumPy 1 allows 32
 
 
+class ShapeNeeded(LayoutError):
+    """A blocked array cannot be unpacked without its logical shape."""
+
+
 def transform(
     array: ArrayLike,
     src: str,
@@ -56,7 +60,7 @@ def transform(
             raise LayoutError(f"expected {src} shape {shape}, but the array has shape {source.shape}")
         return _pack(source, src, dst, c0, groups)
     if shape is None:
-        raise LayoutError(
+        raise ShapeNeeded(
             f"{src} shape {source.shape} does not tell data from padding; give the logical shape"
         )
     if dst not in LAYOUTS:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.readers import read_declarations
-from opconv.operators.declared.signature import Declaration, Signature, Unreadable
+from opconv.operators.declared.signature import Declaration, Signature, UnreadDeclaration
 from opconv.project.base import copy_before
 from opconv.project.change import Change
 from opconv.project.project import Project
@@ -13,7 +13,7 @@ from opconv.project.touched import definitions_including
 from opconv.support.files import is_within
 
 
-def broken_definitions(project: Project, change: Change, within: Sequence[str]) -> list[Unreadable]:
+def broken_definitions(project: Project, change: Change, within: Sequence[str]) -> list[UnreadDeclaration]:
     """Those that lie in `within`, or in the catalog's extra paths."""
     catalog = project.catalog
     scopes = [*within, *map(str, catalog.extra_paths)]
@@ -34,17 +34,17 @@ def broken_definitions(project: Project, change: Change, within: Sequence[str]) 
     return list(dict.fromkeys(x for name, old in before.items() for x in _broken(old, today[name], catalog)))
 
 
-def _broken(old: list[Declaration], path: Path, catalog: Catalog) -> Iterator[Unreadable]:
+def _broken(old: list[Declaration], path: Path, catalog: Catalog) -> Iterator[UnreadDeclaration]:
     signatures = [one for one in old if isinstance(one, Signature)]
     if not signatures:
         return
     new = read_declarations(path) if path.is_file() else []
-    unread_before = {one.op for one in old if isinstance(one, Unreadable)}
-    yield from (one for one in new if isinstance(one, Unreadable) and one.op not in unread_before)
+    unread_before = {one.op for one in old if isinstance(one, UnreadDeclaration)}
+    yield from (one for one in new if isinstance(one, UnreadDeclaration) and one.op not in unread_before)
     # The declaration may have gone to another file.
     for signature in () if new else signatures:
         found = catalog.find(signature.op, signature.level, path)
         if found and found.unreadable and signature.source == "def":
             yield found.unreadable
         elif path.is_file() and not (found and found.signature):
-            yield Unreadable(signature.op, path, "no declaration is recognised in the file any more")
+            yield UnreadDeclaration(signature.op, path, "no declaration is recognised in the file any more")

@@ -16,11 +16,11 @@ SETTINGS_FILES = ("opconv.toml", "pyproject.toml")
 Positive = Annotated[int, Meta(gt=0)]
 
 
-class Table(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+class SettingsTable(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     pass
 
 
-class Limits(Table, frozen=True):
+class Limits(SettingsTable, frozen=True):
     file_bytes: Positive = 512 * 2**20
     nesting: Annotated[int, Meta(gt=0, le=200)] = 64
     cell_length: Annotated[int, Meta(gt=0, lt=2**31)] = 2**20
@@ -28,7 +28,7 @@ class Limits(Table, frozen=True):
     sub_cases: Positive = 1_000_000
 
 
-class RuleChoice(Table, frozen=True):
+class RuleChoice(SettingsTable, frozen=True):
     select: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
     severity: dict[str, Literal["error", "warning", "note"]] = {}
@@ -40,13 +40,13 @@ class LintSettings(RuleChoice, frozen=True):
     paths: dict[str, RuleChoice] = {}
 
 
-class OutputMapping(Table, frozen=True):
+class OutputMapping(SettingsTable, frozen=True):
     like: str | None = None
     dtype: str | None = None
     shape: tuple[Annotated[int, Meta(ge=0)], ...] | None = None
 
 
-class ApiMapping(Table, frozen=True):
+class ApiMapping(SettingsTable, frozen=True):
     """What `convert` may not guess about the cases of one API."""
 
     arguments: dict[str, str] = {}
@@ -64,7 +64,7 @@ def _is_plain(value: Any) -> bool:
     return all(map(_is_plain, value)) if isinstance(value, list) else isinstance(value, int | float | str)
 
 
-class Settings(Table, frozen=True):
+class Settings(SettingsTable, frozen=True):
     ops: tuple[str, ...] = ()
     limits: Limits = Limits()
     lint: LintSettings = LintSettings()

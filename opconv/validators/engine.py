@@ -15,14 +15,15 @@ from opconv.model.case import Case
 from opconv.model.codec import encode_cases
 from opconv.model.findings import Finding, Severity
 from opconv.operators.declared.limits import check_limits
-from opconv.operators.declared.signature import Unreadable
+from opconv.operators.declared.signature import UnreadDeclaration
 from opconv.project.project import Project, Scope
 from opconv.support.files import shown_path
 from opconv.support.settings import Settings
 from opconv.validators.baseline import TWIN, Keyed, content_key, relative_to
 from opconv.validators.context import CheckedFile, CheckedFolder, Problem
 from opconv.validators.duplicates.groups import Mark, duplicates, marks_of
-from opconv.validators.registry import Choice, Rule, all_rules
+from opconv.validators.registry import RuleSelection, all_rules
+from opconv.validators.rule import Rule
 from opconv.validators.rules.operator.naming import unreadable_problem
 from opconv.validators.rules.repeats import duplicate_case
 
@@ -41,8 +42,8 @@ class Linter(NamedTuple):
 
 
 @lru_cache(4)
-def _choice(linter: Linter) -> Choice:
-    return Choice(linter.project.settings.lint, linter.select, linter.ignore)
+def _choice(linter: Linter) -> RuleSelection:
+    return RuleSelection(linter.project.settings.lint, linter.select, linter.ignore)
 
 
 class Outcome(Struct):
@@ -58,7 +59,7 @@ class Outcome(Struct):
 def validate(settings: Settings, select: Sequence[str] = (), ignore: Sequence[str] = ()) -> None:
     """Raise for an unknown rule, or for limits that make no sense, before any worker meets them."""
     check_limits(settings.operators)
-    Choice(settings.lint, select, ignore)
+    RuleSelection(settings.lint, select, ignore)
 
 
 def check(linter: Linter, scope: Scope) -> Outcome:
@@ -146,7 +147,7 @@ def _check_folder(linter: Linter, folder: CheckedFolder, rules: Iterable[Rule]) 
                 yield Keyed(_finding(rule, chosen[rule.name], problem, path), None, problem.doubtful)
 
 
-def broken_findings(linter: Linter, broken: Iterable[Unreadable]) -> Iterator[Keyed]:
+def broken_findings(linter: Linter, broken: Iterable[UnreadDeclaration]) -> Iterator[Keyed]:
     """For declarations that a change has made unreadable: errors, unless the settings say otherwise."""
     rule = all_rules()["unreadable-definition"]
     for one in broken:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from opconv.convert.casefile import CaseFile, Edit, ReadOptions, Unreadable
 from opconv.convert.reading import is_workbook, load, read_source
 from opconv.convert.search import CaseSource
-from opconv.convert.shared.text import Text, decode
+from opconv.convert.shared.text import DecodedText, decode
 from opconv.model.case import Case
 from opconv.model.diff import meaning
 from opconv.model.findings import Finding
@@ -18,7 +18,6 @@ from opconv.support.files import is_read_only, is_stream, real_path, replace_unc
 from opconv.support.git import work_tree
 from opconv.support.links import held_link
 from opconv.support.words import printable
-from opconv.validators.duplicates.groups import Mark
 
 REPAIRED_RULES = frozenset({"bad-literal", "empty-row", "json-syntax"})
 _COMMA = re.compile(r"\s*,\s*")
@@ -27,7 +26,7 @@ _AUTO_NAME = re.compile(rb'^\{"name":"auto_testcase_name_\d+"')
 
 class Rewrite(NamedTuple):
     path: str
-    text: Text
+    text: DecodedText
     content: str
     edits: int
 
@@ -41,7 +40,7 @@ class NotRewritable(Exception):
     """Why a file is left as it is."""
 
 
-def _opened(path: str, options: ReadOptions) -> tuple[Text, CaseFile]:
+def _opened(path: str, options: ReadOptions) -> tuple[DecodedText, CaseFile]:
     if path == "-":
         raise NotRewritable("standard input cannot be rewritten")
     if is_stream(Path(path)) or not Path(path).is_file():
@@ -108,15 +107,15 @@ def repaired(path: str, findings: Collection[Finding], options: ReadOptions) -> 
     )
 
 
-def without(path: str, twins: Collection[Mark], options: ReadOptions) -> tuple[Rewrite | None, list[Mark]]:
+def without(path: str, indexes: Collection[int], options: ReadOptions) -> tuple[Rewrite | None, list[int]]:
     """The file without these cases, and those of them that cannot be taken out of their entry."""
     text, file = _opened(path, options)
     places = {place.position: place for place in file.places}
-    if any(twin.index not in places for twin in twins):
+    if any(index not in places for index in indexes):
         raise NotRewritable("it changed while opconv was working on it")
     sharing = Counter(place.start for place in file.places)
-    stuck = [twin for twin in twins if sharing[places[twin.index].start] > 1]
-    dropped = sorted({twin.index for twin in twins} - {twin.index for twin in stuck})
+    stuck = [index for index in indexes if sharing[places[index].start] > 1]
+    dropped = sorted(set(indexes) - set(stuck))
     if not dropped:
         return None, stuck
     content, pieces, at = text.content, [], 0

@@ -1,53 +1,20 @@
 """The table of rules, and which of them a run applies where."""
 
-import inspect
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from typing import Any, Literal, NamedTuple, TypeVar
 
 from opconv.model.findings import Severity
 from opconv.support.errors import OpconvError
 from opconv.support.settings import LintSettings
 from opconv.support.words import closest
-
-Check = TypeVar("Check", bound=Callable[..., Any])
-# `reading` rules are raised by the readers, and `run` rules from all files together.
-Scope = Literal["file", "folder", "reading", "run"]
-
-
-class Rule(NamedTuple):
-    name: str
-    severity: Severity
-    scope: Scope
-    check: Callable[..., Any]
-
-    @property
-    def doc(self) -> str:
-        return inspect.getdoc(self.check) or ""
-
-    @property
-    def summary(self) -> str:
-        return self.doc.partition("\n")[0]
-
-
-_RULES: dict[str, Rule] = {}
-
-
-def rule(name: str, severity: Severity, scope: Scope = "file") -> Callable[[Check], Check]:
-    """Register a check. Its docstring is a summary line, the reason, and `Bad: ...` and `Good: ...` lines."""
-
-    def register(check: Check) -> Check:
-        _RULES[name] = Rule(name, severity, scope, check)
-        return check
-
-    return register
+from opconv.validators.rule import REGISTERED, Rule
 
 
 @cache
 def all_rules() -> dict[str, Rule]:
     import opconv.validators.rules  # noqa: F401
 
-    return dict(sorted(_RULES.items()))
+    return dict(sorted(REGISTERED.items()))
 
 
 def named_rule(name: str) -> Rule:
@@ -67,7 +34,7 @@ def matching(patterns: Iterable[str]) -> set[str]:
     return names
 
 
-class Choice:
+class RuleSelection:
     """The rules for each path: the settings, then their matching `paths` tables, then the command line."""
 
     def __init__(

@@ -6,7 +6,7 @@ import pytest
 
 import opconv
 from opconv.coverage import minimal
-from opconv.coverage.goals import Target
+from opconv.coverage.goals import Measured
 from opconv.coverage.tally import Counted
 from opconv.support.errors import OpconvError
 from tests.coverage.repository import ADD_TABLE, add_files, add_row
@@ -24,7 +24,7 @@ def covered(report):
 
 
 def random_cases(seed):
-    draw, target = random.Random(seed), Target("kernel", "op", "")
+    draw, target = random.Random(seed), Measured("kernel", "op", "")
     sets = [
         [("shape", "", str(cell)) for cell in draw.sample(range(9), draw.randint(1, 4))] for _ in range(11)
     ]

@@ -1,8 +1,8 @@
 """The figures in docs/measurements.md, on full checkouts."""
 
 import pytest
-from opconv.api.covering import measure_coverage
 
+from opconv import measure_coverage
 from tests.coverage import plain_count
 
 # What the plain count does not see, or counts although TTK would not run it there.

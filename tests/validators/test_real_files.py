@@ -58,10 +58,13 @@ def test_mistakes_from_history(opconv, corpus, mistake, rule):
 def test_dedup_removes_the_census_twins_and_only_rows(opconv, corpus, tmp_path):
     for name in REPOSITORIES:
         shutil.copytree(corpus / name, tmp_path / name, copy_function=shutil.copyfile)
-    groups = json.loads(opconv("dedup", *REPOSITORIES, "--write", "--output-format", "json").stdout)["groups"]
+    dedup = "dedup", *REPOSITORIES, "--drop-reseeded", "--output-format", "json"
+    groups = json.loads(opconv(*dedup, "--write").stdout)["groups"]
     dropped = Counter(twin["path"] for group in groups for twin in group["drop"])
-    assert all(dropped[path] >= int(twins) for path, _, twins, _ in listing(corpus, "atk.census.tsv"))
-    assert sum(count for path, count in dropped.items() if path.endswith(".csv")) >= 739
+    found = dropped + Counter(group["keep"]["path"] for group in groups for _ in group["repair"])
+    missed = {path: int(twins) - found[path] for path, _, twins, _ in listing(corpus, "atk.census.tsv")}
+    assert {path: count for path, count in missed.items() if count > 0} == {}
+    assert sum(count for path, count in found.items() if path.endswith(".csv")) >= 739
     for path, count in dropped.items():
         old, new = (corpus / path).read_bytes(), (tmp_path / path).read_bytes()
         if path.endswith(".json"):
@@ -71,4 +74,4 @@ def test_dedup_removes_the_census_twins_and_only_rows(opconv, corpus, tmp_path):
         remaining = iter(old_parts)
         assert all(part in remaining for part in new_parts), path
         assert len(old_parts) - len(new_parts) == count, path
-    assert json.loads(opconv("dedup", *REPOSITORIES, "--output-format", "json").stdout)["groups"] == []
+    assert json.loads(opconv(*dedup).stdout)["summary"]["duplicates"] == 0

@@ -43,7 +43,7 @@ class Entry(Struct, frozen=True, gc=False):
     remarks: tuple[Remark, ...]
 
 
-class Parameter(Struct, frozen=True, gc=False):
+class AtkParameter(Struct, frozen=True, gc=False):
     """A parameter at its place in a case, with spelling, extras and remarks under their full names.
 
     The value of a `non_param` entry is the entry itself.
@@ -57,13 +57,13 @@ class Parameter(Struct, frozen=True, gc=False):
 
 # Repeats lie close together, so a small cache hits almost as often as a large one.
 @lru_cache(512)
-def read_parameter(text: bytes, position: int, backward: bool) -> Parameter:
+def read_parameter(text: bytes, position: int, backward: bool) -> AtkParameter:
     field = f"inputs[{position}]"
     if text.startswith(b"["):
         return _read_list(split_array(text), field, backward)
     try:
         if text.find(b"non_param") > 0 and _is_non_param(raw := parse(text)):
-            return Parameter(raw, {}, {}, ())
+            return AtkParameter(raw, {}, {}, ())
         entry = _entry(text, backward, False)
     except Unreadable as error:
         raise error.within(field) from None
@@ -74,7 +74,7 @@ def _is_non_param(raw: Any) -> bool:
     return isinstance(raw, dict) and raw.get("dtype") == "non_param"
 
 
-def _read_list(texts: list[Raw], field: str, backward: bool) -> Parameter:
+def _read_list(texts: list[Raw], field: str, backward: bool) -> AtkParameter:
     if not texts:
         raise Unreadable(field, "an empty list of entries has no type, and ATK rejects it")
     entries: list[Entry] = []
@@ -112,7 +112,7 @@ def _read_list(texts: list[Raw], field: str, backward: bool) -> Parameter:
             spelling |= part.spelling
             extras |= part.extras
             remarks += part.remarks
-    return Parameter(whole, spelling, extras, tuple(remarks))
+    return AtkParameter(whole, spelling, extras, tuple(remarks))
 
 
 def _placed(
@@ -121,8 +121,8 @@ def _placed(
     extras: dict[str, Any],
     remarks: tuple[Remark, ...],
     field: str,
-) -> Parameter:
-    return Parameter(
+) -> AtkParameter:
+    return AtkParameter(
         value,
         {field: spelling} if spelling else spelling,
         extras and {f"{field}.{key}": extra for key, extra in extras.items()},

@@ -10,7 +10,7 @@ from opconv.convert.casefile import Unreadable
 _MARK = "\ufeff"
 
 
-class Text(NamedTuple):
+class DecodedText(NamedTuple):
     """`encoding` is a codec that adds no byte-order mark of its own; `mark` is the file's, if any."""
 
     content: str
@@ -22,7 +22,7 @@ class Text(NamedTuple):
         return self.mark + content.encode(self.encoding)
 
 
-def decode(data: bytes, encoding: str | None) -> Text:
+def decode(data: bytes, encoding: str | None) -> DecodedText:
     if encoding is None:
         # With nothing sampled, no text looks like mojibake, and the first encoding that fits is taken.
         match = from_bytes(
@@ -44,4 +44,6 @@ def decode(data: bytes, encoding: str | None) -> Text:
             content.encode()  # some codecs let half a surrogate pair through
     except UnicodeError as error:
         raise Unreadable(None, f"the file is not {encoding} text: {error}", "check --encoding") from error
-    return Text(content.removeprefix(_MARK), codec, _MARK.encode(codec) if content.startswith(_MARK) else b"")
+    return DecodedText(
+        content.removeprefix(_MARK), codec, _MARK.encode(codec) if content.startswith(_MARK) else b""
+    )

@@ -67,7 +67,7 @@ def records(table: "DataFrame") -> Iterator[Any]:
 
 def cells_of(measure: "Measure") -> list[list[Any]]:
     """For each row of `operators`, its rows of `cells`."""
-    grouped: list[list[Any]] = [[] for _ in measure.yardsticks]
+    grouped: list[list[Any]] = [[] for _ in measure.goals]
     for cell in records(measure.cells):
         grouped[cell.operator].append(cell)
     return grouped

@@ -54,12 +54,12 @@ def _operators(measure: Measure) -> dict[str, list[Any]]:
 
 def _details(measure: Measure) -> list[dict[str, Any]]:
     """For each operator its cells, and its cases with the places of the cells that they cover."""
-    cases: list[list[tuple[Counted, list[Any]]]] = [[] for _ in measure.yardsticks]
+    cases: list[list[tuple[Counted, list[Any]]]] = [[] for _ in measure.goals]
     for case in measure.counted:
         for target, cells in case.cells:
             cases[measure.rows[target]].append((case, cells))
     details = []
-    for yardstick, rows, own in zip(measure.yardsticks, figures.cells_of(measure), cases, strict=True):
+    for own_goals, rows, own in zip(measure.goals, figures.cells_of(measure), cases, strict=True):
         places = {(row.aspect, row.subject, row.value): place for place, row in enumerate(rows)}
         paths = {path: place for place, path in enumerate(dict.fromkeys(case.path for case, _ in own))}
         listed = []
@@ -69,7 +69,7 @@ def _details(measure: Measure) -> list[dict[str, Any]]:
             listed.append((case.name, paths[case.path], case.line, case.inputs, size, case.verdict, covers))
         details.append(
             {
-                "tensors": yardstick.tensors,
+                "tensors": own_goals.tensors,
                 "cells": [(row.aspect, row.subject, row.value, row.declared) for row in rows],
                 "paths": list(paths),
                 "cases": listed,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from opconv.coverage.goals import Yardstick
+from opconv.coverage.goals import Goals
 from opconv.coverage.reports import figures
 from opconv.coverage.tables import Measure
 from opconv.model.codec import json_report
@@ -12,9 +12,9 @@ def render(measure: Measure) -> bytes:
     with_passed = bool(measure.with_verdict)
     operators: list[dict[str, Any]] = []
     apis: list[dict[str, Any]] = []
-    rows = zip(figures.records(measure.operators), measure.yardsticks, figures.cells_of(measure), strict=True)
-    for row, yardstick, cells in rows:
-        (operators if row.level == "kernel" else apis).append(_entry(row, yardstick, cells, with_passed))
+    rows = zip(figures.records(measure.operators), measure.goals, figures.cells_of(measure), strict=True)
+    for row, own_goals, cells in rows:
+        (operators if row.level == "kernel" else apis).append(_entry(row, own_goals, cells, with_passed))
     summary = _figure(figures.figure(measure.kernels), with_passed) | {
         "cases": measure.cases,
         "read_errors": len(measure.findings),
@@ -53,7 +53,7 @@ def _figure(one: figures.Figure, with_passed: bool) -> dict[str, Any]:
     }
 
 
-def _entry(row: Any, yardstick: Yardstick, cells: list[Any], with_passed: bool) -> dict[str, Any]:
+def _entry(row: Any, own_goals: Goals, cells: list[Any], with_passed: bool) -> dict[str, Any]:
     unhit = {(cell.aspect, cell.subject, cell.value) for cell in cells if cell.declared and not cell.cases}
     entry = {
         name: getattr(row, name) or None for name in ("op", "level", "path", "chip", "definition", "note")
@@ -62,15 +62,15 @@ def _entry(row: Any, yardstick: Yardstick, cells: list[Any], with_passed: bool) 
     if with_passed:
         entry["passed"] = row.passed
     if row.level == "kernel":
-        entry["tensors"] = yardstick.tensors
+        entry["tensors"] = own_goals.tensors
         entry["missing"] = [
             {"dtypes": [dtype for dtype, _ in combination], "formats": [name for _, name in combination]}
-            for cell, combination in zip(yardstick.declared, yardstick.combinations, strict=True)
+            for cell, combination in zip(own_goals.declared, own_goals.combinations, strict=True)
             if cell in unhit
         ]
     else:
         entry["missing"] = [
-            {"parameter": cell[1], "dtype": cell[2]} for cell in yardstick.declared if cell in unhit
+            {"parameter": cell[1], "dtype": cell[2]} for cell in own_goals.declared if cell in unhit
         ]
     names = ["aspect", "subject", "value", "cases", *(("passed", "failed") if with_passed else ())]
     entry["cells"] = [{name: getattr(cell, name) for name in names} for cell in cells if row.cases]

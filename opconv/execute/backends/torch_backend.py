@@ -11,7 +11,7 @@ from opconv.execute.data.elements import cast, name_of, widen
 from opconv.execute.data.storage import groups_of, pack, unpack
 from opconv.execute.errors import Skip
 from opconv.execute.references import builtin
-from opconv.execute.references.base import Reference
+from opconv.execute.references.base import LoadedReference
 from opconv.layouts.strided import Array
 from opconv.model.case import Case, Tensor
 from opconv.model.dtypes import HALVES
@@ -96,7 +96,7 @@ def _function(case: Case) -> str:
     return case.op if case.level == "framework" and "." in case.op else function_name(case)
 
 
-def repeats(case: Case, reference: Reference) -> bool:
+def repeats(case: Case, reference: LoadedReference) -> bool:
     """Whether torch on the CPU would only call the reference's own function again, under any of its names."""
     return names_function(case) and _operator(_function(case)) == _operator(reference.function)
 

@@ -1,4 +1,4 @@
-"""The one test body, which serves every backend."""
+"""Checking one case, in the same way on every backend."""
 
 import re
 
@@ -12,7 +12,7 @@ from opconv.execute.check.expected import Expectation, prepared
 from opconv.execute.check.verdict import judged
 from opconv.execute.data.drawing import pin
 from opconv.execute.errors import Skip
-from opconv.execute.references.base import Reference
+from opconv.execute.references.base import LoadedReference
 from opconv.execute.references.plugins.ttk_spec import Spec
 from opconv.execute.references.select import built_in, choose_reference
 from opconv.execute.results import Result, result
@@ -62,7 +62,8 @@ def run_case(
         return verdict_on(task, error, reference.name)
     count = counted(sum(array is not None for array in arrays), "output")
     verified = f"gives {count} of the declared shape" if expectation.declared else f"runs and gives {count}"
-    return _noted(result(task, "checked", f"the reference {verified}; {alone}", None, reference.name), note)
+    checked = result(task, "checked", f"the reference {verified}; {alone}", None, reference.name)
+    return _noted(replace(checked, cause=alone), note)
 
 
 def _noted(outcome: Result, note: str | None) -> Result:
@@ -70,7 +71,7 @@ def _noted(outcome: Result, note: str | None) -> Result:
 
 
 def _expected_failure(task: Task, backend: Backend, seed: int, plugins: bool) -> Result:
-    call = prepared(task, Reference(), seed, plugins)
+    call = prepared(task, LoadedReference(), seed, plugins)
     wanted = (task.case.expect and task.case.expect.message) or ""
     try:
         backend.run(call.case, given_inputs(backend, call))

@@ -1,4 +1,4 @@
-"""The first half of the test body: a case's inputs, and the outputs that its reference expects."""
+"""A case's inputs, and the outputs that its reference expects."""
 
 import dataclasses
 import math
@@ -19,7 +19,7 @@ from opconv.execute.data.seeds import drew_since_seeding, seed_globals
 from opconv.execute.data.storage import groups_of, unpack
 from opconv.execute.errors import Broken, Contradiction, Skip
 from opconv.execute.references import plugins
-from opconv.execute.references.base import Reference
+from opconv.execute.references.base import LoadedReference
 from opconv.execute.references.plugins.ttk_spec import Spec
 from opconv.execute.references.select import BuiltIn, GoldenFiles
 from opconv.execute.sizes import case_bytes, too_large
@@ -46,7 +46,11 @@ class Output(NamedTuple):
 
 
 def prepared(
-    task: Task, reference: Reference, seed: int, with_plugins: bool, recorded: Sequence[Any] | None = None
+    task: Task,
+    reference: LoadedReference,
+    seed: int,
+    with_plugins: bool,
+    recorded: Sequence[Any] | None = None,
 ) -> Call:
     """The inputs: those `recorded` by a device run, or else drawn and then shaped by the plugins."""
     if task.case.outputs and not task.case.expect:
@@ -75,7 +79,7 @@ def prepared(
 class Expectation:
     """What the reference gives, as logical arrays by output place. Each precision is computed on demand."""
 
-    def __init__(self, reference: Reference, call: Call, seed: int, spec: Spec | None = None) -> None:
+    def __init__(self, reference: LoadedReference, call: Call, seed: int, spec: Spec | None = None) -> None:
         self.reference, self.call, self._seed = reference, call, seed
         self.spec = spec or Spec()
         self.declared = bool(call.case.outputs)

@@ -6,7 +6,7 @@ from opconv.execute.data.call import Call
 from opconv.layouts.strided import Array
 
 
-class Reference:
+class LoadedReference:
     """Made anew for each case. Any method may raise `Skip`, as for a missing package."""
 
     name = ""  # for messages: `add_golden in golden.py`

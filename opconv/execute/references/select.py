@@ -6,7 +6,7 @@ from opconv.execute.data.drawing import read_tensor
 from opconv.execute.data.elements import element_type
 from opconv.execute.errors import Skip
 from opconv.execute.references import builtin, plugins
-from opconv.execute.references.base import Reference
+from opconv.execute.references.base import LoadedReference
 from opconv.layouts.strided import Array
 from opconv.model.case import Case, Tensor
 from opconv.model.names import is_in_place_api
@@ -14,7 +14,7 @@ from opconv.model.walk import members
 from opconv.support.words import shown
 
 
-class BuiltIn(Reference):
+class BuiltIn(LoadedReference):
     name = "the built-in reference"
 
     def __init__(self, operator: builtin.Operator) -> None:
@@ -30,7 +30,7 @@ class BuiltIn(Reference):
         return self._operator.expected(call.case, call.inputs)
 
 
-class GoldenFiles(Reference):
+class GoldenFiles(LoadedReference):
     name, arrays, widens = "the case's golden files", "stored", False
 
     def __init__(self, origin: Origin, paths: object) -> None:
@@ -58,7 +58,7 @@ def _overwrites_unknown_data(case: Case) -> bool:
     return isinstance(first, Tensor) and first.name is None and first.in_place is None
 
 
-def choose_reference(task: Task, with_plugins: bool) -> Reference:
+def choose_reference(task: Task, with_plugins: bool) -> LoadedReference:
     """The case's own; else the operator's golden; else the built-in one. `task.case` is pinned."""
     case = task.case
     kind = case.reference.kind if case.reference else None

@@ -10,7 +10,7 @@ import torch
 from opconv.execute.data.call import Call
 from opconv.execute.data.torch_values import TORCH_DTYPES, to_arrays, torch_parameters
 from opconv.execute.errors import Skip
-from opconv.execute.references.base import Reference
+from opconv.execute.references.base import LoadedReference
 from opconv.layouts.strided import Array
 from opconv.model.case import Case
 from opconv.model.dtypes import dtype_name
@@ -163,7 +163,7 @@ def _called(function: Callable[..., Any], parameters: list[tuple[str | None, Any
     return function(*(value for key, value in parameters if not key), **keywords)
 
 
-class FunctionReference(Reference):
+class FunctionReference(LoadedReference):
     def __init__(self, case: Case) -> None:
         self.name = self.function = function_name(case)
         torch_function(self.name)

@@ -3,9 +3,7 @@
 import time
 import traceback
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -18,12 +16,6 @@ from opconv.execute.results import Result, Verdict, result
 Answer = TypeVar("Answer")
 INSTALL_TORCH = 'install the extra with pip install ".[torch]" in a clone of opconv, or pip install torch'
 _VERDICTS: dict[type[Exception], Verdict] = {Skip: "skip", Contradiction: "fail", Broken: "error"}
-_SLOW_IMPORTS = (
-    "ml_dtypes",
-    "torch",
-    "opconv.execute.references.torch_function",
-    "opconv.execute.references.plugins.atk",
-)
 _LIBRARIES = {"site-packages", "dist-packages"}
 _OWN = Path(__file__).parents[2]
 
@@ -40,10 +32,6 @@ class Handler(Generic[Answer]):
 
     def preload(self) -> None:
         """Import what is slow, once, before processes are forked. It must start no thread and no device."""
-        import_module("opconv.execute.check.case")
-        for module in _SLOW_IMPORTS if self.plugins else ():
-            with suppress(ImportError):
-                import_module(module)
 
     def start(self) -> None:
         """Get ready in the process that runs the batch. An `OpconvError` ends the whole run."""

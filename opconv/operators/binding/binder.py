@@ -11,7 +11,7 @@ from opconv.model.case import Absent, Attr, Case, Member, Operand, OperandList, 
 from opconv.model.data import Constant, File, Values, is_number
 from opconv.model.dtypes import DTYPES
 from opconv.model.walk import members, with_members
-from opconv.operators.binding.matching import Match, Slot, at, match
+from opconv.operators.binding.matching import FilledParameter, Match, at, match
 from opconv.operators.declared.combinations import matching
 from opconv.operators.declared.signature import Parameter, Signature
 
@@ -219,7 +219,7 @@ def _apply(plan: _Plan, case: Case, signature: Signature) -> Case:
     return replace(case, inputs=tuple(inputs), outputs=stated, attrs=tuple(attrs), call=plan.call)
 
 
-def _operand(case: Case, slot: Slot) -> Operand:
+def _operand(case: Case, slot: FilledParameter) -> Operand:
     parameter, sources = slot
     if not sources:
         return Absent(parameter.name)
@@ -266,7 +266,9 @@ def _overwriting(output: Operand, target: Operand, start: int) -> Operand:
     return with_members(output, items)
 
 
-def _with_dtypes(operands: list[Operand], slots: list[Slot], signature: Signature) -> list[Operand]:
+def _with_dtypes(
+    operands: list[Operand], slots: list[FilledParameter], signature: Signature
+) -> list[Operand]:
     """Fill each missing dtype that the parameter, or the dtypes beside it, leave no choice about."""
     if signature.extent not in ("columns", "sets"):
         return operands

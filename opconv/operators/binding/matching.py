@@ -9,7 +9,7 @@ from opconv.operators.declared.signature import Parameter, Signature
 Position = tuple[str, int]
 
 
-class Slot(NamedTuple):
+class FilledParameter(NamedTuple):
     """A parameter and the operands of the case that fill it: none pads it, several make up a list."""
 
     parameter: Parameter
@@ -19,8 +19,8 @@ class Slot(NamedTuple):
 class Match(NamedTuple):
     """`attrs` holds the attributes that are matched by place; the others go by name."""
 
-    inputs: list[Slot]
-    outputs: list[Slot] | None
+    inputs: list[FilledParameter]
+    outputs: list[FilledParameter] | None
     attrs: dict[int, Parameter]
 
 
@@ -42,7 +42,7 @@ def match(case: Case, signature: Signature) -> Match | None:
     return Match(inputs, outputs, {})
 
 
-def _match_side(case: Case, side: str, parameters: tuple[Parameter, ...]) -> list[Slot] | None:
+def _match_side(case: Case, side: str, parameters: tuple[Parameter, ...]) -> list[FilledParameter] | None:
     operands: tuple[Operand, ...] = getattr(case, side)
     lists = [parameter for parameter in parameters if parameter.is_list]
     spare = len(operands) - len(parameters)
@@ -61,7 +61,7 @@ def _match_side(case: Case, side: str, parameters: tuple[Parameter, ...]) -> lis
                 return None
         elif start < end and _contradicts(operands[start], parameter, parameters):
             return None
-        slots.append(Slot(parameter, tuple((side, place) for place in range(start, end))))
+        slots.append(FilledParameter(parameter, tuple((side, place) for place in range(start, end))))
         start = end
     return slots if start == len(operands) else None
 
@@ -148,7 +148,9 @@ def _directed(
     case: Case, signature: Signature, pairs: list[tuple[Position, Parameter]], attrs: dict[int, Parameter]
 ) -> Match | None:
     rank = {parameter.name: place for place, parameter in enumerate(signature.parameters)}
-    slots = sorted((Slot(p, (place,)) for place, p in pairs), key=lambda slot: rank[slot.parameter.name])
+    slots = sorted(
+        (FilledParameter(p, (place,)) for place, p in pairs), key=lambda slot: rank[slot.parameter.name]
+    )
     if case.outputs is None:
         outputs = [slot for slot in slots if slot.parameter.role != "input"]
         if len(outputs) != len(signature.outputs) or not outputs:
@@ -168,7 +170,7 @@ def _directed(
                 return None
             if first.in_place >= len(by_source):
                 return None
-            outputs.append(Slot(by_source[first.in_place].parameter, (place,)))
+            outputs.append(FilledParameter(by_source[first.in_place].parameter, (place,)))
         outputs.sort(key=lambda slot: slot.sources)
     else:
         inputs += [

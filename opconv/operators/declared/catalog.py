@@ -12,7 +12,7 @@ from opconv.operators.chips import chip_of
 from opconv.operators.declared import readers
 from opconv.operators.declared.combinations import across_chips
 from opconv.operators.declared.folders import API_DOC_FOLDERS, API_HEADER_FOLDERS, Tree
-from opconv.operators.declared.signature import Declaration, Found, Readme, Signature, Unreadable
+from opconv.operators.declared.signature import Declaration, Found, Readme, Signature, UnreadDeclaration
 from opconv.support.errors import OpconvError
 from opconv.support.files import absolute
 
@@ -195,7 +195,7 @@ class Catalog:
                 found
                 for path in files
                 for found in self._read(path)
-                if isinstance(found, Unreadable) or found.level == "kernel"
+                if isinstance(found, UnreadDeclaration) or found.level == "kernel"
             ]
             matching = [found for found in kernels if operator_key(found.op) == key]
             # A lone definition stands for its folder, whatever its class is called.
@@ -213,7 +213,9 @@ class Catalog:
         on_cpu: list[Declaration] = next(filter(None, cpu_groups), [])
         unreadable = None
         for group in candidates():
-            unreadable = unreadable or next((found for found in group if isinstance(found, Unreadable)), None)
+            unreadable = unreadable or next(
+                (found for found in group if isinstance(found, UnreadDeclaration)), None
+            )
             if signatures := [found for found in group if isinstance(found, Signature)]:
                 signature = _one_of(signatures)
                 if on_cpu and group is not on_cpu:
@@ -224,7 +226,7 @@ class Catalog:
 
     def _find_api(self, place: Path, key: str) -> Found | None:
         found = self._apis_in(place).get(key)
-        if isinstance(found, Unreadable):
+        if isinstance(found, UnreadDeclaration):
             return Found(None, found, place)
         return Found(found, None, place) if found else None
 

@@ -47,7 +47,7 @@ class Parameter(Struct, frozen=True, gc=False):
     line: int | None = None
 
 
-class Unreadable(Struct, frozen=True):
+class UnreadDeclaration(Struct, frozen=True):
     """A file that declares an operator, but not in a way that can be read without compiling it."""
 
     op: str
@@ -78,7 +78,7 @@ class Signature:
     runtime_support: bool = False
     interfaces: tuple[str, ...] = ()
     per_chip: "dict[str, Signature]" = field(default_factory=dict, repr=False)
-    aicpu: "Signature | Unreadable | None" = field(default=None, repr=False)
+    aicpu: "Signature | UnreadDeclaration | None" = field(default=None, repr=False)
 
     def on(self, chip: str | None) -> "Signature":
         """The signature on one chip; for None or a chip that is not registered, on any chip."""
@@ -114,7 +114,7 @@ class Signature:
         return {p.name: p for p in (*self.inputs, *self.attrs)}
 
 
-Declaration = Signature | Unreadable
+Declaration = Signature | UnreadDeclaration
 
 
 class Found(Struct, frozen=True):
@@ -124,7 +124,7 @@ class Found(Struct, frozen=True):
     """
 
     signature: Signature | None
-    unreadable: Unreadable | None
+    unreadable: UnreadDeclaration | None
     folder: Path
     own_folder: bool = False
     one_of_several: bool = False

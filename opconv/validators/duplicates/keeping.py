@@ -30,7 +30,7 @@ class Standing(NamedTuple):
     is_passed_over: bool
 
 
-class Choice(NamedTuple):
+class TwinChoice(NamedTuple):
     """A case that stays, the twins that go for it, and those that stay because of their names."""
 
     keep: Mark
@@ -44,7 +44,7 @@ class Choice(NamedTuple):
 class Plan(NamedTuple):
     """`reseeded` and `unsure` count the twins that stay for their data and for their files."""
 
-    choices: list[Choice]
+    choices: list[TwinChoice]
     reseeded: int
     unsure: int
 
@@ -115,10 +115,10 @@ def _read_repository(root: Path) -> _Repository | None:
 
 
 def plan(marks: Iterable[Mark], standings: Standings, keep_reseeded: bool = True) -> Plan:
-    choices: list[Choice] = []
+    choices: list[TwinChoice] = []
     reseeded = unsure = 0
     for group in equal_tests(marks):
-        by_draw: dict[int | None, list[Choice]] = {}
+        by_draw: dict[int | None, list[TwinChoice]] = {}
         for mark in sorted(group, key=lambda mark: _doubts(mark, standings)):
             kept = by_draw.setdefault(mark.draw if keep_reseeded else None, [])
             able = [choice for choice in kept[:_MOST_RIVALS] if _can_stand_in(choice.keep, mark, standings)]
@@ -128,7 +128,7 @@ def plan(marks: Iterable[Mark], standings: Standings, keep_reseeded: bool = True
             if able:
                 able[0].repair.append(mark)
             unsure += bool(kept and not able)
-            kept.append(Choice(mark, [], []))
+            kept.append(TwinChoice(mark, [], []))
         reseeded += len(by_draw) - 1
         choices += [choice for kept in by_draw.values() for choice in kept if choice.drop or choice.repair]
     return Plan(choices, reseeded, unsure)

@@ -12,7 +12,7 @@ from opconv.support.receipts import file_digest
 from opconv.support.words import counted
 from opconv.validators.context import CheckedFile
 from opconv.validators.duplicates.groups import Mark, marks_of
-from opconv.validators.duplicates.keeping import Choice, Standings
+from opconv.validators.duplicates.keeping import Standings, TwinChoice
 from opconv.validators.fixes import NotRewritable, without
 
 
@@ -46,13 +46,15 @@ def survey(project: Project, source: CaseSource) -> Survey | None:
     return Survey(file.path, digest, marks, unread)
 
 
-def remove(project: Project, surveys: Sequence[Survey], choices: Iterable[Choice]) -> tuple[int, list[str]]:
+def remove(
+    project: Project, surveys: Sequence[Survey], choices: Iterable[TwinChoice]
+) -> tuple[int, list[str]]:
     """How many cases went, and what to tell of the rest. Every file is checked before one is saved."""
-    by_path: dict[str, list[Mark]] = {}
+    by_path: dict[str, list[int]] = {}
     relied_on: dict[str, set[str]] = {}
     for choice in choices:
         for twin in choice.drop:
-            by_path.setdefault(twin.path, []).append(twin)
+            by_path.setdefault(twin.path, []).append(twin.index)
             relied_on.setdefault(twin.path, {twin.path}).add(choice.keep.path)
     digests = {file.path: file.digest for file in surveys}
     _refuse_changed({path for paths in relied_on.values() for path in paths}, digests)

@@ -1,6 +1,6 @@
 """Rules about what a run is given, and not about a case. The search and the run itself raise them."""
 
-from opconv.validators.registry import rule
+from opconv.validators.rule import rule
 
 
 @rule("settings-changed", "note", "run")

@@ -6,7 +6,7 @@ from pathlib import Path
 from opconv.project.ci_layout import SCRIPT, has_run_name, is_in_run_folder, repository_with_script
 from opconv.support.files import absolute
 from opconv.validators.context import CheckedFile, Problem
-from opconv.validators.registry import rule
+from opconv.validators.rule import rule
 
 _PREFIXES = {"kernel": "ttk_kernel_", "api": "ttk_aclnn_", "framework": "ttk_e2e_"}
 

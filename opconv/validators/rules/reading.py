@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from opconv.convert.ttk.described import is_described
 from opconv.convert.ttk.operands import NO_DTYPES
 from opconv.validators.context import CheckedFile, Problem, problem_in
-from opconv.validators.registry import rule
+from opconv.validators.rule import rule
 from opconv.validators.rules.operator.grouping import describer
 
 

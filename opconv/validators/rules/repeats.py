@@ -11,7 +11,7 @@ from opconv.model.walk import members
 from opconv.project.cases import BoundCase
 from opconv.validators.context import CheckedFile, Problem, problem_in
 from opconv.validators.duplicates.groups import Mark, Twins, promises_more
-from opconv.validators.registry import rule
+from opconv.validators.rule import rule
 
 # Only words that can mean nothing but one dtype: `float`, `int` and `s8` are left out.
 _DTYPE_IN_NAME = re.compile(

@@ -9,7 +9,7 @@ from opconv.model.data import Values
 from opconv.model.walk import referenced_files
 from opconv.support.words import shown
 from opconv.validators.context import CheckedFile, Problem, problem_in
-from opconv.validators.registry import rule
+from opconv.validators.rule import rule
 
 
 @rule("storage-shape", "error")

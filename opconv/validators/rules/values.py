@@ -10,7 +10,7 @@ from opconv.model.data import Choice, Constant, Data, Normal, Uniform
 from opconv.model.dtypes import DTYPES, HALVES, DType
 from opconv.operators.ops import domain_of
 from opconv.validators.context import CheckedFile, Problem, problem_in
-from opconv.validators.registry import rule
+from opconv.validators.rule import rule
 
 _MODE_NAME = re.compile(r"(?i)reduce|reduction|approximate|algo(rithm)?|method|\w*(mode|dtype|type|layout)")
 _INTEGERS = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "int" and dtype.bits > 1)

@@ -8,9 +8,10 @@ from ml_dtypes import bfloat16, int4
 from msgspec.structs import replace
 
 from opconv.convert.data_files import ttk_file, ttk_folder, ttk_slots
-from opconv.execute.backends.replay import Replay, Replayer
+from opconv.execute.backends.replay import Replay
 from opconv.execute.cases import Origin, Task
 from opconv.execute.check.case import run_case
+from opconv.execute.check.replay import Replayer
 from opconv.execute.gen_data import _Export
 from opconv.execute.workers.handler import guarded
 from opconv.model.case import Absent, Attr, Case, Expect, OperandList, Reference, Scalar, Storage, Tensor

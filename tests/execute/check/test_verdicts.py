@@ -6,7 +6,7 @@ import pytest
 
 import opconv
 from opconv.convert.casefile import CaseFile
-from opconv.execute.check.handler import Tester as Work
+from opconv.execute.check.handler import CaseChecker as Work
 from opconv.execute.preparing import Tasks
 from opconv.execute.results import Result
 from opconv.execute.selection import Selection

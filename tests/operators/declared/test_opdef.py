@@ -1,7 +1,7 @@
 import pytest
 from msgspec import UNSET
 
-from opconv.operators.declared.signature import Unreadable
+from opconv.operators.declared.signature import UnreadDeclaration
 
 HALF_AND_FLOAT = ("float16", "float32")
 
@@ -130,7 +130,7 @@ def test_attribute_defaults(define):
 )
 def test_what_is_not_understood_is_unreadable(define, body, reason):
     found = define(body)
-    assert isinstance(found, Unreadable)
+    assert isinstance(found, UnreadDeclaration)
     assert reason in found.reason
     assert (found.op.lower(), found.line) == ("demo", 3)
 
@@ -147,7 +147,7 @@ def test_what_is_not_understood_is_unreadable(define, body, reason):
     ids=["nesting", "recursion", "macro-growth", "conditional-macro", "product"],
 )
 def test_excess_is_refused(define, body, before):
-    assert isinstance(define(body, before), Unreadable)
+    assert isinstance(define(body, before), UnreadDeclaration)
 
 
 def test_byte_order_mark_and_gbk_comment(read, opdef):

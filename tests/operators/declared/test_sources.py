@@ -5,7 +5,7 @@ import pytest
 from opconv.operators.chips import chip_of
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.readers import read_declarations
-from opconv.operators.declared.signature import Unreadable
+from opconv.operators.declared.signature import UnreadDeclaration
 from opconv.support.errors import OpconvError
 
 PROTO = """REG_OP(Demo) // one
@@ -64,7 +64,7 @@ def test_prebuilt_kernels_are_a_partial_list(write):
     ids=["nesting", "field", "ini", "proto", "empty", "api"],
 )
 def test_broken_files_are_unreadable(read, name, content):
-    assert isinstance(read(name, content), Unreadable)
+    assert isinstance(read(name, content), UnreadDeclaration)
 
 
 def test_a_document_adds_direction_and_dtypes_to_a_header(write):
@@ -174,7 +174,7 @@ def test_real_definitions_agree_with_their_prebuilt_kernels(checkouts):
     for path in sorted(checkouts.glob("ops-*/*/*/op_host/config/*/*_binary.json"))[::5]:
         (prebuilt,) = read_declarations(path)
         found = catalog.find(prebuilt.op, "kernel", path)
-        if isinstance(prebuilt, Unreadable) or not found.signature or found.signature.source != "def":
+        if isinstance(prebuilt, UnreadDeclaration) or not found.signature or found.signature.source != "def":
             continue
         declared = {
             tuple(dtype for dtype, _ in row) for row in found.signature.on(path.parent.name).combinations

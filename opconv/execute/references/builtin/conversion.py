@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from opconv.execute.data.elements import cast, name_of
 from opconv.execute.errors import Skip
+from opconv.execute.references.builtin.formula import Formula
 from opconv.execute.references.builtin.parameters import GivenValue
 from opconv.layouts.strided import Array
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor
@@ -19,9 +20,6 @@ from opconv.model.dtypes import DTYPES, HALVES, named_dtype
 from opconv.model.promotion import castable, common_dtype
 from opconv.model.walk import leaves, members
 from opconv.operators.ops import find_op, output_dtypes
-
-if TYPE_CHECKING:
-    from opconv.execute.references.builtin.record import Operator
 
 
 class Library(NamedTuple):
@@ -53,7 +51,7 @@ class CallConversion:
     """For one call. With `double`, floats are computed as float64."""
 
     def __init__(
-        self, record: Operator, case: Case, given: Mapping[str, GivenValue], library: Library, double: bool
+        self, record: Formula, case: Case, given: Mapping[str, GivenValue], library: Library, double: bool
     ) -> None:
         self._record, self._case, self._given = record, case, given
         self._library, self._double = library, double

@@ -1,8 +1,8 @@
 """One built-in operator."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
@@ -12,7 +12,8 @@ from opconv.execute.data.call import attr_value
 from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import torch
 from opconv.execute.references.builtin.conversion import NUMPY, CallConversion
-from opconv.execute.references.builtin.parameters import GivenValue, Parameters, key_of, match
+from opconv.execute.references.builtin.formula import Formula
+from opconv.execute.references.builtin.parameters import GivenValue, key_of, match
 from opconv.layouts.strided import Array
 from opconv.model.case import Attr, Case, Operand, OperandList, Tensor
 from opconv.model.data import Constant, File, Values
@@ -27,29 +28,9 @@ _HARMLESS = "dynamic_shape use_locking impl_mode is_contiguous opImplMode _op_im
 
 
 @dataclass(frozen=True, eq=False)
-class Operator:
-    """`numpy` declares the parameters: inputs first, attributes keyword-only, with their defaults.
+class Operator(Formula):
+    """A built-in reference, with its torch counterpart."""
 
-    `torch` is given the same values, all by place unless it declares them alike. Neither sees a float
-    narrower than float32. The strings that list names are separated by spaces.
-    """
-
-    serves: str  # one name of each `Op` that it computes; the `Op` has the other names
-    numpy: Callable[..., Any]
-    torch: Callable[..., Any] | str  # or the name of a function in `torch`
-    _: KW_ONLY
-    widens: bool = True
-    elementwise: bool = False  # its inputs meet in one dtype, and may be in any format
-    floating: bool = False  # integers are taken as floats
-    also_gives: str = ""  # dtypes that a kernel's output may have besides the one of its `Op`
-    kinds: str = "bool int float"  # of the inputs that it handles
-    lists: str = ""  # parameters that are passed as flat Python lists, whether tensors or attributes
-    numbers: str = ""  # likewise, as one Python number
-    gathers: str = ""  # inputs that are lists of tensors
-    apart: str = "condition mask"  # inputs that keep their own dtype
-    ignores: str = ""  # attributes that change nothing, or that the declared outputs repeat
-    statistics: Sequence[int] = ()  # outputs that cases declare flat as often as in their true shape
-    only: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # the values that are handled
     _last_asked: list[Any] = field(default_factory=lambda: [None, None], init=False, repr=False)
 
     @property
@@ -64,17 +45,9 @@ class Operator:
         return [op for op in found.values() if op]
 
     @cached_property
-    def parameters(self) -> Parameters:
-        return Parameters(self.numpy)
-
-    @cached_property
     def _passed_over(self) -> set[str]:
         names = (*_HARMLESS.split(), *self.ignores.split(), *self.only)
         return {key_of(name) for name in names if not self.parameters.named(name)}
-
-    @cached_property
-    def plain(self) -> set[str]:
-        return {*self.lists.split(), *self.numbers.split()}
 
     @property
     def _stepwise(self) -> bool:

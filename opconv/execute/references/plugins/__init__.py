@@ -8,9 +8,9 @@ from collections.abc import Callable
 from opconv.execute.cases import Task
 from opconv.execute.data.call import Call
 from opconv.execute.errors import Skip
-from opconv.execute.references.base import Reference
+from opconv.execute.references.base import LoadedReference
 from opconv.execute.references.plugins import finding
-from opconv.execute.references.plugins.msopst import Expectation
+from opconv.execute.references.plugins.msopst import ExpectationFunction
 from opconv.execute.references.plugins.ttk import Golden, with_custom_inputs
 from opconv.model.data import File
 from opconv.model.walk import members
@@ -25,13 +25,13 @@ def has_reference(task: Task) -> bool:
     return stated.kind == "expect_func"
 
 
-def reference(task: Task) -> Reference | None:
+def reference(task: Task) -> LoadedReference | None:
     """The plugin that the case names; if it names no reference, its operator's TTK golden."""
     stated = task.case.reference
     if stated is None:
         return Golden.of(task)
     if stated.kind == "expect_func":
-        return Expectation(task, stated.target or "")
+        return ExpectationFunction(task, stated.target or "")
     if stated.kind != "executor":
         return None
     path = finding.executor_file(task.origin, stated.target or "")

@@ -18,13 +18,13 @@ from opconv.execute.data.elements import cast, name_of
 from opconv.execute.data.seeds import seed_globals
 from opconv.execute.data.torch_values import torch_parameters
 from opconv.execute.errors import Broken
-from opconv.execute.references.base import Reference
+from opconv.execute.references.base import LoadedReference
 from opconv.execute.references.plugins import atk_task, loading
 from opconv.execute.references.plugins.arrays import as_array
 from opconv.execute.references.plugins.atk_names import (
+    AtkConfig,
     BaseApi,
     InputDataset,
-    Record,
     each_tensor,
     registry,
     selected,
@@ -45,7 +45,7 @@ class _Unmappable(Exception):
     """The executor has made a call that the case's parameters cannot express."""
 
 
-class Executor(Reference):
+class Executor(LoadedReference):
     def __init__(self, task: Task, path: Path, stated: model.Reference) -> None:
         self._case, self._path, self._stated = task.stated, path, stated
         self._non_params = atk_task.non_params(task.stated, stated)
@@ -160,7 +160,7 @@ def _guarded_eval(name: str, module: ModuleType) -> Callable[..., Any]:
 def _field_or_default(owner: Any, name: str, *default: Any) -> Any:
     """The plugin's `getattr`. Its own default serves better than a placeholder for a field of the task."""
     found = getattr(owner, name, *default)
-    unknown = isinstance(owner, Record) and isinstance(found, Placeholder)
+    unknown = isinstance(owner, AtkConfig) and isinstance(found, Placeholder)
     return default[0] if default and unknown else found
 
 

@@ -21,7 +21,7 @@ _STAR_IMPORT = (
 )
 
 
-class Record:
+class AtkConfig:
     """Stands for ATK's configuration classes. A field that opconv cannot know is a placeholder."""
 
     def __init__(self, **fields: Any) -> None:
@@ -53,7 +53,7 @@ class OpsDataset:
 
 
 class BaseApi:
-    def __init__(self, task_result: Record) -> None:
+    def __init__(self, task_result: AtkConfig) -> None:
         self.task_result = task_result
         self.name = self.device = "cpu"
         self.device_id = 0
@@ -124,6 +124,6 @@ registry: list[tuple[str, type]] = []
 
 NAMES: dict[str, Any] = {
     **{one.__name__: one for one in (InputDataset, OpsDataset, BaseApi, FunctionApi, Logger, register)},
-    **dict.fromkeys(("TaskResult", "OutputData", "CaseConfig", "InputCaseConfig"), Record),
+    **dict.fromkeys(("TaskResult", "OutputData", "CaseConfig", "InputCaseConfig"), AtkConfig),
 }
 NAMES["__all__"] = [*NAMES, *_STAR_IMPORT.split()]

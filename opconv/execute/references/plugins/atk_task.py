@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from opconv.execute.references.plugins.atk_names import Record
+from opconv.execute.references.plugins.atk_names import AtkConfig
 from opconv.model import data as forms
 from opconv.model.case import Attr, Case, OperandList, Reference, Scalar, Tensor, call_order
 from opconv.model.dtypes import dtype_name
@@ -12,13 +12,13 @@ _DTYPE_WORDS = {"float16": "fp16", "bfloat16": "bf16", "float32": "fp32", "float
 _ATTR_WORDS = {"float": "double", "dtype": "torch_dtype"}
 
 
-def task_result(case: Case, reference: Reference) -> Record:
+def task_result(case: Case, reference: Reference) -> AtkConfig:
     """`case` is the one that the file states, before any value is drawn."""
     spelling, compare = _spelling(case), case.compare
     method = compare.method.replace("atk_default", "default") if compare else "default"
     number = case.name.rpartition("_")[2]
     labels = [
-        Record(name=name, type="attr", dtype="non_param", shape=None, range_values=value, required=True)
+        AtkConfig(name=name, type="attr", dtype="non_param", shape=None, range_values=value, required=True)
         for name, value in non_params(case, reference).items()
     ]
     fields = {
@@ -31,21 +31,23 @@ def task_result(case: Case, reference: Reference) -> Record:
         "api_type": reference.target,
         "inputs": entries(case) + labels,
         "outputs": reference.params.get("result"),
-        "standard": Record(
+        "standard": AtkConfig(
             acc={method: compare.params} if compare and compare.params else method, perf="not_key"
         ),
         "backward": case.backward,
         "expected_error_msg": case.expect and case.expect.message,
         "default_seed": spelling.get("default_seed"),
     }
-    node = Record(name="cpu", backend="cpu", devices=[0])
-    return Record(
-        case_config=Record(**{"aclnn_api_type": "aclnn_function", "api": "pytorch"} | case.extras | fields),
+    node = AtkConfig(name="cpu", backend="cpu", devices=[0])
+    return AtkConfig(
+        case_config=AtkConfig(
+            **{"aclnn_api_type": "aclnn_function", "api": "pytorch"} | case.extras | fields
+        ),
         name="cpu",
         backend="cpu",
         device="cpu",
         device_id=0,
-        nodes=Record(nodes=[node], get_main_node=lambda: node),
+        nodes=AtkConfig(nodes=[node], get_main_node=lambda: node),
         task_type=["accuracy"],
         output_info_list=[],
         is_get_output_task=False,
@@ -111,7 +113,7 @@ def _parts(slot: Any) -> list[Any] | None:
     return [Attr(type=kind, value=value) for value in slot.value or ()] or None
 
 
-def _entry(slot: Any, name: str | None, plural: str, spelt: dict[str, Any]) -> Record:
+def _entry(slot: Any, name: str | None, plural: str, spelt: dict[str, Any]) -> AtkConfig:
     if isinstance(slot, Attr):
         kind, dtype = "attr", _ATTR_WORDS.get(slot.type, slot.type)
         values = _range_values(slot.data) if slot.data else "default" if slot.value is None else slot.value
@@ -129,7 +131,7 @@ def _entry(slot: Any, name: str | None, plural: str, spelt: dict[str, Any]) -> R
         "backward": False,
     }
     shape = list(slot.shape) if isinstance(slot, Tensor) else None
-    return Record(
+    return AtkConfig(
         **fields | {key: spelt[key] for key in fields if key in spelt},
         name=name or "",
         shape=shape,

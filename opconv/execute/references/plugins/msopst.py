@@ -10,7 +10,7 @@ from opconv.execute.cases import Task
 from opconv.execute.data.call import Call, attr_value
 from opconv.execute.data.elements import cast, name_of
 from opconv.execute.errors import Contradiction
-from opconv.execute.references.base import Reference
+from opconv.execute.references.base import LoadedReference
 from opconv.execute.references.plugins import loading
 from opconv.execute.references.plugins.arrays import as_outputs
 from opconv.layouts.strided import Array
@@ -26,7 +26,7 @@ def _has_bytes_of(array: Array, dtype: str) -> bool:
     return name_of(array.dtype) == dtype or cast(array, dtype).tobytes() == array.tobytes()
 
 
-class Expectation(Reference):
+class ExpectationFunction(LoadedReference):
     arrays = "stored"
     widens = False  # msOpST never does, and these functions cast by the dtype that they are told
 

@@ -12,7 +12,7 @@ from opconv.execute.data.call import Call
 from opconv.execute.data.elements import cast
 from opconv.execute.errors import Broken, Skip
 from opconv.execute.references import builtin
-from opconv.execute.references.base import Reference
+from opconv.execute.references.base import LoadedReference
 from opconv.execute.references.plugins import finding
 from opconv.execute.references.plugins import ttk_arguments as arguments
 from opconv.execute.references.plugins.arrays import as_outputs, decoded, nested
@@ -26,7 +26,7 @@ from opconv.model.dtypes import DTYPES
 from opconv.model.walk import leaves, members
 
 
-class Golden(Reference):
+class Golden(LoadedReference):
     def __init__(self, task: Task, plugin: finding.Plugin, function: Any) -> None:
         self._task, self._path, self._golden = task, plugin.path, function
         self.name = f"{plugin.name} in {plugin.path.name}"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from opconv.operators.declared.combinations import CannotRead
 from opconv.operators.declared.readers.text import MAX_SOURCE_BYTES, read_text
-from opconv.operators.declared.signature import Declaration, Readme, Unreadable
+from opconv.operators.declared.signature import Declaration, Readme, UnreadDeclaration
 
 _MAX_TABLE_BYTES = 64 << 20  # an installed toolkit describes all its operators in one file
 
@@ -21,7 +21,7 @@ def read_declarations(path: Path) -> list[Declaration]:
             .removesuffix("_proto")
             .removesuffix("_binary")
         )
-        return [Unreadable(op, path, error.reason, error.line)]
+        return [UnreadDeclaration(op, path, error.reason, error.line)]
 
 
 def _read(path: Path) -> list[Declaration]:

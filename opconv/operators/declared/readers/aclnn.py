@@ -25,7 +25,7 @@ from opconv.operators.declared.signature import (
     Role,
     Signature,
     SourceKind,
-    Unreadable,
+    UnreadDeclaration,
 )
 
 _PROTOTYPE = re.compile(r"aclnnStatus\s{1,40}(acl\w{1,200})GetWorkspaceSize\s{0,40}\(([^()]{0,20000})\)")
@@ -58,7 +58,7 @@ def read_apis(path: Path, text: str) -> list[Declaration]:
         parameters = [parameter for parameter in declared[:-2] if parameter]
         ends_well = "aclOpExecutor" in prototype[2].rpartition(",")[2] and declared[-2:-1] != [None]
         if not ends_well or len({parameter.name for parameter in parameters}) != len(declared) - 2:
-            found[op] = Unreadable(
+            found[op] = UnreadDeclaration(
                 op, path, f"the parameters of {op}GetWorkspaceSize are not understood", line
             )
             continue
@@ -81,7 +81,7 @@ def join_apis(declarations: Iterable[Declaration]) -> dict[str, Declaration]:
         old = apis.setdefault(key, new)
         if not isinstance(new, Signature):
             continue
-        if isinstance(old, Unreadable):
+        if isinstance(old, UnreadDeclaration):
             apis[key] = new
         elif (old.source, new.source) == ("header", "doc") and (
             [p.kind for p in old.parameters] == [p.kind for p in new.parameters]

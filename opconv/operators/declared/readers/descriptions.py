@@ -21,7 +21,7 @@ from opconv.operators.declared.signature import (
     Role,
     Signature,
     SourceKind,
-    Unreadable,
+    UnreadDeclaration,
 )
 
 _SIDES: tuple[Role, ...] = ("input", "output")
@@ -42,9 +42,11 @@ def read_description(path: Path, text: str) -> list[Declaration]:
         try:
             signature = build(Signature(name, "kernel", (), path, source))
         except CannotRead as error:
-            return Unreadable(name, path, error.reason, error.line)
+            return UnreadDeclaration(name, path, error.reason, error.line)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
-            return Unreadable(name, path, f"a field is missing or of the wrong kind: {str(error)[:80]}")
+            return UnreadDeclaration(
+                name, path, f"a field is missing or of the wrong kind: {str(error)[:80]}"
+            )
         chip = _CHIP.fullmatch(path.stem) or _CHIP.fullmatch(path.parent.name)
         return replace(signature, per_chip={chip[1]: signature}) if chip else signature
 

@@ -9,10 +9,6 @@ from msgspec import UNSET, structs
 
 from opconv.model.data import number
 from opconv.model.dtypes import DTYPE_CODES
-from opconv.operators.cpp.builders import Chain, Config, Definition
-from opconv.operators.cpp.evaluator import Evaluator
-from opconv.operators.cpp.program import Program
-from opconv.operators.cpp.values import Enumerator, Place, Unevaluated, line_of, text_of
 from opconv.operators.declared.combinations import (
     MAX_CELLS,
     CannotRead,
@@ -22,8 +18,12 @@ from opconv.operators.declared.combinations import (
     expand,
     with_combinations,
 )
+from opconv.operators.declared.readers.cpp.builders import Chain, Config, Definition
+from opconv.operators.declared.readers.cpp.evaluator import Evaluator
+from opconv.operators.declared.readers.cpp.program import Program
+from opconv.operators.declared.readers.cpp.values import Enumerator, Location, Unevaluated, line_of, text_of
 from opconv.operators.declared.readers.text import declared_attr_type, declared_dtype, declared_format
-from opconv.operators.declared.signature import Declaration, Parameter, Signature, Unreadable
+from opconv.operators.declared.signature import Declaration, Parameter, Signature, UnreadDeclaration
 
 _MAX_CLASSES = 8
 _INTERFACE = re.compile(r'"opInterface\.value"\s*,\s*"(\w+)"')
@@ -49,7 +49,7 @@ def _read_class(path: Path, program: Program, name: str, interfaces: tuple[str, 
         definition = _construct(program, name)
         return _signature(Signature(name, "kernel", (), path, "def", line, interfaces=interfaces), definition)
     except CannotRead as error:
-        return Unreadable(name, path, error.reason, error.line or line)
+        return UnreadDeclaration(name, path, error.reason, error.line or line)
 
 
 def _construct(program: Program, name: str) -> Definition:
@@ -66,7 +66,7 @@ def _construct(program: Program, name: str) -> Definition:
     if any(part.type == "field_initializer_list" and part.named_child_count > 1 for part in parts):
         raise CannotRead("members that the constructor's initializer list sets are not evaluated")
     definition = Definition()
-    Evaluator(program, definition, {"OpAICoreConfig": Config}).invoke(constructors[0], [Place([name], 0)])
+    Evaluator(program, definition, {"OpAICoreConfig": Config}).invoke(constructors[0], [Location([name], 0)])
     if not definition.chains:
         raise CannotRead("its constructor declares no parameter")
     return definition

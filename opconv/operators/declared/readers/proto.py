@@ -14,7 +14,7 @@ from opconv.operators.declared.readers.text import (
     split_arguments,
     without_comments,
 )
-from opconv.operators.declared.signature import Declaration, Parameter, Signature, Unreadable
+from opconv.operators.declared.signature import Declaration, Parameter, Signature, UnreadDeclaration
 
 _START = re.compile(r"\bREG_OP\s*\(\s*(\w+)\s*\)")
 _ENTRY = re.compile(r"\s*\.\s*(\w+)\s*\(")
@@ -47,7 +47,7 @@ def read_proto(path: Path, source: str) -> list[Declaration]:
             parameters = _parameters(source[start.end() : end], lines, start.end())
             found.append(Signature(start[1], "kernel", parameters, path, "proto", line, "sets"))
         except CannotRead as error:
-            found.append(Unreadable(start[1], path, error.reason, error.line))
+            found.append(UnreadDeclaration(start[1], path, error.reason, error.line))
     return found
 
 

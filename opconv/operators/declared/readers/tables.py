@@ -25,7 +25,7 @@ _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _MAX_COLUMNS = 32
 
 
-class Row(NamedTuple):
+class DocumentRow(NamedTuple):
     line: int
     cells: list[str]  # with their markup
 
@@ -34,7 +34,7 @@ def plain(cell: str) -> str:
     return html.unescape(_MARKUP.sub("", _BREAK.sub(" ", _FOOTNOTE.sub("", cell)))).strip()
 
 
-def tables(text: str, lines: Lines) -> Iterator[tuple[int, list[Row]]]:
+def tables(text: str, lines: Lines) -> Iterator[tuple[int, list[DocumentRow]]]:
     """Each table with its position in the text. The first row is the header."""
     position = 0
     while found := _TABLE.search(text, position):
@@ -45,7 +45,9 @@ def tables(text: str, lines: Lines) -> Iterator[tuple[int, list[Row]]]:
         else:
             position, first = found.end(), lines.at(found.start())
             rows = [
-                Row(first + offset, re.split(r"(?<!\\)\|", line.strip().removeprefix("|").removesuffix("|")))
+                DocumentRow(
+                    first + offset, re.split(r"(?<!\\)\|", line.strip().removeprefix("|").removesuffix("|"))
+                )
                 for offset, line in enumerate(found[0].split("\n"))
                 if line.strip("|:- \t")
             ]
@@ -53,8 +55,8 @@ def tables(text: str, lines: Lines) -> Iterator[tuple[int, list[Row]]]:
             yield found.start(), rows
 
 
-def _html_rows(table: str, line: int) -> list[Row]:
-    rows: list[Row] = []
+def _html_rows(table: str, line: int) -> list[DocumentRow]:
+    rows: list[DocumentRow] = []
     spanning: dict[int, tuple[int, str]] = {}
     for row in table.split("<tr"):
         before, *parts = _CELL.split(row)
@@ -70,12 +72,12 @@ def _html_rows(table: str, line: int) -> list[Row]:
         while cells and spanning.get(len(cells), (0,))[0] > len(rows):
             cells.append(spanning[len(cells)][1])
         if cells:
-            rows.append(Row(line + before.count("\n"), cells))
+            rows.append(DocumentRow(line + before.count("\n"), cells))
         line += row.count("\n")
     return rows
 
 
-def parameter_rows(rows: list[Row]) -> list[ParameterRow] | None:
+def parameter_rows(rows: list[DocumentRow]) -> list[ParameterRow] | None:
     """None if this is not a table of parameters."""
     if not re.match(r"参数(?!类型)|name|parameter", plain(rows[0].cells[0]), re.IGNORECASE):
         return None

@@ -14,7 +14,7 @@ from opconv.model.names import operator_key, parameter_key
 from opconv.operators.declared.signature import Parameter
 from opconv.support.words import closest, shown
 from opconv.validators.context import CheckedFile, Problem, problem_in
-from opconv.validators.registry import rule
+from opconv.validators.rule import rule
 from opconv.validators.rules.operator.grouping import (
     Alike,
     alike_cases,

@@ -19,7 +19,7 @@ from opconv.operators.ops.call import text
 from opconv.project.cases import BoundCase
 from opconv.support.words import closest, shown
 from opconv.validators.context import CheckedFile, Problem, problem_in
-from opconv.validators.registry import rule
+from opconv.validators.rule import rule
 
 # The part of a parameter that is at fault, what is wrong, and whether that depends on a random draw.
 Breach = tuple[str, str, bool]

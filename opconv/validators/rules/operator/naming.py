@@ -8,11 +8,11 @@ from opconv.model.case import Case, tool_of
 from opconv.model.names import operator_key, snake_cases
 from opconv.operators.chips import arch_chips, chip_name, is_misspelt, selected_chips, soc_name
 from opconv.operators.declared.catalog import Catalog
-from opconv.operators.declared.signature import Signature, Unreadable
+from opconv.operators.declared.signature import Signature, UnreadDeclaration
 from opconv.project.cases import BoundCase
 from opconv.support.words import closest, shown
 from opconv.validators.context import CheckedFile, CheckedFolder, Problem, problem_in
-from opconv.validators.registry import rule
+from opconv.validators.rule import rule
 from opconv.validators.rules.operator.grouping import declared_at, listed
 
 
@@ -158,18 +158,20 @@ def unreadable_definition(folder: CheckedFolder) -> Iterator[Problem]:
     Bad: dtype lists that come from an object of a helper class.
     Good: dtype lists in braces, in named vectors or from plain functions.
     """
-    unread: dict[Unreadable, Signature | None] = {}
+    unread: dict[UnreadDeclaration, Signature | None] = {}
     for found in folder.catalog.definitions(folder.path):
         if found.unreadable:
             unread[found.unreadable] = found.signature
-        if found.signature and isinstance(found.signature.aicpu, Unreadable):
+        if found.signature and isinstance(found.signature.aicpu, UnreadDeclaration):
             unread.setdefault(found.signature.aicpu, found.signature)
     if (folder.path / "tests" / "st").is_dir():  # reading every API is slow, and only cases need them
-        unread |= {api: None for api in folder.catalog.apis(folder.path) if isinstance(api, Unreadable)}
+        unread |= {
+            api: None for api in folder.catalog.apis(folder.path) if isinstance(api, UnreadDeclaration)
+        }
     return starmap(unreadable_problem, unread.items())
 
 
-def unreadable_problem(what: Unreadable, stand_in: Signature | None) -> Problem:
+def unreadable_problem(what: UnreadDeclaration, stand_in: Signature | None) -> Problem:
     help = f"cases are held to {stand_in.path.name} alone" if stand_in else "cases are not held to it"
     message = f"the declaration of {what.op} cannot be read: {what.reason}"
     return Problem(message, help, path=what.path, line=what.line)

@@ -9,7 +9,7 @@ from opconv.operators.chips import chip_name
 from opconv.operators.declared.signature import Parameter, ParameterRow, Readme, Signature
 from opconv.support.words import closest
 from opconv.validators.context import CheckedFolder, Problem
-from opconv.validators.registry import rule
+from opconv.validators.rule import rule
 from opconv.validators.rules.operator.grouping import declared_at, listed
 
 # Kernels for older chips often ship elsewhere, so only this one's tick calls for an `AddConfig`.

@@ -11,7 +11,7 @@ from opconv.operators.ops import Impossible, Outputs, infer_outputs
 from opconv.operators.ops.call import text
 from opconv.project.cases import BoundCase
 from opconv.validators.context import CheckedFile, Problem, problem_in
-from opconv.validators.registry import rule
+from opconv.validators.rule import rule
 
 
 @lru_cache(1)

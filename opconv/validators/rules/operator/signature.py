@@ -9,9 +9,9 @@ from opconv.model.formats import PLAIN_FORMATS, PRIVATE_FORMATS
 from opconv.model.walk import members
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.combinations import accepts_format, matching
-from opconv.operators.declared.signature import Parameter, Signature, Unreadable
+from opconv.operators.declared.signature import Parameter, Signature, UnreadDeclaration
 from opconv.validators.context import CheckedFile, Problem
-from opconv.validators.registry import rule
+from opconv.validators.rule import rule
 from opconv.validators.rules.operator.grouping import Alike, declared_at, judged, listed
 
 
@@ -86,7 +86,11 @@ def _falls_back(alike: Alike, givens: Sequence[Given]) -> bool:
 def _is_open(alike: Alike, givens: Sequence[Given], catalog: Catalog) -> bool:
     """Something other than the declared lists may accept the case."""
     signature = alike.signature
-    if signature.runtime_support or signature.extent == "partial" or isinstance(signature.aicpu, Unreadable):
+    if (
+        signature.runtime_support
+        or signature.extent == "partial"
+        or isinstance(signature.aicpu, UnreadDeclaration)
+    ):
         return True
     # Some definitions lag behind the kernels that are built from them.
     prebuilt = catalog.prebuilt(alike.folder, alike.chip)

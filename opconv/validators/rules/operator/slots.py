@@ -8,7 +8,7 @@ from opconv.model.walk import members
 from opconv.operators.declared.signature import Parameter, Signature
 from opconv.support.words import counted
 from opconv.validators.context import CheckedFile, Problem
-from opconv.validators.registry import rule
+from opconv.validators.rule import rule
 from opconv.validators.rules.operator.grouping import Alike, declared_at, judged, listed
 
 Entry = tuple[str, Operand | Attr]  # a field path, and what is there

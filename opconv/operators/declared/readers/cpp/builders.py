@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from opconv.operators.cpp.values import Builder
 from opconv.operators.declared.combinations import CannotRead
+from opconv.operators.declared.readers.cpp.values import Builder
 
 _MAX_PARAMETERS = 256
 _MAX_CHIPS = 64

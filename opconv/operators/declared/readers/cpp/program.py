@@ -7,9 +7,16 @@ from typing import Any, NamedTuple
 import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser
 
-from opconv.operators.cpp.preprocess import Preprocessor
-from opconv.operators.cpp.values import Function, child, declared_name, last_name, line_of, text_of
 from opconv.operators.declared.combinations import CannotRead
+from opconv.operators.declared.readers.cpp.preprocess import Preprocessor
+from opconv.operators.declared.readers.cpp.values import (
+    Function,
+    child,
+    declared_name,
+    last_name,
+    line_of,
+    text_of,
+)
 
 _GROUPS = {"namespace_definition", "declaration_list", "linkage_specification", "template_declaration"}
 

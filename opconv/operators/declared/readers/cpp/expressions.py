@@ -8,13 +8,14 @@ from typing import Any
 
 from tree_sitter import Node
 
-from opconv.operators.cpp.program import Pending, Program, function
-from opconv.operators.cpp.values import (
+from opconv.operators.declared.combinations import CannotRead
+from opconv.operators.declared.readers.cpp.program import Pending, Program, function
+from opconv.operators.declared.readers.cpp.values import (
     Builder,
     Enumerator,
     Fields,
     Function,
-    Place,
+    Location,
     Unevaluated,
     binary,
     child,
@@ -28,7 +29,6 @@ from opconv.operators.cpp.values import (
     span,
     text_of,
 )
-from opconv.operators.declared.combinations import CannotRead
 
 Scopes = list[dict[str, Any]]
 
@@ -63,7 +63,7 @@ class Expressions(ABC):
             raise CannotRead("it takes too many steps to evaluate")
 
     @abstractmethod
-    def invoke(self, callee: Function, arguments: list[Place]) -> Any:
+    def invoke(self, callee: Function, arguments: list[Location]) -> Any:
         """Run a function and give its result."""
 
     def _holds(self, node: Node, scopes: Scopes) -> bool:
@@ -72,7 +72,7 @@ class Expressions(ABC):
             raise not_understood(node)
         return bool(value)
 
-    def _declare(self, declaration: Node, declarator: Node, scopes: Scopes) -> Place:
+    def _declare(self, declaration: Node, declarator: Node, scopes: Scopes) -> Location:
         given = declarator.child_by_field_name("value") or declaration.child_by_field_name("default_value")
         if declarator.type == "function_declarator":  # `vector<T> v(COUNT, DT_X)`
             given = child(declarator, "parameters")
@@ -86,10 +86,10 @@ class Expressions(ABC):
             ]
             if size := inner.child_by_field_name("size"):
                 items += filled(self._value(size, scopes) - len(items))
-            return Place([self._copy(items)], 0)
+            return Location([self._copy(items)], 0)
         if given and declared_name(declarator)[1] and given.type != "initializer_list":
             return self._place(given, scopes)
-        return Place([self._copy(self._construct(kind, given, scopes))], 0)
+        return Location([self._copy(self._construct(kind, given, scopes))], 0)
 
     def _resolved(self, kind: Node) -> tuple[str, list[Node]]:
         """A type's own name and its template arguments."""
@@ -153,7 +153,7 @@ class Expressions(ABC):
             plain = element in ("DataType", "Format") or _INTEGER_TYPE.fullmatch(element)
             if plain and len(value) == 1 and isinstance(value[0], list):
                 value = value[0]
-            if plain and len(value) == 2 and isinstance(value[0], Place):
+            if plain and len(value) == 2 and isinstance(value[0], Location):
                 value = span(*value)
             if name == "vector" and element in ("DataType", "Format") and value and type(value[0]) is int:
                 value = filled(*value)  # a number is no enumerator, so the braces hold a count and a value
@@ -196,22 +196,24 @@ class Expressions(ABC):
                     raise CannotRead(f"{name} is defined twice or under a condition", line_of(node))
                 return found
         if _ENUMERATOR.fullmatch(name):
-            return Place([Enumerator(name)], 0)
+            return Location([Enumerator(name)], 0)
         raise CannotRead(f"{name[:60]} is not defined in this file or a header nearby", line_of(node))
 
-    def _place(self, node: Node, scopes: Scopes) -> Place:
+    def _place(self, node: Node, scopes: Scopes) -> Location:
         if node.type in ("identifier", "qualified_identifier", "type_descriptor", "parameter_declaration"):
             found = self._lookup(node, scopes)
-            return found if isinstance(found, Place) else Place(found if len(found) == 1 else [], 0)
+            return found if isinstance(found, Location) else Location(found if len(found) == 1 else [], 0)
         if node.type == "subscript_expression":
             (index,) = child(node, "indices").named_children
-            return Place(self._value(child(node, "argument"), scopes), self._value(index, scopes))
+            return Location(self._value(child(node, "argument"), scopes), self._value(index, scopes))
         if node.type == "field_expression":
             owner = self._value(child(node, "argument"), scopes)
             if owner is self._this:
-                return Place(*self._lookup(child(node, "field"), scopes[:2]))
-            return Place(owner.get() if isinstance(owner, Place) else owner, text_of(child(node, "field")))
-        return Place([self._value(node, scopes)], 0)
+                return Location(*self._lookup(child(node, "field"), scopes[:2]))
+            return Location(
+                owner.get() if isinstance(owner, Location) else owner, text_of(child(node, "field"))
+            )
+        return Location([self._value(node, scopes)], 0)
 
     def _value(self, node: Node, scopes: Scopes) -> Any:
         self._spend()
@@ -253,7 +255,7 @@ class Expressions(ABC):
 
     def _captured(self, scope: dict[str, Any]) -> dict[str, Any]:
         self._spend(len(scope))
-        return {name: Place([self._copy(place.get())], 0) for name, place in scope.items()}
+        return {name: Location([self._copy(place.get())], 0) for name, place in scope.items()}
 
     def _operation(self, node: Node, scopes: Scopes) -> Any:
         sign = child(node, "operator").type
@@ -285,7 +287,7 @@ class Expressions(ABC):
         callee, given = child(node, "function"), child(node, "arguments")
         if callee.type == "field_expression":
             target = self._value(child(callee, "argument"), scopes)
-            target = target.get() if isinstance(target, Place) else target
+            target = target.get() if isinstance(target, Location) else target
             callee = child(callee, "field")
             name = text_of(callee)
             if target is not self._this or name not in scopes[1 % len(scopes)]:
@@ -299,7 +301,7 @@ class Expressions(ABC):
             return self._library_call(name, callee, given, scopes)
         found = self._lookup(callee, scopes)
         arguments = [self._place(argument, scopes) for argument in given.named_children]
-        overloads = [found.get()] if isinstance(found, Place) else found
+        overloads = [found.get()] if isinstance(found, Location) else found
         (chosen,) = (
             overload
             for overload in overloads
@@ -349,6 +351,6 @@ class Expressions(ABC):
                 return str(value)
             case "for_each", [first, last, Function() as action]:
                 for offset in range(len(span(first, last))):
-                    self.invoke(action, [Place(first.holder, first.key + offset)])
+                    self.invoke(action, [Location(first.holder, first.key + offset)])
                 return action
         raise not_understood(callee)

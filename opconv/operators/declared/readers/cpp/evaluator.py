@@ -5,11 +5,12 @@ from typing import Any
 
 from tree_sitter import Node
 
-from opconv.operators.cpp.expressions import MISUSE, Expressions, Scopes
-from opconv.operators.cpp.values import (
+from opconv.operators.declared.combinations import CannotRead
+from opconv.operators.declared.readers.cpp.expressions import MISUSE, Expressions, Scopes
+from opconv.operators.declared.readers.cpp.values import (
     Fields,
     Function,
-    Place,
+    Location,
     binary,
     child,
     declared_name,
@@ -17,13 +18,12 @@ from opconv.operators.cpp.values import (
     not_understood,
     text_of,
 )
-from opconv.operators.declared.combinations import CannotRead
 
 Jump = tuple[str, Any] | None  # how a statement ended early: return, break or continue
 
 
 class Evaluator(Expressions):
-    def invoke(self, callee: Function, arguments: list[Place]) -> Any:
+    def invoke(self, callee: Function, arguments: list[Location]) -> Any:
         scopes = [*callee.scopes, {}]
         if len(arguments) > len(callee.parameters):
             raise not_understood(callee.body)
@@ -33,7 +33,7 @@ class Evaluator(Expressions):
             place = arguments[position] if given else self._place(child(parameter, "default_value"), scopes)
             value = self._converted(child(parameter, "type"), place.get(), scopes)
             shared = reference and (value is place.get() or not text_of(parameter).startswith("const"))
-            scopes[-1][name] = place if shared else Place([self._copy(value)], 0)
+            scopes[-1][name] = place if shared else Location([self._copy(value)], 0)
         result = (self._run(callee.body, scopes) or (None, None))[1]
         return result if callee.by_reference else self._copy(result)
 
@@ -97,12 +97,14 @@ class Evaluator(Expressions):
         while turn < len(items) if over else self._holds(child(node, "condition"), scopes):
             if over:
                 name, reference = declared_name(child(node, "declarator"))
-                scopes[-1][name] = Place(items, turn) if reference else Place([self._copy(items[turn])], 0)
+                scopes[-1][name] = (
+                    Location(items, turn) if reference else Location([self._copy(items[turn])], 0)
+                )
                 if name.startswith("["):
                     parts = scopes[-1][name].get()
                     keys = list(parts) if isinstance(parts, Fields) else range(len(parts))
                     for part, key in zip(re.findall(r"\w+", name), keys, strict=True):
-                        scopes[-1][part] = Place(parts, key)
+                        scopes[-1][part] = Location(parts, key)
             jump = self._run(child(node, "body"), scopes)
             if jump and jump[0] != "continue_statement":
                 return jump if jump[0] == "return" else None

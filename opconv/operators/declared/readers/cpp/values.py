@@ -23,7 +23,7 @@ class Fields(dict[str, Any]):
     """A struct or a pair."""
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     """Somewhere that holds a value: a variable, an element, or what an iterator points to."""
 
     holder: Any
@@ -119,14 +119,14 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 
 def binary(sign: str, left: Any, right: Any) -> Any:
     """Raises TypeError or KeyError for operands and signs that it does not know."""
-    if isinstance(left, Place) and isinstance(right, Place):
+    if isinstance(left, Location) and isinstance(right, Location):
         left, right = (id(left.holder), left.key), (id(right.holder), right.key)
     if sign in ("==", "!="):
         if isinstance(left, Enumerator) != isinstance(right, Enumerator):
             raise TypeError(sign)
         return (left == right) == (sign == "==")
-    if isinstance(left, Place) and sign in ("+", "-"):
-        return Place(left.holder, binary(sign, left.key, right))
+    if isinstance(left, Location) and sign in ("+", "-"):
+        return Location(left.holder, binary(sign, left.key, right))
     if sign == "+" and type(left) is type(right) is str and len(left) + len(right) < 1000:
         return left + right
     if not (isinstance(left, int | float) and isinstance(right, int | float)):
@@ -151,7 +151,7 @@ def filled(*arguments: Any) -> list[Any]:
             return []
         case (list() as items,):
             return items
-        case (Place() as first, Place() as last):
+        case (Location() as first, Location() as last):
             return span(first, last)
         case (int() as count, *value) if len(value) < 2:
             if not 0 <= count <= MAX_ITEMS:
@@ -169,18 +169,18 @@ def container_method(target: Any, method: str, arguments: list[Any]) -> Any:
         case list() | dict() | str(), "empty", []:
             return not target
         case list(), "begin" | "cbegin" | "end" | "cend", []:
-            return Place(target, len(target) if method.endswith("end") else 0)
+            return Location(target, len(target) if method.endswith("end") else 0)
         case dict(), "end" | "cend", []:
             return None
         case dict(), "find", [key]:
-            return Place([Fields(first=key, second=target[key])], 0) if key in target else None
+            return Location([Fields(first=key, second=target[key])], 0) if key in target else None
         case dict(), "count", [key]:
             return int(key in target)
         case list() | dict(), "at", [key]:
-            return Place(target, key).get()
+            return Location(target, key).get()
         case list(), "push_back" | "emplace_back", [item]:
             target.append(item)
-        case list(), "insert", [Place() as at, *rest] if at.holder is target:
+        case list(), "insert", [Location() as at, *rest] if at.holder is target:
             target[at.key : at.key] = (
                 rest if len(rest) == 1 and not isinstance(rest[0], list) else filled(*rest)
             )
