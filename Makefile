@@ -22,8 +22,9 @@ check: $(VENV)/.check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-docs: $(VENV)/.installed
+docs: $(VENV)/.test
 	$(BIN)/python -X utf8 -c "from opconv.validators.registry import rules_page; print(rules_page(), end=str())" > docs/rules.md
+	$(BIN)/python -m tests.execute.references.builtin.listing
 
 clean:
 	rm -rf $(VENV) build dist

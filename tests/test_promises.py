@@ -1,4 +1,7 @@
-"""What programs may rely on. After adding to it, `python tests/test_promises.py` extends promised.json."""
+"""What programs may rely on. After adding to it, `python tests/test_promises.py` extends promised.json.
+
+Take a line out of that file only together with an upgrade step in CHANGELOG.md.
+"""
 
 import inspect
 import json
