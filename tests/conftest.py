@@ -20,6 +20,14 @@ def folder_from(variable, holding):
     return Path(os.environ[variable]).resolve()
 
 
+@pytest.fixture(autouse=True, scope="session")
+def receipts_of_shared_fixtures(tmp_path_factory):
+    """Fixtures of a wider scope run before `own_receipts`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_receipts(tmp_path_factory, monkeypatch):
     """No test sees what another wrote, and none writes into the user's cache."""

@@ -16,6 +16,7 @@ from opconv.model.case import Case
 from opconv.model.fingerprint import Fingerprint, fingerprint
 from opconv.support.errors import OpconvError
 from opconv.support.files import atomic_write, is_stream, real_path, refuse_read_only
+from opconv.support.git import committed_versions
 from opconv.support.links import refuse_links
 from opconv.support.receipts import Receipt, copied_from, file_digest, keep_receipt, receipts_for
 from opconv.support.words import counted, shown
@@ -100,7 +101,7 @@ class CaseOutputs:
         if old is None and not (self.spares_other_files and path.stat().st_size):
             return
         advice = f"choose another output, or replace it with {self.force_option}"
-        if old is None or _has_errors(old) or not old.cases:
+        if old is None or old.errors or not old.cases:
             raise OpconvError(f"{path} may hold cases that cannot be read, and they would be lost; {advice}")
         if lost := self._only_here(path, old.cases, content):
             raise OpconvError(
@@ -151,11 +152,27 @@ class CaseOutputs:
                 kept.add(identity)
         coming_back = Counter(case.name for case in (new.cases if new else ())) & edited
         present = Counter(case.name for case in old)
-        return [
-            case
-            for case in lost
-            if _identity(case) not in kept and coming_back[case.name] < present[case.name]
-        ]
+        lost = [case for case in lost if _identity(case) not in kept]
+        return self._not_in_git(
+            target, [case for case in lost if coming_back[case.name] < present[case.name]]
+        )
+
+    def _not_in_git(self, target: Path, cases: list[Case]) -> list[Case]:
+        """Without the cases that are a committed state of their source, which has been edited since."""
+        by_name = {identity[0]: holder for holder, _, identity in self._source_cases}
+        by_source: dict[Path | None, list[Case]] = {}
+        for case in cases:
+            origin = real_path(_origin(case) or target)
+            source = origin if origin in self._real_sources else by_name.get(case.name)
+            by_source.setdefault(None if source == target else source, []).append(case)
+        for source, left in by_source.items():
+            for content in committed_versions(source) if source else ():
+                earlier = self._cases_of([CaseSource(str(source), True, len(content), content)])
+                known = {identity for _, _, identity in earlier}
+                left[:] = [case for case in left if _identity(case) not in known]
+                if not left:
+                    break
+        return [case for left in by_source.values() for case in left]
 
     def _cases_of(self, sources: Iterable[CaseSource]) -> Iterator[tuple[Path, Path | None, _Identity]]:
         """Each case with the file that holds it and the one that it first came from."""
@@ -197,10 +214,6 @@ def _has_content(path: Path, content: bytes) -> bool:
     return path.stat().st_size == len(content) and path.read_bytes() == content
 
 
-def _has_errors(file: CaseFile) -> bool:
-    return bool(file.errors)
-
-
 def _case_file(path: Path, options: ReadOptions) -> CaseFile | None:
     """What the file holds, if that is cases or may be. One that cannot be read gives no case."""
     suffix, name = path.suffix.lower(), str(path)
@@ -209,7 +222,7 @@ def _case_file(path: Path, options: ReadOptions) -> CaseFile | None:
     source = CaseSource(name, False, path.stat().st_size)
     file = read_source(source, ReadOptions(limits=options.limits))
     if file is not None:
-        return file if file.cases or _has_errors(file) else None
+        return file if file.cases or file.errors else None
     # Rows without a header, a damaged first line and a protected workbook all look like something else.
     is_table = suffix in _CASE_SUFFIXES and suffix != ".json"
     return CaseFile(name) if suffix.startswith(".xls") or (is_table and likely_source(name)) else None

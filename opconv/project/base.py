@@ -17,7 +17,7 @@ from opconv.project.change import Change
 from opconv.project.project import Project
 from opconv.project.touched import definitions_including, included_by
 from opconv.support.errors import OpconvError
-from opconv.support.files import absolute, is_within, real_path, shown_path
+from opconv.support.files import absolute, is_within, own_path, real_path, shown_path
 from opconv.support.git import git, listed_paths
 from opconv.support.settings import content_of
 
@@ -37,11 +37,16 @@ class EarlierProject(Project):
         return _EarlierCatalog(self)
 
     def has_changed(self, path: Path | str) -> bool:
-        real = real_path(path)
+        real = self._inside(path)
         return real in self.changed or not self.changed.isdisjoint(real.parents)
 
     def in_copy(self, path: Path | str) -> Path:
-        return self.copy / real_path(path).relative_to(self.root)
+        return self.copy / self._inside(path).relative_to(self.root)
+
+    def _inside(self, path: Path | str) -> Path:
+        """A link that leads out of the repository may have been a file at the base commit."""
+        real = real_path(path)
+        return real if real.is_relative_to(self.root) else own_path(path)
 
     def in_root(self, path: Path | str) -> Path:
         path = Path(path)

@@ -9,29 +9,38 @@ from opconv.operators.declared.signature import Declaration, Signature, UnreadDe
 from opconv.project.base import copy_before
 from opconv.project.change import Change
 from opconv.project.project import Project
-from opconv.project.touched import definitions_including
-from opconv.support.files import is_within
+from opconv.project.touched import cases_elsewhere, definitions_including
+from opconv.support.files import is_within, real_path
 
 
 def broken_definitions(project: Project, change: Change, within: Sequence[str]) -> list[UnreadDeclaration]:
-    """Those that lie in `within`, or in the catalog's extra paths."""
+    """Those that lie in `within` or in the catalog's extra paths, or that cases in `within` depend on."""
     catalog = project.catalog
     scopes = [*within, *map(str, catalog.extra_paths)]
     # Whoever checks an operator's tests alone still depends on its definition.
     scopes += [str(folder) for name in within if (folder := catalog.operator_folder(name))]
-    including = (path.resolve() for path in definitions_including(project, change.paths, scopes))
+    including = map(real_path, definitions_including(project, change.paths, [str(change.root)]))
     names = [
         path.relative_to(change.root).as_posix()
         for path in dict.fromkeys((*change.paths, *including))
         if path.is_relative_to(change.root) and catalog.places_declared_by(path)
     ]
     today = {name: change.root / change.renamed.get(name, name) for name in names}
-    today = {name: path for name, path in today.items() if is_within(path, scopes)}
     if not today:
         return []
     with copy_before(change, today) as copy:
         before = {name: read_declarations(copy / name) for name in today if (copy / name).is_file()}
-    return list(dict.fromkeys(x for name, old in before.items() for x in _broken(old, today[name], catalog)))
+
+    def matters(path: Path) -> bool:
+        folder = catalog.operator_folder(path)
+        return is_within(path, scopes) or bool(
+            folder and any(cases_elsewhere(project, {path: folder}, within))
+        )
+
+    broken = (
+        (today[name], one) for name, old in before.items() for one in _broken(old, today[name], catalog)
+    )
+    return list(dict.fromkeys(one for path, one in broken if matters(path)))
 
 
 def _broken(old: list[Declaration], path: Path, catalog: Catalog) -> Iterator[UnreadDeclaration]:

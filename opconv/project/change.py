@@ -1,5 +1,6 @@
 """The files that a change consists of, as git tells them."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,13 +51,32 @@ def changed_files(ref: str, paths: list[str]) -> Change:
             else "HEAD shares no history with"
         )
         warning = f"{why} {ref}, so the work tree is compared with {ref} itself"
-    fields = iter(listed_paths(root, "diff", "-z", "--name-status", "--find-renames", base, "--"))
+    fields = iter(listed_paths(root, "diff", "-z", "--raw", "--no-abbrev", "--find-renames", base, "--"))
     names: list[str] = []
     renamed: dict[str, str] = {}
-    for status in fields:
+    deleted: dict[str, str] = {}
+    for details in fields:
+        *_, blob, _, status = details.split()
         names.append(next(fields))
         if status[0] in "RC":
             names.append(next(fields))
             renamed |= {names[-2]: names[-1]} if status[0] == "R" else {}
-    names += listed_paths(root, "ls-files", "-z", "--others", "--exclude-standard")
-    return Change(root, base, [root / name for name in names], renamed, warning)
+        elif status == "D":
+            deleted[names[-1]] = blob
+    untracked = listed_paths(root, "ls-files", "-z", "--others", "--exclude-standard")
+    renamed |= _moved_without_git(root, deleted, untracked)
+    return Change(root, base, [root / name for name in (*names, *untracked)], renamed, warning)
+
+
+def _moved_without_git(root: Path, deleted: dict[str, str], untracked: list[str]) -> dict[str, str]:
+    """git finds no rename to an untracked file. These have the name and the content of a deleted one."""
+    gone = {(Path(name).name, blob): name for name, blob in deleted.items()}
+    file_names = {name for name, _ in gone}
+    found = [name for name in untracked if Path(name).name in file_names and (root / name).is_file()]
+    lines = b"".join(b"./%s\n" % os.fsencode(name) for name in found)
+    try:
+        blobs = git(root, "hash-object", "--stdin-paths", given=lines).decode().split() if found else []
+    except OpconvError:  # a file that cannot be opened
+        return {}
+    keys = ((Path(name).name, blob) for name, blob in zip(found, blobs, strict=False))
+    return {gone[key]: name for key, name in zip(keys, found, strict=False) if key in gone}

@@ -62,7 +62,7 @@ def touched(project: Project, changed: Sequence[Path], within: Sequence[str], ne
             declaring[path] = folder
     sources += project.find([shown_path(folder) for folder in searched if folder.is_dir()])
     if declaring:
-        sources += _cases_elsewhere(project, declaring, within)
+        sources += cases_elsewhere(project, declaring, within)
     by_path = {own_path(source.path): source for source in sources if is_within(source.path, within)}
     return Scope([by_path[path] for path in sorted(by_path)], [f for f in folders if is_within(f, within)])
 
@@ -73,7 +73,7 @@ def _source_at(path: Path) -> CaseSource | None:
     return likely_source(shown_path(path)) if os.path.isfile(path) else None  # noqa: PTH113
 
 
-def _cases_elsewhere(
+def cases_elsewhere(
     project: Project, declaring: dict[Path, Path], within: Sequence[str]
 ) -> Iterator[CaseSource]:
     """`declaring` has changed files with their operator folders; these are those operators' other files."""

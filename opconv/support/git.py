@@ -1,6 +1,8 @@
 """The few questions that opconv asks git."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from opconv.support.errors import OpconvError
@@ -24,6 +26,15 @@ def git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
 def listed_paths(folder: Path, *arguments: str) -> list[str]:
     """The paths that a git command prints; `arguments` must include `-z`."""
     return [os.fsdecode(name) for name in git(folder, *arguments).split(b"\0") if name]
+
+
+def committed_versions(path: Path, most: int = 20) -> Iterator[bytes]:
+    """The contents that the file has had, newest first. There are none outside a repository."""
+    name = f"./{path.name}"
+    with suppress(OpconvError):
+        commits = git(path.parent, "--literal-pathspecs", "rev-list", f"-{most}", "HEAD", "--", name)
+        for commit in commits.decode().split():
+            yield git(path.parent, "cat-file", "blob", f"{commit}:{name}")
 
 
 def work_tree(path: Path) -> Path | None:

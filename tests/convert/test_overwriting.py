@@ -15,6 +15,7 @@ import opconv as api
 from opconv.cli import COMMANDS, application
 from opconv.support.errors import OpconvError
 from tests.validators.builders import atk_case, atk_entry, kernel_row, table, write_files
+from tests.validators.test_adoption import commit, git
 
 CASE_WRITERS = [
     "to-canonical src -o out.jsonl",
@@ -200,6 +201,36 @@ def test_without_receipts_only_what_exists_elsewhere_is_replaced():
         Path("src/a.csv").write_text(rows(*wanted))
         outcome = CliRunner().invoke(application(), ["convert", "src", "--to", "ttk", "-o", "out.csv"])
         assert (bool(outcome.exit_code), names("out.csv")) == (wanted == ["a"], ["a", "b", "c"])
+
+
+@pytest.mark.parametrize("line", CASE_WRITERS[:4])
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_without_receipts_git_tells_an_earlier_output(here, line, by_hand):
+    output = Path(line.split()[-1])
+    git(here, "init")
+    commit(here, {})
+    run(line)
+    if by_hand:
+        output.write_text(output.read_text().replace("float32", "int8"))
+    before = output.read_text()
+    commit(here, {"src/a.csv": rows("a", "b").replace("float32", "float16")})
+    Path("src/a.csv").write_text(rows("a", "b").replace("float32", "int32"))
+    shutil.rmtree(os.environ["XDG_CACHE_HOME"])
+    if by_hand:
+        with pytest.raises(OpconvError, match="would be lost"):
+            run(line)
+        assert output.read_text() == before
+    else:
+        assert run(line).exit_code == 0
+        assert {case.inputs[0].dtype for case in api.read(output).cases} == {"int32"}
+
+
+def test_a_case_that_was_moved_out_of_the_sources_is_no_earlier_output(here):
+    git(here, "init")
+    commit(here, {})
+    commit(here, {"src/a.csv": rows("a"), "out.csv": rows("b")})
+    with pytest.raises(OpconvError, match="'b'"):
+        run("convert src --to ttk -o out.csv")
 
 
 def test_an_edited_export_goes_back_if_every_case_does():

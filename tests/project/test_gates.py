@@ -146,6 +146,30 @@ def test_what_a_change_makes_unreadable_passes_neither_gate(repo, files):
     assert (repo.since()[0], repo.covers("--since", "HEAD")) == (0, True)
 
 
+def test_a_broken_definition_fails_the_folders_whose_cases_depend_on_it(repo):
+    repo.commit({"suite/a.csv": table(sized("far", 7)), "other/b.csv": table(sized("b", 9, op_name="mul"))})
+    repo.write({DEFINITION: "(("})
+    assert repo.since("suite") == (1, [("unreadable-definition", "error", DEFINITION)])
+    assert not repo.covers("suite", "--since", "HEAD")
+    assert (repo.since("other"), repo.covers("other", "--since", "HEAD")) == ((0, []), True)
+
+
+def test_a_move_that_git_was_not_told_of_adds_nothing(repo):
+    repo.commit({TABLE: table(FINE, UNREAD)})
+    Path("math").rename("calc")
+    assert repo.since() == (0, [])
+    assert repo.report(".", "--since", "HEAD")["changes"] == []
+    repo.write({TABLE.replace("math", "calc"): table(FINE, UNREAD, bad("new", 3))})
+    assert repo.since()[0] == 1
+
+
+@needs_links
+def test_a_table_that_becomes_a_link_out_of_the_repository(repo, tmp_path_factory):
+    outside = Path(TABLE).rename(tmp_path_factory.mktemp("outside") / "a.csv")
+    Path(TABLE).symlink_to(outside)
+    assert (repo.since()[0], repo.covers("--since", "HEAD")) == (1, False)
+
+
 def test_a_header_that_breaks_a_definition_through_another(repo):
     source = '#include "../../common/a.h"\n' + definition("FLOAT").replace("ge::DT_FLOAT", "ONE")
     headers = {"math/common/a.h": '#include "b.h"\n', "math/common/b.h": "#define ONE ge::DT_FLOAT\n"}
