@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import get_args
 
 from opconv.convert.casefile import CaseFile, ReadOptions
-from opconv.convert.formats import FORMATS
+from opconv.convert.formats import TOOLS
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource, find_sources
 from opconv.migrate.files import Conversion
@@ -31,7 +31,7 @@ def converted(file, to, dialect, project):
     conversion.add(file)
     conversion.finish()
     text = "".join(conversion.texts.values()).encode()
-    source = CaseSource(str(Path(file.path).with_suffix(FORMATS[to].suffixes[0])), True, len(text), text)
+    source = CaseSource(str(Path(file.path).with_suffix(TOOLS[to].suffixes[0])), True, len(text), text)
     refused = {loss.case for loss in conversion.losses.items if loss.kind == "refused"}
     return source, [case for case in file.cases if case.name not in refused], conversion.losses
 

@@ -7,12 +7,10 @@ from typing import Annotated
 import typer
 
 from opconv.cli.console import results, say, say_findings
-from opconv.cli.inputs import Force, Paths, on_project, protect
+from opconv.cli.inputs import DialectChoice, Force, Paths, ToolChoice, on_project, protect
 from opconv.cli.losses import say_losses
 from opconv.cli.saving import case_outputs, save_texts
-from opconv.convert.formats import FORMATS
-from opconv.convert.ttk.columns import Dialect
-from opconv.model.case import Tool
+from opconv.convert.formats import TOOLS
 from opconv.model.codec import json_report
 from opconv.project.project import Project
 from opconv.support.errors import OpconvError
@@ -24,13 +22,13 @@ from opconv.support.words import counted
 def convert(
     project: Project,
     paths: Paths,
-    to: Annotated[Tool, typer.Option(help="The format to write.")],
+    to: Annotated[ToolChoice, typer.Option(help="The format to write.")],
     output: Annotated[
         Path,
         typer.Option("--output", "-o", help="A .json or .csv file, else a folder that mirrors the sources."),
     ],
     dialect: Annotated[
-        Dialect | None,
+        DialectChoice | None,
         typer.Option(help="Kernel, API or framework cases, for TTK and ATK. Default: as they are."),
     ] = None,
     lossless: Annotated[
@@ -51,10 +49,10 @@ def convert(
     """
     from opconv.migrate.files import Conversion, convert_source, is_file_target
 
-    if (to == "msopst" and dialect not in (None, "kernel")) or (to == "atk" and dialect == "geir"):
+    if dialect and dialect not in TOOLS[to].dialects:
         raise OpconvError(f"{to} has no {dialect} cases")
     outputs = case_outputs(project, paths, output, force)
-    outputs = outputs.without_own(output, FORMATS[to].suffixes[0])
+    outputs = outputs.without_own(output, TOOLS[to].suffixes[0])
     sources = outputs.sources
     protect(sources, report, force=force)
     conversion = Conversion(output, to, dialect, is_file_target(output, to), project)

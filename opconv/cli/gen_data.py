@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from opconv.cli.console import say, say_findings
-from opconv.cli.inputs import Force, Paths, on_project
+from opconv.cli.inputs import DeviceToolChoice, Force, Paths, on_project
 from opconv.cli.running import (
     Cases,
     MaxBytes,
@@ -32,7 +32,7 @@ def gen_data(
     project: Project,
     paths: Paths,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the files.")],
-    tool: Annotated[Literal["ttk", "msopst"], typer.Option("--for", help="The tool that will read them.")],
+    tool: Annotated[DeviceToolChoice, typer.Option("--for", help="The tool that will read them.")],
     case: Cases = None,
     sample: Sample = None,
     max_bytes: MaxBytes = "1GB",

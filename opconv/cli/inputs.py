@@ -4,16 +4,28 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from opconv.cli.console import with_progress
-from opconv.convert.formats import FormatName
+from opconv.convert.formats import DEFAULT_TOOL, SUFFIXES, TOOLS
 from opconv.convert.overwriting import check_report
 from opconv.convert.search import CaseSource
 from opconv.project.project import Project
 from opconv.support.files import refuse_overwrite
+
+if TYPE_CHECKING:
+    FormatChoice = str
+    ToolChoice = str
+    DeviceToolChoice = str
+    DialectChoice = str
+else:
+    FormatChoice, ToolChoice = Literal[tuple(SUFFIXES)], Literal[tuple(TOOLS)]
+    DeviceToolChoice = Literal[tuple(name for name, tool in TOOLS.items() if tool.device_files)]
+    DialectChoice = Literal[
+        tuple(d for tool in (TOOLS[DEFAULT_TOOL], *TOOLS.values()) for d in tool.dialects)
+    ]
 
 Paths = Annotated[
     list[str], typer.Argument(metavar="PATH...", help="Files, folders, or - for standard input.")
@@ -30,7 +42,7 @@ def _open_project(
         typer.Option(metavar="PATH", exists=True, help="Also look here for operator definitions."),
     ] = None,
     format: Annotated[
-        FormatName | None, typer.Option("--from", help="Read only this format, where content would decide.")
+        FormatChoice | None, typer.Option("--from", help="Read only this format, where content would decide.")
     ] = None,
     encoding: Annotated[
         str | None, typer.Option(metavar="NAME", help="For text that is not UTF-8, UTF-16 or GB18030.")

@@ -35,7 +35,7 @@ def say_losses(losses: "Losses") -> None:
     say_findings(losses.objections)
     reasons = sorted(by_reason.values(), key=lambda group: -len(group))
     for group in reasons[:_MOST_REASONS]:
-        _say_group(group, group[0].field, group[0].message)
+        _say_group(group, group[0].field, *losses.lines.get(group[0].message, [group[0].message]))
     if rest := reasons[_MOST_REASONS:]:
         say(f"refused {counted(sum(map(len, rest)), 'more case')}, for {counted(len(rest), 'other reason')}")
 
@@ -47,8 +47,7 @@ def _general(field: str | None) -> str:
     return re.sub(r"\[\d+\](\.items\[\d+\])?", "[]", field or "case")
 
 
-def _say_group(group: "list[Loss]", field: str | None, message: str) -> None:
+def _say_group(group: "list[Loss]", field: str | None, reason: str, *entry: str) -> None:
     first, others = group[0], len({(loss.path, loss.case) for loss in group}) - 1
     more = f", and {counted(others, 'more case')}" if others else ""
-    reason, *entry = message.split("\n")  # only an entry for the settings has line ends: see Losses.add
     say(f"{first.kind} {field or 'case'}: {reason}", *entry, f"  in case {first.case} of {first.path}{more}")

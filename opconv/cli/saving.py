@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from opconv.cli.console import print_bytes, say
+from opconv.cli.inputs import ToolChoice
 from opconv.cli.losses import say_losses
 from opconv.convert.overwriting import COPY, CaseOutputs
 from opconv.model.case import Case, Tool
@@ -24,7 +25,7 @@ Destination = Annotated[
     Path, typer.Option("--output", "-o", help="A file, or with --to also a folder that mirrors the sources.")
 ]
 To = Annotated[
-    Tool | None,
+    ToolChoice | None,
     typer.Option(help="Write for this tool. Default: canonical."),
 ]
 

@@ -3,6 +3,7 @@
 import msgspec
 
 from opconv.cli.console import print_bytes
+from opconv.convert.formats import TOOLS
 from opconv.model.codec import json_schema, to_json
 
 
@@ -13,4 +14,4 @@ def schema() -> None:
     Example:
       opconv schema > case.schema.json
     """
-    print_bytes(msgspec.json.format(to_json(json_schema())) + b"\n")
+    print_bytes(msgspec.json.format(to_json(json_schema(TOOLS))) + b"\n")

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from opconv.convert.casefile import CaseFile, Place, Remark, Unreadable
+from opconv.convert.formats import TOOLS
 from opconv.convert.shared.json_array import check_numbers, nests_deeper, too_deep
 from opconv.convert.shared.vocabulary import read_dtype, read_format
 from opconv.model.case import Case, Scalar, Tensor
@@ -68,6 +69,8 @@ def _case(raw: Any, remarks: list[Remark]) -> Case:
         case = msgspec.convert(raw, Case)
     except msgspec.ValidationError:
         case = _mended(raw, remarks)
+    if case.source and case.source.format not in TOOLS:
+        case = _mended(raw, remarks)  # which refuses it
     if fault := inconsistency(case):
         raise Unreadable(*fault)
     if _respell_names(case, raw, remarks):
@@ -159,4 +162,4 @@ def _rules_out(cause: Any) -> bool:
 def _validator() -> Any:
     from jsonschema import Draft202012Validator
 
-    return Draft202012Validator(json_schema())
+    return Draft202012Validator(json_schema(TOOLS))

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from opconv.convert.formats import FormatName
 from opconv.model.case import Case
 from opconv.model.findings import Finding, Severity
 from opconv.support.settings import Limits
 
 
 class ReadOptions(Struct, frozen=True):
-    format: FormatName | None = None
+    format: str | None = None
     encoding: str | None = None
     header: tuple[str, ...] | None = None
     limits: Limits = Limits()
@@ -45,6 +44,7 @@ class Remark(NamedTuple):
     message: str
     help: str | None = None
     severity: Severity = "warning"
+    if_written: str | None = None  # the message about a file that is not written yet
 
 
 class Unreadable(Exception):
@@ -73,7 +73,7 @@ class CaseFile(Struct):
     """The cases of one file, each with its place. A finding is an error only if something was not read."""
 
     path: str
-    format: FormatName | None = None
+    format: str | None = None
     cases: list[Case] = []
     places: list[Place] = []
     findings: list[Finding] = []
@@ -86,14 +86,14 @@ class CaseFile(Struct):
             self.report(remark, place, case.name)
 
     def report(self, remark: Remark, place: Place, case: str | None) -> None:
-        rule, field, message, help, severity = remark
+        rule, field, message, help, severity, _ = remark
         position, line, column = place.position, place.line, place.column
         self.findings.append(
             Finding(rule, severity, message, self.path, line, column, case, position, field, help)
         )
 
     def report_file(self, remark: Remark, line: int | None = None, column: int | None = None) -> None:
-        rule, field, message, help, severity = remark
+        rule, field, message, help, severity, _ = remark
         self.findings.append(
             Finding(rule, severity, message, self.path, line, column, None, None, field, help)
         )

@@ -1,6 +1,6 @@
 """What a written file does not say, found by reading it back."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -34,6 +34,7 @@ class Losses(Struct):
     items: list[Loss] = []
     written: int = 0
     objections: list[Finding] = []
+    lines: dict[str, list[str]] = {}  # of each message that ends in an entry for the settings
 
     def object_to(self, case: Case, remark: Remark) -> None:
         message = f"as written, {remark.message}"
@@ -41,14 +42,18 @@ class Losses(Struct):
             Finding(remark.rule, "warning", message, _path(case), case=case.name, field=remark.field)
         )
 
-    def add(self, case: Case, field: str | None, kind: Kind, message: str, entry: Iterable[str] = ()) -> None:
+    def add(self, case: Case, field: str | None, kind: Kind, message: str, entry: Sequence[str] = ()) -> None:
         """Users' text in the message starts no line; each line of `entry` does."""
-        text = "\n  ".join(map(printable, (message, *entry)))
+        lines = [printable(message), *(f"  {printable(line)}" for line in entry)]
+        text = "\n".join(lines)
+        if entry:
+            self.lines[text] = lines
         self.items.append(Loss(_path(case), case.name, field, kind, text))
 
     def absorb(self, other: "Losses") -> None:
         self.items += other.items
         self.objections += other.objections
+        self.lines |= other.lines
         self.written += other.written
 
     def refuse(self, case: Case, error: Unreadable) -> None:

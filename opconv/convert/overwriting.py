@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from opconv.convert.casefile import CaseFile, ReadOptions
-from opconv.convert.formats import FORMATS
+from opconv.convert.formats import CASE_SUFFIXES
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource, likely_source
 from opconv.model.case import Case
@@ -24,7 +24,7 @@ from opconv.support.words import counted, shown
 COPY = "copy"  # the maker of a file whose cases all stand in its sources
 FILL = "fill"
 _REPORT = "report"
-_CASE_SUFFIXES = {".xls", *(suffix for format in FORMATS.values() for suffix in format.suffixes)}
+_CASE_SUFFIXES = {".xls", *CASE_SUFFIXES}
 _Identity = tuple[str, int | None, Fingerprint]
 
 

@@ -5,15 +5,19 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from opconv.convert.casefile import CaseFile, NotCases, ReadOptions, Remark, Unreadable
-from opconv.convert.formats import FORMATS, FormatName, check_format
+from opconv.convert.formats import (
+    CASE_SUFFIXES,
+    DEFAULT_TOOL,
+    SUFFIXES,
+    TOOLS,
+    FormatName,
+    check_format,
+    traits_of,
+)
 from opconv.convert.search import CaseSource, format_by_name, is_searched
-from opconv.convert.shared.json_array import Element, hand_written, parsed, quick_elements, scanned_elements
+from opconv.convert.shared.json_array import Element, parsed, quick_elements, scanned_elements
 from opconv.convert.shared.text import DecodedText, decode
-from opconv.convert.signs import looks_like_case, looks_like_entry
-from opconv.convert.ttk.columns import is_header
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 from opconv.support.git import work_tree
@@ -24,10 +28,9 @@ _JSON_START = re.compile(rf'{_GAP}(?:\[{_GAP}(?:[{{\[\]"\d-]|\.\.\.|\Z)|\{{{_GAP
 _CANONICAL_LINE = re.compile(
     r'^[ \t]*\{(?=[^\n]*"schema"\s*:\s*\d)(?=[^\n]*"(?:op|level|inputs)"\s*:)', re.MULTILINE
 )
-_TABLE_START = re.compile(r"testcase_name\W", re.IGNORECASE)
-_ATK_DESIGN = re.compile(r"^(?:aclnn_name|dtype_numbers|api_type|generate):\s", re.MULTILINE)
 # Other programs have files such as test_case.json or atk_config.json too. These names are the tools' alone.
 _SURE_NAME = re.compile(r"/st/|/(ttk_(kernel|aclnn|e2e)_|atk_(aclnn|[A-Z])|[A-Z]\w*_case[._])[^/]*$")
+_JSON_TOOLS = {name: tool for name, tool in TOOLS.items() if tool.traits.is_json_array}
 _NOT_CASES = "its JSON holds neither ATK cases, nor msOpST entries, nor canonical cases"
 
 
@@ -41,8 +44,8 @@ def read_options(
     except (LookupError, ValueError) as error:
         raise OpconvError(f"unknown text encoding {encoding!r}") from error
     columns = header.split(",") if isinstance(header, str) else header
-    if columns is not None and not is_header(list(columns)):
-        raise OpconvError("--header must name op_name or api_name, and testcase_name or the shape column")
+    for tool in TOOLS.values() if columns is not None else ():
+        tool.check_header(list(columns or ()))
     return ReadOptions(format, encoding, None if columns is None else tuple(columns), limits)
 
 
@@ -104,8 +107,7 @@ def _unfollowed(
 
 
 def _has_suffix(file: CaseFile, format: FormatName | None) -> bool:
-    formats = [FORMATS[format]] if format else FORMATS.values()
-    return any(file.path.lower().endswith(one.suffixes) for one in formats)
+    return file.path.lower().endswith(SUFFIXES[format] if format else CASE_SUFFIXES)
 
 
 def load(source: CaseSource, options: ReadOptions) -> bytes:
@@ -131,12 +133,11 @@ def is_workbook(data: bytes) -> bool:
 def _read(data: bytes, named: bool, options: ReadOptions, file: CaseFile) -> None:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise NotCases("it is an old .xls or a protected workbook; save it as .xlsx or CSV")
-    if is_workbook(data):
-        from opconv.convert.ttk import reader, workbook
-
-        _choose("ttk", options, file)
-        reader.read(workbook.read_table(data, named, options, file), "", file, options.limits)
-        return
+    for name, tool in TOOLS.items():
+        if tool.read_workbook and is_workbook(data):
+            _choose(name, options, file)
+            tool.read_workbook(data, named, options, file)
+            return
     text = decode(data, options.encoding)
     content = text.content
     start = content.lstrip()[:100_000]
@@ -150,14 +151,10 @@ def _read(data: bytes, named: bool, options: ReadOptions, file: CaseFile) -> Non
 
         _choose("canonical", options, file)
         canonical.read(content, file, options.limits.nesting)
-    elif _JSON_START.match(start) or (named and options.format in ("atk", "msopst")):
+    elif _JSON_START.match(start) or (named and traits_of(options.format).is_json_array):
         _read_json(text, named, options, file)
-    elif _ATK_DESIGN.search(start) and re.search(r"^inputs:", content, re.MULTILINE):
-        raise NotCases("it is an ATK design in YAML; `atk case` makes the JSON cases from it")
-    elif _has_suffix(file, "atk") and not _TABLE_START.search(start):
-        _read_json(text, named, options, file)  # which says what is wrong with its start
     else:
-        _read_table(text, named, options, file)
+        _read_text(text, start, named, options, file)
 
 
 def _is_canonical(content: str, start: str, named: bool) -> bool:
@@ -179,18 +176,16 @@ def _choose(format: FormatName, options: ReadOptions, file: CaseFile) -> None:
     file.format = format
 
 
-def _read_table(text: DecodedText, named: bool, options: ReadOptions, file: CaseFile) -> None:
-    from opconv.convert.ttk import reader, table
-
-    _choose("ttk", options, file)
-    found = table.read_text(text.content, named, options, file)
-    if text.encoding.startswith("utf-16"):
-        file.report_file(table.saved_otherwise("TTK cannot read UTF-16", "save the file as UTF-8"))
-    elif text.mark or text.encoding != "utf-8":
-        what = "a byte-order mark" if text.mark else text.encoding
-        message = f"only newer TTK reads a file with {what}"
-        file.report_file(Remark("file-encoding", None, message, "save it as UTF-8 without a mark", "note"))
-    reader.read(found, text.content, file, options.limits)
+def _read_text(text: DecodedText, start: str, named: bool, options: ReadOptions, file: CaseFile) -> None:
+    for tool in TOOLS.values():
+        if reason := tool.why_not_cases(text.content):
+            raise NotCases(reason)
+    format = next((n for n, tool in TOOLS.items() if n not in _JSON_TOOLS and tool.sniff(start, named)), None)
+    if format is None and file.path.lower().endswith(".json"):
+        _read_json(text, named, options, file)  # which says what is wrong with its start
+    else:
+        _choose(format or DEFAULT_TOOL, options, file)
+        TOOLS[format or DEFAULT_TOOL].read(text, named, options, file)
 
 
 def _read_json(text: DecodedText, named: bool, options: ReadOptions, file: CaseFile) -> None:
@@ -204,40 +199,26 @@ def _read_json(text: DecodedText, named: bool, options: ReadOptions, file: CaseF
     _choose(format, options, file)
     if text.mark or text.encoding != "utf-8":
         message = "the file is not plain UTF-8, the only JSON that its tool is known to load"
-        rule = "refused-by-tool" if format == "msopst" else "file-encoding"
+        rule = "refused-by-tool" if "refused-by-tool" in traits_of(format).refusing_rules else "file-encoding"
         file.report_file(Remark(rule, None, message, "save it as UTF-8 without a byte-order mark"))
-    if format == "atk":
-        from opconv.convert.atk import reader as atk
-
-        # What ATK makes of a lone object is not known, and only a proven refusal may be called one.
-        file.findings[:] = [
-            replace(finding, rule="unclear-value") if finding.rule == "refused-by-tool" else finding
-            for finding in file.findings
-        ]
-        atk.read(elements, file)
-    else:
-        from opconv.convert.msopst import reader as msopst
-
-        msopst.read(hand_written(elements, content, file), content, file, options.limits.sub_cases)
+    TOOLS[format].read(elements, content, options, file)
 
 
 def _json_format(
     elements: list[Element], content: str, named: bool, stated: FormatName | None, file: CaseFile
 ) -> FormatName | None:
     for element in map(parsed, elements):
-        if looks_like_case(element.value):
-            return "atk"
-        if looks_like_entry(element.value, named):
-            return "msopst"
-    if named and stated in ("atk", "msopst"):
+        for name, tool in _JSON_TOOLS.items():
+            if tool.sniff(element.value, named):
+                return name
+    if named and stated in _JSON_TOOLS:
         return stated
     places = [element.place for element in map(parsed, elements) if isinstance(element.value, Unreadable)]
     has_syntax_error = bool(file.errors)
     broken = content if has_syntax_error else "".join(content[place.start : place.end] for place in places)
-    if '"range_values"' in broken or '"aclnn_name"' in broken:
-        return "atk"
-    if (named and places) or all(f'"{key}"' in broken for key in ("case_name", "op", "input_desc")):
-        return "msopst"
+    for name, tool in _JSON_TOOLS.items():
+        if tool.sniff_broken(broken, named and bool(places)):
+            return name
     if named and not elements:
         return None
     raise NotCases(_NOT_CASES)

@@ -1,4 +1,4 @@
-"""`opconv gen-data`: a case's inputs and expected outputs, as the files that TTK or msOpST reads."""
+"""`opconv gen-data`: a case's inputs and expected outputs, as the files that a tool reads."""
 
 import shutil
 import tempfile
@@ -6,12 +6,13 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import structs
 
-from opconv.convert import data_files
+from opconv.convert.formats import DEFAULT_TOOL, TOOLS
+from opconv.convert.shared.device_files import SHAPE_WORDS, DeviceFiles, held_form, shape_words
 from opconv.execute.cases import Task
 from opconv.execute.check.expected import Expectation, Output, prepared
 from opconv.execute.check.handler import ReferenceHandler
@@ -26,18 +27,13 @@ from opconv.execute.results import Result, result
 from opconv.execute.run import Session
 from opconv.layouts.elements import to_device_bytes
 from opconv.layouts.strided import Array
-from opconv.model.case import Absent, Case, Member, Scalar, Tensor
+from opconv.model.case import Member, Scalar, Tensor, Tool
 from opconv.model.dtypes import WIDER
-from opconv.model.names import is_in_place_api
 from opconv.model.walk import leaves, members
 from opconv.support.errors import OpconvError
 from opconv.support.files import atomic_write, real_path, refuse_read_only
 from opconv.support.links import refuse_links
 from opconv.support.words import counted, shown
-
-Tool = Literal["ttk", "msopst"]
-# A file's name within the case's folder, and its contents; None for an empty file.
-File = tuple[Path | str, Array | None]
 
 
 class _Staged(NamedTuple):
@@ -67,17 +63,20 @@ def generate(
         raise OpconvError(f"cannot write {output}: {error.strerror or error}") from error
 
 
-def _folder(case: Case, tool: Tool) -> Path | None:
-    return Path(data_files.ttk_folder(case.name)) if tool == "ttk" else data_files.msopst_folder(case)
+def _device_files(tool: Tool) -> DeviceFiles:
+    device_files = TOOLS[tool].device_files
+    assert device_files  # --for offers no other tool
+    return device_files()
 
 
 def _refuse_collisions(session: Session, tool: Tool) -> None:
     """Over all shards, since they may write to one folder. Some file systems ignore letter case."""
     whole = replace(session, selection=session.selection._replace(shard=(1, 1)), unread=[])
     owners: dict[str, str] = {}
+    files = _device_files(tool)
     for task in (item for batch in whole.batches() for item in batch if isinstance(item, Task)):
-        if folder := _folder(task.case, tool):
-            key = str(folder if tool == "ttk" else folder / task.case.name).casefold()
+        if folder := files.folder(task.case):
+            key = str(folder / task.case.name if files.shares_folder else folder).casefold()
             owner = f"{shown(task.case.name)} (case {task.index + 1} of {task.origin.path})"
             if owners.setdefault(key, owner) is not owner:
                 raise OpconvError(
@@ -93,8 +92,11 @@ def _published(staged: _Staged, tool: Tool, output: Path, force: bool) -> Result
                 refuse_links(path, [str(output)])
             refuse_read_only(path)
 
-    target = output / staged.folder
-    if tool == "msopst":  # an operator's cases share one folder
+    def is_data_file(path: Path) -> bool:
+        return files.is_data_file(path.name) and path.is_file()
+
+    target, files = output / staged.folder, _device_files(tool)
+    if files.shares_folder:
         moves = {path: target / path.relative_to(staged.source) for path in staged.source.rglob("*.bin")}
         refuse_unwritable(moves.values())
         for path, moved in sorted(moves.items()):
@@ -107,7 +109,7 @@ def _published(staged: _Staged, tool: Tool, output: Path, force: bool) -> Result
                 path.replace(moved)
         return staged.result
     if target.is_symlink() or target.exists():
-        if target.is_symlink() or not target.is_dir() or not all(map(_is_data_file, target.iterdir())):
+        if target.is_symlink() or not target.is_dir() or not all(map(is_data_file, target.iterdir())):
             reason = f"{target} holds more than a case's data, so it is left alone"
             return structs.replace(staged.result, verdict="error", reason=reason)
         refuse_unwritable(target.iterdir())
@@ -119,29 +121,26 @@ def _published(staged: _Staged, tool: Tool, output: Path, force: bool) -> Result
     return staged.result
 
 
-def _is_data_file(path: Path) -> bool:
-    return bool(data_files.TTK_DATA_FILE.fullmatch(path.name)) and path.is_file()
-
-
 @dataclass(frozen=True)
 class _Export(ReferenceHandler[_Staged]):
-    tool: Tool = "ttk"
+    tool: Tool = DEFAULT_TOOL
     staging: Path = Path()
     seed: int = 0
 
     def __call__(self, task: Task) -> _Staged:
-        if (folder := _folder(task.case, self.tool)) is None:
-            raise Skip(
-                "msOpST finds files by the name of its own sub-case; run opconv convert --to msopst first"
-            )
-        if self.tool == "ttk" and (refusal := data_files.ttk_refusal(task.case)):
+        tool = _device_files(self.tool)
+        if refusal := tool.refusal(task.case):
             raise Skip(refusal)
+        folder = tool.folder(task.case)
+        assert folder
         expectation = self._expectation(task)
-        files = _for_ttk(task, expectation) if self.tool == "ttk" else _for_msopst(expectation)
         # A folder within the temporary one, which only its owner could read.
         source = Path(tempfile.mkdtemp(dir=self.staging), "case")
         try:
-            for name, array in files:
+            for role, index, array in _arrays(tool, task, expectation):
+                dtype, shape = (None, ()) if array is None else (name_of(array.dtype), array.shape)
+                if (name := tool.name(expectation.call.case, role, index, dtype, shape)) is None:
+                    continue
                 (source / name).parent.mkdir(exist_ok=True, parents=True)
                 (source / name).write_bytes(b"" if array is None else to_device_bytes(array, bit_order="big"))
         except OSError as error:
@@ -149,7 +148,7 @@ class _Export(ReferenceHandler[_Staged]):
             raise Broken(f"cannot write its files: {error.strerror or error}") from error
         missing = sum(expectation.wide[output.place] is None for output in expectation.outputs)
         notes = [f"the reference leaves {counted(missing, 'output')} open"] if missing else []
-        if self.tool == "ttk" and _open_shapes(task):
+        if tool.open_shapes(task.stated):
             notes.append("its last golden holds the outputs' shapes; delete that file for an older TTK")
         reason = "; ".join(notes)
         return _Staged(result(task, "pass", reason, None, expectation.reference.name), source, folder)
@@ -176,7 +175,7 @@ class _Export(ReferenceHandler[_Staged]):
         return expectation
 
 
-def _expected(expectation: Expectation, output: Output, may_stay_wide: bool = False) -> Array | None:
+def _expected(expectation: Expectation, output: Output, may_stay_wide: bool) -> Array | None:
     """An output in its own dtype, and for a kernel in its stored form."""
     case, tensor = expectation.call.case, output.tensor
     dtype = element_type(tensor.dtype)[0]
@@ -201,41 +200,32 @@ def _input(member: Member, value: Any) -> Array | None:
     return None if value is None else np.asarray(value)
 
 
-def _for_ttk(task: Task, expectation: Expectation) -> Iterator[File]:
+def _arrays(
+    tool: DeviceFiles, task: Task, expectation: Expectation
+) -> Iterator[tuple[str, int, Array | None]]:
+    """The role, number and contents of each file; None for an absent tensor."""
     case, values = expectation.call.case, list(leaves(expectation.call.stored))
-    # The row decides which numbers are absent; binding may have moved absent operands, but no others.
-    row = case if case.level == "kernel" else task.stated
-    for role, numbered, slots in zip(
-        ("input", "scalar"), data_files.ttk_slots(row), data_files.ttk_slots(case), strict=True
-    ):
-        given = iter([slot for slot in slots if not isinstance(slot[0], Absent)])
-        if role == "input" and _lacks_outputs(case):
-            made = [(output.tensor, None) for output in expectation.outputs]
-            numbered, given = [*numbered, *made], iter([*given, *made])
-        for index, (stated, _) in enumerate(numbered):
-            member, place = (stated, None) if isinstance(stated, Absent) else next(given)
-            if place is not None:
-                array = _input(member, values[place])
-            elif isinstance(member, Tensor):  # TTK starts an API's outputs as ones
-                array = cast(np.ones(member.stored_shape, np.uint8), element_type(member.dtype)[0].name)
-            else:
-                array = None
-            yield _ttk_file(role, index, array)
+    made = [output.tensor for output in expectation.outputs]
+    for role, index, (member, place) in tool.inputs(task.stated, case, made):
+        if place is not None:
+            yield role, index, _input(member, values[place])
+        elif isinstance(member, Tensor):  # an API's outputs start as ones
+            yield (
+                role,
+                index,
+                cast(np.ones(member.stored_shape, np.uint8), element_type(member.dtype)[0].name),
+            )
+        else:
+            yield role, index, None
     outputs = {output.place: output for output in expectation.outputs}
     goldens = [
-        _expected(expectation, outputs[place], True) if place in outputs else None
-        for place in range(len(list(members(case.outputs))) if case.outputs else max(outputs) + 1)
+        _expected(expectation, outputs[place], tool.takes_wide_goldens) if place in outputs else None
+        for place in range(len(list(members(case.outputs))) if case.outputs else max(outputs, default=-1) + 1)
     ]
-    if places := _open_shapes(task):
+    if places := tool.open_shapes(task.stated):
         goldens.append(_shape_golden(goldens, places, list(outputs)))
     for place, golden in enumerate(goldens):
-        yield _ttk_file("golden", place, golden)
-
-
-def _open_shapes(task: Task) -> list[int]:
-    """The outputs in a kernel row's `output_shape_unknown_indexes`."""
-    outputs = members(task.stated.outputs or ()) if task.case.level == "kernel" else ()
-    return [place for place, output in enumerate(outputs) if getattr(output, "shape_from_data", False)]
+        yield "golden", place, golden
 
 
 def _shape_golden(goldens: list[Array | None], open_shapes: list[int], present: list[int]) -> Array:
@@ -244,31 +234,7 @@ def _shape_golden(goldens: list[Array | None], open_shapes: list[int], present: 
         raise Skip(
             f"the reference leaves output {missing[0]} open, which TTK refuses beside an unknown shape"
         )
-    shapes = [data_files.ttk_form(name_of(arrays[at].dtype), arrays[at].shape)[1] for at in open_shapes]
-    if max(map(len, shapes)) >= data_files.TTK_SHAPE_WORDS:
+    shapes = [held_form(name_of(arrays[at].dtype), arrays[at].shape)[1] for at in open_shapes]
+    if max(map(len, shapes)) >= SHAPE_WORDS:
         raise Skip("TTK takes at most 8 axes for an output whose shape depends on the data")
-    return np.array(data_files.ttk_shape_words(shapes), np.uint64)
-
-
-def _lacks_outputs(case: Case) -> bool:
-    """Whether a row for this case would have tensors for outputs, which the case itself does not list."""
-    if case.level != "api" or case.outputs is not None or (case.source and case.source.format == "ttk"):
-        return False
-    overwrites = any((operand.name or "").endswith("Ref") for operand in case.inputs)
-    return not (overwrites or is_in_place_api(case.op))
-
-
-def _ttk_file(role: str, index: int, array: Array | None) -> File:
-    if array is None:
-        return data_files.ttk_file(role, index, None), None
-    return data_files.ttk_file(role, index, name_of(array.dtype), array.shape), array
-
-
-def _for_msopst(expectation: Expectation) -> Iterator[File]:
-    case = expectation.call.case
-    arrays = map(_input, members(case.inputs), leaves(expectation.call.stored))
-    for index, given in enumerate(array for array in arrays if array is not None):
-        yield data_files.msopst_input(case, index), given
-    for output in expectation.outputs:
-        if (array := _expected(expectation, output)) is not None:
-            yield data_files.msopst_expected(case, output.place, name_of(array.dtype)), array
+    return np.array(shape_words(shapes), np.uint64)

@@ -13,8 +13,8 @@ from threading import Event
 
 from msgspec.structs import replace
 
+from opconv.convert.formats import is_described
 from opconv.convert.search import CaseSource
-from opconv.convert.ttk.described import is_described
 from opconv.execute.cases import Task
 from opconv.execute.check.handler import TORCH, CaseChecker
 from opconv.execute.compare.names import NAMES
@@ -85,11 +85,11 @@ class Session:
                 self.unread += file.errors
                 task = Tasks(self.project.catalog, file)
                 tasks = (task(case, place.position) for case, place in file.placed())
-                yield from self.selection.batches(tasks, _left_to_ttk)
+                yield from self.selection.batches(tasks, _needs_own_tool)
             self.files_read += 1
 
 
-def _left_to_ttk(case: Case) -> str | None:
+def _needs_own_tool(case: Case) -> str | None:
     if is_described(case):
         return "the row leaves its shapes or dtypes to the spec's describe, which only TTK calls"
     if any(getattr(member, "data", None) == BUILT_ON_DEVICE for member in members(case.inputs)):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from opconv.convert.formats import DEFAULT_TOOL, TOOLS, traits_of
 from opconv.generate.targets import Unsafe
 from opconv.model.case import Case, Source
 from opconv.model.walk import tensors
@@ -27,10 +28,11 @@ class Placer:
     def placed(self, case: Case, donor: BoundCase, chip: str | None, is_on_all_chips: bool) -> Case:
         """The case with its name, source and chips. The name is taken only once it is passed to `keep`."""
         assert donor.found is not None
-        tool = donor.tool or "ttk"
+        tool = donor.tool or DEFAULT_TOOL
+        to = self._to or tool
         op = re.sub(r"[^A-Za-z0-9]+", "_", case.op).strip("_")
         chips: tuple[str, ...]
-        if "ttk" in (tool, self._to) and donor.found.own_folder:
+        if (traits_of(tool).is_run_by_ci or traits_of(to).is_run_by_ci) and donor.found.own_folder:
             folder = table_folder(donor.found.folder, chip)
             chips = () if chip is None or arch_folder(chip) else (soc_name(chip),)
         else:  # beside the donor, where its relative paths and its definition are found
@@ -38,18 +40,17 @@ class Placer:
             if not donor.runs_on(chip):
                 raise Unsafe("the only cases to start from are for other chips")
             chips = donor.stated.chips if chip is None or arch_chip or is_on_all_chips else (soc_name(chip),)
-        to = self._to or tool
-        stem, suffix = (f"ttk_kernel_{op}_fill", ".csv") if to == "ttk" else (f"{to}_{op}_fill", ".json")
+        path = _unused_file(folder, TOOLS[to].conventions().fill_stem(to, op), TOOLS[to].suffixes[0])
         return replace(
             case,
             name=self._name(case, op),
             chips=chips,
             priority=0,
             seed=None,
-            # Another tool's kernel case would be written for ATK as a call of its API.
-            source=Source("atk" if to == "atk" else tool, _unused_file(folder, stem, suffix).as_posix()),
+            # Another tool's kernel case would be written for such a tool as a call of its API.
+            source=Source(to if traits_of(to).prefers_apis else tool, path.as_posix()),
             # A table's own columns describe the donor's row.
-            extras={} if tool == "ttk" else case.extras,
+            extras={} if traits_of(tool).has_row_plugins else case.extras,
         )
 
     def keep(self, case: Case) -> None:
@@ -70,5 +71,6 @@ class Placer:
 def _unused_file(folder: Path, stem: str, suffix: str) -> Path:
     """Written back into the repository, the cases must not replace a table in any tool's format."""
     stems = (stem if number == 1 else f"{stem}{number}" for number in count(1))
-    unused = (s for s in stems if not any(os.path.lexists(folder / f"{s}{end}") for end in (".csv", ".json")))
+    ends = {tool.suffixes[0] for tool in TOOLS.values()}
+    unused = (s for s in stems if not any(os.path.lexists(folder / f"{s}{end}") for end in ends))
     return folder / f"{next(unused)}{suffix}"

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from opconv.convert.formats import traits_of
 from opconv.model.case import Case, Compare
 from opconv.model.dtypes import DTYPES
 from opconv.model.walk import members
@@ -15,13 +16,13 @@ _USUAL = {
     "float8_e4m3fn": (0.125, 1e-3), "float8_e5m2": (0.25, 1e-3), "hifloat8": (0.125, 1e-3),
 }  # fmt: skip
 _EXACT = (0.0, 0.0)
-_PARAMETERS = {"ttk": ("rtol", "ptol"), "msopst": ("error", "bad_fraction")}
 
 
 def compare_for(case: Case, donor: Case) -> Compare | None:
     """The donor's comparison, with new tolerances for each output whose dtype has changed."""
     compare = donor.compare
-    if compare is None or compare.method not in _PARAMETERS or not case.outputs or not donor.outputs:
+    keys = traits_of(compare.method).tolerance_keys if compare else None
+    if compare is None or keys is None or not case.outputs or not donor.outputs:
         return compare
     inputs = {getattr(member, "dtype", "") for member in members(case.inputs)}
     rounds = any(DTYPES[name].kind == "float" for name in inputs if name in DTYPES)
@@ -31,7 +32,7 @@ def compare_for(case: Case, donor: Case) -> Compare | None:
         old, new = (getattr(output, "dtype", "") for output in outputs)
         # An integer that is rounded from floats may be off by one, as it was in the donor.
         if old != new and (new in _USUAL or not rounds):
-            params |= _tolerances(params, _PARAMETERS[compare.method], old, new, inputs)
+            params |= _tolerances(params, keys, old, new, inputs)
         each.append(params)
     shared = {
         key: value

@@ -8,10 +8,11 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
+from opconv.convert.formats import traits_of
 from opconv.convert.losses import NeedsEntry
-from opconv.migrate.attributes import attr_of, typed
+from opconv.convert.shared.attributes import attr_of, typed
 from opconv.migrate.differences import Note, retyped
-from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, call_order
+from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, call_order, tool_of
 from opconv.model.data import Constant, is_number, jsonable
 from opconv.model.names import parameter_key
 from opconv.model.walk import members, with_members
@@ -146,7 +147,7 @@ def _by_name(case: Case, signature: Signature, mapping: ApiMapping, notes: list[
         elif given.setdefault(known[parameter_key(name)], argument) is not argument:
             raise Unreadable("inputs", f"two arguments of the case are both {name}")
     in_c_order = [parameter.name for parameter in signature.parameters if parameter.name in given]
-    if case.source and case.source.format == "atk" and list(given) != in_c_order:
+    if traits_of(tool_of(case)).passes_in_order and list(given) != in_c_order:
         message = f"the arguments {', '.join(given)} go by name, in the order {', '.join(in_c_order)}"
         notes.append(Note("call", "approximated", message))
     return given

@@ -1,8 +1,8 @@
 """Writing cases in one of the tools' formats, to a file or to a folder that mirrors their sources."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
-from importlib import import_module
 from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -10,13 +10,10 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from opconv.convert.casefile import CaseFile, Unreadable
-from opconv.convert.formats import FORMATS
+from opconv.convert.formats import TOOLS
 from opconv.convert.losses import Losses
-from opconv.convert.msopst.words import MOST_ENTRIES
 from opconv.convert.search import CaseSource
-from opconv.convert.ttk.columns import Dialect
 from opconv.migrate.losses import Ledger
-from opconv.migrate.places import customary_path
 from opconv.migrate.plan import Move, migrate
 from opconv.model.case import Case, Tool
 from opconv.model.codec import inconsistency
@@ -27,10 +24,10 @@ from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 from opconv.support.receipts import copied_from
 
+_ARCH = re.compile(r"arch\d+")
 
-def render(
-    entries: Sequence[Case | Move], to: Tool, losses: Losses, dialect: Dialect | None = None
-) -> list[str]:
+
+def render(entries: Sequence[Case | Move], to: Tool, losses: Losses, dialect: str | None = None) -> list[str]:
     """The file's text: none if every case is refused, several if the tool cannot load them as one file."""
     ledger, sound = Ledger(), []
     for case in ledger.admit(entries, to):
@@ -38,24 +35,21 @@ def render(
             ledger.refuse(case, Unreadable(*fault))
         else:
             sound.append(case)
-    write = import_module(f"opconv.convert.{to}.writer").write
-    texts: list[str] = write(sound, ledger, *([dialect] if to == "ttk" else [])) if sound else []
+    texts = TOOLS[to].write(sound, ledger, dialect) if sound else []
     losses.absorb(ledger)
     return texts
 
 
 def is_file_target(output: Path, to: Tool) -> bool:
     suffix = output.suffix.lower()
-    if suffix in (".json", ".csv", ".jsonl", ".xlsx") and suffix != FORMATS[to].suffixes[0]:
-        raise OpconvError(f"{to} is written as {FORMATS[to].suffixes[0]}, not as {suffix}")
-    return suffix == FORMATS[to].suffixes[0]
+    if suffix in (".json", ".csv", ".jsonl", ".xlsx") and suffix != TOOLS[to].suffixes[0]:
+        raise OpconvError(f"{to} is written as {TOOLS[to].suffixes[0]}, not as {suffix}")
+    return suffix == TOOLS[to].suffixes[0]
 
 
-def one_file(output: Path, texts: list[str]) -> dict[Path, str]:
+def one_file(output: Path, to: Tool, texts: list[str]) -> dict[Path, str]:
     if len(texts) > 1:
-        raise OpconvError(
-            f"msOpST loads at most {MOST_ENTRIES} entries from a file; write to a folder instead"
-        )
+        raise OpconvError(f"{TOOLS[to].conventions().why_split}; write to a folder instead")
     return {output: texts[0]} if texts else {}
 
 
@@ -69,7 +63,7 @@ def mirrored(folder: Path, source: str, to: Tool, texts: list[str]) -> dict[Path
     stem = PurePosixPath(name).stem
     targets = [
         folder.joinpath(
-            *parents, f"{stem}{f'_part{number}' if len(texts) > 1 else ''}{FORMATS[to].suffixes[0]}"
+            *parents, f"{stem}{f'_part{number}' if len(texts) > 1 else ''}{TOOLS[to].suffixes[0]}"
         )
         for number in range(1, len(texts) + 1)
     ]
@@ -77,6 +71,20 @@ def mirrored(folder: Path, source: str, to: Tool, texts: list[str]) -> dict[Path
         if not real_path(target).is_relative_to(real_path(folder)):
             raise OpconvError(f"{target} leads out of {folder} through a link")
     return dict(zip(targets, texts, strict=True))
+
+
+def _customary_path(source: str, case: Case, to: Tool, dialect: str | None) -> str:
+    """Where operator repositories keep a migrated case. Outside a `tests` folder, beside its source."""
+    conventions, path = TOOLS[to].conventions(), PurePosixPath(source.replace("\\", "/"))
+    steps = list(path.parts[:-1])
+    op = re.sub(r"\W", "_", case.op, flags=re.ASCII)[:100]
+    arch = found[0] if (found := _ARCH.match(path.name)) else None
+    start = max((place for place, step in enumerate(steps) if step in ("tests", "test")), default=None)
+    if start is not None:
+        arch = next(filter(_ARCH.fullmatch, steps[start:]), arch)
+        steps[start:] = ["tests", "st", conventions.customary_folder(op, arch) or ""]
+    stem = conventions.customary_stem(op, case.level, arch, dialect)
+    return str(PurePosixPath(*steps, stem + TOOLS[to].suffixes[0]))
 
 
 class _Migrated(NamedTuple):
@@ -91,7 +99,7 @@ class Conversion(Struct):
 
     output: Path
     to: Tool
-    dialect: Dialect | None
+    dialect: str | None
     is_one_file: bool
     project: Project
     read: int = 0
@@ -114,8 +122,8 @@ class Conversion(Struct):
         for entry in self._entries(file):
             stated = entry.bound.stated if isinstance(entry, Move) else entry
             source, place = (stated.source and stated.source.path) or file.path, None
-            if isinstance(entry, Move) and entry.leaves_home:
-                place = customary_path(source, entry.written, self.to, self.dialect)
+            if isinstance(entry, Move) and entry.needs_new_file:
+                place = _customary_path(source, entry.written, self.to, self.dialect)
             groups.setdefault((source, place), []).append(entry)
         for (source, place), entries in groups.items():
             texts = render(entries, self.to, self.losses, self.dialect)
@@ -136,7 +144,7 @@ class Conversion(Struct):
     def finish(self) -> None:
         if entries := [entry for file in self.waiting for entry in self._entries(file)]:
             texts = render(entries, self.to, self.losses, self.dialect)
-            self._claim(one_file(self.output, texts), "", _files(entries))
+            self._claim(one_file(self.output, self.to, texts), "", _files(entries))
         for migrated in self.unplaced:
             self._place(migrated)
 

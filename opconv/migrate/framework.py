@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
-from opconv.migrate.attributes import attr_of
+from opconv.convert.shared.attributes import attr_of
 from opconv.migrate.differences import Note
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Reference, Scalar, call_order
 from opconv.model.data import Constant

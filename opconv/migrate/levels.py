@@ -6,8 +6,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
+from opconv.convert.shared.attributes import typed
 from opconv.migrate.arguments import needs_entry
-from opconv.migrate.attributes import typed
 from opconv.migrate.differences import Note, retyped
 from opconv.migrate.outputs import by_rule
 from opconv.model.case import Absent, Attr, Case, Member, Tensor

@@ -1,25 +1,21 @@
-"""From a case as it was read to the case that is written, and what the journey loses."""
+"""From a case as it was read to the case that is written, and what that loses."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import get_args
 
 from msgspec.structs import replace
 
 from opconv.convert.casefile import CaseFile, Unreadable
-from opconv.convert.ttk.columns import Dialect
-from opconv.convert.ttk.reader import LEVELS
+from opconv.convert.formats import TOOLS, is_described, traits_of
 from opconv.migrate import framework, kernels, levels
 from opconv.migrate.arguments import arguments_of, assembled, check_directions
 from opconv.migrate.differences import Note, described, differences, lost_names
 from opconv.migrate.outputs import OpenCall, with_outputs
 from opconv.migrate.references import pinned_case, reference_outputs, torch_twin
-from opconv.migrate.targets import in_conventions, with_torch_reference
-from opconv.model.case import Attr, Case, Level, OperandList, Scalar, Tensor, Tool
+from opconv.model.case import Attr, Case, Level, Scalar, Source, Tensor, Tool, tool_of
 from opconv.model.codec import inconsistency
-from opconv.model.data import Constant
-from opconv.model.names import class_name, kernel_names, snake_case
+from opconv.model.data import BUILT_ON_DEVICE, Constant
 from opconv.model.walk import fields, members
 from opconv.operators.binding.binder import bind
 from opconv.operators.binding.indexes import within_axes
@@ -44,7 +40,7 @@ class Move:
     notes: list[Note] = field(default_factory=list)
 
     @property
-    def leaves_home(self) -> bool:
+    def needs_new_file(self) -> bool:
         """Whether the case belongs in another file than the one that it came from."""
         stated, written = self.bound.stated, self.written
         is_foreign = stated.source and written.source and stated.source.format != written.source.format
@@ -66,17 +62,16 @@ class Move:
         yield from lost_names(self.bound.stated, got if signature else replace(read_back, attrs=got.attrs))
 
 
-def _target_level(case: Case, to: Tool, dialect: Dialect | None) -> Level:
+def _target_level(case: Case, to: Tool, dialect: str | None) -> Level:
     if dialect:
-        return LEVELS[dialect]
-    is_foreign = case.source is not None and case.source.format != to
-    if to == "msopst" and case.level == "api":
-        return "kernel"
-    return "api" if to == "atk" and case.level == "kernel" and is_foreign else case.level
+        return TOOLS[to].dialects[dialect]
+    if traits_of(to).prefers_apis and case.level == "kernel" and tool_of(case) not in (None, to):
+        return "api"
+    return TOOLS[to].conventions().level_for(case.level)
 
 
 def migrate(
-    file: CaseFile, to: Tool, dialect: Dialect | None, project: Project
+    file: CaseFile, to: Tool, dialect: str | None, project: Project
 ) -> list[Case | Move | Unreadable]:
     """For each case: itself if it is in the target's terms already, else its move or why it has none."""
     binder = Binder(project.catalog, file)
@@ -87,7 +82,7 @@ def migrate(
             if fault := inconsistency(case):
                 raise Unreadable(*fault)
             results.append(
-                case if _is_native(case, binder, to, level) else _begun(binder(case), to, level, project)
+                case if _is_native(case, binder, to, level) else _bound_move(binder(case), to, level, project)
             )
         except Unreadable as refusal:
             results.append(refusal)
@@ -119,33 +114,27 @@ def _is_native(case: Case, binder: Binder, to: Tool, level: Level) -> bool:
     if case.source is None and level != "framework":
         # It follows no tool's conventions yet, but an API's arguments are placed only by its signature.
         return level == "api" and binder(case).signature is None
-    # A bound case says things that its own format has to say in another way.
-    if to == "ttk":
-        is_bound = any(operand.name for operand in case.inputs)
-    elif to == "msopst":
-        is_bound = any(isinstance(operand, OperandList) for operand in (*case.inputs, *(case.outputs or ())))
-    else:
-        is_bound = case.outputs is not None
-    return not is_bound or binder(case).signature is None
+    return not TOOLS[to].conventions().needs_adapting(case) or binder(case).signature is None
 
 
 def _needs_outputs(move: Move, to: Tool) -> bool:
-    level = move.level
-    return move.meant.outputs is None and level != "framework" and (to != "atk" or level != move.meant.level)
+    is_needed = traits_of(to).states_outputs or move.level != move.meant.level
+    return move.meant.outputs is None and move.level != "framework" and is_needed
 
 
-def _begun(bound: BoundCase, to: Tool, level: Level, project: Project) -> Move:
+def _bound_move(bound: BoundCase, to: Tool, level: Level, project: Project) -> Move:
     """The case bound at its own level, or as a framework call."""
     case, signature = bound.stated, bound.signature
     notes: list[Note] = []
-    if to != "atk":
+    traits = traits_of(to)
+    if not traits.draws_arguments:
         case = _pinned(case, notes)
     if "framework" in (level, case.level):
-        if level != "framework" or to == "msopst":
+        if level != "framework" or not traits.framework_calls:
             raise Unreadable(
                 "level", f"a framework call such as {case.op} has no one API or kernel behind it"
             )
-        translate = framework.as_e2e if to == "ttk" else framework.from_e2e
+        translate = framework.as_e2e if traits.framework_calls == "by keyword" else framework.from_e2e
         case = translate(case, notes)
         return Move(bound, level, case, case, None, None, notes)
     if signature is None and (case.level == "api" or level != case.level):
@@ -162,7 +151,7 @@ def _begun(bound: BoundCase, to: Tool, level: Level, project: Project) -> Move:
 
 
 def _pinned(case: Case, notes: list[Note]) -> Case:
-    """Only ATK draws attributes. Its scalars are fixed too, since an output's shape may follow them."""
+    """For a tool that draws no attributes. Scalars are fixed too, since an output's shape may follow them."""
     scalars = [member for member in members(case.inputs) if isinstance(member, Scalar)]
     draws_scalars = case.seed is not None and any(not isinstance(one.data, Constant) for one in scalars)
     if not draws_scalars and not any(attr.data or attr.items is not None for attr in case.attrs):
@@ -180,29 +169,57 @@ def _pinned(case: Case, notes: list[Note]) -> Case:
     return pinned
 
 
-def _finish(move: Move, to: Tool, dialect: Dialect | None, project: Project) -> None:
+def _finish(move: Move, to: Tool, dialect: str | None, project: Project) -> None:
     level, is_same_level = move.level, move.level == move.bound.stated.level
     if level != move.meant.level:
         _change_level(move, project)
     source = move.bound.stated.source
     origin = source.format if source else None
-    if origin == "atk" and to != "atk":
+    if traits_of(origin).draws_arguments and not traits_of(to).draws_arguments:
         move.meant = _with_safe_indexes(move.meant, move.notes)
     case = move.meant
-    op = _spelt(move, to)
+    op = _operator_name(move, to)
     if case.level == "kernel" and move.signature is None and (source or op != case.op):
         message = f"without a definition (see --ops), the name {op}, lists and constant inputs are unchecked"
         move.notes.append(Note("op", "approximated", message))
-    elif is_same_level and all(case.op != _spelt(move, tool) for tool in get_args(Tool)):
+    elif is_same_level and all(case.op != _operator_name(move, tool) for tool in TOOLS):
         move.notes.append(Note("op", "approximated", f"{case.op} becomes the operator's own spelling, {op}"))
     stated = _without_defaults(case, move.bound.stated, move.signature)
     if not is_same_level:
         stated = replace(stated, reference=None, extras={})  # they were written for the other level
-    move.written = in_conventions(replace(stated, op=op), to, move.signature, dialect != "kernel")
+    move.written = _in_conventions(replace(stated, op=op), to, move.signature, dialect)
     if origin == to and is_same_level and move.signature:
         move.written = _with_stated_keys(move.written, move.bound.stated, move.signature)
-    if to == "atk" and level == "api" and not move.written.reference:
-        move.written = with_torch_reference(move.written, torch_twin)
+    if level == "api" and not move.written.reference:
+        move.written = TOOLS[to].conventions().with_reference(move.written, torch_twin)
+
+
+def _in_conventions(case: Case, to: Tool, signature: Signature | None, dialect: str | None) -> Case:
+    """Whatever is left out or changed here shows when the written case is compared with `case`."""
+    traits, conventions = TOOLS[to].traits, TOOLS[to].conventions()
+    conventions.check(case)
+    if not case.enabled and not traits.states_disabled:
+        raise Unreadable("enabled", f"the case is disabled, and {TOOLS[to].title} would run it")
+    if is_described(case) and not case.inputs:
+        raise Unreadable("inputs", "the row leaves its shapes to the spec's describe, which only TTK calls")
+    has_hook = traits.has_row_plugins and case.level != "kernel"
+    if not has_hook and any(
+        getattr(member, "data", None) == BUILT_ON_DEVICE for member in members(case.inputs)
+    ):
+        raise Unreadable("inputs", "an input is built by a hook that only TTK's API rows have")
+    if any(getattr(member, "dtype", "") is None for member in members((*case.inputs, *(case.outputs or ())))):
+        raise Unreadable("inputs", "an operand has no dtype, and no definition settles it")
+    method = case.compare.method if case.compare else None
+    is_own = tool_of(case) in (None, to)
+    plain = replace(
+        case,
+        # A reference is written for one tool's way of calling it, except a plain framework function.
+        reference=case.reference if is_own or case.level == "framework" else None,
+        compare=case.compare if method == to or (traits.names_methods and method not in TOOLS) else None,
+        source=Source(to, case.source.path if case.source else None),
+        extras=case.extras if is_own else {},
+    )
+    return conventions.adapted(plain, signature, dialect)
 
 
 def _with_safe_indexes(case: Case, notes: list[Note]) -> Case:
@@ -248,21 +265,15 @@ def _change_level(move: Move, project: Project) -> None:
     move.notes.append(Note("level", "approximated", message))
 
 
-def _spelt(move: Move, to: Tool) -> str:
+def _operator_name(move: Move, to: Tool) -> str:
     op, signature = move.meant.op, move.signature
-    if move.meant.level == "kernel" and to == "ttk":
-        return (
-            kernel_names(signature.op, move.found.folder.name, signature.interfaces)[0]
-            if signature and move.found
-            else snake_case(op)
-        )
-    if signature:
-        return signature.op
-    return class_name(op) if move.meant.level == "kernel" else op
+    if move.meant.level == "kernel":
+        return TOOLS[to].conventions().kernel_name(op, signature, move.found)
+    return signature.op if signature else op
 
 
 def _without_defaults(case: Case, stated: Case, signature: Signature | None) -> Case:
-    """Defaults that binding filled in stay the operator's own business."""
+    """Defaults that binding filled in are not written."""
     if signature is None or case.level != "kernel" or stated.level != "kernel":
         return case
     given = {_declared_name(attr, signature) for attr in stated.attrs}

@@ -10,7 +10,7 @@ from opconv.model.data import Data, Record
 Count = Annotated[int, Meta(ge=0)]
 Shape = tuple[Count, ...]
 Level = Literal["kernel", "api", "framework"]
-Tool = Literal["atk", "msopst", "ttk"]
+Tool = str  # a name from the table in convert/formats.py
 _ND: Final = "ND"
 _LOGICAL: Final = "logical"
 

@@ -27,7 +27,7 @@ def encode_cases(cases: Iterable[Case]) -> bytes:
     return lines.getvalue()
 
 
-def json_schema() -> dict[str, Any]:
+def json_schema(tools: Iterable[str]) -> dict[str, Any]:
     _, definitions = msgspec.json.schema_components([Case], ref_template="#/$defs/{name}")
     for definition in definitions.values():
         for field in definition["properties"].values():
@@ -35,6 +35,7 @@ def json_schema() -> dict[str, Any]:
                 field["default"] = msgspec.to_builtins(field["default"])
     definitions["Attr"]["oneOf"] = [{"required": [key]} for key in ("value", "data", "items")]
     definitions["AttrItem"]["oneOf"] = [{"required": [key]} for key in ("value", "data")]
+    definitions["Source"]["properties"]["format"] = {"enum": sorted(tools)}
     case = definitions.pop("Case")
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

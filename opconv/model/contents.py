@@ -1,8 +1,24 @@
 """Which values a tensor's data holds. Lint, coverage and the drawing of data all go by this."""
 
+import math
 from typing import Any
 
-from opconv.model.data import Choice, Constant, Data, Uniform, Values
+from opconv.model.data import (
+    Beta,
+    Bounded,
+    Choice,
+    Constant,
+    Data,
+    Laplace,
+    Normal,
+    Number,
+    Relu,
+    Sigmoid,
+    Softmax,
+    Tanh,
+    Uniform,
+    Values,
+)
 from opconv.model.walk import leaves
 
 # With this many draws for each of its values, a choice misses one less than once in a million times.
@@ -33,3 +49,28 @@ def sure_values(data: Data) -> tuple[list[Any], int]:
         return [data.value], 1
     planted = planted_values(data)
     return planted, len(set(map(repr, planted)))  # by text, since -0.0 equals 0.0
+
+
+def extent(data: Data) -> tuple[float, float] | None:
+    """The bounds of nearly all draws, for a distribution that does not state them as Uniform does."""
+    match data:
+        case Normal(mean, std):
+            means, spread = _both(mean), 3 * max(map(abs, _both(std)))
+            return round(min(means) - spread, 12), round(max(means) + spread, 12)
+        case Laplace(mean, scale):
+            return float(mean) - 6 * float(scale), float(mean) + 6 * float(scale)
+        case Beta() | Softmax():
+            return 0.0, 1.0
+        case Relu(low, high):
+            return max(float(low), 0.0), max(float(high), 0.0)
+        case Sigmoid(low, high):
+            return (1 + math.tanh(float(low) / 2)) / 2, (1 + math.tanh(float(high) / 2)) / 2
+        case Tanh(low, high):
+            return math.tanh(float(low)), math.tanh(float(high))
+        case Bounded(low, high):
+            return float(low), float(high)
+    return None
+
+
+def _both(parameter: Number | tuple[Number, Number]) -> list[float]:
+    return list(map(float, parameter if isinstance(parameter, tuple) else [parameter]))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from opconv.convert.formats import FORMATS
+from opconv.convert.formats import CASE_SUFFIXES
 from opconv.convert.search import CaseSource
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.signature import Found
@@ -104,7 +104,7 @@ def moved_operators(change: Change, catalog: Catalog) -> dict[str, str]:
 def no_longer_cases(project: Project, change: Change, read: Iterable[str]) -> Iterator[CaseSource]:
     """Files that held cases before the change, and that a search now passes over."""
     recognised = set(map(os.path.realpath, read))
-    suffixes = {suffix for format in FORMATS.values() for suffix in format.suffixes}
+    suffixes = set(CASE_SUFFIXES)
     old_names = {new: old for old, new in change.renamed.items()}
     for path in change.paths:
         if (

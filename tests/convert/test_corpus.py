@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 import pytest
 from jsonschema import Draft202012Validator
 
+from opconv.convert.formats import TOOLS
 from opconv.model.case import Tensor
 from opconv.model.codec import json_schema
 from tests.convert.helpers import lines, part_of, read, said, written
@@ -61,7 +62,7 @@ def test_every_ttk_row_is_read_or_named(corpus, converted):
 
 
 def test_lines_of_every_structure_pass_the_published_schema(converted):
-    validator = Draft202012Validator(json_schema())
+    validator = Draft202012Validator(json_schema(TOOLS))
     examples = {}
     for found in converted[0].values():
         for line in found:

@@ -6,12 +6,13 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from opconv import read, write
+from opconv.convert.formats import TOOLS
 from opconv.model.codec import json_schema
 
 # Never edit a line of this file: every release must read version 1 as it is. A new field gets a new line.
 VERSION_1 = Path(__file__).with_name("schema_v1.jsonl")
 CASES = [json.loads(line) for line in VERSION_1.read_text("utf-8").splitlines()]
-SCHEMA = json_schema()
+SCHEMA = json_schema(TOOLS)
 RECORDS = {"Case": SCHEMA, **SCHEMA["$defs"]}
 
 

@@ -11,14 +11,19 @@ from msgspec.structs import replace
 from opconv.convert.atk.entries import read_parameter
 from opconv.convert.atk.head import identity, operator, read_head
 from opconv.convert.atk.labels import split_formats, with_formats, write_non_params
-from opconv.convert.casefile import CaseFile, Remark, Unreadable
+from opconv.convert.casefile import CaseFile, ReadOptions, Remark, Unreadable
 from opconv.convert.shared.json_array import Element, parse, parsed, split_array, split_object
 from opconv.model.case import Attr, Case, Operand, Reference, Slot, Source
 from opconv.model.codec import to_json
 from opconv.support.words import shown
 
 
-def read(elements: Iterable[Element], file: CaseFile) -> None:
+def read(elements: Iterable[Element], content: str, options: ReadOptions, file: CaseFile) -> None:
+    # What ATK makes of a lone object is not known, and only a proven refusal may be called one.
+    file.findings[:] = [
+        replace(finding, rule="unclear-value") if finding.rule == "refused-by-tool" else finding
+        for finding in file.findings
+    ]
     for element in elements:
         value, place = element.value, element.place
         try:

@@ -19,7 +19,7 @@ from opconv.model.case import Case, call_order
 from opconv.model.codec import to_json
 
 
-def write(cases: Sequence[Case], losses: Losses) -> list[str]:
+def write(cases: Sequence[Case], losses: Losses, dialect: str | None) -> list[str]:
     written: list[dict[str, Any]] = []
 
     def read(raw: dict[str, Any]) -> Case:

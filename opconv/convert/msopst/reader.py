@@ -1,12 +1,12 @@
 """msOpST entries to canonical cases, with the tool's own sub-case names and order."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import astuple, replace
 
-from opconv.convert.casefile import CaseFile, Place, Remark, Unreadable
+from opconv.convert.casefile import CaseFile, Place, ReadOptions, Remark, Unreadable
 from opconv.convert.msopst.alternatives import weight
 from opconv.convert.msopst.parts import read_attr, write_attr
 from opconv.convert.msopst.tensors import read_tensors
@@ -23,7 +23,7 @@ from opconv.convert.msopst.words import (
     refused,
     sticky_keys,
 )
-from opconv.convert.shared.json_array import Element, as_written
+from opconv.convert.shared.json_array import Element, as_written, hand_written
 from opconv.convert.shared.vocabulary import ignored_key
 from opconv.model.case import Attr, Case, Compare, Expect, Reference, Source
 from opconv.model.data import NON_FINITE
@@ -36,13 +36,14 @@ _ATTR_KEYS = frozenset({"name", "type", "value"})
 _NAME = re.compile(r"[A-Za-z0-9_,-]{1,256}")
 
 
-def read(elements: Iterable[Element], text: str, file: CaseFile, room: int) -> None:
+def read(elements: list[Element], text: str, options: ReadOptions, file: CaseFile) -> None:
+    room = options.limits.sub_cases
     has_quoted_numbers = 'inf"' in text or '"nan"' in text
     names: set[str | None] = set()
     sticky: dict[str, None] = {}
     number = position = 0
     flag = None
-    for number, element in enumerate(elements, 1):
+    for number, element in enumerate(hand_written(elements, text, file), 1):
         raw, (_, line, column, start, end) = element.value, astuple(element.place)
         if _is_header(raw, line, file):
             flag = raw["compile_flag"] or flag

@@ -43,7 +43,8 @@ def divides_by_zero(case: Case) -> bool:
 
 
 def refused(field: str | None, why: str, help: str | None = None) -> Remark:
-    return Remark("refused-by-tool", field, f"msOpST refuses the file: {why}", help)
+    message, if_written = f"msOpST refuses the file: {why}", f"msOpST would refuse it: {why}"
+    return Remark("refused-by-tool", field, message, help, if_written=if_written)
 
 
 def listed(entry: dict[str, Any], key: str) -> list[Any]:

@@ -40,7 +40,7 @@ _SUB_CASE_NAME = re.compile(
 _SIDES = ("input_desc", "output_desc")
 
 
-def write(cases: Sequence[Case], losses: Losses) -> list[str]:
+def write(cases: Sequence[Case], losses: Losses, dialect: str | None) -> list[str]:
     """One text, or several where there are more entries than msOpST loads from a file."""
     flag = next((case.extras["compile_flag"] for case in cases if case.extras.get("compile_flag")), None)
     entries: list[Entry] = []

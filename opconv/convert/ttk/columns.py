@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from opconv.support.errors import OpconvError
+
 Dialect = Literal["kernel", "geir", "aclnn", "e2e"]
 
 METHOD = "ttk"
@@ -59,6 +61,11 @@ def is_header(names: list[str]) -> bool:
     if "testcase_name" in stated:
         return has_operator or not stated.isdisjoint(SHAPES)
     return has_operator and not stated.isdisjoint(SHAPES)
+
+
+def check_header(names: list[str]) -> None:
+    if not is_header(names):
+        raise OpconvError("--header must name op_name or api_name, and testcase_name or the shape column")
 
 
 def api_dialect(api_name: str) -> Dialect:

@@ -6,21 +6,22 @@ import re
 from collections.abc import Iterator
 from itertools import compress, filterfalse
 
-from opconv.convert.casefile import CaseFile, Edit, Place, Remark, Unreadable
+from opconv.convert.casefile import CaseFile, Edit, Place, ReadOptions, Remark, Unreadable
+from opconv.convert.shared.text import DecodedText
 from opconv.convert.shared.vocabulary import ignored_key
-from opconv.convert.ttk import api, kernel, legacy, row
+from opconv.convert.ttk import FORMAT, api, kernel, legacy, row
 from opconv.convert.ttk.cells import Allowance
 from opconv.convert.ttk.columns import ATTRIBUTES, CARRIED, MODELLED, Dialect, api_dialect, is_known_column
 from opconv.convert.ttk.described import has_own_column, is_described, waits_for_shapes
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import is_sequence
-from opconv.convert.ttk.table import Row, Table, saved_otherwise
+from opconv.convert.ttk.table import Row, Table, saved_otherwise, text_table
 from opconv.convert.ttk.tolerances import read_compare
-from opconv.model.case import Attr, Case, Level, Reference, Source
+from opconv.model.case import Attr, Case, Reference, Source
 from opconv.support.settings import Limits
 from opconv.support.words import shown
 
-LEVELS: dict[Dialect, Level] = {"kernel": "kernel", "geir": "kernel", "aclnn": "api", "e2e": "framework"}
+LEVELS = FORMAT.dialects
 _MODELLED = {dialect: frozenset(columns) for dialect, columns in MODELLED.items()}
 _EVERY_COLUMN = CARRIED.union(*_MODELLED.values(), legacy.OLD_NAMES.values())
 _MORE_ATTRIBUTES = ATTRIBUTES[1:]
@@ -31,7 +32,24 @@ _SPREADSHEET_ERROR = re.compile(r"#(?:[¡¿]?[^\W\da-z][^\sa-z!?]{1,20}[!?]|N/[A
 _SELECTING = ("op_name", "api_name", "golden_api", "soc_series")
 
 
-def read(table: Table, text: str, file: CaseFile, limits: Limits) -> None:
+def read_workbook(data: bytes, named: bool, options: ReadOptions, file: CaseFile) -> None:
+    from opconv.convert.ttk.workbook import read_table
+
+    _read(read_table(data, named, options, file), "", file, options.limits)
+
+
+def read_text(text: DecodedText, named: bool, options: ReadOptions, file: CaseFile) -> None:
+    table = text_table(text.content, named, options, file)
+    if text.encoding.startswith("utf-16"):
+        file.report_file(saved_otherwise("TTK cannot read UTF-16", "save the file as UTF-8"))
+    elif text.mark or text.encoding != "utf-8":
+        what = "a byte-order mark" if text.mark else text.encoding
+        message = f"only newer TTK reads a file with {what}"
+        file.report_file(Remark("file-encoding", None, message, "save it as UTF-8 without a mark", "note"))
+    _read(table, text.content, file, options.limits)
+
+
+def _read(table: Table, text: str, file: CaseFile, limits: Limits) -> None:
     columns = _columns(table.header, file)
     dialect = _dialect(columns, table.rows)
     is_legacy = "stc_inputs" in columns and "input_shapes" not in columns

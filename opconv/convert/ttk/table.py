@@ -54,7 +54,7 @@ def is_case_row(line: str) -> bool:
     return bool(_SHAPE_CELL.search(line) and _DTYPE_CELL.search(line))
 
 
-def read_text(text: str, named: bool, options: ReadOptions, file: CaseFile) -> Table:
+def text_table(text: str, named: bool, options: ReadOptions, file: CaseFile) -> Table:
     lines = list(io.StringIO(text, newline=""))
     csv.field_size_limit(max(options.limits.cell_length, csv.field_size_limit()))
     for number, line in enumerate(lines[:TITLE_LINES]):

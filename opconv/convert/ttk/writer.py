@@ -35,11 +35,11 @@ from opconv.model.walk import members, tensors
 from opconv.support.settings import Limits
 
 _NON_FINITE = re.compile(r"'(-?inf|nan)'")  # a bare one is a number only in ranges and attributes
-_DIALECTS: dict[str, Dialect] = {"kernel": "kernel", "api": "aclnn", "framework": "e2e"}
+DIALECTS: dict[str, Dialect] = {"kernel": "kernel", "api": "aclnn", "framework": "e2e"}
 
 
 def write(cases: Sequence[Case], losses: Losses, dialect: Dialect | None = None) -> list[str]:
-    chosen = dialect or _DIALECTS[cases[0].level]
+    chosen = dialect or DIALECTS[cases[0].level]
     limits = Limits()
 
     def read(texts: dict[str, str]) -> Case:

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from opconv.convert.data_files import TTK_SHAPE_WORDS, ttk_form, ttk_slots
-from opconv.convert.dumps import DataFile, Dumps
+from opconv.convert.dumps import Dumps
+from opconv.convert.shared.device_files import SHAPE_WORDS, DataFile, held_form, numbered_slots
 from opconv.execute.backends.base import Backend
 from opconv.execute.data.drawing import scalar_value
 from opconv.execute.data.elements import cast, element_type, name_of
@@ -90,7 +90,7 @@ class Replay(Backend):
         # Files without a mode may be a replay set that the run did not use.
         mode = self._mode if self._mode in modes - {""} else max(modes)
         found: dict[int | None, Any] = {}
-        for role, slots in zip(("input", "scalar"), ttk_slots(case), strict=True):
+        for role, slots in zip(("input", "scalar"), numbered_slots(case), strict=True):
             # The tools differ in whether absent tensors and outputs get a number, but not in the order.
             files = list(self._files(case, role, mode if role == "input" else "").values())
             given = [(member, place) for member, place in slots if not isinstance(member, Absent)]
@@ -198,7 +198,7 @@ def _contents(file: DataFile, tensor: Tensor | None) -> Array | bytes:
         raise Contradiction(
             f"{path.name} has {size:,} bytes, far more than {dtype} {list(tensor.shape)} takes"
         )
-    held = dtype and ttk_form(dtype, ())[0]
+    held = dtype and held_form(dtype, ())[0]
     if dtype and file.dtype and dtype_name(file.dtype) not in (dtype, held):
         raise Contradiction(f"{path.name} should hold {dtype}")
     if path.suffix == ".bin":
@@ -234,9 +234,9 @@ def _input(file: DataFile, member: Member, groups: int, as_view: bool) -> Any:
 def _reported_shapes(file: DataFile, count: int) -> list[tuple[int, ...]]:
     data = bytes(_contents(file._replace(dtype=None), None))
     wide = data[3:4] == b"\x80"  # marks 64-bit words; 32-bit ones fill the first half
-    if len(data) != 8 * TTK_SHAPE_WORDS * count:
+    if len(data) != 8 * SHAPE_WORDS * count:
         raise Contradiction(f"{file.path.name} does not hold the shapes of {counted(count, 'output')}")
-    rows = np.frombuffer(data, "<u8" if wide else "<u4", TTK_SHAPE_WORDS * count).reshape(count, -1).tolist()
+    rows = np.frombuffer(data, "<u8" if wide else "<u4", SHAPE_WORDS * count).reshape(count, -1).tolist()
     return [tuple(sizes[: rank & 0xFF]) for rank, *sizes in rows]
 
 

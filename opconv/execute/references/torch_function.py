@@ -7,12 +7,13 @@ from typing import Any
 
 import torch
 
+from opconv.convert.formats import traits_of
 from opconv.execute.data.call import Call
 from opconv.execute.data.torch_values import TORCH_DTYPES, to_arrays, torch_parameters
 from opconv.execute.errors import Skip
 from opconv.execute.references.base import LoadedReference
 from opconv.layouts.strided import Array
-from opconv.model.case import Case
+from opconv.model.case import Case, tool_of
 from opconv.model.dtypes import dtype_name
 from opconv.model.promotion import rounds_integers
 from opconv.model.walk import members
@@ -136,8 +137,8 @@ def _unused_attributes(name: str, case: Case) -> list[str]:
     """TTK passes on only what the function takes. The rest are hints for plugins, or another function's."""
     if case.level != "framework":
         return []
-    from_ttk = case.source and case.source.format == "ttk"
-    named = (*case.inputs, *case.attrs) if name != case.op else case.attrs if from_ttk else ()
+    by_keyword = traits_of(tool_of(case)).framework_calls == "by keyword"
+    named = (*case.inputs, *case.attrs) if name != case.op else case.attrs if by_keyword else ()
     return [one.name for one in named if one.name and not _takes(torch_function(name), one.name)]
 
 

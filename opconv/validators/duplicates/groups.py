@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from opconv.convert.formats import traits_of
 from opconv.model.case import Case, Tensor
 from opconv.model.data import Uniform
 from opconv.model.dtypes import dtype_name
@@ -24,12 +25,6 @@ _SERIAL = re.compile(
 _WORD = re.compile(
     r"(?:axis|axes|dims?|rank|size|shape|len|length|stride|pad|groups?|batch|mode|alpha)_\d+|[^\W_]+"
 )
-# What makes a tool give up on a whole file.
-_REFUSING_RULES = {
-    "ttk": ("bad-literal", "empty-row", "table-format", "obsolete-columns"),
-    "msopst": ("json-syntax", "refused-by-tool", "unreadable", "list-length", "reversed-range"),
-    "atk": ("json-syntax",),
-}
 
 
 class Rank(NamedTuple):
@@ -91,9 +86,9 @@ def marks_of(checked: CheckedFile) -> list[Mark]:
     setting_of = Setting(checked)
     flaws = [finding for finding in checked.file.findings if finding.severity != "note"]
     flawed = {finding.index for finding in flaws}
-    is_table = checked.file.format == "ttk"
-    is_refused = any(finding.rule in _REFUSING_RULES.get(checked.file.format or "", ()) for finding in flaws)
-    is_passed_over = is_table and not is_run_by_name_and_place(checked.path)
+    traits = traits_of(checked.file.format)
+    is_refused = any(finding.rule in traits.refusing_rules for finding in flaws)
+    is_passed_over = traits.is_run_by_ci and not is_run_by_name_and_place(checked.path)
     is_away = cache(lambda home: checked.catalog.operator_folder(home) is None)
     ranks = [
         Rank(checked.file.format == "canonical", is_refused, flaw, is_passed_over) for flaw in (False, True)
@@ -103,7 +98,9 @@ def marks_of(checked: CheckedFile) -> list[Mark]:
         case = subject.case
         seed = case.seed if case.seed is not None and draws_random_data(case) else None
         position, line, column = subject.place.position, subject.place.line, subject.place.column
-        lacks_slots = is_table and case.level == "kernel" and len(case.inputs) != len(subject.stated.inputs)
+        lacks_slots = (
+            traits.is_run_by_ci and case.level == "kernel" and len(case.inputs) != len(subject.stated.inputs)
+        )
         rank = ranks[position in flawed or lacks_slots]
         digests = fingerprint(case, setting_of(subject))
         draw = case.seed if seed is not None or _may_use_seed(case) else None

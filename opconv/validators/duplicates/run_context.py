@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from opconv.convert.ttk.described import is_described
+from opconv.convert.formats import is_described, traits_of
 from opconv.model.walk import referenced_files
 from opconv.project.cases import BoundCase
 from opconv.support.files import absolute
@@ -45,8 +45,9 @@ class Setting:
     def __call__(self, subject: BoundCase) -> list[object]:
         case = subject.stated
         tool, home = subject.tool, subject.home
+        traits = traits_of(tool)
         if (home, case.op, tool) not in self._places:
-            self._places[home, case.op, tool] = self._place(subject, home, tool == "ttk")
+            self._places[home, case.op, tool] = self._place(subject, home, traits.has_row_plugins)
         place = self._places[home, case.op, tool]
         setting: list[object] = [place.key]
         if place.uses_whole_name:
@@ -54,11 +55,11 @@ class Setting:
         elif place.name_words:
             setting += [word for word in place.name_words if word in case.name.lower()]
         # A TTK plugin may make the tensors that a row leaves open from its custom columns.
-        is_open = tool == "ttk" and (not case.inputs or is_described(case))
+        is_open = traits.has_row_plugins and (not case.inputs or is_described(case))
         for key, value in case.extras.items():
             if is_open or key in place.columns or _is_active(key, value):
                 setting.append((key, value))
-        if tool != "atk":
+        if traits.states_outputs:
             setting += [repr(absolute(Path(home).parent / name)) for _, name in referenced_files(case)]
             return setting
         if subject.case.outputs:

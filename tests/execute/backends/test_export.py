@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 import opconv
-from opconv.convert.data_files import ttk_shape_words
+from opconv.convert.shared.device_files import shape_words
 from opconv.execute.cases import Origin, Task
 from opconv.execute.gen_data import _Export, _published
 from opconv.execute.workers.handler import guarded
@@ -94,7 +94,7 @@ def test_shapes_that_depend_on_the_data_get_a_golden_of_their_own(tmp_path):
     staged = exported(case, tmp_path)
     assert "golden_1_uint64__shape_9.bin" in names(staged)
     assert replay_set(staged.source)["golden"][1].tolist() == [2**31 + 2, 4, 6, 1, 1, 1, 1, 1, 1]
-    assert ttk_shape_words([(), (5,)]) == [2**31, *[1] * 8, 1, 5, *[1] * 7]
+    assert shape_words([(), (5,)]) == [2**31, *[1] * 8, 1, 5, *[1] * 7]
 
 
 @pytest.mark.parametrize("tool", ["ttk", "msopst"])

@@ -7,7 +7,8 @@ import pytest
 from ml_dtypes import bfloat16, int4
 from msgspec.structs import replace
 
-from opconv.convert.data_files import ttk_file, ttk_folder, ttk_slots
+from opconv.convert.shared.device_files import numbered_slots
+from opconv.convert.ttk.device_files import TtkFiles, _folder_name
 from opconv.execute.backends.replay import Replay
 from opconv.execute.cases import Origin, Task
 from opconv.execute.check.case import run_case
@@ -242,15 +243,15 @@ def test_ttk_reports_shapes_in_a_last_output(tmp_path, hidden):
 
 
 def test_ttk_names():
-    assert [ttk_folder(name) for name in ("a.b-c_1", "x" * 120)] == ["a.b-c_1", "x" * 120]
-    assert [ttk_folder(name)[:-12] for name in ("_a b/c.", "..", "x" * 121)] == [
+    assert [_folder_name(name) for name in ("a.b-c_1", "x" * 120)] == ["a.b-c_1", "x" * 120]
+    assert [_folder_name(name)[:-12] for name in ("_a b/c.", "..", "x" * 121)] == [
         "a_b_c-",
         "case-",
         "x" * 96 + "-",
     ]
-    assert ttk_file("golden", 0, "complex32", (3,)) == "golden_0_float16__shape_3x2.bin"
-    assert ttk_file("golden", 1, "uint1", (3, 3)) == "golden_1_uint8__shape_2.bin"
-    assert ttk_file("input", 2, None) == "input_2_none.bin"
+    assert TtkFiles().name(None, "golden", 0, "complex32", (3,)) == "golden_0_float16__shape_3x2.bin"
+    assert TtkFiles().name(None, "golden", 1, "uint1", (3, 3)) == "golden_1_uint8__shape_2.bin"
+    assert TtkFiles().name(None, "input", 2, None, ()) == "input_2_none.bin"
 
 
 def test_an_api_numbers_its_tensors_in_call_order():
@@ -258,5 +259,5 @@ def test_an_api_numbers_its_tensors_in_call_order():
     case = Case(
         "c", "aclnnX", "api", inputs, (MATRIX, replace(MATRIX, in_place=0)), call=("inputs[0]", "outputs[0]")
     )
-    tensors, scalars = ttk_slots(case)
+    tensors, scalars = numbered_slots(case)
     assert [[place for _, place in slots] for slots in (tensors, scalars)] == [[0, None, 1, 2], [3, 4]]

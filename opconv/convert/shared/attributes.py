@@ -5,9 +5,11 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from opconv.convert.casefile import Unreadable
 from opconv.model.case import Attr, attr_type
 from opconv.model.data import is_number
 from opconv.model.dtypes import DTYPE_CODES, DTYPES_BY_CODE, dtype_name
+from opconv.operators.declared.signature import Signature
 
 _NUMBERS = {"int": int, "float": float, "bool": bool}
 
@@ -45,12 +47,23 @@ def _converted(value: Any, kind: str) -> Any:
     raise ValueError(value)
 
 
-def with_dtype_code(attr: Attr) -> Attr:
-    """A dtype as the number that C and the kernels know it by."""
-    if attr.type == "dtype" and isinstance(attr.value, str) and attr.value in DTYPE_CODES:
-        return replace(attr, type="int", value=DTYPE_CODES[attr.value])
-    return attr
-
-
 def attr_of(name: str | None, value: Any) -> Attr:
     return Attr(name=name, type=attr_type(value), value=value)
+
+
+def require_names(attrs: tuple[Attr, ...]) -> None:
+    if not all(attr.name for attr in attrs):
+        raise Unreadable("attrs", "an attribute has no name, and no definition gives it one; see --ops")
+
+
+def declared_attrs(attrs: tuple[Attr, ...], signature: Signature | None) -> tuple[Attr, ...]:
+    """Without a tool's own switches, null values, and keys that the operator does not have."""
+    require_names(attrs)
+    names = {parameter.name for parameter in signature.attrs} if signature else None
+    return tuple(
+        attr
+        for attr in attrs
+        if attr.value is not None
+        and not (attr.name or "").startswith(("!", "#", "@"))
+        and (names is None or attr.name in names)
+    )
