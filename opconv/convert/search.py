@@ -10,7 +10,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from opconv.convert.formats import FormatName
+from opconv.convert.formats import TOOLS, FormatName
 from opconv.support.errors import OpconvError
 from opconv.support.git import listed_paths, work_tree
 
@@ -29,11 +29,7 @@ _NAME = attrgetter("name")
 _HEAD_BYTES = 2**14
 _SIGNS = (b"range_values", b"put_desc", b"aclnn_name", b"op_name", b"api_name", b"testcase_name", b'"schema"')
 _QUOTED_DTYPE = re.compile(rb"""['"](?:b?float|u?int|fp|bf|bool|double|complex|hifloat)""")
-_CASE_NAMES: dict[FormatName, re.Pattern[str]] = {
-    "atk": re.compile(r"atk_.*\.json"),
-    "ttk": re.compile(r"ttk_.*\.(csv|xlsx)|.*_st\.csv"),
-    "msopst": re.compile(r".*_case(_\d+)?\.json"),
-}
+_CASE_NAMES = {name: re.compile(tool.file_names) for name, tool in TOOLS.items()}
 _TEST_FOLDER = re.compile(r"tests?|st|atk|arch\d+", re.IGNORECASE)
 
 
