@@ -30,6 +30,9 @@ def broken_definitions(project: Project, change: Change, within: Sequence[str]) 
         return []
     with copy_before(change, today) as copy:
         before = {name: read_declarations(copy / name) for name in today if (copy / name).is_file()}
+    # git sees no rename in a file that was also rewritten, or that is not staged.
+    added = {path.name: path for name, path in today.items() if name not in before and path.is_file()}
+    today = {name: path if path.exists() else added.get(path.name, path) for name, path in today.items()}
 
     def matters(path: Path) -> bool:
         folder = catalog.operator_folder(path)

@@ -154,6 +154,14 @@ def test_a_broken_definition_fails_the_folders_whose_cases_depend_on_it(repo):
     assert (repo.since("other"), repo.covers("other", "--since", "HEAD")) == ((0, []), True)
 
 
+@pytest.mark.parametrize("is_sound", [True, False])
+def test_a_definition_that_is_moved_and_rewritten(repo, is_sound):
+    Path("math/add").rename("math/plus")
+    text = definition("FLOAT").replace("{ge::DT_FLOAT}", "{ge::DT_FLOAT }" if is_sound else "Elsewhere()")
+    repo.write({DEFINITION.replace("/add/", "/plus/"): text})
+    assert (repo.since()[0] == 0, repo.covers("--since", "HEAD")) == (is_sound, is_sound)
+
+
 def test_a_move_that_git_was_not_told_of_adds_nothing(repo):
     repo.commit({TABLE: table(FINE, UNREAD)})
     Path("math").rename("calc")
