@@ -55,6 +55,7 @@ class Task(Struct, frozen=True):
     stated: Case
     max_bytes: int = 2**30
     outputs: tuple[OutputFacts, ...] = ()
+    gives_one_list: bool = False  # the case states no outputs, and its API's only output is a list
 
 
 def names_function(case: Case) -> bool:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from opconv.convert.casefile import CaseFile
 from opconv.execute.cases import Origin, Task, names_function
 from opconv.execute.declared_outputs import Declared
@@ -29,10 +31,15 @@ class Tasks:
             self._origins[home] = self._origin(absolute(home))
         # These are called with the names and order that the case states, not those of the signature.
         as_stated = names_function(case) or (case.reference is not None and case.reference.kind == "executor")
+        task = Task(self._origins[home], index, case, case, gives_one_list=self._gives_one_list(case, home))
         if as_stated:
-            return Task(self._origins[home], index, within_axes(case), case)
+            return replace(task, case=within_axes(case))
         bound = self._binder(case)
-        return Task(self._origins[home], index, bound.case, case, outputs=self._declared.outputs(bound))
+        return replace(task, case=bound.case, outputs=self._declared.outputs(bound))
+
+    def _gives_one_list(self, case: Case, home: str) -> bool:
+        found = self._catalog.find(case.op, "api", home) if case.level == "api" and not case.outputs else None
+        return bool(found and found.signature and [one.is_list for one in found.signature.outputs] == [True])
 
     def _origin(self, home: Path) -> Origin:
         # The project follows from where the user pointed, since a canonical case can claim any home.

@@ -24,8 +24,11 @@ def given_inputs(backend: Backend, call: Call) -> list[Any]:
     return each_array(lambda array, _: array.copy(), inputs, call.case.inputs)
 
 
-def backend_outputs(backend: Backend, expectation: Expectation) -> list[Any]:
-    """The backend's outputs by place, as logical arrays; for one that cannot be, the text of its fault."""
+def backend_outputs(backend: Backend, expectation: Expectation, first_may_do: bool = False) -> list[Any]:
+    """The backend's outputs by place, as logical arrays; for one that cannot be, the text of its fault.
+
+    `first_may_do` is for a dump of one list whose length only the reference knows.
+    """
     call = expectation.call
     try:
         returned = list(leaves(backend.run(call.case, given_inputs(backend, call))))
@@ -34,6 +37,8 @@ def backend_outputs(backend: Backend, expectation: Expectation) -> list[Any]:
     except Exception as error:
         raise Broken(f"the backend raised {described(error)}") from error
     actual: list[Any] = [None] * len(expectation.wide)
+    if first_may_do and len(returned) == 1:
+        returned += [...] * len(actual)
     for output in expectation.outputs:
         if (expected := expectation.wide[output.place]) is not None:
             got = returned[output.place] if output.place < len(returned) else None

@@ -5,6 +5,7 @@ import re
 from msgspec.structs import replace
 
 from opconv.execute.backends.base import Backend
+from opconv.execute.backends.replay import Replay
 from opconv.execute.backends.torch_backend import Torch, repeats
 from opconv.execute.cases import Task
 from opconv.execute.check.actual import backend_outputs, given_inputs
@@ -53,7 +54,10 @@ def run_case(
         alone = alone or reference.keeps_inputs
         try:
             if not alone:
-                return _noted(judged(task, expectation, backend_outputs(backend, expectation), compare), note)
+                actual = backend_outputs(
+                    backend, expectation, task.gives_one_list and isinstance(backend, Replay)
+                )
+                return _noted(judged(task, expectation, actual, compare), note)
         except Skip as reason:
             if not stand_in:
                 raise

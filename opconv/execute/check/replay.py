@@ -17,7 +17,6 @@ from opconv.execute.data.drawing import draw, pin
 from opconv.execute.errors import Broken, Skip
 from opconv.execute.references.select import choose_reference
 from opconv.execute.results import Result
-from opconv.support.words import counted
 
 _WORST_FIRST = ("fail", "error", "skip", "checked", "pass")
 
@@ -68,9 +67,6 @@ class Replayer(ReferenceHandler[Result]):
         lines = [worst.reason]
         if any(named) and worst.verdict in ("pass", "fail"):
             lines.append(f"in mode{'s' * (len(named) > 1)} {', '.join(mode or '(none)' for mode in named)}")
-        if worst.verdict == "pass" and (undumped := replay.undumped(case, named[0])):
-            left_out = counted(len(undumped), "list member")
-            lines.append(f"{left_out} not compared, since TTK dumps only the first of a list")
         if worst.verdict == "fail" and case.inputs and not own_inputs:
             lines.append(f"the dump has no inputs, so those of gen-data --seed {self.seed} were assumed")
         return replace(worst, reason=("; " if worst.verdict == "pass" else "\n").join(lines))

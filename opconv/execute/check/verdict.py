@@ -49,6 +49,13 @@ def judged(task: Task, expectation: Expectation, actual: list[Any], override: st
         reason += f"; the reference draws random numbers for {counted(len(found.random), 'other output')}"
     if open_outputs := sum(expectation.wide[output.place] is None for output in expectation.outputs):
         reason += f"; the reference leaves {counted(open_outputs, 'output')} open"
+    if undumped := sum(
+        actual[output.place] is None and expectation.wide[output.place] is not None
+        for output in expectation.outputs
+    ):
+        reason += (
+            f"; {counted(undumped, 'list member')} not compared, since TTK dumps only the first of a list"
+        )
     return result(task, "pass", "; ".join([reason, *notes]), method, reference.name)
 
 

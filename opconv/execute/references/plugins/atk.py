@@ -22,14 +22,12 @@ from opconv.execute.references.base import LoadedReference
 from opconv.execute.references.plugins import atk_task, loading
 from opconv.execute.references.plugins.arrays import as_array
 from opconv.execute.references.plugins.atk_names import (
-    AtkConfig,
     BaseApi,
     InputDataset,
     each_tensor,
     registry,
     selected,
 )
-from opconv.execute.references.plugins.placeholders import Placeholder
 from opconv.execute.references.plugins.rewriting import rewritten
 from opconv.execute.references.torch_function import torch_function
 from opconv.layouts.strided import Array
@@ -118,7 +116,6 @@ class Executor(LoadedReference):
                 (data.method_args if place < leading else data.args).append(value)
         data.kwargs |= self._non_params
         vars(module)["eval"] = _guarded_eval(str(self._stated.params.get("function") or ""), module)
-        vars(module).update(getattr=_field_or_default, hasattr=_has_field)
         executor = self._class(module)(atk_task.task_result(self._case, self._stated))
         executor.init_by_input_data(data)
         for name in self._non_params:
@@ -155,18 +152,6 @@ def _guarded_eval(name: str, module: ModuleType) -> Callable[..., Any]:
         return eval(source, *(scopes or (caller.f_globals, caller.f_locals)))
 
     return guarded
-
-
-def _field_or_default(owner: Any, name: str, *default: Any) -> Any:
-    """The plugin's `getattr`. Its own default serves better than a placeholder for a field of the task."""
-    found = getattr(owner, name, *default)
-    unknown = isinstance(owner, AtkConfig) and isinstance(found, Placeholder)
-    return default[0] if default and unknown else found
-
-
-def _has_field(owner: Any, name: str) -> bool:
-    missing = object()
-    return _field_or_default(owner, name, missing) is not missing
 
 
 def _as_input(value: Any, before: Any) -> Any:

@@ -3,7 +3,9 @@
 Any other name, such as those of the device side, is a placeholder.
 """
 
+import dis
 import logging
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +13,7 @@ from typing import Any
 import torch
 
 from opconv.execute.data.seeds import seed_globals
+from opconv.execute.errors import Skip
 from opconv.execute.references.plugins.placeholders import Placeholder
 from opconv.execute.references.torch_function import torch_function
 from opconv.model.walk import leaves
@@ -19,6 +22,10 @@ _STAR_IMPORT = (
     "AclDataType AclFormat AclTensor AclTensorList AclTensorStruct AclTensorlistStruct AclIntArray "
     "AclFloatArray AclBoolArray AclScalar AclScalarList TensorPtr Int64 aclnn ascendcl nnopbase"
 )
+
+
+class _UnknownField(Skip, AttributeError):
+    """`hasattr` denies the field and `getattr` gives its default. With no default, the case is skipped."""
 
 
 class AtkConfig:
@@ -30,7 +37,12 @@ class AtkConfig:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return Placeholder(name, "the plugin reads {} of its task, which only ATK itself has")
+        reason = "the plugin reads {} of its task, which only ATK itself has"
+        # Only `task.name` gets a placeholder. `getattr` is better served by its own default.
+        caller = sys._getframe(1)
+        if "CALL" in dis.opname[caller.f_code.co_code[caller.f_lasti]]:  # PRECALL too, in Python 3.11
+            raise _UnknownField(reason.format(name))
+        return Placeholder(name, reason)
 
     @staticmethod
     def flatten_list(values: list[Any]) -> list[Any]:

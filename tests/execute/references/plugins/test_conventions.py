@@ -114,7 +114,9 @@ def test_msopst_reads_the_bytes_of_an_expectation_as_the_declared_type(operator,
 
 
 def test_an_executor_gets_its_own_default_for_a_field_that_only_atk_has(operator):
+    operator.write("tests/st/fields.py", "def novel(owner): return getattr(owner, 'novel', 3)")
     operator.write("tests/st/executor.py", """
+        from fields import novel
         from atk.tasks.api_execute import register
         from atk.tasks.api_execute.base_api import BaseApi
 
@@ -122,8 +124,10 @@ def test_an_executor_gets_its_own_default_for_a_field_that_only_atk_has(operator
         class Own(BaseApi):
             def __call__(self, data, with_output=False):
                 task = self.task_result
+                self.unused = task.novel
+                assert {novel(task) for _ in range(200)} == {3}  # also once Python has specialised the call
                 assert not task.disable_id_seed and not hasattr(task, "novel") and hasattr(task, "nodes")
-                return data.args[0] * getattr(task.case_config, "novel", 3) * len(getattr(task, "name", ""))
+                return data.args[0] * novel(task.case_config) * len(getattr(task, "name", ""))
     """)  # fmt: skip
     tensor = {"name": "", "type": "tensor", "dtype": "fp32", "shape": [4], "range_values": [1, 2]}
     case = {"id": 0, "aclnn_name": "Mystery", "api_type": "own", "inputs": [tensor]}
