@@ -21,11 +21,10 @@ if TYPE_CHECKING:
     DeviceToolChoice = str
     DialectChoice = str
 else:
+    _DEFAULT_FIRST = {DEFAULT_TOOL: TOOLS[DEFAULT_TOOL]} | TOOLS
     FormatChoice, ToolChoice = Literal[tuple(SUFFIXES)], Literal[tuple(TOOLS)]
-    DeviceToolChoice = Literal[tuple(name for name, tool in TOOLS.items() if tool.device_files)]
-    DialectChoice = Literal[
-        tuple(d for tool in (TOOLS[DEFAULT_TOOL], *TOOLS.values()) for d in tool.dialects)
-    ]
+    DeviceToolChoice = Literal[tuple(name for name, tool in _DEFAULT_FIRST.items() if tool.device_files)]
+    DialectChoice = Literal[tuple(d for tool in _DEFAULT_FIRST.values() for d in tool.dialects)]
 
 Paths = Annotated[
     list[str], typer.Argument(metavar="PATH...", help="Files, folders, or - for standard input.")

@@ -37,7 +37,7 @@ class Edit(NamedTuple):
 
 
 class Remark(NamedTuple):
-    """A finding that does not know its place yet, so that it can be cached with a parsed value."""
+    """A finding without its place, so that it can be cached with a parsed value."""
 
     rule: str
     field: str | None

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Traits(NamedTuple):
-    """How a tool differs from the plainest one."""
+    """What other packages ask about a tool. The defaults suit a format that holds any case as it is."""
 
     is_json_array: bool = False
     refusing_rules: tuple[str, ...] = ()  # the findings for which the tool gives up on a whole file

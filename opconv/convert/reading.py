@@ -44,8 +44,9 @@ def read_options(
     except (LookupError, ValueError) as error:
         raise OpconvError(f"unknown text encoding {encoding!r}") from error
     columns = header.split(",") if isinstance(header, str) else header
-    for tool in TOOLS.values() if columns is not None else ():
-        tool.check_header(list(columns or ()))
+    if columns is not None:
+        for tool in TOOLS.values():
+            tool.check_header(list(columns))
     return ReadOptions(format, encoding, None if columns is None else tuple(columns), limits)
 
 
@@ -90,7 +91,7 @@ def _misnamed(source: CaseSource, options: ReadOptions, reason: NotCases) -> Cas
 def _unfollowed(
     link: CaseSource, options: ReadOptions, file: CaseFile, promised: FormatName | None
 ) -> CaseFile | None:
-    """Nothing of the target is told: a stranger's link may lead to any file of this machine."""
+    """Reports nothing about the target, since a link may lead to any file on this machine."""
     target, root = real_path(link.path), work_tree(Path(link.path).parent)
     is_folder = os.path.isdir(target)  # noqa: PTH112 (never raises)
     if not (promised or is_folder):

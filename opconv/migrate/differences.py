@@ -12,14 +12,14 @@ from opconv.support.words import shown
 
 
 class Note(NamedTuple):
-    """A loss that does not know its case yet."""
+    """A loss, without its case."""
 
     field: str
     kind: Literal["dropped", "approximated"]
     message: str
 
 
-# The translation names what it does to these, or they are compared part by part.
+# Migration reports its own changes to these fields, or they are compared part by part.
 _APART = ("op", "level", "inputs", "outputs", "attrs", "call", "source", "extras")
 _PLAIN_FIELDS = [field for field in Case.__struct_fields__ if field not in _APART]
 _ADVICE = {

@@ -107,7 +107,7 @@ def _kernel_outputs(case: Case, signature: Signature) -> list[Operand] | None:
 
 
 def _may_have(parameter: Parameter, output: Tensor, case: Case) -> bool:
-    """An undeclared dtype is believed only where it follows an input's, since documents lag behind."""
+    """An undeclared dtype is accepted only if an input has it, since documents can be out of date."""
     inputs = {getattr(member, "dtype", None) for member in members(case.inputs)}
     return output.dtype in (parameter.dtypes or [output.dtype]) or output.dtype in inputs
 

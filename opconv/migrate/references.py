@@ -86,7 +86,7 @@ def _agreed(*answers: Any) -> Results:
 
 
 def _runnable(case: Case, plugins: bool) -> Case:
-    """The pinned case, unless it is plain without a worker that its reference cannot be asked."""
+    """The case with its drawn values fixed. Raises, without starting a worker, if no reference can run."""
     if case.reference is None:
         raise Unreadable("outputs", "the case names no reference")
     if case.reference.kind in ("executor", "expect_func") and not plugins:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opconv.convert.casefile import CaseFile, Edit, ReadOptions, Unreadable
+from opconv.convert.formats import traits_of
 from opconv.convert.reading import is_workbook, load, read_source
 from opconv.convert.search import CaseSource
 from opconv.convert.shared.text import DecodedText, decode
@@ -121,7 +122,7 @@ def without(path: str, indexes: Collection[int], options: ReadOptions) -> tuple[
     content, pieces, at = text.content, [], 0
     for place in map(places.__getitem__, dropped):
         gap, at = content[at : place.start], place.end
-        if file.format in ("atk", "msopst"):
+        if traits_of(file.format).is_json_array:
             # An element takes the comma before it along, or, if it comes first, the one after it.
             if gap.rstrip().endswith(","):
                 gap = gap.rstrip()[:-1]
