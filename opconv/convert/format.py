@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from opconv.model.case import Case, Level
@@ -57,5 +56,6 @@ class Format(NamedTuple):
 def lazy(package: str, name: str) -> Callable[..., Any]:
     """The package's `module.function` or `module.Class`, imported when it is first called."""
     module, _, member = name.rpartition(".")
-    load = cache(lambda: getattr(import_module(f"{package}.{module}"), member))
+    # `python -X importtime` shows what __import__ loads, but not what import_module does.
+    load = cache(lambda: getattr(__import__(f"{package}.{module}", fromlist=[member]), member))
     return lambda *arguments: load()(*arguments)
