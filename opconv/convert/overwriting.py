@@ -143,13 +143,15 @@ class CaseOutputs:
         edited: Counter[str] = Counter()
         origins = {real_path(origin) for origin in map(_origin, lost) if origin} - self._real_sources
         others = [CaseSource(str(one), True, one.stat().st_size) for one in origins if os.path.isfile(one)]  # noqa: PTH113
+        # An export that is older than its table may lack edits of the table's rows.
+        is_stale = cache(lambda export: export.is_file() and export.stat().st_mtime < target.stat().st_mtime)
         for holder, origin, identity in (*self._source_cases, *self._cases_of(others)):
             if holder == target:
                 continue
-            if origin == target:
-                edited[identity[0]] += 1  # exported from this very file, so it counts only if it comes back
-            else:
+            if origin != target:
                 kept.add(identity)
+            elif not is_stale(holder):
+                edited[identity[0]] += 1  # exported from this very file, so it counts only if it comes back
         coming_back = Counter(case.name for case in (new.cases if new else ())) & edited
         present = Counter(case.name for case in old)
         lost = [case for case in lost if _identity(case) not in kept]

@@ -247,6 +247,14 @@ def test_an_edited_export_goes_back_if_every_case_does():
         run("to-canonical src -o edited.jsonl")
 
 
+def test_a_stale_export_does_not_undo_an_edit_of_its_table():
+    run("to-canonical src -o export.jsonl")
+    os.utime("export.jsonl", (0, 0))
+    Path("src/a.csv").write_text(Path("src/a.csv").read_text().replace("float32", "int32"))
+    with pytest.raises(OpconvError, match="would be lost"):
+        run("convert export.jsonl --to ttk -o src/a.csv")
+
+
 def test_the_python_function():
     for wanted in (["a", "b"], ["a", "b"], ["c"]):
         Path("src/a.csv").write_text(rows(*wanted))
