@@ -17,7 +17,7 @@ import typer
 
 import opconv
 from opconv.cli import application
-from opconv.execute.compare.names import NAMES
+from opconv.execute.compare.options import NAMES
 from opconv.support.settings import Settings
 
 ROOT = Path(__file__).parent.parent

@@ -10,6 +10,7 @@ from opconv.cli.inputs import Force, Paths, on_project
 from opconv.cli.saving import Destination, To, case_outputs, check_destination, save_canonical, save_converted
 from opconv.convert.overwriting import FILL
 from opconv.project.project import Project
+from opconv.support.files import shown_path
 from opconv.support.words import counted
 
 if TYPE_CHECKING:
@@ -40,8 +41,7 @@ def fill(
 
     check_destination(output, to)
     outputs = case_outputs(project, paths, output, force, f"{FILL} {chip or ''}")
-    sources = outputs.sources
-    filling, unread = filled(project, paths, sources, chip, to)
+    filling, unread = filled(project, paths, outputs.sources, chip, to)
     say_findings(unread)
     _say_gaps(filling.gaps)
     if not filling.declared:
@@ -65,8 +65,6 @@ def fill(
 
 
 def _say_gaps(gaps: "list[Gap]") -> None:
-    from opconv.support.files import shown_path
-
     groups: dict[tuple[Path, str, str | None, str], list[Gap]] = {}
     for gap in gaps:
         groups.setdefault((gap.folder, gap.op, gap.chip, gap.reason), []).append(gap)

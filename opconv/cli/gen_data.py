@@ -17,9 +17,9 @@ from opconv.cli.running import (
     Shard,
     Timeout,
     byte_count,
-    followed,
     shard_numbers,
     stopping_on_interrupt,
+    with_tally,
 )
 from opconv.project.project import Project
 from opconv.support.words import counted, printable
@@ -64,7 +64,7 @@ def gen_data(
         return f"wrote {counted(counts['pass'], 'case')} to {output}{''.join(others)}"
 
     with stopping_on_interrupt(session), closing(generate(session, tool, output, force)) as results:
-        for result in followed(results, session, tally):
+        for result in with_tally(results, session, tally):
             counts[result.verdict] += 1
             if result.verdict in ("fail", "error"):
                 say(f"{result.verdict.upper()} {printable(result.case)} in {result.path}: {result.reason}")

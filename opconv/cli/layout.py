@@ -1,10 +1,7 @@
 """`opconv layout`."""
 
-from collections.abc import Callable
-from enum import Enum
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,14 +11,6 @@ from opconv.convert.overwriting import check_report, note_report
 from opconv.layouts import LayoutError
 from opconv.support.errors import OpconvError
 from opconv.support.files import atomic_write, refuse_overwrite
-
-if TYPE_CHECKING:
-    from opconv.layouts.strided import Array
-
-
-class BitOrder(Enum):
-    LITTLE = "little"
-    BIG = "big"
 
 
 def layout(
@@ -60,8 +49,9 @@ def layout(
         int, typer.Option(metavar="N", help="Convolution groups, for FRACTAL_Z and FRACTAL_Z_3D.")
     ] = 1,
     bit_order: Annotated[
-        BitOrder, typer.Option(help="For raw uint1: little puts element 0 in the least significant bit.")
-    ] = BitOrder.LITTLE,
+        Literal["little", "big"],
+        typer.Option(help="For raw uint1: little puts element 0 in the least significant bit."),
+    ] = "little",
     force: Force = False,
 ) -> None:
     """Convert an array between layouts, bit for bit.
@@ -96,52 +86,19 @@ def layout(
         elif dtype is None or logical_shape is None:
             raise LayoutError(f"{len(data)} raw bytes have no dtype or shape; give both --dtype and --shape")
         else:
-            parse = partial(
-                parse_dump,
-                data,
-                src,
-                dst,
-                dtype=dtype,
-                shape=logical_shape,
-                groups=groups,
-                bit_order=bit_order.value,
-            )
-            saved = array = parse(c0=c0)
-            if c0 is None and array.itemsize == 4:
-                _refuse_open_c0(array, parse, src, dst, logical_shape, groups)
+            saved = array = parse_dump(data, src, dst, dtype, logical_shape, c0, groups, bit_order)
         result = transform(array, src, dst, shape=logical_shape, c0=c0, groups=groups)
         with atomic_write(output) as stream:
             if _is_npy(output):
                 write_npy(stream, result.view(saved.dtype))
             else:
-                stream.write(to_device_bytes(result, bit_order=bit_order.value))
+                stream.write(to_device_bytes(result, bit_order=bit_order))
     except LayoutError as error:
         raise OpconvError(f"{path}: {error}{' with --shape' * isinstance(error, ShapeNeeded)}") from error
     except MemoryError as error:
         raise OpconvError(f"{path}: not enough memory to convert it") from error
     note_report(output)
     say(f"{src} {array.shape} -> {dst} {result.shape}, written to {output}")
-
-
-def _refuse_open_c0(
-    array: "Array", parse: Callable[..., "Array"], src: str, dst: str, shape: tuple[int, ...], groups: int
-) -> None:
-    """Operators hold 32-bit types in blocks of 16 or of 8, and a dump does not say which."""
-    from opconv.layouts.catalog import LAYOUTS
-    from opconv.layouts.shapes import shared_format
-    from opconv.layouts.transforms import transform
-
-    if src not in LAYOUTS or LAYOUTS[src].fixed_c0:
-        return
-    plain = shared_format(src, dst, len(shape)) if dst in LAYOUTS else dst
-    try:
-        narrow = transform(parse(c0=8), src, plain, shape=shape, c0=8, groups=groups)
-    except LayoutError:
-        return
-    if narrow.tobytes() != transform(array, src, plain, shape=shape, groups=groups).tobytes():
-        raise LayoutError(
-            "its size fits a C0 of 16 and of 8, which order the elements differently; give --c0"
-        )
 
 
 def _is_npy(path: Path) -> bool:

@@ -29,8 +29,7 @@ def minimize(
 
     check_destination(output, to)
     outputs = case_outputs(project, paths, output, force)
-    sources = outputs.sources
-    subset = minimized(project, sources)
+    subset = minimized(project, outputs.sources)
     say_findings(subset.findings)
     if not subset.kept:
         why = "is enabled and meant to succeed" if subset.cases else "was found"

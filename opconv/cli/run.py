@@ -15,9 +15,9 @@ from opconv.cli.running import (
     Shard,
     Timeout,
     byte_count,
-    followed,
     shard_numbers,
     stopping_on_interrupt,
+    with_tally,
 )
 from opconv.project.project import Project
 
@@ -86,7 +86,7 @@ def run(
             else reports.TextReport(emit, backend, verbose)
         )
         with closing(session.answers(work)) as answers:
-            for result in followed(answers, session, report.tally):
+            for result in with_tally(answers, session, report.tally):
                 report.add(with_repeat(result, again))
         say_findings(session.unread)
         counts, tally, shortfall = report.counts.copy(), report.tally(), report.nothing_compared()

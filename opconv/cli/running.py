@@ -64,8 +64,8 @@ def stopping_on_interrupt(session: "Session") -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def followed(items: Iterable[Item], session: "Session", tally: Callable[[], str]) -> Iterator[Item]:
-    """The items, with a line of progress on a terminal. It is wiped before each is handed on."""
+def with_tally(items: Iterable[Item], session: "Session", tally: Callable[[], str]) -> Iterator[Item]:
+    """The items, with a line of progress on a terminal. It is erased before each item."""
     if not sys.stderr.isatty():
         yield from items
         return

@@ -68,9 +68,9 @@ def _case(raw: Any, remarks: list[Remark]) -> Case:
     try:
         case = msgspec.convert(raw, Case)
     except msgspec.ValidationError:
-        case = _mended(raw, remarks)
+        case = _lenient_case(raw, remarks)
     if case.source and case.source.format not in TOOLS:
-        case = _mended(raw, remarks)  # which refuses it
+        case = _lenient_case(raw, remarks)  # which refuses it
     if fault := inconsistency(case):
         raise Unreadable(*fault)
     if _respell_names(case, raw, remarks):
@@ -100,7 +100,7 @@ def _respell_names(case: Case, raw: dict[str, Any], remarks: list[Remark]) -> bo
     return True
 
 
-def _mended(raw: dict[str, Any], remarks: list[Remark]) -> Case:
+def _lenient_case(raw: dict[str, Any], remarks: list[Remark]) -> Case:
     """Move unknown fields to `extras`; explain every other departure from the schema."""
     unknown: dict[str, Any] = {}
     faults = []

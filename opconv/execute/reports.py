@@ -98,9 +98,7 @@ class TextReport(Report):
 
 
 class JsonReport(Report):
-    def __init__(self, emit: Callable[[bytes], object], backend: str) -> None:
-        super().__init__(emit, backend)
-        self._start = b'{"version": 1, "results": [\n'
+    _start = b'{"version": 1, "results": [\n'
 
     def add(self, result: Result) -> None:
         super().add(result)

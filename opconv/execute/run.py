@@ -13,20 +13,16 @@ from threading import Event
 
 from msgspec.structs import replace
 
-from opconv.convert.formats import is_described
 from opconv.convert.search import CaseSource
 from opconv.execute.cases import Task
 from opconv.execute.check.handler import TORCH, CaseChecker
-from opconv.execute.compare.names import NAMES
+from opconv.execute.compare.options import NAMES
 from opconv.execute.preparing import Tasks
 from opconv.execute.results import Result
 from opconv.execute.selection import Selection, is_named
 from opconv.execute.workers.handler import INSTALL_TORCH, Answer, Handler
 from opconv.execute.workers.pool import Batch, Runner
-from opconv.model.case import Case
-from opconv.model.data import BUILT_ON_DEVICE
 from opconv.model.findings import Finding
-from opconv.model.walk import members
 from opconv.project.project import Project
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
@@ -85,16 +81,8 @@ class Session:
                 self.unread += file.errors
                 task = Tasks(self.project.catalog, file)
                 tasks = (task(case, place.position) for case, place in file.placed())
-                yield from self.selection.batches(tasks, _needs_own_tool)
+                yield from self.selection.batches(tasks)
             self.files_read += 1
-
-
-def _needs_own_tool(case: Case) -> str | None:
-    if is_described(case):
-        return "the row leaves its shapes or dtypes to the spec's describe, which only TTK calls"
-    if any(getattr(member, "data", None) == BUILT_ON_DEVICE for member in members(case.inputs)):
-        return "an input is built on the device, by a hook that only TTK calls"
-    return None
 
 
 def case_checker(backend: str, plugins: bool, seed: int, compare: str | None) -> Handler[Result]:

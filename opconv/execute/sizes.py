@@ -3,7 +3,7 @@
 import math
 
 from opconv.model.case import Case, Tensor
-from opconv.model.dtypes import DTYPES
+from opconv.model.dtypes import limits_of
 from opconv.model.walk import members
 
 _MOST_AXES = 64  # as in NumPy and torch
@@ -31,7 +31,7 @@ def case_bytes(case: Case) -> int:
 
 
 def _tensor_bytes(tensor: Tensor) -> int:
-    dtype = DTYPES.get(tensor.dtype or "", DTYPES["float32"])
+    dtype = limits_of(tensor.dtype)
     own = max(dtype.bits // 8, 1)
     widened = max(2 * own, 4) if dtype.kind in ("float", "complex") and dtype.high < 1e300 else 0
     count = math.prod(tensor.shape) + (math.prod(tensor.stored_shape) if tensor.storage else 0)

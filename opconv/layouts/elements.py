@@ -14,7 +14,7 @@ import numpy as np
 from opconv.layouts import LayoutError
 from opconv.layouts.shapes import checked_shape
 from opconv.layouts.strided import Array
-from opconv.model.dtypes import DTYPES, DType, dtype_name
+from opconv.model.dtypes import DTYPES, DType, dtype_name, known_dtype
 
 BitOrder = Literal["little", "big"]
 
@@ -65,7 +65,7 @@ def to_device_bytes(array: Array, *, bit_order: BitOrder = "little") -> memoryvi
 
     `bit_order` matters to uint1 alone: "little" puts element 0 in the least significant bit.
     """
-    known = DTYPES.get(dtype_name(array.dtype.name) or "")
+    known = known_dtype(array.dtype.name)
     if array.dtype.byteorder == ">":
         array = array.byteswap()
     codes = array.ravel().view(np.uint8)

@@ -8,20 +8,8 @@ from collections.abc import Iterator, Sequence
 from opconv.layouts import LayoutError
 from opconv.layouts.catalog import LAYOUTS, full_rank, home_format, tiling
 from opconv.layouts.pattern import Shape
-from opconv.model.dtypes import DTYPES, dtype_name
+from opconv.model.dtypes import known_dtype
 from opconv.model.formats import PLAIN_FORMATS, format_name, permuted
-
-__all__ = [
-    "LayoutError",
-    "c0_for_bits",
-    "checked_count",
-    "checked_format",
-    "checked_shape",
-    "equivalent_shapes",
-    "shared_format",
-    "storage_mismatch",
-    "storage_shape",
-]
 
 _USUAL_C0 = 16
 
@@ -103,7 +91,7 @@ def storage_shape(
 def _default_c0(dtype: str | None) -> int:
     if dtype is None:
         return _USUAL_C0
-    known = DTYPES.get(dtype_name(dtype) or "")
+    known = known_dtype(dtype)
     if known is None:
         raise LayoutError(f"dtype {dtype!r} has no default C0; give c0")
     return c0_for_bits(known.bits)

@@ -20,7 +20,7 @@ from opconv.layouts.shapes import (
     storage_shape,
 )
 from opconv.layouts.strided import Array, copy_into
-from opconv.model.dtypes import DTYPES, dtype_name
+from opconv.model.dtypes import known_dtype
 
 _MOST_AXES = 28  # blocking adds up to four, and NumPy 1 allows 32
 
@@ -112,7 +112,7 @@ def _permute(source: Array, src: str, dst: str, shape: Shape | None) -> Array:
 
 
 def _default_c0(array: Array) -> int:
-    known = DTYPES.get(dtype_name(array.dtype.name) or "")
+    known = known_dtype(array.dtype.name)
     return c0_for_bits(known.bits if known else 8 * array.itemsize)
 
 

@@ -30,6 +30,12 @@ class DType(NamedTuple):
             return "float32"
         return {"complex32": "complex64", "int4": "int8", "uint1": "uint8"}.get(self.name, self.name)
 
+    @property
+    def widest(self) -> str:
+        """The dtype that holds every value of this kind."""
+        integer = "uint64" if self.name == "uint64" else "int64"
+        return {"float": "float64", "complex": "complex128"}.get(self.kind, integer)
+
 
 def _integer(name: str, bits: int) -> DType:
     if name.startswith("u"):
@@ -136,3 +142,12 @@ def named_dtype(value: object) -> str | None:
         return dtype_name(value)
     name = DTYPES_BY_CODE.get(value) if type(value) is int else None
     return None if name == "undefined" else name
+
+
+def known_dtype(spelling: str) -> DType | None:
+    return DTYPES.get(dtype_name(spelling) or "")
+
+
+def limits_of(name: str | None) -> DType:
+    """The dtype of that name, or float32 in place of an unknown one."""
+    return DTYPES.get(name or "", _FLOAT32)

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opconv.layouts.shapes import LayoutError, storage_mismatch, storage_shape
+from opconv.layouts import LayoutError
+from opconv.layouts.shapes import storage_mismatch, storage_shape
 from opconv.model.formats import PLAIN_FORMATS, PRIVATE_FORMATS
 
 

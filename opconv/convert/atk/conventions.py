@@ -10,9 +10,10 @@ from opconv.convert.atk.head import identity
 from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.shared.attributes import declared_attrs
 from opconv.convert.shared.conventions import Conventions
-from opconv.convert.shared.ranges import as_range, limits_of, lone_value, with_data
+from opconv.convert.shared.ranges import as_range, lone_value, with_data
 from opconv.model.case import Attr, Case, Level, Operand, Reference, Scalar, Source, Tensor, call_order
 from opconv.model.data import Choice, Constant, Custom, Data, File, Normal, Values
+from opconv.model.dtypes import limits_of
 from opconv.model.names import is_in_place_api
 from opconv.model.walk import map_members
 from opconv.operators.declared.signature import Parameter, Signature

@@ -16,7 +16,7 @@ from opconv.convert.shared.vocabulary import ignored_key, read_dtype
 from opconv.model.case import Absent, Attr, AttrItem, Member, Operand, OperandList, Scalar, Tensor, attr_type
 from opconv.model.codec import to_json
 from opconv.model.data import Choice, Constant
-from opconv.model.dtypes import DTYPES, dtype_name
+from opconv.model.dtypes import dtype_name, known_dtype
 from opconv.support.words import shown
 
 _KINDS = {f"{kind}{ending}": kind for kind in ("tensor", "scalar", "attr") for ending in ("", "s", "_tuple")}
@@ -67,7 +67,7 @@ def read_parameter(text: bytes, position: int, backward: bool) -> AtkParameter:
         entry = _entry(text, backward, False)
     except Unreadable as error:
         raise error.within(field) from None
-    return _placed(entry.value, entry.spelling, entry.extras, entry.remarks, field)
+    return _placed(entry, entry.spelling, field)
 
 
 def _is_non_param(raw: Any) -> bool:
@@ -108,25 +108,19 @@ def _read_list(texts: list[Raw], field: str, backward: bool) -> AtkParameter:
     for place, entry in enumerate(entries):
         if entry.extras or entry.remarks or not alike:
             patch = {} if alike else patches[place]
-            part = _placed(whole, patch, entry.extras, entry.remarks, f"{field}[{place}]")
+            part = _placed(entry, patch, f"{field}[{place}]")
             spelling |= part.spelling
             extras |= part.extras
             remarks += part.remarks
     return AtkParameter(whole, spelling, extras, tuple(remarks))
 
 
-def _placed(
-    value: Operand | Attr,
-    spelling: dict[str, Any],
-    extras: dict[str, Any],
-    remarks: tuple[Remark, ...],
-    field: str,
-) -> AtkParameter:
+def _placed(entry: Entry, spelling: dict[str, Any], field: str) -> AtkParameter:
     return AtkParameter(
-        value,
+        entry.value,
         {field: spelling} if spelling else spelling,
-        extras and {f"{field}.{key}": extra for key, extra in extras.items()},
-        remarks and tuple(within(field, remark) for remark in remarks),
+        entry.extras and {f"{field}.{key}": extra for key, extra in entry.extras.items()},
+        entry.remarks and tuple(within(field, remark) for remark in entry.remarks),
     )
 
 
@@ -222,7 +216,7 @@ def _read_operand(
 
 
 def _read_attr(name: str | None, dtype: str, raw: Any, remarks: list[Remark]) -> Attr:
-    known = DTYPES.get(dtype_name(dtype) or "")
+    known = known_dtype(dtype)
     kind = _ATTR_TYPES.get(dtype.strip().lower()) or (known.kind if known else dtype)
     if raw is None or read_special(raw):
         return Attr(name=name, type=kind, value=None)

@@ -5,9 +5,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from opconv.convert.atk.entries import write_entry
-from opconv.model.case import Attr, Case, Member, Operand, OperandList, Scalar, Tensor
+from opconv.model.case import Attr, Case, Member, Operand, Scalar, Tensor
 from opconv.model.formats import format_name
-from opconv.model.walk import members
+from opconv.model.walk import map_members, members
 
 
 def split_formats(text: Any) -> list[str] | None:
@@ -41,12 +41,7 @@ def with_formats(inputs: list[Operand], names: list[str]) -> list[Operand]:
         name = "ND" if isinstance(member, Scalar) else next(remaining, "ND")
         return replace(member, format=name) if isinstance(member, Tensor) else member
 
-    return [
-        replace(operand, items=tuple(map(labelled, operand.items)))
-        if isinstance(operand, OperandList)
-        else labelled(operand)
-        for operand in inputs
-    ]
+    return list(map_members(labelled, inputs))
 
 
 def write_non_params(case: Case) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from opconv.convert.casefile import Remark
 from opconv.convert.shared.vocabulary import ignored_key
 from opconv.model.case import Compare
-from opconv.model.dtypes import dtype_name
+from opconv.model.dtypes import HALVES, dtype_name
 from opconv.support.words import closest, shown
 
 _PREFIXES = ("fp16", "bf16", "fp32", "hf32", "fp8e4m3", "fp8e5m2")
@@ -24,12 +24,7 @@ def misspelt_thresholds(compare: Compare) -> Iterator[Remark]:
     known = frozenset({*plain, *(f"{prefix}_{ending}" for prefix in _PREFIXES for ending in endings)})
     for key in compare.params if known else ():
         prefix, _, ending = key.partition("_")
-        is_other_dtype = ending in endings and dtype_name(prefix) not in (
-            "float16",
-            "bfloat16",
-            "float32",
-            None,
-        )
+        is_other_dtype = ending in endings and dtype_name(prefix) not in (*HALVES, "float32", None)
         if key in known or is_other_dtype:
             continue
         field = f"standard.acc.{compare.method}.{key}"

@@ -11,14 +11,7 @@ from opconv.convert.msopst.words import MOST_ENTRIES
 from opconv.convert.msopst.writer import objection
 from opconv.convert.shared.attributes import declared_attrs
 from opconv.convert.shared.conventions import LONGEST_NAME, Conventions
-from opconv.convert.shared.ranges import (
-    MOST_VALUES,
-    as_range,
-    closed,
-    is_finite,
-    limits_of,
-    shaped,
-)
+from opconv.convert.shared.ranges import MOST_VALUES, as_range, closed, is_finite, shaped
 from opconv.model.case import (
     Absent,
     Case,
@@ -29,7 +22,7 @@ from opconv.model.case import (
     Scalar,
 )
 from opconv.model.data import Choice, Constant, Custom, Data, Normal, Number, Uniform, Values
-from opconv.model.dtypes import DType
+from opconv.model.dtypes import DType, limits_of
 from opconv.model.walk import map_members, members
 from opconv.operators.declared.signature import Signature
 

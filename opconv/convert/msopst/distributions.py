@@ -18,7 +18,7 @@ from opconv.model.data import (
     Uniform,
     number,
 )
-from opconv.model.dtypes import DTYPES
+from opconv.model.dtypes import limits_of
 
 DEFAULT_RANGE = [0.1, 1.0]
 _BOUNDED = {kind.__name__.lower(): kind for kind in (Triangular, Relu, Sigmoid, Softmax, Tanh)}
@@ -36,7 +36,7 @@ def read_data(name: str, first: Number, second: Number, dtype: str) -> Data:
         return Beta(_spread(first), _spread(second))
     if name in _BOUNDED:
         return _BOUNDED[name](first, second)
-    kind = DTYPES[dtype].kind if dtype in DTYPES else "float"
+    kind = limits_of(dtype).kind
     if first == second and kind != "bool":
         return Constant(first)
     return Uniform(first, second, truncate=kind in ("int", "bool"))
@@ -54,7 +54,7 @@ def write_data(data: Data | None, dtype: str | None) -> tuple[str, list[Any]]:
     """What msOpST cannot state is written as its nearest form; reading back reveals the loss."""
     match data:
         case Uniform(low, high):
-            limits = DTYPES.get(dtype or "", DTYPES["float32"])
+            limits = limits_of(dtype)
             return "uniform", [limits.low if low is None else low, limits.high if high is None else high]
         case Constant(value):
             return "uniform", [int(value) if isinstance(value, bool) else value] * 2

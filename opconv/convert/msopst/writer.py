@@ -133,13 +133,13 @@ def _build(case: Case, spelt: Sequence[Spelt]) -> Entry:
     entry |= {
         key: value for key, value in placed_extras(case)[0].items() if _is_extra(key, value, entry, mode)
     }
-    anchored = {owner for owner, key, _ in spelt if key == "shape"}
-    adrift = {
+    with_shape = {owner for owner, key, _ in spelt if key == "shape"}
+    stale = {
         (owner, key)
         for owner, key, _ in spelt
-        if key in SHAPE_BOUND_KEYS and "_desc" in owner and owner not in anchored
+        if key in SHAPE_BOUND_KEYS and "_desc" in owner and owner not in with_shape
     }
-    return apply(entry, [part for part in spelt if part[:2] not in adrift])
+    return apply(entry, [part for part in spelt if part[:2] not in stale])
 
 
 def _is_extra(key: str, value: Any, entry: Entry, mode: Any) -> bool:
@@ -148,10 +148,9 @@ def _is_extra(key: str, value: Any, entry: Entry, mode: Any) -> bool:
         return isinstance(value, str) and (value.count(":") != 1 or "run_torch_api" in entry)
     if key == "run_torch_api" and key not in entry:
         return not value or mode != PYTORCH
-    return key not in (*entry, "attr", "compile_flag", "error_threshold") and (key, value) != (
-        "expect",
-        "failed",
-    )
+    if key == "expect" and value == "failed":
+        return False
+    return key not in (*entry, "attr", "compile_flag", "error_threshold")
 
 
 def _merged(written: list[tuple[Case, Entry]]) -> Entry | None:

@@ -12,7 +12,7 @@ LONGEST_NAME = 200
 
 
 class Conventions:
-    """Those of a tool that takes any case as it is. Each tool overrides what it does otherwise."""
+    """The defaults take any case as it is. Each tool overrides what differs."""
 
     writer_names_cases = False
     without_reference: Remark | None = None  # what the tool makes of a case that has none

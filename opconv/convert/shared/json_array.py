@@ -120,7 +120,7 @@ def quick_elements(text: str, nesting: int) -> list[Element] | None:
 
 
 def hand_written(elements: list[Element], text: str, file: CaseFile) -> Iterator[Element]:
-    """Each element parsed only when its turn comes, with a finding for each key that it repeats."""
+    """Each element, parsed one at a time, with a finding for each key that it repeats."""
     scanner = _Scanner(text, file)
     for element in elements:
         if isinstance(element.value, msgspec.Raw):

@@ -54,10 +54,6 @@ def _is_tail(values: Any, shape: tuple[int, ...]) -> bool:
     return tuple(sizes) == shape[len(shape) - len(sizes) :]
 
 
-def limits_of(dtype: str | None) -> DType:
-    return DTYPES.get(dtype or "", DTYPES["float32"])
-
-
 def lone_value(data: Values) -> Constant | None:
     flat = list(leaves(data.values))
     return Constant(flat[0]) if len(set(map(repr, flat))) == 1 and is_number(flat[0]) else None

@@ -12,10 +12,10 @@ from opconv.convert.ttk.columns import LAYOUT, is_onnx
 from opconv.convert.ttk.operands import Operands, check_sizes, data_of, dtypes_of, grouped, positions
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import Nesting, Shape, nest
-from opconv.model.case import Absent, Dynamic, Member, Operand, OperandList, Scalar, Storage, Tensor
+from opconv.model.case import Absent, Dynamic, Member, Operand, Scalar, Storage, Tensor
 from opconv.model.data import BUILT_ON_DEVICE
 from opconv.model.formats import PLAIN_FORMATS
-from opconv.model.walk import members
+from opconv.model.walk import members, with_members
 
 
 def read_operands(cells: Cells, aclnn: bool) -> Operands:
@@ -89,7 +89,7 @@ def _changed(slot: Operand, in_place: int | None = None, **fields: object) -> Op
         else item
         for place, item in enumerate(members([slot]))
     ]
-    return OperandList(items=tuple(items)) if isinstance(slot, OperandList) else items[0]
+    return with_members(slot, items)
 
 
 def _tensors(

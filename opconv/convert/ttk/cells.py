@@ -183,10 +183,7 @@ class _Walk:
             case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
                 return self.arithmetic(op, left, right, depth)
             case ast.Call(ast.Name(name), arguments, []) if name in _CALLS and len(arguments) <= 1:
-                if name == "float" and [getattr(argument, "id", None) for argument in arguments] in (
-                    ["inf"],
-                    ["nan"],
-                ):
+                if name == "float" and arguments and getattr(arguments[0], "id", None) in ("inf", "nan"):
                     return self.value(arguments[0], depth)
                 result = _CALLS[name](*(self.value(argument, depth) for argument in arguments))
                 self.spend(len(result) if isinstance(result, str | tuple | list) else 0)

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from opconv.convert.casefile import Unreadable
 from opconv.convert.shared.attributes import attr_of, require_names
 from opconv.convert.shared.conventions import LONGEST_NAME, Conventions
-from opconv.convert.shared.ranges import as_range, closed, limits_of, with_data
+from opconv.convert.shared.ranges import as_range, closed, with_data
 from opconv.convert.ttk.refusals import unpassable
 from opconv.convert.ttk.writer import DIALECTS
 from opconv.model.case import Absent, Attr, Case, Level, Member, OperandList, Scalar, Tensor
 from opconv.model.data import Constant, Data, File, Uniform, Values
-from opconv.model.dtypes import DTYPE_CODES
+from opconv.model.dtypes import DTYPE_CODES, limits_of
 from opconv.model.names import kernel_names, snake_case
 from opconv.model.walk import map_members, members
 from opconv.operators.declared.signature import Found, Signature

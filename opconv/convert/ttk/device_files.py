@@ -13,6 +13,7 @@ from opconv.convert.shared.device_files import (
     held_form,
     numbered_slots,
 )
+from opconv.convert.ttk.refusals import can_convert
 from opconv.model.case import Absent, Case, Tensor, tool_of
 from opconv.model.names import is_in_place_api
 from opconv.model.walk import members
@@ -22,13 +23,6 @@ _IN_FOLDER = re.compile(
     r"(?:__?shape_\w+)?"
 )
 _FLAT_MODES = ("dyn", "cst", "bin", "geir", "fail")
-# The logical formats that TTK can get back from a stored one.
-_WAYS_BACK = {
-    "NC1HWC0": ("NCHW", "NHWC", "HWCN"),
-    "NDC1HWC0": ("NCDHW", "NDHWC", "DHWCN"),
-    "FRACTAL_Z_3D": ("NCDHW", "NDHWC", "DHWCN"),
-    "FRACTAL_NZ": ("ND",),
-}
 
 
 class TtkFiles(DeviceFiles):
@@ -45,8 +39,7 @@ class TtkFiles(DeviceFiles):
             if not isinstance(tensor, Tensor):
                 continue
             logical, stored = tensor.format, tensor.stored_format
-            same = logical == stored or (tensor.shape == tensor.stored_shape and "ND" in (logical, stored))
-            if not same and logical not in _WAYS_BACK.get(stored, ()):
+            if not can_convert(stored, logical, tensor.shape == tensor.stored_shape):
                 return (
                     f"TTK would crash on its data set: it cannot convert input {tensor.name or place} "
                     f"from {stored} back to {logical}"

@@ -7,7 +7,7 @@ from typing import Any
 from opconv.convert.casefile import Remark
 from opconv.convert.shared.vocabulary import reversed_range
 from opconv.model.data import Constant, Data, Uniform, number
-from opconv.model.dtypes import DTYPES
+from opconv.model.dtypes import limits_of
 
 
 def read_range(entry: Sequence[float | None] | None, remarks: list[Remark]) -> Data:
@@ -44,7 +44,7 @@ def write_range(data: Data | None, dtype: str | None) -> tuple[Any, ...]:
     extras = list(data.include)
     if not data.include_bounds and "nan" in extras[:2] and len(extras) >= 2:
         return tuple(extras)
-    limits = DTYPES.get(dtype or "", DTYPES["float32"])
+    limits = limits_of(dtype)
     bounds = []
     for bound, infinite, limit in ((data.low, "-inf", limits.low), (data.high, "inf", limits.high)):
         if bound is None and infinite in extras:

@@ -15,7 +15,7 @@ from opconv.convert.ttk.columns import ATTRIBUTES, CARRIED, MODELLED, Dialect, a
 from opconv.convert.ttk.described import has_own_column, is_described, waits_for_shapes
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import is_sequence
-from opconv.convert.ttk.table import Row, Table, saved_otherwise, text_table
+from opconv.convert.ttk.table import Row, Table, format_fault, text_table
 from opconv.convert.ttk.tolerances import read_compare
 from opconv.model.case import Attr, Case, Reference, Source
 from opconv.support.settings import Limits
@@ -41,7 +41,7 @@ def read_workbook(data: bytes, named: bool, options: ReadOptions, file: CaseFile
 def read_text(text: DecodedText, named: bool, options: ReadOptions, file: CaseFile) -> None:
     table = text_table(text.content, named, options, file)
     if text.encoding.startswith("utf-16"):
-        file.report_file(saved_otherwise("TTK cannot read UTF-16", "save the file as UTF-8"))
+        file.report_file(format_fault("TTK cannot read UTF-16", "save the file as UTF-8"))
     elif text.mark or text.encoding != "utf-8":
         what = "a byte-order mark" if text.mark else text.encoding
         message = f"only newer TTK reads a file with {what}"
@@ -92,7 +92,7 @@ def _read(table: Table, text: str, file: CaseFile, limits: Limits) -> None:
                 if remark.rule == "extra-cell":
                     file.report(remark, place, name)
             continue
-        file.add(case, place, _telling(cells.remarks, case, is_legacy) if cells.remarks else ())
+        file.add(case, place, _to_report(cells.remarks, case, is_legacy) if cells.remarks else ())
         if cells.mended and text and not is_legacy:
             file.repairs += _repairs(cells, columns, stated, text, table.delimiter)
     if any(map(is_described, file.cases)):  # then TTK does not ignore a table's own columns
@@ -106,7 +106,7 @@ def _spreadsheet_errors(texts: dict[str, str]) -> Iterator[Remark]:
             yield Remark("spreadsheet-error", column, message, "repair the formula, or type the value")
 
 
-def _telling(remarks: list[Remark], case: Case, is_legacy: bool) -> Iterator[Remark]:
+def _to_report(remarks: list[Remark], case: Case, is_legacy: bool) -> Iterator[Remark]:
     for remark in dict.fromkeys(remarks):
         # The predecessor took bare words, and the header's finding covers such a file as a whole.
         if is_legacy and remark.rule == "bad-literal":
@@ -133,7 +133,7 @@ def _columns(header: Row, file: CaseFile) -> list[str]:
         if name != name.lower() and is_known_column(name.lower()):
             if header.line:
                 message = f"TTK finds columns by their exact name, so it ignores {shown(name)}"
-                file.report_file(saved_otherwise(message, f"write {name.lower()}", name), header.line)
+                file.report_file(format_fault(message, f"write {name.lower()}", name), header.line)
             name = name.lower()
         if name in columns and name in _EVERY_COLUMN:
             raise Unreadable(name, f"the header has the column {name} twice", "delete one of them")
@@ -167,10 +167,8 @@ def _report_columns(
         present = set(columns)
         for column in columns:
             if column not in known and not column.startswith("column "):
-                remark = ignored_key("TTK", column, column, known, present, "column")
-                if is_known_column(column):
-                    remark = ignored_key("TTK", column, column, frozenset(), (), "column")
-                file.report_file(remark, line)
+                resembled = frozenset[str]() if is_known_column(column) else known
+                file.report_file(ignored_key("TTK", column, column, resembled, present, "column"), line)
 
 
 def _is_filler(stated: Row, header: Row, file: CaseFile) -> bool:
@@ -182,7 +180,7 @@ def _is_filler(stated: Row, header: Row, file: CaseFile) -> bool:
         return True
     if stated.cells == header.cells:
         file.report_file(
-            saved_otherwise("the header is repeated, and TTK takes it for a row", "delete it"), stated.line
+            format_fault("the header is repeated, and TTK takes it for a row", "delete it"), stated.line
         )
         return True
     return False
@@ -285,13 +283,9 @@ def _attrs(cells: Cells) -> tuple[Attr, ...]:
 def _reference(cells: Cells, dialect: Dialect) -> Reference | None:
     if dialect == "e2e":
         golden = cells.texts.get("golden_api", "None")
-        return (
-            None
-            if golden == "None"
-            else Reference("none")
-            if golden.lower() == "disable"
-            else Reference("function", golden)
-        )
+        if golden.lower() == "disable":
+            return Reference("none")
+        return None if golden == "None" else Reference("function", golden)
     if cells.texts.get("manual_golden_binaries", "()") == "()":
         return None
     paths = cells.fitted("manual_golden_binaries", "paths", None)

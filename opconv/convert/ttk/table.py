@@ -36,13 +36,13 @@ class Table(NamedTuple):
     delimiter: str = ","
 
 
-def saved_otherwise(message: str, help: str, field: str | None = None) -> Remark:
+def format_fault(message: str, help: str, field: str | None = None) -> Remark:
     return Remark("table-format", field, message, help)
 
 
 def late_header() -> Remark:
     message = "TTK takes the first line for the header, but here the header comes later"
-    return saved_otherwise(message, "delete the lines above the header")
+    return format_fault(message, "delete the lines above the header")
 
 
 def long_cell(most: int) -> Unreadable:
@@ -92,7 +92,7 @@ def stated_header(options: ReadOptions) -> Row:
 def _table(header: Row, rows: list[Row], delimiter: str, text: str, file: CaseFile) -> Table:
     if delimiter != ",":
         message = f"TTK reads only commas between cells, but this table has {_DELIMITERS[delimiter]}"
-        file.report_file(saved_otherwise(message, "save it as comma-separated CSV"), header.line or None)
+        file.report_file(format_fault(message, "save it as comma-separated CSV"), header.line or None)
         numeric = [at for at, name in enumerate(header.cells) if name.strip().lower() in _NUMBER_COLUMNS]
         for row, at in product(rows, numeric[: len(_NUMBER_COLUMNS)]):
             row.cells[at : at + 1] = map(with_decimal_point, row.cells[at : at + 1])
@@ -101,7 +101,7 @@ def _table(header: Row, rows: list[Row], delimiter: str, text: str, file: CaseFi
             line = text[row.start : row.end]
             if ', "' in line and row.cells and len(_split(line, ",", False)) != len(row.cells):
                 message = "a space before an opening quote makes TTK split the cell at its commas"
-                file.report_file(saved_otherwise(message, "delete the space"), row.line)
+                file.report_file(format_fault(message, "delete the space"), row.line)
                 break
     return Table(header, rows, delimiter)
 

@@ -11,6 +11,12 @@ from opconv.model.codec import to_json
 from opconv.support.settings import Limits
 
 _PAIRS, _ABSOLUTE = "precision_tolerances", "absolute_precision"
+_CLOSE = {"float16": 0.001, "bfloat16": 0.001, "complex32": 0.001, "float8_e4m3fn": 0.25, "float8_e5m2": 0.5}
+
+
+def close_default(dtype: str | None) -> float:
+    """What TTK's `close` takes for an rtol or ptol that is not stated."""
+    return _CLOSE.get(dtype or "", 0.0001)
 
 
 def read_compare(cells: Cells, nesting: Nesting | None) -> Compare | None:

@@ -28,9 +28,9 @@ from opconv.convert.ttk.ranges import write_range
 from opconv.convert.ttk.reader import LEVELS, read_row
 from opconv.convert.ttk.row import KINDS, Cells
 from opconv.convert.ttk.slots import nest
+from opconv.convert.ttk.tolerances import close_default
 from opconv.model.case import Absent, Case, Operand, OperandList, Scalar, Storage, Tensor, call_order
 from opconv.model.data import BUILT_ON_DEVICE, File
-from opconv.model.tolerances import close_default
 from opconv.model.walk import members, tensors
 from opconv.support.settings import Limits
 
@@ -138,8 +138,8 @@ def _is_extra(column: str, dialect: Dialect) -> bool:
         return False
     if column != column.lower():
         return not is_known_column(column.lower())
-    telling = ("api_name",) if LEVELS[dialect] == "kernel" else ("stc_inputs",)
-    return column not in MODELLED[dialect] and column not in telling
+    deciding = ("api_name",) if LEVELS[dialect] == "kernel" else ("stc_inputs",)
+    return column not in MODELLED[dialect] and column not in deciding
 
 
 def _column(

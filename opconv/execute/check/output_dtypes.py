@@ -56,7 +56,7 @@ def unfit_value(array: Array, name: str | None, wraps: bool) -> object | None:
         return None
     flat = array.reshape(-1)
     for span in spans(flat.size):
-        values = cast(flat[span], _widest(given))
+        values = cast(flat[span], given.widest)
         unfit = np.abs(values.imag) > 0
         if dtype.kind != "float":
             real = values.real
@@ -67,12 +67,6 @@ def unfit_value(array: Array, name: str | None, wraps: bool) -> object | None:
             first: object = values[unfit.argmax()].item()
             return first
     return None
-
-
-def _widest(dtype: DType) -> str:
-    return {"float": "float64", "complex": "complex128"}.get(dtype.kind) or (
-        "uint64" if dtype.name == "uint64" else "int64"
-    )
 
 
 def _outside(values: Array, dtype: DType, given: DType) -> Array:

@@ -7,8 +7,7 @@ from typing import Any
 
 from opconv.execute.compare import formulas, ttk
 from opconv.execute.compare.method import Method
-from opconv.execute.compare.names import ATK_MIXED_NAMES
-from opconv.execute.compare.options import Options
+from opconv.execute.compare.options import ATK_MIXED_NAMES, Options
 from opconv.execute.errors import Contradiction
 from opconv.model.dtypes import DTYPES, DType, dtype_name
 

@@ -129,15 +129,15 @@ def three_way(
     def own(piece: Piece) -> Array:
         return piece.error
 
-    def rival(piece: Piece) -> Array:
+    def plain_error(piece: Piece) -> Array:
         return np.asarray(np.abs(piece.plain - piece.expected))
 
     count = max(pair.total(large), 1)
     names = f"largest {_RELATIVE}", f"mean {_RELATIVE}", "root mean square error"
-    for name, ratio, figure, base in zip(names, ratios, figures(own), figures(rival), strict=True):
+    for name, ratio, figure, base in zip(names, ratios, figures(own), figures(plain_error), strict=True):
         if figure > (allowed := ratio * max(base, small)):
             return pair.overall(name, figure, allowed, relative(own))
-    forgiven = 2 * max(pair.total(lambda piece: ~large(piece) & (rival(piece) > small_error)), 1)
+    forgiven = 2 * max(pair.total(lambda piece: ~large(piece) & (plain_error(piece) > small_error)), 1)
     if forgiven >= pair.size and pair.total(large):  # the large values were judged, at least
         return None
     return pair.beyond(lambda piece: np.where(large(piece), np.inf, small_error), share=forgiven / pair.size)

@@ -1,10 +1,14 @@
-"""A method's thresholds: checked as they are read, and remembered with where each came from."""
+"""The methods' names, and their thresholds with where each came from. Nothing here needs NumPy."""
 
 import math
 from collections.abc import Collection, Iterable
 
 from opconv.execute.errors import Contradiction
 
+TTK_NAMES = ("mixed", "stat_rel_err", "close", "cosine", "binary", "requant", "quant", "cross_check")
+ATK_MIXED_NAMES = ("mixed_tolerance_bm", "mixed_tolerance_bm_v2")
+ATK_NAMES = (*ATK_MIXED_NAMES, "single_bm", "cv_fused_double_benchmark", "equal", "stand_quantize")
+NAMES = (*TTK_NAMES, *ATK_NAMES, "msopst", "distribution")
 CASE, SPEC = "the case file", "the operator's spec"
 
 # A key, its value, and who states it. Later entries win.

@@ -54,7 +54,7 @@ class Pair:
         return all(self.actual[span].tobytes() == self.rounded[span].tobytes() for span in spans(self.size))
 
     def non_finite_misses(self) -> tuple[int, int]:
-        """How many NaNs and infinities on either side do not meet their like, and the place of the first."""
+        """How many NaNs and infinities on one side have no match on the other, and the first place."""
         integral = self.dtype.kind in ("int", "bool")
         if integral and self.expected.dtype.kind in "iub":
             return 0, 0
@@ -71,7 +71,7 @@ class Pair:
         return count, first
 
     def pieces(self) -> Iterator[Piece]:
-        """The elements that remain once NaNs and infinities have met their like."""
+        """The finite elements. The others are compared by `non_finite_misses`."""
         pieces = map(self._piece, spans(self.size)) if self.size > _PIECE else [self._only_piece]
         return (piece for piece in pieces if piece.places.size)
 
@@ -156,9 +156,7 @@ def spans(size: int) -> Iterator[slice]:
 
 def wide(array: Array) -> Array:
     """The same values as contiguous int64, uint64, float64 or complex128."""
-    dtype = element_type(name_of(array.dtype))[0]
-    name = {"float": "float64", "complex": "complex128"}.get(dtype.kind, "int64")
-    return np.ascontiguousarray(cast(array, "uint64" if dtype.name == "uint64" else name))
+    return np.ascontiguousarray(cast(array, element_type(name_of(array.dtype))[0].widest))
 
 
 def _unlike(actual: Array, expected: Array) -> Array:

@@ -7,8 +7,16 @@ from typing import Any
 
 from opconv.execute.compare import atk, formulas, ttk
 from opconv.execute.compare.method import Method
-from opconv.execute.compare.names import ATK_MIXED_NAMES, ATK_NAMES, NAMES, TTK_NAMES
-from opconv.execute.compare.options import CASE, SPEC, Options, Stated
+from opconv.execute.compare.options import (
+    ATK_MIXED_NAMES,
+    ATK_NAMES,
+    CASE,
+    NAMES,
+    SPEC,
+    TTK_NAMES,
+    Options,
+    Stated,
+)
 from opconv.execute.data.elements import element_type
 from opconv.execute.errors import Contradiction
 from opconv.model.case import Case, Compare, Tensor

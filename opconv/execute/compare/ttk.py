@@ -2,11 +2,11 @@
 
 from functools import partial
 
+from opconv.convert.ttk.tolerances import close_default
 from opconv.execute.compare import formulas
 from opconv.execute.compare.method import Method
 from opconv.execute.compare.options import Options
 from opconv.model.dtypes import DType
-from opconv.model.tolerances import close_default
 
 # Floats that a table does not list get the figures of float32.
 _MIXED = {  # rtol, atol, the least hard limit

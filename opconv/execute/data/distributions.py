@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.random import Generator
 
-from opconv.execute.data.elements import cast, element_type, elements, real, whole, wide_integer
+from opconv.execute.data.elements import cast, element_type, elements, real, whole
 from opconv.execute.errors import Skip
 from opconv.layouts.strided import Array
 from opconv.model import data as forms
@@ -108,14 +108,14 @@ def _fitted(values: Array, dtype: DType) -> Array:
     high = np.nextafter(float(dtype.high), 0) if dtype.kind == "int" and dtype.bits == 64 else dtype.high
     values = np.clip(values, dtype.low, high)
     if dtype.kind == "int":
-        values = np.nan_to_num(values).astype(wide_integer(dtype))
+        values = np.nan_to_num(values).astype(dtype.widest)
     return cast(values, dtype.name)
 
 
 def _uniform(data: forms.Uniform, dtype: DType, random: Generator) -> Sampler:
     if dtype.kind == "int" and not data.truncate:
         first, last = _integer_bounds(data, dtype)
-        wide = wide_integer(dtype)
+        wide = np.dtype(dtype.widest)
         return lambda count: cast(random.integers(first, last, count, wide, endpoint=True), dtype.name)
     low, high = _bound(data.low, dtype.low), _bound(data.high, dtype.high)
     if dtype.kind == "bool":

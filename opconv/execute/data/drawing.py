@@ -20,7 +20,7 @@ from opconv.layouts.npy import parse_npy
 from opconv.layouts.strided import Array
 from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor
 from opconv.model.data import Choice, Constant, Data, File, Values, is_number, number
-from opconv.model.walk import leaves, map_tensors, members
+from opconv.model.walk import leaves, map_members, map_tensors, members
 
 _ATTR_DTYPES = {"int": "int64", "bool": "bool"}
 
@@ -41,8 +41,6 @@ def pin(case: Case, seed: int = 0) -> Case:
     random = Generator(PCG64(case_seed(case, seed, "parameters")))
 
     def operand(one: Any) -> Any:
-        if isinstance(one, OperandList):
-            return replace(one, items=tuple(map(operand, one.items)))
         if isinstance(one, Scalar) and not _is_fixed(one.data):
             return replace(one, data=Constant(_one(one.data, one.dtype or "float32", random)))
         return one
@@ -54,7 +52,7 @@ def pin(case: Case, seed: int = 0) -> Case:
             return replace(one, items=None, value=values)
         return replace(one, data=None, value=_one(one.data, dtype, random)) if one.data else one
 
-    return replace(case, inputs=tuple(map(operand, case.inputs)), attrs=tuple(map(attr, case.attrs)))
+    return replace(case, inputs=map_members(operand, case.inputs), attrs=tuple(map(attr, case.attrs)))
 
 
 def _is_fixed(data: Data | None) -> bool:

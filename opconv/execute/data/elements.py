@@ -42,7 +42,7 @@ def elements(values: list[Any], name: str) -> Array:
     """Numbers in the model's form as a flat array. 64-bit integers stay exact."""
     dtype, array_type = element_type(name)
     if dtype.kind == "int":
-        return np.array([whole(value, dtype) for value in values], wide_integer(dtype)).astype(array_type)
+        return np.array([whole(value, dtype) for value in values], dtype.widest).astype(array_type)
     return cast(np.array([real(value) for value in values], np.float64), name)
 
 
@@ -51,10 +51,6 @@ def real(value: Any) -> float:
         return float(value)
     except OverflowError:
         return math.inf if value > 0 else -math.inf
-
-
-def wide_integer(dtype: DType) -> type[np.uint64] | type[np.int64]:
-    return np.uint64 if dtype.name == "uint64" else np.int64
 
 
 def cast(array: Array, name: str) -> Array:

@@ -16,7 +16,7 @@ def seed_globals(seed: int) -> None:
 
 
 def drew_since_seeding() -> bool:
-    """Whether anything was drawn since the last seeding, be that ours or a plugin's."""
+    """Whether anything was drawn since opconv or a plugin last set the seed."""
     if random.getstate()[1][-1] != _FRESH_POSITION:
         return True
     if np.random.get_state(legacy=False)["state"]["pos"] != _FRESH_POSITION:

@@ -10,12 +10,10 @@ from msgspec.structs import replace
 from opconv.model.case import Absent, Attr, Case, Member, Operand, OperandList, Scalar, Tensor, call_order
 from opconv.model.data import Constant, File, Values, is_number
 from opconv.model.dtypes import DTYPES
-from opconv.model.walk import members, with_members
+from opconv.model.walk import map_members, members, with_members
 from opconv.operators.binding.matching import FilledParameter, Match, at, match
 from opconv.operators.declared.combinations import matching
 from opconv.operators.declared.signature import Parameter, Signature
-
-__all__ = ["bind"]
 
 _MAX_PLANS = 4096
 _HOLDING_TYPES = {"bool": ("bool",), "int": ("int", "float"), "float": ("float",)}
@@ -204,7 +202,7 @@ def _apply(plan: _Plan, case: Case, signature: Signature) -> Case:
     if plan.slots.outputs is not None:
         outputs = [_operand(case, slot) for slot in plan.slots.outputs]
         if signature.level == "api":
-            outputs = [_without_data(output) for output in outputs]
+            outputs = list(map_members(_without_data, outputs))
         for place, target in plan.overwrites:
             start = sum(1 for _ in members(inputs[:target]))
             outputs[place] = _overwriting(outputs[place], inputs[target], start)
@@ -250,8 +248,6 @@ def _with_value(operand: Operand, value: Any, constant: bool) -> Operand | None:
 
 
 def _without_data(operand: Operand) -> Operand:
-    if isinstance(operand, OperandList):
-        return with_members(operand, [_without_data(item) for item in operand.items])
     return replace(operand, data=None) if isinstance(operand, Tensor) and operand.data else operand
 
 

@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from opconv.model.case import Case, Operand, OperandList, Tensor
+from opconv.model.case import Case, Operand, Tensor
 from opconv.model.data import Uniform
-from opconv.model.walk import members
+from opconv.model.walk import map_members, members
 
 
 def within_axes(case: Case) -> Case:
@@ -17,8 +17,6 @@ def within_axes(case: Case) -> Case:
 
     def narrowed(operand: Operand) -> Operand:
         match operand:
-            case OperandList():
-                return replace(operand, items=tuple(map(narrowed, operand.items)))
             case Tensor(dtype="int32" | "int64", data=Uniform(int(low), int(high)) as data) if (
                 data == Uniform(low, high)
             ):
@@ -29,5 +27,5 @@ def within_axes(case: Case) -> Case:
                     return replace(operand, data=Uniform(0, high))
         return operand
 
-    inputs = tuple(map(narrowed, case.inputs))
+    inputs = map_members(narrowed, case.inputs)
     return case if inputs == case.inputs else replace(case, inputs=inputs)

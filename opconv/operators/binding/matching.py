@@ -78,8 +78,9 @@ def _fits(item: Operand | Attr, parameter: Parameter) -> bool:
         return True
     if isinstance(item, OperandList) != parameter.is_list:
         return False
-    members = item.items if isinstance(item, OperandList) else (item,)
-    return not any(isinstance(member, Scalar if parameter.kind == "tensor" else Tensor) for member in members)
+    return not any(
+        isinstance(one, Scalar if parameter.kind == "tensor" else Tensor) for one in _members(item)
+    )
 
 
 def _match_api(case: Case, signature: Signature) -> Match | None:
@@ -139,9 +140,7 @@ def _in_declared_order(
 
 
 def _in_place(case: Case, position: Position) -> bool:
-    item = at(case, position)
-    members = item.items if isinstance(item, OperandList) else (item,)
-    return any(isinstance(member, Tensor) and member.in_place is not None for member in members)
+    return any(isinstance(one, Tensor) and one.in_place is not None for one in _members(at(case, position)))
 
 
 def _directed(
@@ -166,9 +165,7 @@ def _directed(
         by_source = sorted(owners, key=lambda slot: slot.sources)
         for place in overwriting:
             first = _members(at(case, place))[0]
-            if not isinstance(first, Tensor) or first.in_place is None:
-                return None
-            if first.in_place >= len(by_source):
+            if not isinstance(first, Tensor) or first.in_place is None or first.in_place >= len(by_source):
                 return None
             outputs.append(FilledParameter(by_source[first.in_place].parameter, (place,)))
         outputs.sort(key=lambda slot: slot.sources)

@@ -123,19 +123,19 @@ def across_chips(base: Signature, per_chip: dict[str, Signature]) -> Signature:
             declared.setdefault((tensor.role, tensor.name), []).append(tensor)
     keys = sorted(declared, key=lambda key: key[0] != "input")
     if sum(len(variant.combinations) for variant in variants) * len(keys) > MAX_CELLS:
-        return replace(with_combinations(base, ()), parameters=_untyped(base), per_chip=per_chip)
+        untyped = tuple(structs.replace(p, dtypes=None, formats=None) for p in base.parameters)
+        return replace(with_combinations(base, ()), parameters=untyped, per_chip=per_chip)
 
-    tensors = []
-    for copies in map(declared.__getitem__, keys):
-        tensors.append(
-            structs.replace(
-                copies[0],
-                optional=len(copies) < len(variants) or any(copy.optional for copy in copies),
-                value_depend=any(copy.value_depend for copy in copies),
-                dtypes=_known(dtype for copy in copies for dtype in copy.dtypes or [None]),
-                formats=_known(name for copy in copies for name in copy.formats or [None]),
-            )
+    tensors = [
+        structs.replace(
+            copies[0],
+            optional=len(copies) < len(variants) or any(copy.optional for copy in copies),
+            value_depend=any(copy.value_depend for copy in copies),
+            dtypes=_known(dtype for copy in copies for dtype in copy.dtypes or [None]),
+            formats=_known(name for copy in copies for name in copy.formats or [None]),
         )
+        for copies in map(declared.__getitem__, keys)
+    ]
     rows: list[Combination] = []
     for variant in variants:
         own: list[tuple[str, str]] = [(tensor.role, tensor.name) for tensor in variant.tensors]
@@ -153,7 +153,3 @@ def across_chips(base: Signature, per_chip: dict[str, Signature]) -> Signature:
         combinations=tuple(dict.fromkeys(rows)),
         per_chip=per_chip,
     )
-
-
-def _untyped(signature: Signature) -> tuple[Parameter, ...]:
-    return tuple(structs.replace(p, dtypes=None, formats=None) for p in signature.parameters)

@@ -28,7 +28,7 @@ _WORD = re.compile(
 
 
 class Rank(NamedTuple):
-    """Reasons why a tool may not run a case. Lint reports the twins of the case with the least."""
+    """Reasons why a tool may not run a case. Of equal cases, lint keeps the one with the fewest."""
 
     is_canonical: bool
     is_refused: bool

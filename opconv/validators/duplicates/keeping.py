@@ -14,7 +14,7 @@ from opconv.support.receipts import receipts_for
 from opconv.validators.duplicates.groups import Mark, equal_tests, promises_more
 
 _COMMITTED, _STAGED, _UNTRACKED, _IGNORED, _NO_FILE = range(5)
-_MOST_RIVALS = 50  # or thousands of twins that all stay would take quadratic time
+_MOST_RIVALS = 50  # comparing each twin with all kept ones would take quadratic time
 _BACKUP_WORD = re.compile(
     r"(?<![a-z])(?:copy|bak|bkp|backup|old|orig|original|save|saved|tmp|temp|prev|conflict(?:ed)?)(?![a-z])"
     r"|副本|备份|拷贝|复件|\(\d+\)|~|#"
@@ -56,7 +56,7 @@ class _Repository(NamedTuple):
 
 
 class Standings:
-    """Of the files of one run. Git is asked only about those that have twins."""
+    """The standing of each file. Git is asked only about files that have twins."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._stems: dict[Path, set[str]] = {}
@@ -119,7 +119,7 @@ def plan(marks: Iterable[Mark], standings: Standings, keep_reseeded: bool = True
     reseeded = unsure = 0
     for group in equal_tests(marks):
         by_draw: dict[int | None, list[TwinChoice]] = {}
-        for mark in sorted(group, key=lambda mark: _doubts(mark, standings)):
+        for mark in sorted(group, key=lambda mark: _risks(mark, standings)):
             kept = by_draw.setdefault(mark.draw if keep_reseeded else None, [])
             able = [choice for choice in kept[:_MOST_RIVALS] if _can_stand_in(choice.keep, mark, standings)]
             if same := next((choice for choice in able if not promises_more(mark, choice.keep)), None):
@@ -134,7 +134,7 @@ def plan(marks: Iterable[Mark], standings: Standings, keep_reseeded: bool = True
     return Plan(choices, reseeded, unsure)
 
 
-def _doubts(mark: Mark, standings: Standings) -> tuple[int, ...]:
+def _risks(mark: Mark, standings: Standings) -> tuple[int, ...]:
     """A case in a canonical file is judged by that file, and also as it would be in its source."""
     git, is_output, backup_signs, is_passed_over = standings.of(mark.path)
     rank = mark.rank
@@ -148,5 +148,5 @@ def _can_stand_in(keep: Mark, twin: Mark, standings: Standings) -> bool:
         or standings.owner(twin.path) not in (None, standings.owner(keep.path))
     ):
         return False
-    pairs = zip(_doubts(keep, standings), _doubts(twin, standings), strict=True)
+    pairs = zip(_risks(keep, standings), _risks(twin, standings), strict=True)
     return all(kept <= dropped for kept, dropped in pairs)

@@ -39,11 +39,7 @@ def distinct_files(sources: Sequence[CaseSource], standings: Standings) -> list[
 def survey(project: Project, source: CaseSource) -> Survey | None:
     digest = file_digest(Path(source.path))  # before reading, so that any later change shows
     file = project.read(source)
-    if file is None:
-        return None
-    marks = marks_of(CheckedFile(project, file))
-    unread = file.errors
-    return Survey(file.path, digest, marks, unread)
+    return file and Survey(file.path, digest, marks_of(CheckedFile(project, file)), file.errors)
 
 
 def remove(

@@ -8,7 +8,7 @@ import pytest
 from opconv.execute.backends.base import Backend
 from opconv.execute.cases import Origin, Task
 from opconv.execute.check.case import run_case
-from opconv.execute.compare.names import NAMES
+from opconv.execute.compare.options import NAMES
 from opconv.model.case import Case, Storage, Tensor
 from opconv.model.data import Uniform
 

@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from opconv.execute.compare.names import NAMES
+from opconv.execute.compare.options import NAMES
 from opconv.execute.compare.routing import choose
 from opconv.execute.errors import Contradiction, Skip
 from opconv.model.case import Case, Compare
@@ -231,5 +231,5 @@ def test_a_large_output_is_not_copied_wide(name):
 
 
 def test_the_names_need_no_numpy():
-    code = "import sys, opconv.execute.compare.names, opconv.convert.dumps; sys.exit('numpy' in sys.modules)"
+    code = "import sys, opconv.execute.compare.options, opconv.convert.dumps; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

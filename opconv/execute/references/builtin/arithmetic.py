@@ -45,7 +45,7 @@ def _torch_divide(x: Any, other: Any) -> Any:
     return torch.div(x, other) if is_float(x) else _torch_toward_zero(x, other)
 
 
-def _roomy(x: Any) -> Any:
+def _in_64_bits(x: Any) -> Any:
     """A remainder or complex product on a CPU is NaN if a step inside it overflows."""
     return x.to(torch.promote_types(x.dtype, torch.float64)) if x.is_cpu and is_float(x) else x
 
@@ -80,18 +80,12 @@ def _rows(condition: Any, x: Any) -> Any:
     return condition.reshape([*condition.shape, *[1] * (x.ndim - condition.ndim)])
 
 
-def _by_parts(name: str) -> Any:
+def _by_parts(name: str, x1: Any, x2: Any) -> Any:
     """torch multiplies a complex operand by 1 first, which spreads a NaN or infinity to its other part."""
-
-    def function(x1: Any, x2: Any) -> Any:
-        method = getattr(torch, name)
-        return (
-            torch.complex(method(x1.real, x2.real), method(x1.imag, x2.imag))
-            if x1.is_complex()
-            else method(x1, x2)
-        )
-
-    return function
+    method = getattr(torch, name)
+    if x1.is_complex():
+        return torch.complex(method(x1.real, x2.real), method(x1.imag, x2.imag))
+    return method(x1, x2)
 
 
 def _gives_floats(case: Case) -> bool:
@@ -103,17 +97,17 @@ def _channel(data_format: str) -> int:
 
 
 OPERATORS: list[Operator] = [
-    rounded("add assign_add", lambda x1, x2: x1 + x2, _by_parts("add"), kinds=ANY_KIND),
+    rounded("add assign_add", lambda x1, x2: x1 + x2, partial(_by_parts, "add"), kinds=ANY_KIND),
     rounded(
         "sub assign_sub",
         lambda x1, x2: x1 ^ x2 if x1.dtype == bool else x1 - x2,
-        lambda x1, x2: x1 ^ x2 if x1.dtype == torch.bool else _by_parts("sub")(x1, x2),
+        lambda x1, x2: x1 ^ x2 if x1.dtype == torch.bool else _by_parts("sub", x1, x2),
         kinds=ANY_KIND,
     ),
     rounded(
         "mul",
         _of(np.multiply),
-        lambda x, other: (_roomy(x) if x.is_complex() else x).mul(other),
+        lambda x, other: (_in_64_bits(x) if x.is_complex() else x).mul(other),
         kinds=ANY_KIND,
     ),
     rounded(
@@ -189,12 +183,12 @@ OPERATORS: list[Operator] = [
     dividing(
         "mod",
         lambda x, other: np.fmod(x, _divisor(x, other)),
-        lambda x, other: _roomy(x).fmod(_roomy(_divisor(x, other))),
+        lambda x, other: _in_64_bits(x).fmod(_in_64_bits(_divisor(x, other))),
     ),
     dividing(
         "floor_mod",
         lambda x, other: np.mod(x, _divisor(x, other)),
-        lambda x, other: _roomy(x).remainder(_roomy(_divisor(x, other))),
+        lambda x, other: _in_64_bits(x).remainder(_in_64_bits(_divisor(x, other))),
     ),
     rounded("pow", _power, "pow", kinds="int float"),
     real("atan2", _of(np.arctan2), "atan2"),

@@ -1,12 +1,13 @@
 """Normalisation over a batch, and from statistics that are given."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from opconv.execute.errors import Skip
-from opconv.execute.references.builtin.common import along, torch
-from opconv.execute.references.builtin.norms import affine, channel_axis, others, samples, standardized
+from opconv.execute.references.builtin.common import along, others, torch
+from opconv.execute.references.builtin.norms import affine, channel_axis, samples, standardized
 from opconv.execute.references.builtin.record import Operator, floats
 
 
@@ -37,42 +38,38 @@ def _torch_batch_norm(tensors: Any, axis: int, training: bool, momentum: float, 
     return y.movedim(1, axis), *running, *(saved if training else (None, None))
 
 
-def _v1(batch_norm: Any) -> Any:
-    def function(
-        x: Any,
-        scale: Any,
-        offset: Any,
-        mean: Any = None,
-        variance: Any = None,
-        *,
-        epsilon: float = 1e-4,
-        data_format: str = "NHWC",
-        is_training: bool = True,
-        exponential_avg_factor: float = 1.0,
-    ) -> Any:
-        tensors, axis = (x, scale, offset, mean, variance), channel_axis(x, data_format)
-        return batch_norm(tensors, axis, is_training, exponential_avg_factor, epsilon)
-
-    return function
+def _v1(
+    batch_norm: Any,
+    x: Any,
+    scale: Any,
+    offset: Any,
+    mean: Any = None,
+    variance: Any = None,
+    *,
+    epsilon: float = 1e-4,
+    data_format: str = "NHWC",
+    is_training: bool = True,
+    exponential_avg_factor: float = 1.0,
+) -> Any:
+    tensors, axis = (x, scale, offset, mean, variance), channel_axis(x, data_format)
+    return batch_norm(tensors, axis, is_training, exponential_avg_factor, epsilon)
 
 
-def _v3(batch_norm: Any) -> Any:
-    def function(
-        x: Any,
-        weight: Any,
-        bias: Any,
-        running_mean: Any,
-        running_var: Any,
-        *,
-        epsilon: float = 1e-5,
-        momentum: float = 0.1,
-        is_training: bool = True,
-        case: Any,
-    ) -> Any:
-        tensors, axis = (x, weight, bias, running_mean, running_var), channel_axis(x, case.inputs[0].format)
-        return batch_norm(tensors, axis, is_training, momentum, epsilon)
-
-    return function
+def _v3(
+    batch_norm: Any,
+    x: Any,
+    weight: Any,
+    bias: Any,
+    running_mean: Any,
+    running_var: Any,
+    *,
+    epsilon: float = 1e-5,
+    momentum: float = 0.1,
+    is_training: bool = True,
+    case: Any,
+) -> Any:
+    tensors, axis = (x, weight, bias, running_mean, running_var), channel_axis(x, case.inputs[0].format)
+    return batch_norm(tensors, axis, is_training, momentum, epsilon)
 
 
 def _update(x: Any, sum: Any, square_sum: Any, scale: Any, offset: Any, *, epsilon: float, case: Any) -> Any:
@@ -96,17 +93,21 @@ def _torch_update(
     return y.movedim(-1, axis), average, variance
 
 
-def _update_v3(update: Any) -> Any:
+def _update_v3(
+    update: Any,
+    x: Any,
+    sum: Any,
+    square_sum: Any,
+    scale: Any,
+    offset: Any,
+    *,
+    epsilon: float = 1e-5,
+    case: Any,
+) -> Any:
     """The variance is given unbiased, and then both statistics as they were used."""
-
-    def function(
-        x: Any, sum: Any, square_sum: Any, scale: Any, offset: Any, *, epsilon: float = 1e-5, case: Any
-    ) -> Any:
-        y, average, variance = update(x, sum, square_sum, scale, offset, epsilon=epsilon, case=case)
-        count = samples(x, others(x, channel_axis(x, case.inputs[0].format)))
-        return y, average, variance * (count / (count - 1) if count > 1 else 0), average, variance
-
-    return function
+    y, average, variance = update(x, sum, square_sum, scale, offset, epsilon=epsilon, case=case)
+    count = samples(x, others(x, channel_axis(x, case.inputs[0].format)))
+    return y, average, variance * (count / (count - 1) if count > 1 else 0), average, variance
 
 
 def _per_instance(x: Any, *tensors: Any) -> list[Any]:
@@ -134,15 +135,15 @@ def _torch_infer(x: Any, gamma: Any, beta: Any, mean: Any, variance: Any, epsilo
 
 
 OPERATORS: list[Operator] = [
-    floats("batch_norm", _v1(_batch_norm), _v1(_torch_batch_norm)),
+    floats("batch_norm", partial(_v1, _batch_norm), partial(_v1, _torch_batch_norm)),
     floats(
         "batch_norm_v3",
-        _v3(_batch_norm),
-        _v3(_torch_batch_norm),
+        partial(_v3, _batch_norm),
+        partial(_v3, _torch_batch_norm),
         # Notes from the generator of the real cases; the definition has none of them.
         ignores="eps training is_weight is_bias is_runningmean is_runningvar",
     ),
     floats("bn_training_update_v2", _update, _torch_update),
-    floats("bn_training_update_v3", _update_v3(_update), _update_v3(_torch_update)),
+    floats("bn_training_update_v3", partial(_update_v3, _update), partial(_update_v3, _torch_update)),
     floats("in_infer_v2", _infer, _torch_infer),
 ]

@@ -34,6 +34,10 @@ def axes_of(x: Any, axes: Sequence[int] | None) -> tuple[int, ...]:
     return tuple(sorted({axis % rank for axis in axes} if axes and x.ndim else range(x.ndim)))
 
 
+def others(x: Any, *axes: int) -> tuple[int, ...]:
+    return tuple(axis for axis in range(x.ndim) if axis not in axes)
+
+
 def is_float(x: Any) -> bool:
     """Whether an array or a tensor holds real or complex floats."""
     return "float" in str(x.dtype) or "complex" in str(x.dtype)

@@ -87,45 +87,41 @@ def _torch_convolve(x: Any, filter: Any, bias: Any, scale: Any, groups: int, pla
     return (y if bias is None else y + bias.flatten()).movedim(-1, 1).permute(plan.y)
 
 
-def _conv2d(side: Any) -> Any:
-    def function(
-        x: Any,
-        filter: Any,
-        bias: Any = None,
-        *,
-        strides: Any,
-        pads: Any = (0,),
-        dilations: Any = (1,),
-        groups: int = 1,
-        data_format: str = "NCHW",
-        pad_mode: str = "SPECIFIC",
-        case: Case,
-    ) -> Any:
-        plan = _plan(x, filter, strides, pads, dilations, groups, data_format, pad_mode, case)
-        return side(x, filter, bias, None, groups, plan)
-
-    return function
+def _conv2d(
+    side: Any,
+    x: Any,
+    filter: Any,
+    bias: Any = None,
+    *,
+    strides: Any,
+    pads: Any = (0,),
+    dilations: Any = (1,),
+    groups: int = 1,
+    data_format: str = "NCHW",
+    pad_mode: str = "SPECIFIC",
+    case: Case,
+) -> Any:
+    plan = _plan(x, filter, strides, pads, dilations, groups, data_format, pad_mode, case)
+    return side(x, filter, bias, None, groups, plan)
 
 
-def _conv3d(side: Any) -> Any:
-    def function(
-        x: Any,
-        filter: Any,
-        bias: Any = None,
-        scale: Any = None,
-        *,
-        strides: Any,
-        pads: Any = (0,),
-        dilations: Any = (1,),
-        groups: int = 1,
-        data_format: str = "NCDHW",
-        pad_mode: str = "SPECIFIC",
-        case: Case,
-    ) -> Any:
-        plan = _plan(x, filter, strides, pads, dilations, groups, data_format, pad_mode, case)
-        return side(x, filter, bias, scale, groups, plan)
-
-    return function
+def _conv3d(
+    side: Any,
+    x: Any,
+    filter: Any,
+    bias: Any = None,
+    scale: Any = None,
+    *,
+    strides: Any,
+    pads: Any = (0,),
+    dilations: Any = (1,),
+    groups: int = 1,
+    data_format: str = "NCDHW",
+    pad_mode: str = "SPECIFIC",
+    case: Case,
+) -> Any:
+    plan = _plan(x, filter, strides, pads, dilations, groups, data_format, pad_mode, case)
+    return side(x, filter, bias, scale, groups, plan)
 
 
 convolution = partial(
@@ -137,6 +133,6 @@ convolution = partial(
 )
 
 OPERATORS = [
-    convolution("conv2d", _conv2d(_convolve), _conv2d(_torch_convolve)),
-    convolution("conv3dv2", _conv3d(_convolve), _conv3d(_torch_convolve)),
+    convolution("conv2d", partial(_conv2d, _convolve), partial(_conv2d, _torch_convolve)),
+    convolution("conv3dv2", partial(_conv3d, _convolve), partial(_conv3d, _torch_convolve)),
 ]

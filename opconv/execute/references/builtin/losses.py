@@ -19,17 +19,12 @@ def _reduced(losses: Any, reduction: str) -> Any:
     return {"none": np.asarray, "mean": mean, "sum": total}[reduction](losses)  # type: ignore[operator]
 
 
-def _shared(gradients: Any, reduction: str) -> Any:
+def _scaled(gradients: Any, reduction: str) -> Any:
     return gradients / max(gradients.size, 1) if reduction == "mean" else gradients
 
 
-def _torch_backward(name: str) -> Any:
-    def backward(predict: Any, label: Any, dout: Any, reduction: str, *options: Any) -> Any:
-        return getattr(aten, name)(
-            *torch.broadcast_tensors(dout, predict, label), _REDUCTIONS.index(reduction), *options
-        )
-
-    return backward
+def _torch_backward(backward: Any, predict: Any, label: Any, dout: Any, reduction: str, *options: Any) -> Any:
+    return backward(*torch.broadcast_tensors(dout, predict, label), _REDUCTIONS.index(reduction), *options)
 
 
 def _smooth_l1(predict: Any, label: Any, *, sigma: float = 1.0, reduction: str = "mean") -> Any:
@@ -40,7 +35,7 @@ def _smooth_l1(predict: Any, label: Any, *, sigma: float = 1.0, reduction: str =
 def _smooth_l1_grad(
     predict: Any, label: Any, dout: Any, *, sigma: float = 1.0, reduction: str = "mean"
 ) -> Any:
-    return _shared(np.clip((predict - label) / sigma, -1, 1) * dout, reduction)
+    return _scaled(np.clip((predict - label) / sigma, -1, 1) * dout, reduction)
 
 
 def _probabilities(*values: Any) -> None:
@@ -63,7 +58,7 @@ def _binary_cross_entropy_grad(
     x: Any, y: Any, grad_output: Any, weight: Any = None, *, reduction: str = "mean"
 ) -> Any:
     gradients = grad_output * (x - y) / np.maximum(x * (1 - x), 1e-12)
-    return _shared(gradients if weight is None else gradients * weight, reduction)
+    return _scaled(gradients if weight is None else gradients * weight, reduction)
 
 
 def _classes(target: Any, count: int, ignore_index: int) -> Any:
@@ -180,8 +175,8 @@ OPERATORS = [
     ),
     loss(
         "mse_loss_grad",
-        lambda predict, label, dout, *, reduction="mean": _shared(2 * (predict - label) * dout, reduction),
-        _torch_backward("mse_loss_backward"),
+        lambda predict, label, dout, *, reduction="mean": _scaled(2 * (predict - label) * dout, reduction),
+        lambda *values: _torch_backward(aten.mse_loss_backward, *values),
     ),
     floats(
         "lp_loss",
@@ -193,7 +188,7 @@ OPERATORS = [
     ),
     loss(
         "l1_loss_grad",
-        lambda grads, predict, label, *, reduction="mean": _shared(
+        lambda grads, predict, label, *, reduction="mean": _scaled(
             grads * np.subtract(predict > label, predict < label, dtype=grads.dtype), reduction
         ),
         lambda grads, predict, label, reduction: (
@@ -210,8 +205,8 @@ OPERATORS = [
     loss(
         "smooth_l1_loss_grad_v2",
         _smooth_l1_grad,
-        lambda predict, label, dout, sigma, reduction: _torch_backward("smooth_l1_loss_backward")(
-            predict, label, dout, reduction, sigma
+        lambda predict, label, dout, sigma, reduction: _torch_backward(
+            aten.smooth_l1_loss_backward, predict, label, dout, reduction, sigma
         ),
     ),
     loss("binary_cross_entropy", _binary_cross_entropy, _torch_binary_cross_entropy),

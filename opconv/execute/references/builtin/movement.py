@@ -9,13 +9,7 @@ from opconv.execute.errors import Contradiction, Skip
 from opconv.execute.references.builtin.common import F, torch
 from opconv.execute.references.builtin.record import Operator, moving
 
-_PAD_MODES = {
-    "constant": "constant",
-    "reflect": "reflect",
-    "edge": "edge",
-    "symmetric": "symmetric",
-    "circular": "wrap",
-}
+_PAD_MODES = ["constant", "reflect", "edge", "symmetric", "circular"]
 
 
 def _pairs(x: Any, paddings: list[int], contiguous: bool = True) -> list[tuple[int, int]]:
@@ -43,7 +37,7 @@ def _pad(
         if constant_values is not None and mode == "constant"
         else {}
     )
-    numpy_mode: Any = _PAD_MODES[mode.lower()]
+    numpy_mode: Any = mode.lower().replace("circular", "wrap")
     return np.pad(x, _pairs(x, paddings, paddings_contiguous), numpy_mode, **fill) if x.ndim else x
 
 
@@ -178,7 +172,7 @@ OPERATORS: list[Operator] = [
         "roll", lambda x, *, shifts, dims=(): np.roll(x, shifts, dims or None), "roll", lists="shifts dims"
     ),
     moving("pad", lambda x, paddings: _pad(x, paddings), _torch_pad, lists="paddings"),
-    moving("pad_v3", _pad, _torch_pad, lists="paddings", only={"mode": list(_PAD_MODES)}),
+    moving("pad_v3", _pad, _torch_pad, lists="paddings", only={"mode": _PAD_MODES}),
     moving(
         "mirror_pad",
         lambda x, paddings, *, mode: _pad(x, paddings, mode=mode),

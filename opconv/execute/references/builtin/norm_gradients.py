@@ -1,13 +1,14 @@
 """The gradients of the normalisations, from the statistics that the forward pass saved."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from opconv.execute.errors import Skip
-from opconv.execute.references.builtin.common import along, aten, mean, torch, total
-from opconv.execute.references.builtin.norms import channel_axis, grouped, last_axes, others
+from opconv.execute.references.builtin.common import along, aten, mean, others, torch, total
+from opconv.execute.references.builtin.norms import channel_axis, grouped, last_axes, samples
 from opconv.execute.references.builtin.record import Operator, floats, real
 
 _ALL = [True, True, True]
@@ -24,14 +25,13 @@ def _wanted(outputs: Any, mask: Any) -> list[Any]:
     return [output if wanted else None for output, wanted in zip(outputs, mask, strict=True)]
 
 
-def _filled(x: Any) -> Any:
-    if 0 in x.shape:
-        raise Skip("an empty axis has no mean, so the result is undefined")
+def _non_empty(x: Any) -> Any:
+    samples(x, range(x.ndim))
     return x
 
 
 def _layer(dy: Any, x: Any, rstd: Any, mean: Any, gamma: Any, *, output_mask: Any = _ALL) -> Any:
-    axes, normed = last_axes(x, gamma.ndim), (_filled(x) - mean) * rstd
+    axes, normed = last_axes(x, gamma.ndim), (_non_empty(x) - mean) * rstd
     dx, outer = _through_statistics(dy * gamma, normed, rstd, axes), others(x, *axes)
     return _wanted([dx, total(dy * normed, outer), total(dy, outer)], output_mask)
 
@@ -41,13 +41,13 @@ def _torch_layer(dy: Any, x: Any, rstd: Any, mean: Any, gamma: Any, mask: Any = 
     shape = x.shape[x.ndim - gamma.ndim :]
     return _wanted(
         aten.native_layer_norm_backward(
-            dy, _filled(x) - mean, shape, torch.zeros_like(mean), rstd, gamma, gamma, _ALL
+            dy, _non_empty(x) - mean, shape, torch.zeros_like(mean), rstd, gamma, gamma, _ALL
         ),
         mask,
     )
 
 
-def _layer_epsilon(*, case: Any) -> float:
+def _layer_epsilon(case: Any) -> float:
     return 1e-12 if case.inputs[1].dtype == "float32" else 1e-5
 
 
@@ -79,7 +79,7 @@ def _group(
     dbeta_is_require: bool = True,
 ) -> Any:
     mean, rstd = (one.reshape(len(x), num_groups, 1) for one in (mean, rstd))
-    normed = (grouped(_filled(x), num_groups) - mean) * rstd
+    normed = (grouped(_non_empty(x), num_groups) - mean) * rstd
     dx = _through_statistics(grouped(dy * along(gamma, x, 1), num_groups), normed, rstd, (2,))
     outputs = (
         dx.reshape(x.shape),
@@ -90,7 +90,7 @@ def _group(
 
 
 def _torch_group(dy: Any, mean: Any, rstd: Any, x: Any, gamma: Any, groups: int, *mask: bool) -> Any:
-    sizes = *_filled(x).shape[:2], math.prod(x.shape[2:]), groups
+    sizes = *_non_empty(x).shape[:2], math.prod(x.shape[2:]), groups
     return _wanted(aten.native_group_norm_backward(dy, x, mean, rstd, gamma, *sizes, _ALL), mask)
 
 
@@ -99,7 +99,7 @@ def _batch(
 ) -> Any:
     """`spread` is the reciprocal deviation in training, and the running variance otherwise."""
     axes, rstd = (
-        others(_filled(x), axis),
+        others(_non_empty(x), axis),
         along(spread if training else 1 / np.sqrt(spread + epsilon), x, axis),
     )
     normed = (x - along(mean, x, axis)) * rstd
@@ -110,52 +110,46 @@ def _batch(
 def _torch_batch(
     dy: Any, x: Any, gamma: Any, mean: Any, spread: Any, axis: int, training: bool, epsilon: float
 ) -> Any:
-    dy, x = (_filled(one).movedim(axis, 1).contiguous() for one in (dy, x))
+    dy, x = (_non_empty(one).movedim(axis, 1).contiguous() for one in (dy, x))
     statistics = (None, None, mean, spread) if training else (mean, spread, None, None)
     dx, dgamma, dbeta = aten.native_batch_norm_backward(dy, x, gamma, *statistics, training, epsilon, _ALL)
     return dx.movedim(1, axis), dgamma, dbeta
 
 
-def _batch_v1(batch: Any) -> Any:
-    def function(
-        y_backprop: Any,
-        x: Any,
-        scale: Any,
-        mean: Any,
-        spread: Any,
-        unused: Any = None,
-        *,
-        epsilon: float = 1e-4,
-        data_format: str = "NHWC",
-        is_training: bool = True,
-        output_mask: Any = (True, False, False),
-    ) -> Any:
-        outputs = batch(
-            y_backprop, x, scale, mean, spread, channel_axis(x, data_format), is_training, epsilon
-        )
-        return _wanted(outputs, _ALL if is_training else output_mask)
-
-    return function
+def _batch_v1(
+    batch: Any,
+    y_backprop: Any,
+    x: Any,
+    scale: Any,
+    mean: Any,
+    spread: Any,
+    unused: Any = None,
+    *,
+    epsilon: float = 1e-4,
+    data_format: str = "NHWC",
+    is_training: bool = True,
+    output_mask: Any = (True, False, False),
+) -> Any:
+    outputs = batch(y_backprop, x, scale, mean, spread, channel_axis(x, data_format), is_training, epsilon)
+    return _wanted(outputs, _ALL if is_training else output_mask)
 
 
-def _batch_v3(batch: Any) -> Any:
-    def function(
-        dy: Any,
-        x: Any,
-        weight: Any,
-        running_mean: Any,
-        running_var: Any,
-        save_mean: Any,
-        save_rstd: Any,
-        *,
-        is_training: bool = True,
-        epsilon: float = 1e-5,
-        case: Any,
-    ) -> Any:
-        statistics = (save_mean, save_rstd) if is_training else (running_mean, running_var)
-        return batch(dy, x, weight, *statistics, channel_axis(x, case.inputs[0].format), is_training, epsilon)
-
-    return function
+def _batch_v3(
+    batch: Any,
+    dy: Any,
+    x: Any,
+    weight: Any,
+    running_mean: Any,
+    running_var: Any,
+    save_mean: Any,
+    save_rstd: Any,
+    *,
+    is_training: bool = True,
+    epsilon: float = 1e-5,
+    case: Any,
+) -> Any:
+    statistics = (save_mean, save_rstd) if is_training else (running_mean, running_var)
+    return batch(dy, x, weight, *statistics, channel_axis(x, case.inputs[0].format), is_training, epsilon)
 
 
 def _gather_stats(
@@ -199,17 +193,22 @@ OPERATORS: list[Operator] = [
     floats(
         "layer_norm_grad",
         lambda dy, x, variance, mean, gamma, *, case: _layer(
-            dy, x, 1 / np.sqrt(variance + _layer_epsilon(case=case)), mean, gamma
+            dy, x, 1 / np.sqrt(variance + _layer_epsilon(case)), mean, gamma
         ),
         lambda dy, x, variance, mean, gamma, case: _torch_layer(
-            dy, x, (variance + _layer_epsilon(case=case)).rsqrt(), mean, gamma
+            dy, x, (variance + _layer_epsilon(case)).rsqrt(), mean, gamma
         ),
         widens=False,  # its epsilon depends on the dtype
     ),
     floats("rms_norm_grad", _rms, _torch_rms, ignores="epsilon"),
     floats("group_norm_grad", _group, _torch_group, only={"data_format": ["NCHW"]}),
-    floats("batch_norm_grad", _batch_v1(_batch), _batch_v1(_torch_batch)),
-    floats("batch_norm_grad_v3", _batch_v3(_batch), _batch_v3(_torch_batch), only={"version": [0]}),
+    floats("batch_norm_grad", partial(_batch_v1, _batch), partial(_batch_v1, _torch_batch)),
+    floats(
+        "batch_norm_grad_v3",
+        partial(_batch_v3, _batch),
+        partial(_batch_v3, _torch_batch),
+        only={"version": [0]},
+    ),
     real(
         "sync_batch_norm_backward_elemt",
         lambda dy, x, mean, invstd, weight, mean_dy, mean_dy_xmu: (

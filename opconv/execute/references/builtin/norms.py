@@ -7,16 +7,12 @@ import numpy as np
 
 from opconv.execute.errors import Contradiction, Skip
 from opconv.execute.references.builtin.activations import sigmoid
-from opconv.execute.references.builtin.common import F, along, aten, axes_of, mean, torch
+from opconv.execute.references.builtin.common import F, along, aten, axes_of, mean, others, torch
 from opconv.execute.references.builtin.record import Operator, floats, real
 
 
 def channel_axis(x: Any, format: str) -> int:
     return x.ndim - 1 if format in ("NHWC", "NDHWC") else 1
-
-
-def others(x: Any, *axes: int) -> tuple[int, ...]:
-    return tuple(axis for axis in range(x.ndim) if axis not in axes)
 
 
 def last_axes(x: Any, count: int) -> tuple[int, ...]:
@@ -43,16 +39,6 @@ def standardized(x: Any, axes: tuple[int, ...], epsilon: float) -> tuple[Any, An
     variance = mean((x - average) ** 2, axes, True)
     rstd = 1 / np.sqrt(variance + epsilon)
     return (x - average) * rstd, average, variance, rstd
-
-
-def _torch_standardized(x: Any, axes: tuple[int, ...], epsilon: float) -> tuple[Any, Any, Any, Any]:
-    samples(x, axes)
-    # The added axis is there because torch takes no axes for all of them.
-    variance, average = (
-        one[..., 0] for one in torch.var_mean(x[..., None], (*axes, -1), correction=0, keepdim=True)
-    )
-    rstd = (variance + epsilon).rsqrt()
-    return x.sub(average).mul(rstd), average, variance, rstd
 
 
 def affine(x: Any, gamma: Any, beta: Any, axis: int | None = None) -> Any:
@@ -149,8 +135,12 @@ def _instance_norm(
 
 def _torch_instance_norm(x: Any, gamma: Any, beta: Any, data_format: str, epsilon: float) -> Any:
     axis = channel_axis(x, data_format)
-    y, average, variance, _ = _torch_standardized(x, others(x, 0, axis), epsilon)
-    return affine(y, gamma, beta, axis), average, variance
+    samples(x, axes := others(x, 0, axis))
+    # The added axis is there because torch takes no axes for all of them.
+    variance, average = (
+        one[..., 0] for one in torch.var_mean(x[..., None], (*axes, -1), correction=0, keepdim=True)
+    )
+    return affine(x.sub(average).mul((variance + epsilon).rsqrt()), gamma, beta, axis), average, variance
 
 
 def _rootless(p: float) -> bool:

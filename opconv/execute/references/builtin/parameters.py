@@ -22,7 +22,7 @@ class GivenValue(NamedTuple):
 
 
 class Parameters:
-    """Those of a function: inputs are positional, attributes keyword-only, and `case` gets the case."""
+    """Inputs are positional, attributes are keyword-only, and `case` gets the case."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         declared = inspect.signature(function).parameters.values()

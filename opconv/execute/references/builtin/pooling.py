@@ -58,12 +58,6 @@ def _pool(name: str, default_format: str, numpy: Any, counterpart: Any) -> Opera
     )
 
 
-def _max_v3(pool: Any) -> Any:
-    return lambda x, *, ksize, strides, padding_mode="CALCULATED", pads=(0,), data_format="NCHW": _pooled(
-        pool, x, ksize, strides, padding_mode, pads, data_format
-    )
-
-
 def _adaptive_average(x: Any, sizes: list[int], first_axis: int) -> Any:
     for axis, count in enumerate(sizes, first_axis):
         size = x.shape[axis]
@@ -78,7 +72,9 @@ OPERATORS: list[Operator] = [
     _pool("avg_pool", "NHWC", _average, _torch_average),
     Operator(
         "max_pool_v3",
-        _max_v3(_max),
+        lambda x, *, ksize, strides, padding_mode="CALCULATED", pads=(0,), data_format="NCHW": _pooled(
+            _max, x, ksize, strides, padding_mode, pads, data_format
+        ),
         lambda x, *options: _pooled(_torch_max, x, *options),
         kinds="float",
         widens=False,

@@ -1,5 +1,6 @@
 """One built-in operator."""
 
+import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -48,6 +49,10 @@ class Operator(Formula):
     def _passed_over(self) -> set[str]:
         names = (*_HARMLESS.split(), *self.ignores.split(), *self.only)
         return {key_of(name) for name in names if not self.parameters.named(name)}
+
+    @cached_property
+    def _torch_declares(self) -> bool:
+        return bool(inspect.getfullargspec(self.torch).kwonlyargs)
 
     @property
     def _stepwise(self) -> bool:
@@ -120,11 +125,7 @@ class Operator(Formula):
         """Calls the torch function."""
         if isinstance(self.torch, str):
             return getattr(torch, self.torch)(*values)
-        return (
-            self._declared_call(self.torch, values)
-            if self.torch.__code__.co_kwonlyargcount
-            else self.torch(*values)
-        )
+        return self._declared_call(self.torch, values) if self._torch_declares else self.torch(*values)
 
     def _declared_call(self, function: Callable[..., Any], values: Iterable[Any]) -> Any:
         named = dict(zip(self.parameters.defaults, values, strict=True))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opconv.execute.errors import Skip
-from opconv.execute.references.builtin.common import aten, axes_of, is_float, mean, torch, total
+from opconv.execute.references.builtin.common import aten, axes_of, is_float, mean, others, torch, total
 from opconv.execute.references.builtin.record import Operator, floats
 
 Reduce = Callable[[Any, tuple[int, ...], bool], Any]
@@ -49,7 +49,7 @@ def norm(x: Any, axes: tuple[int, ...], keep: bool, p: float) -> Any:
 
 def _joined(x: Any, axes: tuple[int, ...]) -> Any:
     """A tensor with these axes joined into one, the last, since torch often takes only one."""
-    rest = [axis for axis in range(x.ndim) if axis not in axes]
+    rest = others(x, *axes)
     return x.permute([*rest, *axes]).reshape(
         [*(x.shape[axis] for axis in rest), math.prod(x.shape[axis] for axis in axes)]
     )
@@ -168,9 +168,7 @@ def _torch_spread(name: str) -> Any:
 
 
 def _all_but_channels(x: Any, data_format: str) -> tuple[int, ...]:
-    return tuple(
-        axis for axis in range(x.ndim) if axis != (1 if data_format.startswith("NC") else x.ndim - 1)
-    )
+    return others(x, 1 if data_format.startswith("NC") else x.ndim - 1)
 
 
 OPERATORS: list[Operator] = [
