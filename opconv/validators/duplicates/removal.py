@@ -39,7 +39,9 @@ def distinct_files(sources: Sequence[CaseSource], standings: Standings) -> list[
 def survey(project: Project, source: CaseSource) -> Survey | None:
     digest = file_digest(Path(source.path))  # before reading, so that any later change shows
     file = project.read(source)
-    return file and Survey(file.path, digest, marks_of(CheckedFile(project, file)), file.errors)
+    if file is None:
+        return None
+    return Survey(file.path, digest, marks_of(CheckedFile(project, file)), file.errors)
 
 
 def remove(
