@@ -43,7 +43,7 @@ def read_description(path: Path, text: str) -> list[Declaration]:
             signature = build(Signature(name, "kernel", (), path, source))
         except CannotRead as error:
             return UnreadDeclaration(name, path, error.reason, error.line)
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
+        except (LookupError, TypeError, AttributeError) as error:  # the JSON is walked unchecked
             return UnreadDeclaration(
                 name, path, f"a field is missing or of the wrong kind: {str(error)[:80]}"
             )
