@@ -231,5 +231,7 @@ def test_a_large_output_is_not_copied_wide(name):
 
 
 def test_the_names_need_no_numpy():
-    code = "import sys, opconv.execute.compare.options, opconv.convert.dumps; sys.exit('numpy' in sys.modules)"
+    code = (
+        "import sys, opconv.execute.compare.options, opconv.convert.dumps; sys.exit('numpy' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
