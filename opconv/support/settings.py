@@ -34,10 +34,20 @@ class RuleChoice(SettingsTable, frozen=True):
     severity: dict[str, Literal["error", "warning", "note"]] = {}
 
 
+class Excuse(SettingsTable, frozen=True):
+    """One case that one rule does not report."""
+
+    path: str
+    case: str
+    rule: str
+    reason: Annotated[str, Meta(pattern=r"\S")]
+
+
 class LintSettings(RuleChoice, frozen=True):
     strict: bool = False
     baseline: str | None = None
     paths: dict[str, RuleChoice] = {}
+    excuse: tuple[Excuse, ...] = ()
 
 
 class OutputMapping(SettingsTable, frozen=True):
