@@ -2,7 +2,6 @@
 
 from collections import Counter
 from contextlib import suppress
-from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -12,7 +11,6 @@ from opconv import __version__
 from opconv.cli.console import ClosedPipe, results, say
 from opconv.cli.inputs import Force, Output, on_project, protect
 from opconv.model.codec import json_report
-from opconv.model.findings import Finding
 from opconv.project.project import Project
 from opconv.support.errors import OpconvError
 from opconv.support.files import refuse_overwrite
@@ -21,9 +19,10 @@ from opconv.support.words import counted
 if TYPE_CHECKING:
     from opconv.validators.engine import Linter
     from opconv.validators.lint import LintRequest, LintRun
+    from opconv.validators.reports.merging import Merged
 
 Rules = list[str] | None
-OutputFormat = Literal["text", "json", "github", "sarif", "junit"]
+OutputFormat = Literal["text", "json", "markdown", "github", "sarif", "junit"]
 
 
 @on_project()
@@ -39,6 +38,10 @@ def lint(
     ] = None,
     ignore: Annotated[Rules, typer.Option(metavar="RULES", help="Not these rules.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Warnings fail too.")] = False,
+    errors_only: Annotated[bool, typer.Option("--errors-only", help="Leave out warnings and notes.")] = False,
+    statistics: Annotated[
+        bool, typer.Option("--statistics", help="Count findings and fixes by rule and folder.")
+    ] = False,
     since: Annotated[
         str | None, typer.Option(metavar="REF", help="Only what was added since the branch left REF.")
     ] = None,
@@ -51,8 +54,14 @@ def lint(
     write_baseline: Annotated[
         Path | None, typer.Option(metavar="FILE", help="List today's findings here.")
     ] = None,
+    prune_baseline: Annotated[
+        bool, typer.Option("--prune-baseline", help="Remove the baseline's entries that match nothing.")
+    ] = False,
     fix: Annotated[
         bool, typer.Option("--fix", help="Make the repairs that keep each test the same.")
+    ] = False,
+    unsafe_fixes: Annotated[
+        bool, typer.Option("--unsafe-fixes", help="With --fix or --diff: also repairs that change a test.")
     ] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Show those repairs, and change nothing.")] = False,
     force: Force = False,
@@ -63,14 +72,24 @@ def lint(
     Examples:
       opconv lint math/add
       opconv lint --since origin/master --output-format github
+      opconv lint --errors-only --unsafe-fixes --diff
       opconv lint --write-baseline opconv-baseline.json
     """
     from opconv.project.file_list import read_file_list
     from opconv.validators.engine import Linter, validate
     from opconv.validators.lint import LintRequest, baseline_of, root_of, run_lint
+    from opconv.validators.reports.merging import merged
 
     if write_baseline and (since is not None or files_from or diff):
         raise OpconvError("--write-baseline records a whole run; leave out --since, --files-from and --diff")
+    if prune_baseline and (since is not None or files_from or diff or write_baseline):
+        raise OpconvError("--prune-baseline cannot go with --since, --files-from, --diff or --write-baseline")
+    if errors_only and (strict or write_baseline):
+        raise OpconvError("--errors-only cannot go with --strict or --write-baseline")
+    if unsafe_fixes and not (fix or diff or statistics):
+        raise OpconvError("--unsafe-fixes needs --fix to make the repairs, or --diff to show them")
+    if statistics and output_format not in ("text", "json", "markdown"):
+        raise OpconvError("--statistics is written as text, json or markdown")
     paths = paths or ["."]
     linter = Linter(project, tuple(select or ()), tuple(ignore or ()))
     validate(project.settings, linter.select, linter.ignore)  # a change that breaks the settings fails here
@@ -78,23 +97,35 @@ def lint(
     if request.since:
         linter = linter._replace(project=request.since.project)
     settings, baseline = linter.project.settings.lint, baseline or baseline_of(linter.project)
+    if prune_baseline and not baseline:
+        raise OpconvError("there is no baseline to prune; name it with --baseline")
     listed = None if files_from is None else read_file_list(files_from, root_of(linter.project, paths), paths)
-    request = request._replace(listed=listed, baseline=None if write_baseline else baseline)
+    request = request._replace(
+        listed=listed, baseline=None if write_baseline else baseline, errors_only=errors_only
+    )
     run = run_lint(linter, request)
     protect(run.sources, output, write_baseline, force=force)
     if output:
         refuse_overwrite(output, [Path(name) for name in (baseline, files_from) if name])
-    if (fix or diff) and _repair(run.findings, project, diff, output):
+    if (fix or diff) and _repair(linter, run, unsafe_fixes, diff, output):
         run = run_lint(linter, request)
     checked_nothing = run.checked_nothing and not request.is_partial
     if write_baseline and not checked_nothing:
         _write_baseline(write_baseline, linter, paths, run)
         return
+    if prune_baseline and baseline and not checked_nothing:
+        _prune_baseline(baseline, linter, paths, run)
+        run = run._replace(stale=0)
     failing = ("error", "warning") if strict or settings.strict else ("error",)
+    findings = merged(run.findings)
+    summary = _summary(run, findings, request)
+    if statistics:
+        report = _statistics(linter, run, findings, output_format, summary)
+    else:
+        report = _report(run, findings, output_format, failing, summary)
     with suppress(ClosedPipe), results(output) as emit:
-        emit(_report(run, output_format, failing))
-    for line in _summary(run, request.is_partial):
-        say(line)
+        emit(report)
+    say(*summary)
     raise typer.Exit(1 if checked_nothing or any(f.severity in failing for f in run.findings) else 0)
 
 
@@ -126,71 +157,123 @@ def _write_baseline(path: Path, linter: "Linter", paths: list[str], run: "LintRu
                 f"{error}; its other entries cannot be kept, so mend it or delete it"
             ) from error
         old = []
-    content, kept = updated_baseline(linter, paths, run, old)
+    content, kept = updated_baseline(linter, paths, run.outcome, run.news, old)
     with results(path) as emit:
         emit(content)
     others = f", and kept {kept:,} that this run did not judge" if kept else ""
     say(f"wrote {counted(len(run.findings), 'finding')} to {path}{others}")
 
 
-def _repair(findings: list[Finding], project: Project, preview: bool, output: Path | None) -> bool:
-    """Whether any file was changed. A preview ends the command."""
-    from opconv.validators.fixes import REPAIRED_RULES, NotRewritable, Rewrite, repaired, unified_diff
+def _prune_baseline(path: Path, linter: "Linter", paths: list[str], run: "LintRun") -> None:
+    from opconv.validators.baseline import read_baseline
+    from opconv.validators.lint import updated_baseline
 
-    rewrites: list[Rewrite] = []
-    for path, of_file in groupby(
-        (f for f in findings if f.rule in REPAIRED_RULES), lambda finding: finding.path
-    ):
-        try:
-            rewrites += filter(None, [repaired(path, list(of_file), project.options)])
-        except NotRewritable as reason:
-            say(f"{path} is left as it is: {reason}")
-    what = (
-        f"{counted(sum(rewrite.edits for rewrite in rewrites), 'repair')} in {counted(len(rewrites), 'file')}"
-    )
+    content, _ = updated_baseline(linter, paths, run.outcome, run.in_baseline, read_baseline(path))
+    with results(path) as emit:
+        emit(content)
+    say(f"removed {counted(run.stale, 'stale entry')} from {path}")
+
+
+def _repair(linter: "Linter", run: "LintRun", unsafe: bool, preview: bool, output: Path | None) -> bool:
+    """Whether any file was changed. A preview ends the command."""
+    from opconv.validators.fixes import NotRewritable, unified_diff
+    from opconv.validators.fixing import planned_fixes
+
+    rewrites = []
+    for path, fixes in planned_fixes(linter, run.news, unsafe):
+        if isinstance(fixes, NotRewritable):
+            say(f"{path} is left as it is: {fixes}")
+        else:
+            rewrites.append(fixes.rewrite)
+    repairs, files = counted(sum(one.edits for one in rewrites), "repair"), counted(len(rewrites), "file")
     if preview:
         with results(output) as emit:
             emit("".join(map(unified_diff, rewrites)).encode())
-        say(f"--fix would make {what}")
+        say(f"{'--fix --unsafe-fixes' if unsafe else '--fix'} would make {repairs} in {files}")
         raise typer.Exit(1 if rewrites else 0)
     for rewrite in rewrites:
         rewrite.save()
-    say(f"made {what}")
+    say(f"made {repairs} in {files}")
     return bool(rewrites)
 
 
-def _report(run: "LintRun", output_format: OutputFormat, failing: tuple[str, ...]) -> bytes:
-    findings = run.findings
+def _statistics(
+    linter: "Linter",
+    run: "LintRun",
+    findings: list["Merged"],
+    output_format: OutputFormat,
+    summary: list[str],
+) -> bytes:
+    from opconv.validators.fixing import FileFixes, planned_fixes
+    from opconv.validators.reports.markdown import statistics_comment
+    from opconv.validators.reports.statistics import statistics, statistics_lines
+
+    plans = [fixes for _, fixes in planned_fixes(linter, run.news, True) if isinstance(fixes, FileFixes)]
+    counts = statistics(
+        findings, [one for plan in plans for one in plan.safe], [one for plan in plans for one in plan.unsafe]
+    )
+    if output_format == "json":
+        return json_report(_totals(run, findings), rules=counts.rules, folders=counts.folders)
+    if output_format == "markdown":
+        return statistics_comment(counts, summary)
+    return "".join(f"{line}\n" for line in statistics_lines(counts)).encode()
+
+
+def _report(
+    run: "LintRun",
+    findings: list["Merged"],
+    output_format: OutputFormat,
+    failing: tuple[str, ...],
+    summary: list[str],
+) -> bytes:
     if output_format == "text":
         from opconv.validators.reports.text import finding_lines
 
-        return "".join(f"{line}\n" for line in finding_lines(findings)).encode()
+        return "".join(f"{line}\n" for line in finding_lines(run.findings)).encode()
     if output_format == "json":
-        counts = Counter(finding.severity for finding in findings)
-        summary = {
-            "files": len(run.outcome.files),
-            "cases": run.outcome.cases,
-            "without_definition": run.outcome.without_definition,
-            "known": run.known,
-        }
-        summary |= {"errors": counts["error"], "warnings": counts["warning"], "notes": counts["note"]}
-        return json_report(summary, findings=findings)
-    from opconv.validators.reports import machine
+        return json_report(_totals(run, findings), findings=[one.as_json() for one in findings])
+    from opconv.validators.reports import machine, markdown
 
+    if output_format == "markdown":
+        return markdown.comment(findings, summary)
     if output_format == "junit":
         return machine.junit(findings, failing, run.outcome.files)
     return machine.github(findings) if output_format == "github" else machine.sarif(findings, __version__)
 
 
-def _summary(run: "LintRun", is_partial: bool) -> list[str]:
-    if run.checked_nothing and not (is_partial and run.findings):
+def _totals(run: "LintRun", findings: list["Merged"]) -> dict[str, int]:
+    counts = Counter(one.first.severity for one in findings)
+    return {
+        "files": len(run.outcome.files),
+        "cases": run.outcome.cases,
+        "without_definition": run.outcome.without_definition,
+        "known": run.known,
+        "excused": run.excused,
+        "stale": run.stale,
+        "errors": counts["error"],
+        "warnings": counts["warning"],
+        "notes": counts["note"],
+    }
+
+
+def _summary(run: "LintRun", findings: list["Merged"], request: "LintRequest") -> list[str]:
+    is_partial = request.is_partial
+    if run.checked_nothing and not (is_partial and findings):
         return ["the change touches no case file and no definition" if is_partial else "no case was found"]
-    counts = Counter(finding.severity for finding in run.findings)
+    counts = Counter(one.first.severity for one in findings)
     found = ", ".join(counted(counts[severity], severity) for severity in ("error", "warning", "note"))
+    if request.errors_only:
+        found = counted(counts["error"], "error")
     checked = f"{counted(run.outcome.cases, 'case')} in {counted(len(run.outcome.files), 'file')}"
     lines = [f"checked {checked}: {found}" if run.outcome.cases else f"no case was found; {found}"]
     if run.known:
         lines[0] += f" ({run.known:,} already known)"
     if run.outcome.without_definition:
         lines.append(f"no definition was found for {run.outcome.without_definition:,} of them; see --ops")
+    if repeats := len(run.news) - len(findings):
+        lines.append(f"these counts leave out {repeats:,} repeats of a finding within its file")
+    if run.excused:
+        lines.append(f"the settings excuse {counted(run.excused, 'finding')}")
+    if run.stale:
+        lines.append(f"the baseline has {counted(run.stale, 'stale entry')}; see --prune-baseline")
     return lines

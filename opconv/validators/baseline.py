@@ -13,6 +13,7 @@ from msgspec import Struct
 from opconv.model.case import Case
 from opconv.model.codec import to_json
 from opconv.model.findings import Finding
+from opconv.model.fix import Fix
 from opconv.support.errors import OpconvError
 
 BASELINE_VERSION = 1
@@ -23,7 +24,7 @@ class Keyed(NamedTuple):
     """A finding, with a digest of the case that it is about. `doubtful` is the rule's own verdict.
 
     `is_unread` says that the case was left out. `twins` has the path and name of each case that runs the
-    same test.
+    same test. `fixes` are those that the rule offers.
     """
 
     finding: Finding
@@ -31,6 +32,7 @@ class Keyed(NamedTuple):
     doubtful: bool = False
     is_unread: bool = False
     twins: tuple[tuple[str, str], ...] = ()
+    fixes: tuple[Fix, ...] = ()
 
 
 class Known(Struct, frozen=True, omit_defaults=True):
@@ -55,6 +57,7 @@ def content_key(case: Case) -> str:
 
 
 def known_of(keyed: Keyed, path: str) -> Known:
+    """The digest is of the English message. A report may translate a finding only after this."""
     finding = keyed.finding
     message = _digest(finding.message.encode(errors="replace"))
     return Known(path, finding.rule, message, finding.case, finding.field, keyed.content, keyed.doubtful)
@@ -99,7 +102,7 @@ def without_known(
                 ).append(at)
         for at, entry in list(new.items()):
             key = entry.path, entry.rule, entry.field, likeness(entry)
-            # A doubt that has become a certainty is news.
+            # A finding that was doubtful, and so a grade milder, counts as new once it is certain.
             if matches := unused.get((*key, entry.doubtful)) or unused.get((*key, False)):
                 del old[matches.popleft()], new[at]
     spare = Counter((entry.path, entry.case) for entry in old.values() if entry.content == TWIN)
@@ -109,7 +112,7 @@ def without_known(
 def _without_reordered_twins(
     findings: list[Keyed], spare: Counter[tuple[str, str | None]], relative: Callable[[str], str]
 ) -> list[Keyed]:
-    """Where a known twin has become the kept one, the entries of its group excuse the others."""
+    """Reordering equal cases changes which of them are reported, so any entry of a group excuses any one."""
     credit: dict[int, int] = {}
     news = []
     for keyed in findings:

@@ -2,9 +2,10 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from opconv.convert.casefile import CaseFile
+from opconv.model.fix import Fix
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.combinations import CannotRead
 from opconv.operators.declared.readers.text import MAX_SOURCE_BYTES, read_text
@@ -27,6 +28,11 @@ class Problem(NamedTuple):
     doubtful: bool = False
     line: int | None = None
     path: Path | None = None
+    fixes: tuple[Fix, ...] = ()
+
+    def with_fix(self, field: str, value: Any) -> "Problem":
+        """Offer `--unsafe-fixes` a new value for a field of the subject's `stated` case."""
+        return self._replace(fixes=(*self.fixes, Fix(field, value)))
 
 
 def problem_in(

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from opconv.convert.casefile import ReadOptions
+from opconv.convert.casefile import CaseFile, ReadOptions
 from opconv.convert.search import CaseSource
 from opconv.model.case import Case
 from opconv.model.codec import encode_cases
@@ -22,7 +22,7 @@ from opconv.support.settings import Settings
 from opconv.validators.baseline import TWIN, Keyed, content_key, relative_to
 from opconv.validators.context import CheckedFile, CheckedFolder, Problem
 from opconv.validators.duplicates.groups import Mark, duplicates, marks_of
-from opconv.validators.registry import RuleSelection, all_rules
+from opconv.validators.registry import RuleSelection, all_rules, named_rule
 from opconv.validators.rule import Rule
 from opconv.validators.rules.operator.naming import unreadable_problem
 from opconv.validators.rules.repeats import duplicate_case
@@ -53,13 +53,15 @@ class Outcome(Struct):
     cases: int = 0
     without_definition: int = 0
     folders: int = 0
-    unread: set[Path] = set()  # operator folders whose declaration some case needed in vain
+    unread: set[Path] = set()  # operator folders whose declaration a case needs, but cannot be read
 
 
 def validate(settings: Settings, select: Sequence[str] = (), ignore: Sequence[str] = ()) -> None:
     """Raise for an unknown rule, or for limits that make no sense, before any worker meets them."""
     check_limits(settings.operators)
     RuleSelection(settings.lint, select, ignore)
+    for excuse in settings.lint.excuse:
+        named_rule(excuse.rule)
 
 
 def check(linter: Linter, scope: Scope) -> Outcome:
@@ -87,6 +89,11 @@ def check_cases(linter: Linter, cases: Sequence[Case]) -> Outcome:
     options = ReadOptions("canonical", limits=linter.project.options.limits)
     project = dataclasses.replace(linter.project, options=options, jobs=1, progress=None)
     return check(linter._replace(project=project), Scope([CaseSource("-", True, len(lines), lines)], []))
+
+
+def check_file(linter: Linter, file: CaseFile) -> list[Keyed]:
+    """The findings of one file that has been read, without those that compare it with other files."""
+    return list(_check_file(CheckedFile(linter.project, file), linter.rules_for(file.path)))
 
 
 def _order(finding: Finding) -> tuple[Any, ...]:
@@ -127,9 +134,8 @@ def _check_file(checked: CheckedFile, chosen: dict[str, Severity | None]) -> Ite
     ]
     for name, severity in chosen.items():
         for problem in rules[name].check(checked) if rules[name].scope == "file" else ():
-            found.append(
-                Keyed(_finding(rules[name], severity, problem, checked.file.path), None, problem.doubtful)
-            )
+            finding = _finding(rules[name], severity, problem, checked.file.path)
+            found.append(Keyed(finding, None, problem.doubtful, fixes=problem.fixes))
     indexes = {keyed.finding.index for keyed in found}
     keys: dict[int | None, str] = {
         place.position: content_key(case)
@@ -157,7 +163,7 @@ def broken_findings(linter: Linter, broken: Iterable[UnreadDeclaration]) -> Iter
 
 
 def _finding(rule: Rule, severity: Severity | None, problem: Problem, path: str) -> Finding:
-    message, help, field, subject, doubtful, line, _ = problem
+    message, help, field, subject, doubtful, line, *_ = problem
     severity = severity or (_MILDER[rule.severity] if doubtful else rule.severity)
     if subject is None:
         return Finding(rule.name, severity, message, path, line, None, None, None, field, help)

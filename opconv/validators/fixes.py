@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable
+from os.path import commonprefix
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ from opconv.support.links import held_link
 from opconv.support.words import printable
 
 REPAIRED_RULES = frozenset({"bad-literal", "empty-row", "json-syntax"})
+_CONTEXT = 100
+_LONGEST_DIFF_LINE = 20_000
 _COMMA = re.compile(r"\s*,\s*")
 _AUTO_NAME = re.compile(rb'^\{"name":"auto_testcase_name_\d+"')
 
@@ -29,7 +32,17 @@ class Rewrite(NamedTuple):
     path: str
     text: DecodedText
     content: str
-    edits: int
+    edits: int = 0
+    excerpts: tuple[tuple[str, str], ...] = ()  # each edit with a little text around it, before and after
+
+    def with_edits(self, edits: Iterable[Edit]) -> "Rewrite":
+        pieces, excerpts, at = [], [], 0
+        for edit in sorted(edits):
+            pieces += [self.content[at : edit.start], edit.text]
+            excerpts.append(_excerpt(self.content, edit))
+            at = edit.end
+        content = "".join(pieces) + self.content[at:]
+        return Rewrite(self.path, self.text, content, self.edits + len(excerpts), (*self.excerpts, *excerpts))
 
     def save(self) -> None:
         replace_unchanged(
@@ -37,11 +50,22 @@ class Rewrite(NamedTuple):
         )
 
 
+def _excerpt(content: str, edit: Edit) -> tuple[str, str]:
+    before, after = (
+        content[max(edit.start - _CONTEXT, 0) : edit.start],
+        content[edit.end : edit.end + _CONTEXT],
+    )
+    old, new = (f"{before}{text}{after}" for text in (content[edit.start : edit.end], edit.text))
+    same_start, same_end = len(commonprefix([old, new])), len(commonprefix([old[::-1], new[::-1]]))
+    start, cut = max(same_start - _CONTEXT, 0), max(same_end - _CONTEXT, 0)
+    return old[start : len(old) - cut], new[start : len(new) - cut]
+
+
 class NotRewritable(Exception):
     """Why a file is left as it is."""
 
 
-def _opened(path: str, options: ReadOptions) -> tuple[DecodedText, CaseFile]:
+def opened(path: str, options: ReadOptions) -> tuple[DecodedText, CaseFile]:
     if path == "-":
         raise NotRewritable("standard input cannot be rewritten")
     if is_stream(Path(path)) or not Path(path).is_file():
@@ -67,6 +91,10 @@ def _read(path: str, data: bytes, options: ReadOptions) -> CaseFile:
     return read_source(CaseSource(path, True, len(data), data), options) or CaseFile(path)
 
 
+def read_back(rewrite: Rewrite, options: ReadOptions) -> CaseFile:
+    return _read(rewrite.path, rewrite.text.encode(rewrite.content), options)
+
+
 def _verified(rewrite: Rewrite, before: CaseFile, wanted: Iterable[Case], options: ReadOptions) -> Rewrite:
     """Reading the new text must give the cases that are to stay, and leave no more unread."""
 
@@ -76,41 +104,33 @@ def _verified(rewrite: Rewrite, before: CaseFile, wanted: Iterable[Case], option
     def unread(file: CaseFile) -> int:
         return sum(finding.severity == "error" for finding in file.findings)
 
-    after = _read(rewrite.path, rewrite.text.encode(rewrite.content), options)
+    after = read_back(rewrite, options)
     if tests(after.cases) != tests(wanted) or (after.cases and unread(after) > unread(before)):
         raise NotRewritable("the edit would change its other cases")
     return rewrite
 
 
-def repaired(path: str, findings: Collection[Finding], options: ReadOptions) -> Rewrite | None:
-    """The file with the repairs for these findings, if it has any."""
-    text, file = _opened(path, options)
+def repaired(
+    original: Rewrite, file: CaseFile, findings: Collection[Finding], options: ReadOptions
+) -> Rewrite:
+    """The text with the reader's repairs for these findings."""
     reported = {(finding.rule, finding.line) for finding in findings}
     starts = [place.start for place in file.places]
     edits: list[Edit] = []
     line, at = 1, 0
     for edit in sorted(file.repairs):
-        line, at = line + text.content.count("\n", at, edit.start), edit.start
-        # A cell's finding is at the line where its row starts, which a row of several lines leaves behind.
+        line, at = line + original.content.count("\n", at, edit.start), edit.start
+        # A row may span several lines, and its findings are reported at the first.
         rows_above = bisect_right(starts, edit.start)
         row_line = file.places[rows_above - 1].line if rows_above else line
         if (edit.rule, line) in reported or (edit.rule, row_line) in reported:
             edits.append(edit)
-    if not edits:
-        return None
-    pieces: list[str] = []
-    at = 0
-    for edit in edits:
-        pieces += text.content[at : edit.start], edit.text
-        at = edit.end
-    return _verified(
-        Rewrite(path, text, "".join(pieces) + text.content[at:], len(edits)), file, file.cases, options
-    )
+    return _verified(original.with_edits(edits), file, file.cases, options) if edits else original
 
 
 def without(path: str, indexes: Collection[int], options: ReadOptions) -> tuple[Rewrite | None, list[int]]:
     """The file without these cases, and those of them that cannot be taken out of their entry."""
-    text, file = _opened(path, options)
+    text, file = opened(path, options)
     places = {place.position: place for place in file.places}
     if any(index not in places for index in indexes):
         raise NotRewritable("it changed while opconv was working on it")
@@ -137,15 +157,21 @@ def without(path: str, indexes: Collection[int], options: ReadOptions) -> tuple[
 
 
 def unified_diff(rewrite: Rewrite) -> str:
+    """Where a changed line is too long to read, only the text around each edit is shown."""
     import difflib
 
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (rewrite.text.content, rewrite.content))
     name = printable(rewrite.path.lstrip("/"))
-    lines = difflib.unified_diff(old, new, f"a/{name}", f"b/{name}", n=1)
+    lines = list(difflib.unified_diff(old, new, f"a/{name}", f"b/{name}", n=1))
+    if rewrite.excerpts and any(len(line) > _LONGEST_DIFF_LINE for line in lines):
+        lines[2:] = (
+            f"@@ part of a long line @@\n-{printable(before)}\n+{printable(after)}\n"
+            for before, after in rewrite.excerpts
+        )
     return "".join(map(_diff_line, lines))
 
 
 def _diff_line(line: str) -> str:
-    if len(line) > 20_000:
+    if len(line) > _LONGEST_DIFF_LINE:
         return f"{line[:2000]} ... (cut short)\n"
     return line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"

@@ -1,7 +1,7 @@
-"""One lint run: what to check, and which of its findings are news."""
+"""One lint run: what to check, and which of its findings to report."""
 
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -21,7 +21,7 @@ from opconv.project.touched import touched
 from opconv.support.errors import OpconvError
 from opconv.support.files import absolute, is_within
 from opconv.support.git import work_tree
-from opconv.support.settings import content_of
+from opconv.support.settings import Excuse, content_of
 from opconv.validators.baseline import (
     TWIN,
     Keyed,
@@ -35,6 +35,8 @@ from opconv.validators.baseline import (
 )
 from opconv.validators.earlier import lint_before
 from opconv.validators.engine import Linter, Outcome, broken_findings, check
+from opconv.validators.excuses import unused_excuses, without_excused
+from opconv.validators.moves import with_moves_followed
 
 
 class LintRequest(NamedTuple):
@@ -45,6 +47,7 @@ class LintRequest(NamedTuple):
     listed: FileList | None = None
     baseline: Path | None = None
     new_limits: dict[str, dict[str, Any]] | None = None
+    errors_only: bool = False
 
     @property
     def is_partial(self) -> bool:
@@ -52,12 +55,18 @@ class LintRequest(NamedTuple):
 
 
 class LintRun(NamedTuple):
-    """`news` is what is left of the outcome's findings without the `known` ones."""
+    """`news` are the findings to report. The others are `excused` by the settings, or already `known`.
+
+    `in_baseline` are those that the baseline lists, and `stale` counts its entries that match no finding.
+    """
 
     outcome: Outcome
     news: list[Keyed]
     known: int
     sources: list[CaseSource]
+    excused: int
+    in_baseline: list[Keyed]
+    stale: int
 
     @property
     def findings(self) -> list[Finding]:
@@ -81,18 +90,23 @@ def baseline_of(project: Project) -> Path | None:
 def run_lint(linter: Linter, request: LintRequest) -> LintRun:
     """Under `since`, the linter must have the settings of the base commit."""
     project, since, listed = linter.project, request.since, request.listed
-    relative = relative_to(root_of(project, request.paths))
+    root = root_of(project, request.paths)
+    relative = relative_to(root)
     stored = _stored(request)
     scope = _scope(project, request)
     outcome = check(linter, scope)
     if since:
         _add_what_was_broken(linter, request, since.change, outcome)
-    if request.new_limits:  # a change is held to limits that it tightens, and to those that it loosens
+    if request.new_limits:  # both the old and the new limits apply
         settings = replace(project.settings, operators=request.new_limits)
         own = linter._replace(project=project.with_settings(settings, project.folder))
         seen = {keyed.finding for keyed in outcome.findings}
         outcome.findings += [keyed for keyed in check(own, scope).findings if keyed.finding not in seen]
-    news = without_known(outcome.findings, stored, relative, reworded=True) if stored else outcome.findings
+    stored = with_moves_followed(stored, outcome.findings, root)
+    unexcused, unused = without_excused(project, outcome.findings, relative)
+    news = without_known(unexcused, stored, relative, reworded=True) if stored else unexcused
+    unlisted = set(map(id, news))
+    in_baseline = [keyed for keyed in unexcused if id(keyed) not in unlisted]
     if since and news:
         before = lint_before(project, since.change, scope)
         added = set(map(id, without_known(outcome.findings, before.known, relative, reworded=False)))
@@ -103,11 +117,24 @@ def run_lint(linter: Linter, request: LintRequest) -> LintRun:
             for keyed in news
             if id(keyed) in added
         ]
-    known = len(outcome.findings) - len(news)
-    about_run = [*(since.edits if since else ()), *(_unplaced(linter, listed) if listed else ())]
-    if request.is_partial:
+    known, stale = len(unexcused) - len(news), 0
+    about_run = [*(since.edits if since else ()), *_selected(linter, listed.unplaced if listed else ())]
+    if not request.is_partial and (stored or unused):
+        is_judged = _judge(linter, request.paths, outcome)
+        stale = max(sum(map(is_judged, stored)) - len(in_baseline), 0)
+        unused = [excuse for excuse in unused if is_judged(_as_entry(excuse, project, relative))]
+        about_run += _selected(linter, unused_excuses(project, unused))
+    if request.is_partial or about_run:
         news = sorted([*(Keyed(one, None) for one in about_run), *news], key=lambda k: k.finding.path)
-    return LintRun(outcome, news, known, scope.sources)
+    if request.errors_only:
+        news = [k for k in news if k.finding.severity == "error" or k.finding.rule == "settings-changed"]
+    excused = len(outcome.findings) - len(unexcused)
+    return LintRun(outcome, news, known, scope.sources, excused, in_baseline, stale)
+
+
+def _as_entry(excuse: Excuse, project: Project, relative: Callable[[str], str]) -> Known:
+    content = TWIN if excuse.rule == "duplicate-case" else None
+    return Known(relative(str(project.folder / excuse.path)), excuse.rule, "", excuse.case, content=content)
 
 
 def _stored(request: LintRequest) -> list[Known]:
@@ -169,8 +196,8 @@ def _as_error(linter: Linter, keyed: Keyed) -> Keyed:
     return keyed._replace(finding=replace(keyed.finding, severity=severity))
 
 
-def _unplaced(linter: Linter, listed: FileList) -> Iterator[Finding]:
-    for finding in listed.unplaced:
+def _selected(linter: Linter, findings: Iterable[Finding]) -> Iterator[Finding]:
+    for finding in findings:
         if finding.rule in (chosen := linter.rules_for(finding.path)):
             yield replace(finding, severity=chosen[finding.rule] or finding.severity)
 
@@ -181,14 +208,24 @@ def is_whole_run(linter: Linter, paths: list[str]) -> bool:
     )
 
 
-def updated_baseline(linter: Linter, paths: list[str], run: LintRun, old: list[Known]) -> tuple[bytes, int]:
-    """The run's findings with the old entries that it did not judge, and the number of those."""
+def updated_baseline(
+    linter: Linter, paths: list[str], outcome: Outcome, findings: list[Keyed], old: list[Known]
+) -> tuple[bytes, int]:
+    """These findings with the old entries that the run did not judge, and the number of those."""
+    root = root_of(linter.project, paths)
+    relative, is_judged = relative_to(root), _judge(linter, paths, outcome)
+    new = [known_of(k, relative(k.finding.path)) for k in findings if k.finding.rule != "unused-excuse"]
+    kept = [entry for entry in with_moves_followed(old, outcome.findings, root) if not is_judged(entry)]
+    return encode_baseline([*new, *kept]), len(kept)
+
+
+def _judge(linter: Linter, paths: list[str], outcome: Outcome) -> Callable[[Known], bool]:
+    """A test of whether the run would have made an entry's finding, if the fault were still there."""
     root = root_of(linter.project, paths)
     relative = relative_to(root)
-    new = [known_of(keyed, relative(keyed.finding.path)) for keyed in run.news]
-    found_again = {(entry.path, entry.rule, entry.case) for entry in new}
-    read = set(map(relative, run.outcome.files))
-    cases = {(relative(mark.path), mark.case) for mark in run.outcome.marks}
+    found_again = {(relative(k.finding.path), k.finding.rule, k.finding.case) for k in outcome.findings}
+    read = set(map(relative, outcome.files))
+    cases = {(relative(mark.path), mark.case) for mark in outcome.marks}
     saw_all_files = is_within(root, paths) and not linter.project.options.format
 
     @cache
@@ -204,5 +241,4 @@ def updated_baseline(linter: Linter, paths: list[str], run: LintRun, old: list[K
             return False  # its twin may be in a file that this run did not read
         return entry.rule in judged_rules(entry.path)
 
-    kept = [entry for entry in old if not is_judged(entry)]
-    return encode_baseline([*new, *kept]), len(kept)
+    return is_judged

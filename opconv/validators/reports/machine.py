@@ -11,21 +11,23 @@ from opconv.model.codec import to_json
 from opconv.model.findings import Finding
 from opconv.support.words import printable
 from opconv.validators.registry import all_rules
+from opconv.validators.reports.merging import Merged
 from opconv.validators.reports.text import location, subject
 
 
-def _sentence(finding: Finding) -> str:
+def _sentence(finding: Finding, others: Sequence[Finding]) -> str:
     parts = (
         finding.message,
         (where := subject(finding)) and f"In {where}",
+        f"The file has it {len(others):,} more times" if others else None,
         finding.help and f"Help: {finding.help}",
     )
     return ". ".join(printable(part[:1000]) for part in parts if part)
 
 
-def github(findings: Sequence[Finding]) -> bytes:
+def github(findings: Sequence[Merged]) -> bytes:
     lines = []
-    for finding in findings:
+    for finding, others in findings:
         stated = {
             "file": finding.path,
             "line": finding.line,
@@ -38,7 +40,7 @@ def github(findings: Sequence[Finding]) -> bytes:
             if value
         )
         level = "notice" if finding.severity == "note" else finding.severity
-        lines.append(f"::{level} {properties}::{_escaped(_sentence(finding))}\n")
+        lines.append(f"::{level} {properties}::{_escaped(_sentence(finding, others))}\n")
     return "".join(lines).encode()
 
 
@@ -46,8 +48,8 @@ def _escaped(text: str) -> str:
     return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
 
 
-def sarif(findings: Sequence[Finding], version: str) -> bytes:
-    used = {finding.rule for finding in findings}
+def sarif(findings: Sequence[Merged], version: str) -> bytes:
+    used = {one.first.rule for one in findings}
     rules = [
         {
             "id": rule.name,
@@ -63,7 +65,7 @@ def sarif(findings: Sequence[Finding], version: str) -> bytes:
             "ruleId": finding.rule,
             "level": finding.severity,
             # In SARIF, square brackets can make a link.
-            "message": {"text": _sentence(finding).replace("](", "\\](")},
+            "message": {"text": _sentence(finding, others).replace("](", "\\](")},
             "locations": [
                 {
                     "physicalLocation": {
@@ -77,7 +79,7 @@ def sarif(findings: Sequence[Finding], version: str) -> bytes:
                 }
             ],
         }
-        for finding in findings
+        for finding, others in findings
     ]
     run = {
         "tool": {"driver": {"name": "opconv", "version": version, "rules": rules}},
@@ -88,16 +90,16 @@ def sarif(findings: Sequence[Finding], version: str) -> bytes:
     return msgspec.json.format(to_json(log)) + b"\n"
 
 
-def junit(findings: Sequence[Finding], failing: Sequence[str], files: Sequence[str]) -> bytes:
+def junit(findings: Sequence[Merged], failing: Sequence[str], files: Sequence[str]) -> bytes:
     """A suite for each file, with a test for each finding; it fails if its severity is among `failing`."""
     from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-    by_path = {path: list(group) for path, group in groupby(findings, lambda finding: finding.path)}
+    by_path = {path: list(group) for path, group in groupby(findings, lambda one: one.first.path)}
     root = Element("testsuites", name="opconv lint")
     for path in sorted({*files, *by_path}):
         shown = printable(path)
         suite = SubElement(root, "testsuite", name=shown)
-        for finding in by_path.get(path, ()):
+        for finding, others in by_path.get(path, ()):
             name = printable(" ".join(filter(None, (finding.rule, subject(finding))))[:500])
             test = SubElement(suite, "testcase", classname=shown, name=name)
             if finding.severity in failing:
@@ -106,7 +108,7 @@ def junit(findings: Sequence[Finding], failing: Sequence[str], files: Sequence[s
                 )
             else:
                 detail = SubElement(test, "system-out")
-            detail.text = f"{printable(location(finding))}: {finding.severity}: {_sentence(finding)}"
+            detail.text = f"{printable(location(finding))}: {finding.severity}: {_sentence(finding, others)}"
         if path not in by_path:
             SubElement(suite, "testcase", classname=shown, name="lint")
     for element in (root, *root):

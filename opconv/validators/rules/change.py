@@ -14,6 +14,17 @@ def settings_changed() -> None:
     """
 
 
+@rule("unused-excuse", "warning", "run")
+def unused_excuse() -> None:
+    """The settings excuse a case from a rule that has no finding for it.
+
+    The case was mended, renamed or moved, or the excuse has a typing mistake. If it stays, it may hide a
+    later fault. Runs with `--since` or `--files-from` do not report this.
+    Bad: a `[[lint.excuse]]` table for a case that was deleted.
+    Good: the table is deleted with the case.
+    """
+
+
 @rule("unplaced-path", "error", "run")
 def unplaced_path() -> None:
     """A line of `--files-from` names no file of the repository, and none that git knows to be deleted.

@@ -73,7 +73,8 @@ def bad_literal() -> None:
 def list_length(checked: CheckedFile) -> Iterator[Problem]:
     """A per-tensor list has neither one entry for all tensors nor one for each.
 
-    TTK fails such a row as ambiguous, and msOpST refuses the file.
+    TTK fails such a row as ambiguous, and msOpST refuses the file. In a TTK row, `--unsafe-fixes` removes
+    entries that only repeat, and nests the entries of a list.
     Bad: four input shapes with the dtypes `('int64', 'int32', 'int32')`.
     Good: `('int64', 'int32', 'int32', 'int32')`.
     """
@@ -254,6 +255,7 @@ def reversed_range() -> None:
     """A range has its lower bound above the upper.
 
     What is drawn then depends on the tool: TTK fills an integer tensor with one value, and msOpST refuses.
+    `--unsafe-fixes` swaps the bounds.
     Bad: `(-100, -1000)`.
     Good: `(-1000, -100)`.
     """

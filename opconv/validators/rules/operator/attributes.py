@@ -92,8 +92,12 @@ def _meant(key: str, names: tuple[str, ...]) -> str | None:
     )
 
 
+def _are_synonyms(key: str, name: str) -> bool:
+    return any({operator_key(key), operator_key(name)} <= group for group in _SYNONYMS)
+
+
 def _is_slip(key: str, name: str) -> bool:
-    """The key is too like the name to be meant as anything else."""
+    """Whether the key is so close to the name that it can only be a typing mistake."""
     key, name = operator_key(key), operator_key(name)
     return re.findall(r"\d+", key) == re.findall(r"\d+", name) and closest(key, [name], 0.9) is not None
 
@@ -104,7 +108,7 @@ def misspelt_attr(checked: CheckedFile) -> Iterator[Problem]:
 
     The default stays in force, and the case tests something else than it says. The finding is a warning if
     the value is the default anyway, or the key is another word for the attribute, as `eps` for `epsilon`,
-    except in an aclnn row, which TTK then refuses.
+    except in an aclnn row, which TTK then refuses. `--unsafe-fixes` corrects a small slip or another word.
     Bad: `{'count_inclue_pad': False}`, or `{'keepDims': True}` for `keep_dims`.
     Good: `{'count_include_pad': False}`.
     """
@@ -118,11 +122,13 @@ def misspelt_attr(checked: CheckedFile) -> Iterator[Problem]:
                 help += f"; as it is, the default {shown(meant.default)} applies"
             is_fatal = _is_aclnn_row(alike) and meant.role == "attr"  # TTK wants each C name
             doubtful = alike.doubtful or not (is_fatal or _is_slip(key, meant.name))
+            is_plain = not alike.doubtful and (_is_slip(key, meant.name) or _are_synonyms(key, meant.name))
             for subject in alike.subjects:
                 is_default = (
                     not is_fatal and meant.optional and subject.stated.attrs[place].value == meant.default
                 )
-                yield problem_in(subject, key, message, help, doubtful or is_default)
+                problem = problem_in(subject, key, message, help, doubtful or is_default)
+                yield problem.with_fix(f"attrs[{place}].name", meant.name) if is_plain else problem
 
 
 @rule("undeclared-attr", "warning")

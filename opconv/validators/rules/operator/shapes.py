@@ -7,6 +7,7 @@ from math import prod
 from opconv.model.case import Case, Operand, OperandList, Shape, Tensor
 from opconv.model.dtypes import PACKED_DTYPES
 from opconv.model.formats import PLAIN_FORMATS, permuted
+from opconv.model.walk import fields
 from opconv.operators.ops import Impossible, Outputs, infer_outputs
 from opconv.operators.ops.call import text
 from opconv.project.cases import BoundCase
@@ -41,7 +42,7 @@ def output_shape(checked: CheckedFile) -> Iterator[Problem]:
     TTK puts the reference's shape in its place with only a warning, so the case passes without testing the
     shape that it states; other tools allocate a buffer of the wrong size. The same number of elements in
     another shape is a warning, as is a TTK aclnn row, which may test the API's own checks. Single elements
-    all count as one shape.
+    all count as one shape. `--unsafe-fixes` writes the shape that the inputs give.
     Bad: Pow of `(1204,)` and `(1,)` with the output `(1024,)`.
     Good: the output `(1204,)`.
     """
@@ -69,8 +70,10 @@ def _listed(
         yield problem_in(subject, field, message, "declare one output for each", _is_doubtful(subject))
         return
     problems = [_compared(subject, f"{field}[{n}]", item, due[n]) for n, item in enumerate(items)]
-    # One finding speaks for a list, and the gravest is chosen.
-    yield from sorted(filter(None, problems), key=lambda problem: problem.doubtful)[:1]
+    # A list gets one finding, the gravest, which carries the fixes for all its members.
+    found = sorted(filter(None, problems), key=lambda problem: problem.doubtful)
+    if found:
+        yield found[0]._replace(fixes=tuple(fix for problem in found for fix in problem.fixes))
 
 
 def _compared(subject: BoundCase, field: str, output: Operand, due: Shape) -> Problem | None:
@@ -85,7 +88,20 @@ def _compared(subject: BoundCase, field: str, output: Operand, due: Shape) -> Pr
     if same_count:
         message += ", with as many elements"
     help = f"declare {text(due)}, or correct the inputs and attributes"
-    return problem_in(subject, f"{field}.shape", message, help, same_count or _is_doubtful(subject))
+    problem = problem_in(subject, f"{field}.shape", message, help, same_count or _is_doubtful(subject))
+    stated = None if _is_doubtful(subject) else _stated_field(subject, output)
+    return problem.with_fix(f"{stated}.shape", due) if stated else problem
+
+
+def _stated_field(subject: BoundCase, output: Tensor) -> str | None:
+    """Where the file has this output. Binding may have put it in a list, or at another position."""
+    bound, stated = (
+        [(field, one) for field, one in fields("outputs", case.outputs or ()) if isinstance(one, Tensor)]
+        for case in (subject.case, subject.stated)
+    )
+    if [one.shape for _, one in bound] != [one.shape for _, one in stated]:
+        return None
+    return next((field for (_, one), (field, _) in zip(bound, stated, strict=True) if one is output), None)
 
 
 def _is_explained(case: Case, output: Tensor, due: Shape) -> bool:
