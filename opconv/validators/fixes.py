@@ -56,7 +56,7 @@ def _excerpt(content: str, edit: Edit) -> tuple[str, str]:
         content[edit.end : edit.end + _CONTEXT],
     )
     old, new = (f"{before}{text}{after}" for text in (content[edit.start : edit.end], edit.text))
-    same_start, same_end = len(commonprefix([old, new])), len(commonprefix([old[::-1], new[::-1]]))
+    same_start, same_end = len(commonprefix([old, new])), len(commonprefix([old[::-1], new[::-1]]))  # noqa: RUF071
     start, cut = max(same_start - _CONTEXT, 0), max(same_end - _CONTEXT, 0)
     return old[start : len(old) - cut], new[start : len(new) - cut]
 

@@ -41,7 +41,7 @@ class FileFixes(NamedTuple):
 
 
 class _Draft:
-    """A file's text after some edits, read and linted. An entry is known by the position of its first case."""
+    """A file's text after some edits, read and linted. An entry goes by its first case's position."""
 
     def __init__(self, linter: Linter, rewrite: Rewrite) -> None:
         self.linter, self.rewrite = linter, rewrite
@@ -107,7 +107,7 @@ def _removed(findings: Sequence[Finding], before: _Draft, after: _Draft) -> list
 
 
 def _next_fixes(draft: _Draft, untried: set[Fault]) -> dict[int, list[Keyed]]:
-    """For each entry, the findings of one rule about one field. One fix may change what the next should be."""
+    """For each entry, the findings of one rule about one field. A fix may change the next one."""
     chosen: dict[int, list[Keyed]] = {}
     # Output shapes come last, because they follow from the other fields.
     for keyed in sorted(draft.findings, key=lambda keyed: keyed.finding.rule == "output-shape"):

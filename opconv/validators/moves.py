@@ -32,7 +32,7 @@ def with_moves_followed(entries: Sequence[Known], findings: Sequence[Keyed], roo
     )
 
     def rank(pair: tuple[str, str]) -> tuple[int, int, tuple[str, str]]:
-        same_ending = len(commonprefix([path[::-1] for path in pair]))
+        same_ending = len(commonprefix([path.split("/")[::-1] for path in pair]))  # noqa: RUF071
         return -shared[pair], -same_ending, pair
 
     moved: dict[str, str] = {}

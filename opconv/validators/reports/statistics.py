@@ -45,11 +45,11 @@ def statistics(
     def counted_by(name_of: Callable[[Finding], str]) -> list[FindingCounts]:
         graded = Counter((name_of(one.first), one.first.severity) for one in findings)
         places = Counter(name_of(each) for one in findings for each in (one.first, *one.others))
-        fixes = [Counter(map(name_of, fixed)) for fixed in (safe, unsafe)]
-        rows = [
-            FindingCounts(name, *(graded[name, s] for s in SEVERITIES), count, *(f[name] for f in fixes))
-            for name, count in sorted(places.items())
-        ]
+        safely, unsafely = Counter(map(name_of, safe)), Counter(map(name_of, unsafe))
+        rows = []
+        for name, count in sorted(places.items()):
+            errors, warnings, notes = (graded[name, severity] for severity in SEVERITIES)
+            rows.append(FindingCounts(name, errors, warnings, notes, count, safely[name], unsafely[name]))
         return sorted(rows, key=lambda row: row.numbers, reverse=True)
 
     folders = _top_folders(one.first.path for one in findings)
@@ -59,7 +59,7 @@ def statistics(
 def _top_folders(paths: Iterable[str]) -> dict[str, str]:
     """Each path's folder, cut one level below the folder that holds them all."""
     parts = {path: posixpath.dirname(path).split("/") for path in paths}
-    depth = len(commonprefix(list(parts.values()))) + 1
+    depth = len(commonprefix(list(parts.values()))) + 1  # noqa: RUF071
     return {path: "/".join(folder[:depth]) or "." for path, folder in parts.items()}
 
 
