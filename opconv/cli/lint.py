@@ -259,7 +259,9 @@ def _totals(run: "LintRun", findings: list["Merged"]) -> dict[str, int]:
 def _summary(run: "LintRun", findings: list["Merged"], request: "LintRequest") -> list[str]:
     is_partial = request.is_partial
     if run.checked_nothing and not (is_partial and findings):
-        return ["the change touches no case file and no definition" if is_partial else "no case was found"]
+        return [
+            "the change leaves no case file or definition to check" if is_partial else "no case was found"
+        ]
     counts = Counter(one.first.severity for one in findings)
     found = ", ".join(counted(counts[severity], severity) for severity in ("error", "warning", "note"))
     if request.errors_only:
@@ -271,7 +273,9 @@ def _summary(run: "LintRun", findings: list["Merged"], request: "LintRequest") -
     if run.outcome.without_definition:
         lines.append(f"no definition was found for {run.outcome.without_definition:,} of them; see --ops")
     if repeats := len(run.news) - len(findings):
-        lines.append(f"these counts leave out {repeats:,} repeats of a finding within its file")
+        lines.append(
+            f"these counts leave out {repeats:,} findings that were merged with a like one in their file"
+        )
     if run.excused:
         lines.append(f"the settings excuse {counted(run.excused, 'finding')}")
     if run.stale:

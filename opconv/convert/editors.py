@@ -1,13 +1,12 @@
-"""The editor of each format."""
+"""The editor for a file of any format."""
 
-from opconv.convert.atk.editing import AtkEditor
-from opconv.convert.msopst.editing import MsopstEditor
-from opconv.convert.shared.editing import Editor
-from opconv.convert.ttk.editing import TtkEditor
+from opconv.convert.casefile import ReadOptions
+from opconv.convert.formats import TOOLS
+from opconv.convert.shared.editing import CannotEdit, Editor
 
-EDITORS: dict[str | None, type[Editor]] = {
-    "atk": AtkEditor,
-    "msopst": MsopstEditor,
-    "ttk": TtkEditor,
-    "canonical": Editor,
-}
+
+def editor_for(format: str | None, content: str, options: ReadOptions) -> Editor:
+    make = TOOLS[format].editor if format in TOOLS else Editor
+    if make is None:
+        raise CannotEdit
+    return make(content, options)

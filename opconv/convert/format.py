@@ -9,6 +9,7 @@ from opconv.model.case import Case, Level
 if TYPE_CHECKING:
     from opconv.convert.shared.conventions import Conventions
     from opconv.convert.shared.device_files import DeviceFiles
+    from opconv.convert.shared.editing import Editor
 
 
 class Traits(NamedTuple):
@@ -44,6 +45,7 @@ class Format(NamedTuple):
     conventions: "Callable[[], Conventions]"
     traits: Traits = Traits()
     device_files: "Callable[[], DeviceFiles] | None" = None
+    editor: "Callable[..., Editor] | None" = None  # (content, options), for `lint --unsafe-fixes`
     dialects: Mapping[str, Level] = {}
     file_names: str = "(?!)"  # a pattern for the lower-case names that promise this format
     read_workbook: Callable[..., None] | None = None

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from opconv.convert.casefile import CaseFile, Edit
-from opconv.convert.editors import EDITORS
+from opconv.convert.editors import editor_for
 from opconv.convert.shared.editing import CannotEdit, CaseText
 from opconv.model.case import Case
 from opconv.model.diff import meaning
@@ -109,9 +109,11 @@ def _removed(findings: Sequence[Finding], before: _Draft, after: _Draft) -> list
 def _next_fixes(draft: _Draft, untried: set[Fault]) -> dict[int, list[Keyed]]:
     """For each entry, the findings of one rule about one field. A fix may change the next one."""
     chosen: dict[int, list[Keyed]] = {}
-    # Output shapes come last, because they follow from the other fields.
-    for keyed in sorted(draft.findings, key=lambda keyed: keyed.finding.rule == "output-shape"):
+    misspelt = {keyed.finding.index for keyed in draft.findings if keyed.finding.rule == "misspelt-attr"}
+    for keyed in draft.findings:
         fault = _fault(keyed.finding)
+        if fault.rule == "output-shape" and fault.position in misspelt:
+            continue  # the stated shape may be right for the attribute that was meant
         if fault in untried and fault.position in draft.cases and _may_be_fixed(keyed):
             group = chosen.setdefault(draft.entry_of[fault.position], [])
             if not group or _fault(group[0].finding)[1:] == fault[1:]:
@@ -121,7 +123,10 @@ def _next_fixes(draft: _Draft, untried: set[Fault]) -> dict[int, list[Keyed]]:
 
 def _with_sound_fixes(draft: _Draft, chosen: dict[int, list[Keyed]]) -> _Draft:
     """An entry's edit is kept if it reads back as promised, removes its findings and adds no error."""
-    editor = EDITORS[draft.file.format](draft.rewrite.content, draft.linter.project.options)
+    try:
+        editor = editor_for(draft.file.format, draft.rewrite.content, draft.linter.project.options)
+    except CannotEdit:
+        return draft
     edits: dict[int, Edit] = {}
     promised: dict[int, Case] = {}
     for entry, group in chosen.items():

@@ -107,7 +107,7 @@ def test_a_merged_finding_does_not_hide_a_new_occurrence(tmp_path):
     lint("--write-baseline", "known.json")
     commit()
     write_files(tmp_path, {"atk_abs.json": cases})
-    assert found("--baseline", "known.json") == found("--since", "HEAD") == [("unknown-key", "Abs_12")]
+    assert found("--baseline", "known.json") == found("--since", "HEAD") == [("unknown-key", "aclnnAbs_12")]
 
 
 def test_the_comment_is_short_and_keeps_text_as_text(tmp_path):

@@ -32,6 +32,7 @@ FORMAT = Format(
     read=lazy(__name__, "reader.read"),
     write=lazy(__name__, "writer.write"),
     conventions=lazy(__name__, "conventions.AtkConventions"),
+    editor=lazy(__name__, "editing.AtkEditor"),
     dialects={"kernel": "kernel", "aclnn": "api", "e2e": "framework"},
     traits=Traits(
         is_json_array=True,

@@ -34,6 +34,7 @@ FORMAT = Format(
     write=lazy(__name__, "writer.write"),
     conventions=lazy(__name__, "conventions.MsopstConventions"),
     device_files=lazy(__name__, "device_files.MsopstFiles"),
+    editor=lazy(__name__, "editing.MsopstEditor"),
     dialects={"kernel": "kernel"},
     traits=Traits(
         is_json_array=True,

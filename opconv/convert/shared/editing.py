@@ -83,7 +83,7 @@ def json_value(text: str, path: Steps) -> tuple[Any, Span]:
 
 def with_json(text: str, path: Steps, value: Any) -> str:
     _, span = json_value(text, path)
-    is_spaced = ", " in text or ": " in text
+    is_spaced = '": ' in text
     return spliced(
         text, span, json.dumps(value, ensure_ascii=False, separators=None if is_spaced else (",", ":"))
     )

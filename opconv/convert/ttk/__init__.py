@@ -16,6 +16,7 @@ FORMAT = Format(
     conventions=lazy(__name__, "conventions.TtkConventions"),
     device_files=lazy(__name__, "device_files.TtkFiles"),
     is_described=lazy(__name__, "described.is_described"),
+    editor=lazy(__name__, "editing.TtkEditor"),
     dialects={"kernel": "kernel", "geir": "kernel", "aclnn": "api", "e2e": "framework"},
     traits=Traits(
         refusing_rules=("bad-literal", "empty-row", "table-format", "obsolete-columns"),

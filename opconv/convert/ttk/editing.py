@@ -87,6 +87,12 @@ class _CellTree:
 
     def nested_as(self, operands: Sequence[Operand]) -> str:
         text, items = self.text, _items(self.root)
+        if (
+            len(operands) == 1
+            and items
+            and not text[(end := self.span(items[-1])[1]) :].lstrip().startswith(",")
+        ):
+            text = spliced(text, (end, end), ",")
         for operand in reversed(operands):
             count = len(operand.items) if isinstance(operand, OperandList) else 1
             if not 0 < count <= len(items):

@@ -19,7 +19,7 @@ def _sentence(finding: Finding, others: Sequence[Finding]) -> str:
     parts = (
         finding.message,
         (where := subject(finding)) and f"In {where}",
-        f"The file has it {len(others):,} more times" if others else None,
+        f"The file has {len(others):,} more like it" if others else None,
         finding.help and f"Help: {finding.help}",
     )
     return ". ".join(printable(part[:1000]) for part in parts if part)

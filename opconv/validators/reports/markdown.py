@@ -56,7 +56,7 @@ def _item(merged: Merged) -> str:
     lines = [f"- **{finding.severity}** {finding.rule}: {_code(finding.message)}"]
     lines.append(f"Where: {', '.join(map(_code, filter(None, (location(finding), subject(finding)))))}")
     if merged.others:
-        lines.append(f"The file has it {len(merged.others):,} more times.")
+        lines.append(f"The file has {len(merged.others):,} more like it.")
     if finding.help:
         lines.append(f"Help: {_code(finding.help)}")
     return "\n  - ".join(lines)

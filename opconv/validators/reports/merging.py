@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from opconv.model.findings import Finding
 
 _FEWEST_MERGED = 10
-_PLACE = ("line", "column", "case", "index", "field")
+_PLACE = ("line", "column", "case", "index", "field", "message")
 
 
 class Merged(NamedTuple):
@@ -42,4 +42,6 @@ def merged(findings: Sequence[Finding]) -> list[Merged]:
 
 
 def _statement(finding: Finding) -> object:
-    return finding.path, finding.rule, finding.severity, finding.message, finding.help
+    # Each duplicate names another case, but together they say one thing: this file repeats its tests.
+    words = None if finding.rule == "duplicate-case" else (finding.message, finding.help)
+    return finding.path, finding.rule, finding.severity, words

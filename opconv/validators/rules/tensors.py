@@ -121,11 +121,14 @@ def missing_file(checked: CheckedFile) -> Iterator[Problem]:
     """
     seen = set()
     for subject in checked.subjects if checked.file.path != "-" else ():
-        tool = subject.tool
+        tool, source = subject.tool, subject.stated.source
+        # The sub-cases of one entry share a place; in a canonical file, their source's line.
+        is_copy = checked.file.format == "canonical" and source and source.line
+        entry = (subject.home, source.line) if source and is_copy else subject.place.start
         for field, name in referenced_files(subject.stated) if tool != "atk" else ():
             path = os.path.join(os.path.dirname(subject.home), name)  # noqa: PTH118, PTH120
-            if (subject.place.start, path) not in seen and not os.path.isfile(path):  # noqa: PTH113 (never raises)
-                seen.add((subject.place.start, path))
+            if (entry, path) not in seen and not os.path.isfile(path):  # noqa: PTH113 (never raises)
+                seen.add((entry, path))
                 doubtful = tool != "msopst" or name.startswith(("/", "~")) or ":" in name
                 yield problem_in(
                     subject,
