@@ -13,7 +13,7 @@ from opconv.convert.shared.editing import CannotEdit, CaseText, Editor, Span, sp
 from opconv.convert.ttk.cells import evaluate
 from opconv.convert.ttk.columns import ATTRIBUTES
 from opconv.convert.ttk.slots import is_sequence, is_shape
-from opconv.convert.ttk.table import Table, read_text
+from opconv.convert.ttk.table import Table, text_table
 from opconv.model.case import Case, Operand, OperandList
 from opconv.model.fix import Fix, steps_of
 from opconv.support.settings import Limits
@@ -162,7 +162,7 @@ class TtkEditor(Editor):
 
     @cached_property
     def _table(self) -> Table:
-        return read_text(self.content, True, self.options, CaseFile(""))
+        return text_table(self.content, True, self.options, CaseFile(""))
 
     def _cell(self, row: str, column: str) -> tuple[_CellTree, Span, bool]:
         """The cell, where the row has it without quotes and padding, and whether it is in quotes."""
