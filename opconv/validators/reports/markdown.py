@@ -31,11 +31,11 @@ def comment(findings: Sequence[Merged], summary: Sequence[str]) -> bytes:
     for one in ranked:
         groups.setdefault((one.first.severity, one.first.rule, one.first.path), []).append(one)
     listed = [one for group in groups.values() for one in group[:_MOST_OF_A_RULE_IN_A_FILE]][:_MOST_FINDINGS]
-    blocks = [_TITLE, *map(_sentence, summary), "\n".join(map(_item, listed))]
+    blocks = ["\n".join(map(_item, listed))]
     if left_out := len(findings) - len(listed):
-        blocks.append(f"Not shown: {left_out:,}. `opconv lint --output-format json` lists them all.")
-        blocks += _table("Rule", statistics(findings).rules, len(SEVERITIES))
-    return _joined(blocks)
+        more = f"Findings not shown: {left_out:,}. `opconv lint --output-format json` lists them all."
+        blocks = [*_table("Rule", statistics(findings).rules, len(SEVERITIES)), *blocks, more]
+    return _joined([_TITLE, *map(_sentence, summary), *blocks])
 
 
 def statistics_comment(counts: Statistics, summary: Sequence[str]) -> bytes:
