@@ -141,6 +141,4 @@ def test_a_file_and_its_canonical_form_get_the_same_verdicts(folder, format, tmp
     assert own[1] or folder == "samples"
     Path("cases.jsonl").write_text(output(f"to-canonical . --from {format}"), "utf-8")
     canonical = verdicts("canonical")
-    if format == "msopst" and {rule for rule, *_ in canonical[1] ^ own[1]} == {"missing-file"}:
-        pytest.xfail("missing-file is reported for each sub-case of a canonical file")
     assert canonical == own
