@@ -20,6 +20,7 @@ def test_known_defects_are_found_and_clean_files_get_no_error(opconv, corpus, ch
     findings = json.loads(opconv("lint", *REPOSITORIES, "--output-format", "json", cwd=checkouts).stdout)[
         "findings"
     ]
+    findings += [f | other for f in findings for other in f.get("others", ())]
     found = {(f["path"], f["rule"], name) for f in findings for name in ("-", f["case"], f["field"])}
     found |= {
         (path, rule, name.rpartition("_")[2]) for path, rule, name in found if name and path.endswith(".json")
