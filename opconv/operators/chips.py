@@ -11,6 +11,7 @@ from opconv.support.files import absolute
 
 # The chips that run the cases of each folder. The first stands for them all.
 _ARCH_CHIPS = {"arch35": ("ascend950", "ascend910_95"), "arch22": ("ascend910b", "ascend910_93")}
+_TILING_ONLY = {"arch32": _ARCH_CHIPS["arch22"], "arch20": ("ascend310p",)}
 _FORMER_NAMES = {"ascend910_95": "ascend950"}
 
 
@@ -32,6 +33,12 @@ def arch_folder(chip: str | None) -> str | None:
 def arch_chips(chip: str) -> tuple[str, ...]:
     """Every chip that runs the cases in this chip's folder."""
     return _ARCH_CHIPS.get(arch_folder(chip) or "", (chip,))
+
+
+def tiling_folders(chip: str) -> tuple[str, ...]:
+    """The folders in which a chip's own tiling usually lies."""
+    own = [folder for folder, chips in _ARCH_CHIPS.items() if chip in chips]
+    return (*own, *(folder for folder, chips in _TILING_ONLY.items() if chip in chips), chip)
 
 
 def chip_name(spelling: str) -> str:

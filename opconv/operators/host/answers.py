@@ -1,0 +1,40 @@
+"""What an operator's own code says of a call."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+
+class Accepted(Struct, frozen=True):
+    """No check refuses the call. `doubt` is the first unknown thing on the way, if there was one."""
+
+    doubt: str | None = None
+
+    @property
+    def complete(self) -> bool:
+        """Whether the checks ran to the end with nothing unknown."""
+        return self.doubt is None
+
+
+class Refused(Struct, frozen=True):
+    """Every path refuses the call.
+
+    `message` is the author's own, with its arguments filled in; it is empty if the check logs nothing.
+    `values` are the operands of the check's condition: each one's source text, and its value.
+    """
+
+    path: Path
+    line: int
+    message: str
+    values: tuple[tuple[str, str], ...] = ()
+
+
+class Undecided(Struct, frozen=True):
+    """The code could not be followed, or there is none. `path` and `line` are where it was lost."""
+
+    reason: str
+    path: Path | None = None
+    line: int | None = None
+
+
+HostAnswer = Accepted | Refused | Undecided
