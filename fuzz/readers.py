@@ -21,13 +21,13 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["opconv.convert", "opconv.operators", "opconv.model"]):
+with atheris.instrument_imports(include=["opconv.convert", "opconv.cpp", "opconv.operators", "opconv.model"]):
     # The readers are imported on first use, which would be too late to measure their coverage.
     for package in (
         "convert.atk",
         "convert.msopst",
         "convert.ttk",
-        "operators.declared.readers.cpp",
+        "cpp",
         "operators.declared.readers",
     ):
         for module in pkgutil.iter_modules(import_module(f"opconv.{package}").__path__):

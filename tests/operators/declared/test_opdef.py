@@ -121,10 +121,10 @@ def test_attribute_defaults(define):
         ('Input("x").DataType({DT_FLOAT}); AddMore(*this);', "AddMore is not defined"),
         ('Input("x").DataType({DT_FLOAT}).Novel();', "Novel is not understood"),
         ('Input("x").DataType({DT_FLOAT}); Input("y").DataType({DT_FLOAT, DT_INT8});', "y lists 2 dtypes"),
-        ('#ifdef NEW\nInput("x").DataType({DT_FLOAT});\n#endif', "preprocessor condition"),
+        ('Input("x").DataType({DT_FLOAT}); USE_CHIP(this, "ascend950");', "USE_CHIP is not defined"),
         ('Input("x").Follow("x").DataType({DT_FLOAT}); Input("y").DataType({DT_FLOAT});', "follows itself"),
         ("std::vector<ge::DataType> t(4000000000, DT_FLOAT);", "too long"),
-        ("std::vector<int> t(9, 1); while (true) t.insert(t.end(), t.begin(), t.end());", "too many steps"),
+        ("std::vector<int> t(9, 1); while (true) t.insert(t.end(), t.begin(), t.end());", "too long"),
         ('Input("x".DataType(;', "syntax error"),
     ],
 )

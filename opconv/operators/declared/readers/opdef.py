@@ -18,61 +18,47 @@ from opconv.operators.declared.combinations import (
     expand,
     with_combinations,
 )
-from opconv.operators.declared.readers.cpp.builders import Chain, Config, Definition
-from opconv.operators.declared.readers.cpp.evaluator import Evaluator
-from opconv.operators.declared.readers.cpp.program import Program
-from opconv.operators.declared.readers.cpp.values import Enumerator, Location, Unevaluated, line_of, text_of
-from opconv.operators.declared.readers.text import declared_attr_type, declared_dtype, declared_format
+from opconv.operators.declared.readers.opdef_classes import construct_definitions
+from opconv.operators.declared.readers.opdef_toolkit import Chain, Definition, Symbol, Unevaluated
+from opconv.operators.declared.readers.text import (
+    declared_attr_type,
+    declared_dtype,
+    declared_format,
+)
 from opconv.operators.declared.signature import Declaration, Parameter, Signature, UnreadDeclaration
 
-_MAX_CLASSES = 8
 _INTERFACE = re.compile(r'"opInterface\.value"\s*,\s*"(\w+)"')
 Chains = dict[tuple[str, str], Chain]
 
 
 def read_opdef(path: Path, source: str) -> list[Declaration]:
-    try:
-        program = Program(path, source)
-        calls = (re.match(r"OP_ADD\s*\(\s*(\w+)", text_of(node)) for node in program.statements)
-        names = list(dict.fromkeys(call[1] for call in calls if call))
-        if not 0 < len(names) <= _MAX_CLASSES:
-            raise CannotRead(f"it registers {len(names)} classes with OP_ADD", 1)
-        interfaces = tuple(dict.fromkeys(_INTERFACE.findall(source)))
-        return [_read_class(path, program, name, interfaces) for name in names]
-    except RecursionError as error:
-        raise CannotRead("it is nested too deeply", 1) from error
+    interfaces = tuple(dict.fromkeys(_INTERFACE.findall(source)))
+    found: list[Declaration] = []
+    for name, line, result in construct_definitions(path, source):
+        try:
+            if isinstance(result, CannotRead):
+                raise result
+            blank = Signature(name, "kernel", (), path, "def", line, interfaces=interfaces)
+            found.append(_across_builds(blank, result))
+        except CannotRead as error:
+            found.append(UnreadDeclaration(name, path, error.reason, error.line or line))
+    return found
 
 
-def _read_class(path: Path, program: Program, name: str, interfaces: tuple[str, ...]) -> Declaration:
-    line = line_of(program.classes[name].node) if name in program.classes else 1
-    try:
-        definition = _construct(program, name)
-        return _signature(Signature(name, "kernel", (), path, "def", line, interfaces=interfaces), definition)
-    except CannotRead as error:
-        return UnreadDeclaration(name, path, error.reason, error.line or line)
-
-
-def _construct(program: Program, name: str) -> Definition:
-    declared = program.classes.get(name)
-    if declared is None or declared.bases != ["OpDef"]:
-        raise CannotRead(f"{name} is not a class that derives directly from OpDef")
-    for node in program.statements:
-        if not text_of(node).startswith("OP_ADD") and re.search(rf"CONFIG\s*\(\s*{name}\b", text_of(node)):
-            raise CannotRead("a chip is registered outside the constructor", line_of(node))
-    constructors = declared.members.get(name)
-    if not isinstance(constructors, list) or len(constructors) != 1:
-        raise CannotRead(f"{name} does not have exactly one unconditional constructor")
-    parts = constructors[0].body.parent.named_children
-    if any(part.type == "field_initializer_list" and part.named_child_count > 1 for part in parts):
-        raise CannotRead("members that the constructor's initializer list sets are not evaluated")
-    definition = Definition()
-    Evaluator(program, definition, {"OpAICoreConfig": Config}).invoke(constructors[0], [Location([name], 0)])
-    if not definition.chains:
-        raise CannotRead("its constructor declares no parameter")
-    return definition
+def _across_builds(blank: Signature, definitions: list[Definition]) -> Signature:
+    """One signature for all settings of the build, which may differ only in which chips they register."""
+    whole = definitions[0]
+    for other in definitions[1:]:
+        if line := whole.first_difference(other) or whole.add_chips(other):
+            raise CannotRead("what it declares depends on a preprocessor condition", line)
+    return _signature(blank, whole)
 
 
 def _signature(blank: Signature, definition: Definition) -> Signature:
+    if not definition.chains and not any(
+        config.chains for engine in definition.engines.values() for config in engine.configs.values()
+    ):
+        raise CannotRead("its constructor declares no parameter")
     attrs = tuple(_attribute(key[1], chain) for key, chain in definition.chains.items() if key[0] == "attr")
     core = definition.engines.get("AICore")
     if core is None and ("AICPU" in definition.engines or blank.path.parent.name == "op_kernel_aicpu"):
@@ -149,9 +135,7 @@ def _entries(chain: Chain, method: str) -> Entries | None:
     while len(values) == 1 and isinstance(values[0], list):
         values = values[0]
     prefix, canonical = ("DT_", declared_dtype) if "DataType" in method else ("FORMAT_", declared_format)
-    if not set(map(type, values)) <= {Enumerator} or not all(
-        value.startswith(prefix) for value in set(values)
-    ):
+    if not set(map(type, values)) <= {Symbol} or not all(value.startswith(prefix) for value in set(values)):
         raise CannotRead(f"{method} is given something other than a list of {prefix} names", chain.line)
     return Entries(list(map(canonical, values)), free=method.endswith("List"))
 
@@ -192,7 +176,7 @@ def _attribute(name: str, chain: Chain) -> Parameter:
 
 
 def _default(kind: str, value: Any) -> Any:
-    if isinstance(value, Enumerator):
+    if isinstance(value, Symbol):
         value = DTYPE_CODES.get(declared_dtype(value))
     if kind.startswith("list_") and isinstance(value, list):
         return [_default(kind.removeprefix("list_"), item) for item in value]
