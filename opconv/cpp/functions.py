@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tree_sitter import Node
 
 from opconv.cpp.callsites import Arguments, CallSite
-from opconv.cpp.machine import MAX_DEPTH, Frame
+from opconv.cpp.machine import BYTES_PER_STEP, MAX_DEPTH, Frame
 from opconv.cpp.macros import arguments_at
 from opconv.cpp.outline import SourceEntry
 from opconv.cpp.scopes import Code, Field, Local, NameScope
@@ -128,7 +128,7 @@ class Body:
         )
         assert parsed.body is not None
         self._run = scope.block(parsed.body.named_children)
-        self._cost = 3 + (parsed.body.end_byte - parsed.body.start_byte) // 400
+        self._cost = 3 + (parsed.body.end_byte - parsed.body.start_byte) // BYTES_PER_STEP
         self.before: Callable[[Frame], None] | None = None
 
     def run(self, frame: Frame, arguments: list[Any], site: CallSite | None) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 from tree_sitter import Node
 
 from opconv.cpp.arithmetic import BINARY
-from opconv.cpp.machine import Frame
+from opconv.cpp.machine import BYTES_PER_STEP, Frame
 from opconv.cpp.scopes import Code, NameScope, constant
 from opconv.cpp.statements import (
     BREAK,
@@ -32,7 +32,7 @@ from opconv.cpp.variables import declared_in
 
 
 def _turn_cost(node: Node) -> int:
-    return 1 + (node.end_byte - node.start_byte) // 400
+    return 1 + (node.end_byte - node.start_byte) // BYTES_PER_STEP
 
 
 def loop(node: Node, scope: NameScope) -> Code:

@@ -7,6 +7,7 @@ from opconv.cpp.arithmetic import truth
 from opconv.cpp.values import WORK, GiveUp, NeedsValue, Opaque, OverBudget
 
 MAX_STEPS = 150_000
+BYTES_PER_STEP = 80  # a call or a turn of a loop costs steps by the length of its text
 MAX_DEPTH = 48
 MAX_PATHS = 64
 _MAX_REPORTS = 200

@@ -7,7 +7,7 @@ from opconv.cpp import blocks, expressions, places, variables
 from opconv.cpp.callees import call_value
 from opconv.cpp.library import NativeLibrary
 from opconv.cpp.linker import Linker
-from opconv.cpp.machine import Machine, PathOutcome
+from opconv.cpp.machine import MAX_STEPS, Machine, PathOutcome
 from opconv.cpp.names import resolve
 from opconv.cpp.outline import SourceEntry
 from opconv.cpp.scopes import NameScope, Services
@@ -25,6 +25,7 @@ class Program(Services):
         self.library: NativeLibrary = tree.library
         WORK.items = 0
         self.machine = Machine()
+        self._start_steps = 0
         self.linker: Any = Linker(self)
         self.resolve, self.value, self.block = resolve, expressions.value, blocks.block
         self.place, self.is_writable = places.place, places.is_writable
@@ -64,11 +65,13 @@ class Program(Services):
         """
 
         def run() -> Any:
+            self.machine.spend(self._start_steps)  # one budget serves the whole start
             if entry.kind == "statement":
                 return self.evaluate(entry.source().rstrip("; \n"), entry)
             variable = entry_variable(entry)
             return variables.initializer(variable, self.scope(entry), zero=True)({})
 
         outcome = next(self.paths(run))
+        self._start_steps = MAX_STEPS - self.machine.steps
         self.machine.lasting.update(self.machine.variables)
         return outcome

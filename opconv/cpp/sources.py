@@ -48,6 +48,7 @@ class SourceFile:
     def __init__(self, path: str, tree: "SourceTree") -> None:
         self.path, self._tree = path, tree
         self.text = ""
+        self._includes = 0
         self._expander = Expander(lambda name: None)  # one budget for all its conditions
         self.visible: dict[str, SourceFile] = {path: self}
         self.macros: dict[str, Macro] = {}
@@ -131,6 +132,9 @@ class SourceFile:
 
     def _include(self, rest: str, depth: int, doubtful: bool) -> None:
         name = _HEADER.match(rest)
+        self._includes += 1
+        if self._includes > _MAX_INCLUDED:
+            raise OverBudget("it includes too much")
         if (
             name
             and (header := self._tree.include(self.path, name[1], depth + 1))

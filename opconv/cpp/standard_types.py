@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from opconv.cpp.arithmetic import BITS, NUMBERS
 from opconv.cpp.memory import copy
@@ -36,6 +36,7 @@ from opconv.cpp.values import (
     Instance,
     NeedsValue,
     Opaque,
+    OverBudget,
     Pointer,
     SortedTable,
     Stream,
@@ -45,6 +46,8 @@ from opconv.cpp.values import (
     text_of,
     vector,
 )
+
+_MAX_TYPE_PARTS = 500
 
 
 class VectorType(Type, Struct, frozen=True):
@@ -223,9 +226,21 @@ BASIC_TYPES: dict[str, Type] = {
 } | dict.fromkeys(("auto", "void", "decltype"), AUTO)
 
 
+def _check_nesting(types: list[Type]) -> None:
+    """A chain of aliases can double a type at each link, and comparing it would never end."""
+    waiting: list[Any] = list(types)
+    for _ in range(_MAX_TYPE_PARTS):
+        if not waiting:
+            return
+        if isinstance(part := waiting.pop(), Struct | tuple):
+            waiting += part if isinstance(part, tuple) else structs.astuple(part)
+    raise OverBudget("a type is nested too deeply")
+
+
 def standard_type(name: str, arguments: list[Any]) -> Type | None:
     """A type of the standard library. Its template arguments are types or values."""
     types = [argument if isinstance(argument, Type) else AUTO for argument in arguments]
+    _check_nesting(types)
     first, second, *_ = *types, AUTO, AUTO
     match name:
         case "string" | "string_view":

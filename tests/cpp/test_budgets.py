@@ -13,6 +13,7 @@ GROWING_MACRO = "#define M0 x\n" + "".join(f"#define M{n + 1} M{n} M{n} M{n}\n" 
         ("A a;", "struct A { A a; };", "nested too deeply"),
         ("return A;", "extern const int B; const int A = B; const int B = A;", "nested too deeply"),
         ("return F<0>();", "template <int N> int F() { return F<N + 1>(); }", "nested too deeply"),
+        ("T40 t;", "using T0 = int;" + "".join(f"using T{n + 1} = std::pair<T{n}, T{n}>;" for n in range(40)), "nested too deeply"),
         ("M30;", GROWING_MACRO, "too much text"),
         ("std::vector<int> v(1ULL << 40);", "", "too long"),
         ("std::vector<int> v(9); while (true) v.insert(v.end(), v.begin(), v.end());", "", "too long"),

@@ -16,7 +16,7 @@ _PRINTING = re.compile(
 _WORDED = re.compile(r"OP_LOGE_(?:FOR|WITH)_(\w+)")
 _PLACEHOLDER = re.compile(r"%[-+ #0]*[\d*]*(?:\.[\d*]+)?(?:hh|ll|[hlzjtL])?([a-zA-Z%])")
 # A failure is passed up within so many steps. An earlier report was about something that was then got over.
-_MAX_GAP = 60
+_MAX_GAP = 150
 
 
 @lru_cache(maxsize=20_000)
