@@ -177,7 +177,7 @@ class _MethodCall:
 
     def __init__(self, function: Node, given: Node, scope: NameScope) -> None:
         self._owner, sign, field = function.children
-        self._receiver, self._arrow = scope.value(self._owner), sign.type == "->"
+        self._receiver, self._arrow = scope.program.value(self._owner, scope), sign.type == "->"
         self._name = text = source_of(field)
         if sign.type == ".*":
             raise not_understood(function)

@@ -28,25 +28,15 @@ class Arguments:
 
     def __init__(self, listed: Node, scope: NameScope, types: list[Any] | None = None) -> None:
         self.scope, self.listed, self.types = scope, listed, types or []
-        nodes = self.nodes = listed.named_children
         self._places: dict[int, Callable[[Frame], Pointer]] = {}
         self._writable: dict[int, bool] = {}
-        self.values: Code
-        if not nodes:
-            self.values = _no_values
-        elif nodes[-1].type == "parameter_pack_expansion":
-            self.nodes = nodes[:-1]
-            codes, pack = (
-                [scope.value(node) for node in self.nodes],
-                scope.value(_pack(nodes[-1])),
-            )
-            self.values = lambda frame: [code(frame) for code in codes] + list(pack(frame))
-        elif len(nodes) == 1:
-            only = scope.value(nodes[0])
-            self.values = lambda frame: [only(frame)]
-        else:
-            codes = [scope.value(node) for node in nodes]
-            self.values = lambda frame: [code(frame) for code in codes]
+        text = listed.text or b""
+        if (known := scope.compiled.get(text)) is None:
+            known = _compiled(listed.named_children, scope)
+            if text.count(b"(") == 1 and b"[" not in text:  # nothing in it depends on its line
+                scope.compiled[text] = known
+        self.nodes: list[Node] = known[0]
+        self.values: Code = known[1]
 
     @property
     def site(self) -> tuple[str, int]:
@@ -65,6 +55,20 @@ class Arguments:
                 self.nodes[position], self.scope
             )
         return self._writable[position]
+
+
+def _compiled(nodes: list[Node], scope: NameScope) -> tuple[list[Node], Code]:
+    """The arguments that are no pack, and code for the values of all."""
+    if not nodes:
+        return nodes, _no_values
+    if nodes[-1].type == "parameter_pack_expansion":
+        codes, pack = [scope.value(node) for node in nodes[:-1]], scope.value(_pack(nodes[-1]))
+        return nodes[:-1], lambda frame: [code(frame) for code in codes] + list(pack(frame))
+    if len(nodes) == 1:
+        only = scope.value(nodes[0])
+        return nodes, lambda frame: [only(frame)]
+    codes = [scope.value(node) for node in nodes]
+    return nodes, lambda frame: [code(frame) for code in codes]
 
 
 def _no_values(frame: Frame) -> list[Any]:

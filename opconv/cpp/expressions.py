@@ -342,8 +342,8 @@ _COMPILERS: dict[str, Callable[[Node, NameScope], Code]] = {
     "delete_expression": lambda node, scope: constant(None),
     "compound_literal_expression": _compound_literal,
     "comma_expression": _comma,
-    "field_expression": lambda node, scope: places.field_value(node, scope),
-    "subscript_expression": lambda node, scope: places.element_value(node, scope),
-    "call_expression": lambda node, scope: calls.call(node, scope),
-    "lambda_expression": lambda node, scope: lambda_expression(node, scope),
+    "field_expression": places.field_value,
+    "subscript_expression": places.element_value,
+    "call_expression": calls.call,
+    "lambda_expression": lambda_expression,
 }

@@ -15,7 +15,8 @@ from opconv.cpp.values import WORK, OverBudget
 # The marks of a preprocessor condition that depends on the build.
 IF, ELSE, END = "\x01", "\x02", "\x03"
 _STRUCTURE = re.compile(rf"[;{{}}()]|{LITERAL}")
-_BRACES = re.compile(rf"\{{[^{{}}\"']*\}}|[{{}}]|{LITERAL}")  # an innermost pair is passed in one step
+# All up to the next brace that is not one of an innermost pair.
+_BRACES = re.compile(rf"""(?:[^{{}}"']+|\{{[^{{}}"']*\}}|{LITERAL}|')*([{{}}]|\Z)""")
 _SKIPPED = re.compile(rf"(?:[\s;{IF}{ELSE}{END}]+|(?:public|private|protected)\s*:(?!:))*")
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _BARE_CALL = re.compile(r"([A-Z][A-Z0-9]*_[A-Z0-9_]+)\s*(\(|$)", re.MULTILINE)
@@ -78,12 +79,9 @@ def _line_ends(found: re.Match[str]) -> str:
 
 def _closing(text: str, start: int) -> int:
     """The position after the brace that closes the one at `start`."""
-    depth = 0
-    for mark in _BRACES.finditer(text, start):
-        if mark[0] == "{":
-            depth += 1
-        elif mark[0] == "}":
-            depth -= 1
+    depth = 1
+    for mark in _BRACES.finditer(text, start + 1):
+        depth += 1 if mark[1] == "{" else -1
         if not depth:
             return mark.end()
     return len(text)

@@ -79,17 +79,23 @@ class NameScope:
         self.machine: Machine = program.machine
         self.file, self.namespace, self.line, self.cls = entry.file, entry.namespace, entry.line, cls
         self.names: dict[str, Any] = dict(cls.scope.names) if cls else {}
+        self.compiled: dict[bytes, Any] = {}  # argument lists by their text, while no name is declared
         self.result: Callable[[Any], Any] = AUTO.convert  # converts what is returned
 
     def inner(self) -> "NameScope":
         twin = NameScope.__new__(NameScope)
         twin.__dict__.update(self.__dict__)
-        twin.names = dict(self.names)
+        twin.names, twin.compiled = dict(self.names), {}
         return twin
 
     def declare(self, name: str, reference: bool = False, constant: bool = False) -> str:
-        local = self.names[name] = Local(f"{name}#{next(_slots)}", reference, constant)
+        local = Local(f"{name}#{next(_slots)}", reference, constant)
+        self.add(name, local)
         return local.slot
+
+    def add(self, name: str, meaning: Any) -> None:
+        self.names[name] = meaning
+        self.compiled.clear()
 
     def value(self, node: Node) -> Code:
         return self.program.value(node, self)

@@ -77,7 +77,9 @@ class SourceFile:
 
     def read(self, source: str, depth: int) -> None:
         # The text starts with a line 0, so that every directive follows a line end.
-        source = re.sub(f"[\f{IF}{ELSE}{END}]", " ", source.replace("\r\n", "\n"))
+        source = source.replace("\r\n", "\n")
+        for mark in ("\f", IF, ELSE, END):
+            source = source.replace(mark, " ")
         source = _COMMENT.sub(_without_comment, "\n" + source.removeprefix("\ufeff"))
         pieces: list[str] = []
         # For each open condition: whether this arm is kept, whether an arm was surely taken, and its marks.

@@ -56,7 +56,7 @@ def local_type(node: Node, scope: NameScope) -> Code:
         scope.file, source_of(node) + ";", scope.site(node)[1], scope.namespace, expanded=True
     ):
         if meant := scope.program.linker.declared(entry, scope.inner()):
-            scope.names[entry.name] = meant
+            scope.add(entry.name, meant)
     return nothing
 
 
@@ -107,7 +107,7 @@ def _variable(variable: DeclaredVariable, scope: NameScope) -> Code:
         and shape.value is not None
         and shape.value.type == "number_literal"
     ):
-        scope.names[shape.name] = Fixed(make({}))  # a lambda may use it without capturing it
+        scope.add(shape.name, Fixed(make({})))  # a lambda may use it without capturing it
         return nothing
     if not shared and (
         variable.static

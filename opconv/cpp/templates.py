@@ -32,7 +32,7 @@ def bind_template(entry: SourceEntry, scope: NameScope, arguments: list[Any]) ->
         if given is None:
             given = inner.template_argument(default) if default else AUTO
         if name not in ("", "typename", "class"):
-            inner.names[name] = given if isinstance(given, Type) else Fixed(given)
+            inner.add(name, given if isinstance(given, Type) else Fixed(given))
     return inner
 
 

@@ -184,7 +184,7 @@ def enumeration(entry: SourceEntry, scope: NameScope) -> EnumType:
             members[name] = (
                 (Enumerator(value, name, entry.name) if abs(value) < 2**31 else value) if known else value
             )
-            inner.names[name] = Fixed(members[name])
+            inner.add(name, Fixed(members[name]))
             if type(members[name]) is Enumerator:
                 by_value.setdefault(value, members[name])
 

@@ -20,6 +20,7 @@ from opconv.operators import enums
 
 _MAX_PARAMETERS = 256
 _MAX_CHIPS = 64
+_RUN_TIME_SUPPORT = ("SetCheckSupport", "SetOpSelectFormat", "SetOpSupportInfo")
 _ENGINES = ("AICore", "AICPU", "HostCPU", "MC2")
 _ATTR_SETTER = re.compile(r"(List)*(Int|Float|Bool|String)")
 _TENSOR_SETTERS = frozenset({
@@ -68,6 +69,8 @@ class Builder(Native):
         raise GiveUp(f"{method[:60]} is not understood")
 
     def other_method(self, name: str) -> Callable[..., Any] | None:
+        if name in self.ignored and name not in _RUN_TIME_SUPPORT:
+            return lambda *arguments: self
         return with_call(partial(self._called, name))
 
     def _called(self, name: str, call: CallSite, *arguments: Any) -> Any:
@@ -98,8 +101,6 @@ class Chain(Builder):
         self.role, self.line, self.calls = role, line, calls
 
     def call(self, method: str, arguments: list[Any], site: CallSite) -> Any:
-        if method in self.ignored:
-            return self
         if self.role == "attr" and _ATTR_SETTER.fullmatch(method):
             self.calls["type"] = [method, *arguments]
         elif method == "AttrType" if self.role == "attr" else method in _TENSOR_SETTERS:
@@ -126,7 +127,7 @@ class Config(Builder):
         match method, arguments:
             case "Input" | "Output" | "Attr", [str() as name] if len(self.chains) < _MAX_PARAMETERS:
                 return self.chains.setdefault((method.lower(), name), Chain(method.lower(), site.site[1], {}))
-        return self if method in self.ignored else super().call(method, arguments, site)
+        return super().call(method, arguments, site)
 
     def copy(self) -> "Config":
         twin = Config()
@@ -171,8 +172,8 @@ class Engine(Builder):
                 self.configs[chip] = Config()
             case "AddConfig", [str() as chip, Config() as config] if len(self.configs) < _MAX_CHIPS:
                 self.configs[chip] = config.copy()
-            case _ if method in self.ignored:
-                self.runtime_support |= method in ("SetCheckSupport", "SetOpSelectFormat", "SetOpSupportInfo")
+            case _ if method in _RUN_TIME_SUPPORT:
+                self.runtime_support = True
             case _:
                 super().call(method, arguments, site)
         return self
