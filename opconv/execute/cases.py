@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from opconv.execute.errors import Broken
 from opconv.model.case import Case
+from opconv.project.plugins.finding import Surroundings
 from opconv.support.files import real_path
 
 
@@ -20,6 +21,10 @@ class Origin(Struct, frozen=True):
     project: Path
     operator_folder: Path | None = None
     chip: str | None = None
+
+    @property
+    def surroundings(self) -> Surroundings:
+        return Surroundings(self.home, self.project, self.operator_folder)
 
     def file(self, name: str) -> Path:
         """A file that the case names. A stranger's case must not read a device or a secret elsewhere."""

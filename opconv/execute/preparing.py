@@ -1,7 +1,5 @@
 """From a case of a file to what a worker is given."""
 
-from pathlib import Path
-
 from msgspec.structs import replace
 
 from opconv.convert.casefile import CaseFile
@@ -11,9 +9,8 @@ from opconv.model.case import Case
 from opconv.operators.binding.indexes import within_axes
 from opconv.operators.chips import chip_of
 from opconv.operators.declared.catalog import Catalog
-from opconv.operators.declared.folders import Tree
 from opconv.project.cases import Binder
-from opconv.support.files import absolute
+from opconv.project.plugins.finding import surroundings
 
 
 class Tasks:
@@ -28,7 +25,8 @@ class Tasks:
     def __call__(self, case: Case, index: int) -> Task:
         home = self._binder.home(case)
         if home not in self._origins:
-            self._origins[home] = self._origin(absolute(home))
+            around = surroundings(self._catalog, self._path, home)
+            self._origins[home] = Origin(self._path, *around, chip_of(around.home))
         # These are called with the names and order that the case states, not those of the signature.
         as_stated = names_function(case) or (case.reference is not None and case.reference.kind == "executor")
         task = Task(self._origins[home], index, case, case, gives_one_list=self._gives_one_list(case, home))
@@ -40,15 +38,3 @@ class Tasks:
     def _gives_one_list(self, case: Case, home: str) -> bool:
         found = self._catalog.find(case.op, "api", home) if case.level == "api" and not case.outputs else None
         return bool(found and found.signature and [one.is_list for one in found.signature.outputs] == [True])
-
-    def _origin(self, home: Path) -> Origin:
-        # The project follows from where the user pointed, since a canonical case can claim any home.
-        tree, file, here = Tree(), absolute(self._path), Path.cwd()
-        around = tree.repository_above(here) or here
-        own = tree.repository_above(file.parent)
-        if own is None:
-            own = (
-                around if file.is_relative_to(around) else self._catalog.operator_folder(file) or file.parent
-            )
-        project = around if home.is_relative_to(around) and not home.is_relative_to(own) else own
-        return Origin(self._path, home, project, self._catalog.operator_folder(home), chip_of(home))

@@ -9,19 +9,19 @@ from opconv.execute.cases import Task
 from opconv.execute.data.call import Call
 from opconv.execute.errors import Skip
 from opconv.execute.references.base import LoadedReference
-from opconv.execute.references.plugins import finding
 from opconv.execute.references.plugins.msopst import ExpectationFunction
 from opconv.execute.references.plugins.ttk import Golden, with_custom_inputs
 from opconv.model.data import File
 from opconv.model.walk import members
+from opconv.project.plugins import finding
 
 
 def has_reference(task: Task) -> bool:
     stated = task.case.reference
     if stated is None:
-        return bool(finding.ttk_plugins(task, "golden"))
+        return bool(finding.ttk_plugins(task.origin.surroundings, task.case, "golden"))
     if stated.kind == "executor":
-        return finding.executor_file(task.origin, stated.target or "") is not None
+        return finding.executor_file(task.origin.surroundings, stated.target or "") is not None
     return stated.kind == "expect_func"
 
 
@@ -34,7 +34,7 @@ def reference(task: Task) -> LoadedReference | None:
         return ExpectationFunction(task, stated.target or "")
     if stated.kind != "executor":
         return None
-    path = finding.executor_file(task.origin, stated.target or "")
+    path = finding.executor_file(task.origin.surroundings, stated.target or "")
     if path is None:
         raise Skip(f"no Python file near the case registers the executor {stated.target!r}")
     from opconv.execute.references.plugins.atk import Executor
@@ -47,6 +47,6 @@ def input_function(task: Task) -> Callable[[Call], Call] | None:
     if not finding.follows_ttk(task.case):
         return None
     from_files = any(isinstance(getattr(one, "data", None), File) for one in members(task.case.inputs))
-    if from_files or not finding.ttk_plugins(task, "input"):
+    if from_files or not finding.ttk_plugins(task.origin.surroundings, task.case, "input"):
         return None
     return lambda call: with_custom_inputs(task, call)

@@ -13,7 +13,6 @@ from opconv.execute.data.elements import cast
 from opconv.execute.errors import Broken, Skip
 from opconv.execute.references import builtin
 from opconv.execute.references.base import LoadedReference
-from opconv.execute.references.plugins import finding
 from opconv.execute.references.plugins import ttk_arguments as arguments
 from opconv.execute.references.plugins.arrays import as_outputs, decoded, nested
 from opconv.execute.references.plugins.placeholders import Placeholder
@@ -24,6 +23,7 @@ from opconv.layouts.strided import Array
 from opconv.model.case import Case, Member, Operand, Scalar, Tensor
 from opconv.model.dtypes import DTYPES
 from opconv.model.walk import leaves, members
+from opconv.project.plugins import finding
 
 
 class Golden(LoadedReference):
@@ -155,7 +155,7 @@ def _as_input(value: Any, declared: Operand) -> Any:
 
 
 def _function(task: Task, role: finding.Role) -> tuple[finding.Plugin, Any] | None:
-    for plugin in finding.ttk_plugins(task, role):
+    for plugin in finding.ttk_plugins(task.origin.surroundings, task.case, role):
         found = loaded(plugin)
         function = getattr(found, finding.SPEC_MEMBERS[role], None) if plugin.is_spec else found
         if function is not None:

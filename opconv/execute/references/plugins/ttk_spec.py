@@ -11,12 +11,13 @@ from opconv.execute.compare.pair import Inconclusive
 from opconv.execute.data.call import Call
 from opconv.execute.data.elements import cast, name_of
 from opconv.execute.errors import Broken
-from opconv.execute.references.plugins import finding, loading
+from opconv.execute.references.plugins import loading
 from opconv.execute.references.plugins import ttk_arguments as arguments
 from opconv.execute.references.plugins.arrays import as_array, for_ttk, nested
 from opconv.layouts.strided import Array
 from opconv.model.dtypes import dtype_name
 from opconv.model.walk import leaves, members
+from opconv.project.plugins import finding
 
 
 class Spec:
@@ -28,7 +29,11 @@ class Spec:
 
     @staticmethod
     def of(task: Task) -> "Spec":
-        specs = finding.ttk_plugins(task, "spec") if finding.follows_ttk(task.case) else []
+        specs = (
+            finding.ttk_plugins(task.origin.surroundings, task.case, "spec")
+            if finding.follows_ttk(task.case)
+            else []
+        )
         return _Registered(task, specs[0]) if specs else Spec()
 
     def before_comparing(self, actual: list[Any], expected: list[Any]) -> tuple[list[Any], list[Any]]:
@@ -77,7 +82,9 @@ class _Registered(Spec):
         if not self.compares:
             return None
         hook = self._spec.compare
-        if not finding.ttk_plugins(self._task, "golden"):  # the hook expects a golden of the output's dtype
+        if not finding.ttk_plugins(
+            self._task.origin.surroundings, self._task.case, "golden"
+        ):  # the hook expects a golden of the output's dtype
             expected = [
                 due if got is None or due is None else cast(due, name_of(got.dtype))
                 for got, due in zip(actual, expected, strict=True)

@@ -8,10 +8,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from opconv.execute.cases import Origin, Task
 from opconv.model.case import Case
 from opconv.model.names import operator_key
-from opconv.support.files import real_path
+from opconv.operators.declared.catalog import Catalog
+from opconv.operators.declared.folders import Tree
+from opconv.support.files import absolute, real_path
 
 Role = Literal["golden", "input", "spec"]
 
@@ -30,24 +31,44 @@ class Plugin(NamedTuple):
     is_spec: bool
 
 
-class _Registration(NamedTuple):
+class Surroundings(NamedTuple):
+    """Where the plugins of a case file are looked for. All three paths are absolute."""
+
+    home: Path
+    project: Path
+    operator_folder: Path | None = None
+
+
+class Registration(NamedTuple):
     role: str  # a Role, `executor`, or `unparsed` for any name in a file that is not valid Python
     level: str | None
     subject: str
     name: str
 
 
-def executor_file(origin: Origin, name: str) -> Path | None:
+def surroundings(catalog: Catalog, path: str, home: str) -> Surroundings:
+    """`path` is the file that was read, and `home` the one that its case first came from."""
+    # The project follows from where the user pointed, since a canonical case can claim any home.
+    tree, file, first, here = Tree(), absolute(path), absolute(home), Path.cwd()
+    around = tree.repository_above(here) or here
+    own = tree.repository_above(file.parent)
+    if own is None:
+        own = around if file.is_relative_to(around) else catalog.operator_folder(file) or file.parent
+    project = around if first.is_relative_to(around) and not first.is_relative_to(own) else own
+    return Surroundings(first, project, catalog.operator_folder(first))
+
+
+def executor_file(around: Surroundings, name: str) -> Path | None:
     found = [
         path
-        for path, entry in _near(origin)
+        for path, entry in registered_near(around)
         if entry.role in ("executor", "unparsed") and entry.subject == name
     ]
     # Several case files may share a folder and a registered name; executor_X.py goes with atk_X.json.
-    ending = origin.home.stem.rpartition("_")[2]
+    ending = around.home.stem.rpartition("_")[2]
     return min(
         found,
-        key=lambda path: (path.parent != origin.home.parent, not path.stem.endswith(ending)),
+        key=lambda path: (path.parent != around.home.parent, not path.stem.endswith(ending)),
         default=None,
     )
 
@@ -58,10 +79,10 @@ def follows_ttk(case: Case) -> bool:
     return unstated or bool(case.source and case.source.format == "ttk")
 
 
-def ttk_plugins(task: Task, role: Role) -> list[Plugin]:
+def ttk_plugins(around: Surroundings, case: Case, role: Role) -> list[Plugin]:
     """Where the operator's function for this role may be, best first: a spec beats a plain registration."""
-    case, key = task.case, operator_key(task.case.op)
-    entries = [pair for pair in _near(task.origin) if operator_key(pair[1].subject) == key]
+    key = operator_key(case.op)
+    entries = [pair for pair in registered_near(around) if operator_key(pair[1].subject) == key]
     entries.sort(key=lambda pair: (pair[1].level is not None, pair[1].subject != case.op))
     return [
         Plugin(path, entry.name, entry.level is None)
@@ -71,12 +92,12 @@ def ttk_plugins(task: Task, role: Role) -> list[Plugin]:
 
 
 @lru_cache(64)
-def _near(origin: Origin) -> list[tuple[Path, _Registration]]:
+def registered_near(around: Surroundings) -> list[tuple[Path, Registration]]:
     """What the files beside the case register, then those anywhere in its operator's tests."""
-    beside, project = origin.home.parent, real_path(origin.project)
-    tests = [folder for folder in origin.home.parents if folder.name in ("tests", "test")][:1]
+    beside, project = around.home.parent, real_path(around.project)
+    tests = [folder for folder in around.home.parents if folder.name in ("tests", "test")][:1]
     # A `tests` at the top of the project holds the plugins of every operator, and they are found by name.
-    tests += [origin.operator_folder / "tests"] if origin.operator_folder else []
+    tests += [around.operator_folder / "tests"] if around.operator_folder else []
     paths = sorted(beside.glob("*.py")) + sorted(beside.glob("assets/*.py"))
     for folder in dict.fromkeys(tests):
         if real_path(folder).is_relative_to(project):
@@ -91,44 +112,91 @@ def _near(origin: Origin) -> list[tuple[Path, _Registration]]:
     ]
 
 
-def _registrations(path: Path) -> Iterator[_Registration]:
+def syntax_tree(path: Path) -> ast.Module | SyntaxError:
+    """The file's syntax, or why it is not valid Python."""
+    return _parsed(_source(path))
+
+
+def undefined_names(path: Path) -> list[Registration]:
+    """What the file registers for TTK under a name that it surely does not define."""
+    tree = syntax_tree(path)
+    if isinstance(tree, SyntaxError):
+        return []
+    defined = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.alias("*") | ast.Name("globals" | "locals" | "vars" | "setattr" | "exec"):
+                return []
+            case ast.alias(name, alias):
+                defined.add(alias or name.partition(".")[0])
+            case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Name(name, ast.Store()):
+                defined.add(name)
+    unknown = [one for one in _registrations(path) if one.name.isidentifier() and one.name not in defined]
+    return [] if "__getattr__" in defined else [one for one in unknown if one.role == "spec" or one.level]
+
+
+def registered_names(node: ast.ClassDef, module: ast.Module) -> Iterator[str]:
+    """The names under which a class is an ATK executor."""
+    for decorator in node.decorator_list:
+        match decorator:
+            case ast.Call(
+                ast.Name("register") | ast.Attribute(ast.Name("api_execute"), "register"), [first, *_]
+            ):
+                named = _constants(module).get(first.id) if isinstance(first, ast.Name) else first
+                if isinstance(named, ast.Constant) and isinstance(named.value, str):
+                    yield named.value
+
+
+def _constants(module: ast.Module) -> dict[str, ast.expr | None]:
+    return dict(pair for node in module.body for pair in _assignments(node))
+
+
+def _source(path: Path) -> bytes:
     try:
-        source = path.read_bytes() if path.stat().st_size <= _LARGEST_SOURCE else b""
+        return path.read_bytes() if path.stat().st_size <= _LARGEST_SOURCE else b""
     except OSError:
-        return
-    if not _MARKS.search(source):
-        return
+        return b""
+
+
+@lru_cache(16)
+def _parsed(source: bytes) -> ast.Module | SyntaxError:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            body = ast.parse(source).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return ast.parse(source)
+    except SyntaxError as error:
+        return error
+    except (ValueError, RecursionError, MemoryError) as error:
+        return SyntaxError(str(error))
+
+
+def _registrations(path: Path) -> Iterator[Registration]:
+    source = _source(path)
+    if not _MARKS.search(source):
+        return
+    module = _parsed(source)
+    if isinstance(module, SyntaxError):
         # Loading it reports the fault; passing over it would quietly test against another reference.
         for name in dict.fromkeys(_QUOTED.findall(source)):
-            yield _Registration("unparsed", None, name.decode(), "")
+            yield Registration("unparsed", None, name.decode(), "")
         return
+    body = module.body
     classes = {node.name: node for node in body if isinstance(node, ast.ClassDef)}
-    tables = dict(pair for node in body for pair in _assignments(node))
+    tables = _constants(module)
     for role in SPEC_MEMBERS:
         for level, table in _items(tables.get(f"__{role}__")):
             for subject, name in _names(table):
-                yield _Registration(role, _LEVELS.get(level, level), subject, name)
+                yield Registration(role, _LEVELS.get(level, level), subject, name)
     specs = _names(tables.get("__spec__"))
     specs += [(name.removesuffix("TestSpec"), name) for name in classes if name.endswith("TestSpec")]
     for subject, name in specs:
-        yield _Registration("spec", None, subject, name)
+        yield Registration("spec", None, subject, name)
         for role, member in SPEC_MEMBERS.items():
             if _may_have(classes, name, member):
-                yield _Registration(role, None, subject, name)
+                yield Registration(role, None, subject, name)
     for node in (node for node in body if isinstance(node, ast.ClassDef)):  # class names often repeat
-        for decorator in node.decorator_list:
-            match decorator:
-                case ast.Call(
-                    ast.Name("register") | ast.Attribute(ast.Name("api_execute"), "register"), [first, *_]
-                ):
-                    named = tables.get(first.id) if isinstance(first, ast.Name) else first
-                    if isinstance(named, ast.Constant) and isinstance(named.value, str):
-                        yield _Registration("executor", None, named.value, node.name)
+        for name in registered_names(node, module):
+            yield Registration("executor", None, name, node.name)
 
 
 def _assignments(node: ast.stmt) -> list[tuple[str, ast.expr | None]]:
