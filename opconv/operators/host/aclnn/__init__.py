@@ -1,0 +1,1 @@
+"""What the argument checks of an aclnn API say of an API case."""

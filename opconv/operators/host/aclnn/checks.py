@@ -1,0 +1,141 @@
+"""Evaluating `aclnnXxxGetWorkspaceSize` as far as its argument checks go."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from opconv.cpp import U64, Opaque, Outcome, Program, SourceTree, pointer_to
+from opconv.cpp.machine import as_give_up
+from opconv.model.case import Case
+from opconv.operators.folders import Tree
+from opconv.operators.host.aclnn import facts, names, objects, toolkit
+from opconv.operators.host.aclnn.call import UNKNOWN, Arguments, Unknowns, arguments_of
+from opconv.operators.host.aclnn.facts import Reading, Verdicts
+from opconv.operators.host.aclnn.sources import defining_files
+from opconv.operators.host.answers import Accepted, HostAnswer, Refused, Undecided
+from opconv.operators.host.messages import refusal, undecided
+from opconv.operators.signature import Parameter, Signature
+
+_MAX_APIS = 32
+_NOTHING = Unknowns()
+_POINTERS: dict[tuple[str | None, bool], type[objects.AclObject]] = {
+    ("tensor", False): objects.AclTensor,
+    ("tensor", True): objects.AclTensorList,
+    ("scalar", False): objects.AclScalar,
+    ("scalar", True): objects.AclScalarList,
+    ("list_int", False): objects.AclIntArray,
+    ("list_bool", False): objects.AclBoolArray,
+    ("list_float", False): objects.AclFloatArray,
+}
+
+
+class _Verdict(NamedTuple):
+    """`reach` counts what the checks read of the call."""
+
+    answer: HostAnswer
+    reach: int
+
+
+def _value(ask: Reading, place: int, parameter: Parameter) -> Any:
+    subject = (facts.argument, place)
+    if kind := _POINTERS.get((parameter.type or parameter.kind, parameter.is_list)):
+        return objects.pointer(kind, ask, subject, parameter.name)
+    value = ask(*subject)
+    if value is UNKNOWN:
+        return Opaque(f"the value of {parameter.name} is not known")
+    return names.dtype_enumerator(value) if parameter.type == "dtype" and type(value) is str else value
+
+
+class _Api:
+    """One API's code, and what it has said of calls."""
+
+    def __init__(self, tree: SourceTree, platform: names.PlatformInfo, folder: str, signature: Signature) -> None:
+        self._platform, self._parameters = platform, signature.parameters
+        self._verdicts: dict[str, Verdicts[_Verdict]] = {}
+        self._constants: dict[str, dict[Any, Any]] = {}  # by chip, as an initializer may ask for it
+        name = f"{signature.op}GetWorkspaceSize"
+        self.missing: Undecided | None = None
+        try:
+            files = [file for path in defining_files(tree, folder, name) if (file := tree.open(path))]
+            self._program = Program(tree, files)
+            self._function = self._program.function(name)
+            if len(files) > 1:
+                self.missing = Undecided(f"{name} is defined in several files")
+            elif self._function is None:
+                self.missing = Undecided(f"no source in the operator's folder defines {name}")
+            elif not self._function.takes(len(self._parameters) + 2):
+                self.missing = Undecided(f"{name} is defined with other parameters than it is declared with")
+        except Exception as error:
+            self.missing = undecided(as_give_up(error))
+
+    def verdict(self, arguments: Arguments, chip: str) -> _Verdict:
+        verdicts = self._verdicts.get(chip) or self._verdicts.setdefault(chip, Verdicts())
+        if (verdict := verdicts.recall(arguments)) is None:
+            self._platform.chip = chip
+            self._program.machine.lasting = self._constants.setdefault(chip, {})
+            reading = Reading(arguments)
+            verdict = _Verdict(self._evaluate(reading), len(reading.asked))
+            verdicts.remember(reading, verdict)
+        return verdict
+
+    def _evaluate(self, reading: Reading) -> HostAnswer:
+        def run() -> Any:
+            values = [_value(reading, place, parameter) for place, parameter in enumerate(self._parameters)]
+            return self._program.call(self._function, [*values, pointer_to(U64(0)), pointer_to(None)])
+
+        failures = []
+        for outcome in self._program.paths(run):
+            if isinstance(outcome.gave_up, toolkit.PastChecks):
+                return Accepted(outcome.doubt)
+            if outcome.gave_up:
+                return undecided(outcome.gave_up)
+            if not isinstance(outcome.value, int) or outcome.value == 0:
+                return Accepted(outcome.doubt or getattr(outcome.value, "reason", None))
+            failures.append(outcome)
+        return refusal(failures)
+
+
+class ApiChecks:
+    """Keep one for a whole run, in one thread: it remembers the code that it has read and its answers."""
+
+    def __init__(self) -> None:
+        self._folders = Tree()
+        self._platform = names.PlatformInfo()
+        self._library = toolkit.library(self._platform)
+        self._trees: dict[Path, SourceTree] = {}
+        self._apis: dict[tuple[Path, str], _Api] = {}
+
+    def _api(self, folder: Path, signature: Signature) -> _Api:
+        key = folder, signature.op
+        if (api := self._apis.get(key)) is None:
+            if len(self._apis) >= _MAX_APIS:
+                del self._apis[next(iter(self._apis))]
+            real = Path(os.path.realpath(folder))
+            root = self._folders.repository_above(real) or real
+            if root not in self._trees:
+                self._trees = {root: SourceTree(root, self._library)}
+            self._trees[root].trim()
+            api = self._apis[key] = _Api(self._trees[root], self._platform, str(real), signature)
+        return api
+
+    def judge(
+        self, case: Case, signature: Signature, folder: Path, chip: str | None, unknowns: Unknowns = _NOTHING
+    ) -> HostAnswer:
+        """What the checks say of a case that is bound to `signature`. No source makes this raise.
+
+        It is refused only if every path refuses it, and without a `chip`, only if that is so on every chip.
+        """
+        api = self._api(folder, signature)
+        if api.missing:
+            return api.missing
+        arguments = arguments_of(case, signature, unknowns)
+        refusals = []
+        for one in (chip,) if chip else names.CHIPS:
+            verdict = api.verdict(arguments, one)
+            if not isinstance(verdict.answer, Refused):
+                return verdict.answer
+            refusals.append(verdict)
+        # A chip that the API does not serve refuses at once, and that says nothing about the case.
+        return max(refusals, key=lambda verdict: verdict.reach).answer

@@ -1,0 +1,155 @@
+"""The aclnn layer of the toolkit, as a library for the interpreter."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from opconv.cpp import (
+    U64, CallSite, Enumerator, GiveUp, Library, Native, NeedsValue, Opaque, Pointer, describe, method, store, target,
+    vector, with_call,
+)
+from opconv.cpp.types import BASIC_TYPES
+from opconv.operators.host import enums, toolkit
+from opconv.operators.host.aclnn import dtypes, names
+from opconv.operators.host.aclnn.objects import AclSequence, AclTensor, AscendString
+from opconv.operators.host.aclnn.shape import MAX_RANK, LazyShape
+from opconv.operators.host.messages import logging_macro
+
+INCLUDE_FOLDERS = (
+    "op_api", "op_host/op_api", "inc", "include", "common/inc", "common/include", "common/inc/op_api",
+    "common/inc/external", "common/stub/op_api", "common/op_host", "common/op_host/op_api", "common/op_api", "common",
+)  # fmt: skip
+_PRIVATE_FORMATS = {
+    value
+    for name, value in enums.FORMATS.items()
+    if re.fullmatch(r"FORMAT_(ND?C1HWC0(_C04)?|FRACTAL_Z(_3D)?|FRACTAL_NZ(_C0_\d+)?)", name)
+}
+# The first steps of any computation.
+_BUILDERS = ("__past_checks", "Contiguous", "Cast", "ViewCopy", "Reshape", "Transpose", "TransData", "ReFormat")
+
+
+class PastChecks(GiveUp):
+    """Ends a path that has passed the argument checks."""
+
+
+def _past_checks(*_: Any) -> NoReturn:
+    raise PastChecks("the argument checks are over")
+
+
+class Executor(Native):
+    """What collects the computation. It is always there; what it allocates is unknown."""
+
+    type_names = ("aclOpExecutor",)
+
+    @method("get")
+    def get(self) -> "Executor":
+        return self
+
+    @method("ReleaseTo", "GetWorkspaceSize")
+    def finish(self, *_: Any) -> NoReturn:
+        _past_checks()
+
+    def other_method(self, name: str) -> Callable[..., Any]:
+        return lambda *_: Opaque(f"the result of {name} is not known")
+
+
+def _shape(value: Any) -> LazyShape:
+    if type(value) is LazyShape:
+        return value
+    return LazyShape.of(value) if isinstance(value, list) else LazyShape.unknown(getattr(value, "reason", "a shape is not known"))
+
+
+def _broadcast(call: CallSite, first: Any, second: Any, result: Any) -> Any:
+    fits, common = _shape(first).broadcast(second)
+    place = call.place(2, result)
+    store(place.holder, place.key, common if fits is True else LazyShape.unknown(getattr(fits, "reason", "shapes do not broadcast")))
+    return fits
+
+
+def _to_shape(call: CallSite, *arguments: Any) -> None:
+    sizes = arguments[0]
+    if len(arguments) == 3:
+        if not 0 <= arguments[1] <= MAX_RANK:
+            raise NeedsValue("a shape has too many axes")
+        start = sizes if type(sizes) is Pointer else Pointer(sizes, 0)
+        sizes = [Pointer(start.holder, start.key + axis).get() for axis in range(arguments[1])]
+    place = call.place(len(arguments) - 1, arguments[-1])
+    store(place.holder, place.key, _shape(sizes))
+
+
+def _to_string(value: Any) -> AscendString:
+    """Code compares the names of formats too, so they are spelt as the toolkit does."""
+    text = describe(target(value))
+    if type(value) is Enumerator and value.family == "Format":
+        text = text.removeprefix("FORMAT_")
+    elif type(value) is Enumerator and value.family == "SocVersion":
+        text = text.replace("ASCEND", "Ascend")
+    elif text == "?" or isinstance(value, int) and type(value) is not Enumerator:
+        return AscendString(Opaque("a text is not known"))
+    return AscendString(text)
+
+
+def _named(known: dict[str, Enumerator], undefined: Any) -> Callable[[int], Any]:
+    by_number = {int(value): value for value in known.values()} | {-1: undefined}
+    return lambda number: by_number.get(int(number), number)
+
+
+def _type_size(dtype: int) -> Any:
+    size = enums.element_size(int(dtype))
+    return U64(size) if size else Opaque("the size of a dtype is not known", U64)
+
+
+def _is_contiguous(tensor: Any, *rest: Any) -> Any:
+    if type(tensor) is not AclTensor or rest:
+        raise NeedsValue("it is not known whether a tensor is contiguous")
+    return tensor.is_dense() or tensor.stored_format() in _PRIVATE_FORMATS
+
+
+def _give_size(sequence: Any, size: Any) -> Any:
+    known = isinstance(sequence, AclSequence)
+    store(size.holder, size.key, sequence.size() if known else Opaque("the size of an array is not known"))
+    return 0 if known else Opaque("the size of an array is not known")
+
+
+_as_dtype = _named(enums.DATA_TYPES, names.dtype_enumerator("undefined"))
+_as_format = _named(enums.FORMATS, names.format_enumerator("UNDEFINED"))
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name: toolkit.FUNCTIONS[name] for name in toolkit.FUNCTIONS if re.match("Ceil|Floor|Get.*Format|GetSizeBy|mem|.*ToSerial", name)},
+    **dict.fromkeys(_BUILDERS, _past_checks),
+    **dict.fromkeys(("DataType", "ToOpDataType"), _as_dtype),
+    **dict.fromkeys(("Format", "ToOpFormat"), _as_format),
+    **dict.fromkeys(("aclGetIntArraySize", "aclGetTensorListSize", "aclGetScalarListSize"), _give_size),
+    "__executor": Executor,
+    "__cxa_demangle": lambda *_: None,
+    "free": lambda _: None,
+    "CheckType": lambda dtype, listed: int(dtype) in listed,
+    "IsComplexType": dtypes.is_complex,
+    "IsFloatingType": dtypes.is_floating,
+    "IsIntegralType": dtypes.is_integral,
+    "CanCast": dtypes.can_cast,
+    "PromoteType": dtypes.promote,
+    "TypeSize": _type_size,
+    "IsPrivateFormat": lambda format: format in _PRIVATE_FORMATS,
+    "IsContiguous": _is_contiguous,
+    "CheckBroadcastShape": lambda first, second: _shape(first).broadcast(second)[0],
+    "BroadcastInferShape": with_call(_broadcast),
+    "ToShape": with_call(_to_shape),
+    "ToShapeVector": lambda shape: vector(_shape(shape).sizes(), BASIC_TYPES["int64_t"]),
+    "ToString": _to_string,
+}
+
+
+def library(platform: names.PlatformInfo) -> Library:
+    return Library(
+        prelude=Path(__file__).with_name("prelude.h").read_text(encoding="utf-8"),
+        functions=_FUNCTIONS | {"GetCurrentPlatformInfo": lambda: platform},
+        types={"Shape": LazyShape.of, "AscendString": AscendString},
+        constant=names.constant,
+        forced_macro=logging_macro,
+        harmless=re.compile(r"\w*To(?:String|Str)|s?n?printf|Is[A-Z]\w*|Validate|Check(?:Null|NotNull)\w*"),
+        failure=re.compile(r"false|ACLNN_ERR_\w+"),
+        include_folders=INCLUDE_FOLDERS,
+        source_folders=("src", "src/op_api", "op_api", "op_host/op_api"),
+        undefined=toolkit.library().undefined,
+    )
