@@ -95,7 +95,7 @@ def tensor(shape=(1, 1, 16, 16), dtype=None, format=None, strides=(), offset=0, 
     return Tensor(
         dtype=dtype_of(dtype) if dtype else "float32",
         shape=tuple(shape),
-        format=format.text.rpartition("FORMAT_")[2] if format else "NCHW",
+        format=format.text.removeprefix("ACL_").removeprefix("FORMAT_") if format else "NCHW",
         storage=None if storage == Storage() else storage,
     )
 

@@ -13,7 +13,7 @@ from opconv.operators.folders import Tree
 from opconv.operators.host.aclnn import facts, names, objects, toolkit
 from opconv.operators.host.aclnn.call import UNKNOWN, Arguments, Unknowns, arguments_of
 from opconv.operators.host.aclnn.facts import Reading, Verdicts
-from opconv.operators.host.aclnn.sources import defining_files
+from opconv.operators.host.aclnn.sources import ApiIndex
 from opconv.operators.host.answers import Accepted, HostAnswer, Refused, Undecided
 from opconv.operators.host.messages import refusal, undecided
 from opconv.operators.signature import Parameter, Signature
@@ -51,20 +51,20 @@ def _value(ask: Reading, place: int, parameter: Parameter) -> Any:
 class _Api:
     """One API's code, and what it has said of calls."""
 
-    def __init__(self, tree: SourceTree, platform: names.PlatformInfo, folder: str, signature: Signature) -> None:
+    def __init__(self, index: ApiIndex, platform: names.PlatformInfo, folder: str, signature: Signature) -> None:
         self._platform, self._parameters = platform, signature.parameters
         self._verdicts: dict[str, Verdicts[_Verdict]] = {}
         self._constants: dict[str, dict[Any, Any]] = {}  # by chip, as an initializer may ask for it
         name = f"{signature.op}GetWorkspaceSize"
         self.missing: Undecided | None = None
         try:
-            files = [file for path in defining_files(tree, folder, name) if (file := tree.open(path))]
-            self._program = Program(tree, files)
+            files = [file for path in index.files(folder, signature.op) if (file := index.tree.open(path))]
+            self._program = Program(index.tree, files)
             self._function = self._program.function(name)
             if len(files) > 1:
                 self.missing = Undecided(f"{name} is defined in several files")
             elif self._function is None:
-                self.missing = Undecided(f"no source in the operator's folder defines {name}")
+                self.missing = Undecided(f"no source defines {name}; the build may generate it")
             elif not self._function.takes(len(self._parameters) + 2):
                 self.missing = Undecided(f"{name} is defined with other parameters than it is declared with")
         except Exception as error:
@@ -104,7 +104,7 @@ class ApiChecks:
         self._folders = Tree()
         self._platform = names.PlatformInfo()
         self._library = toolkit.library(self._platform)
-        self._trees: dict[Path, SourceTree] = {}
+        self._indexes: dict[Path, ApiIndex] = {}
         self._apis: dict[tuple[Path, str], _Api] = {}
 
     def _api(self, folder: Path, signature: Signature) -> _Api:
@@ -114,10 +114,10 @@ class ApiChecks:
                 del self._apis[next(iter(self._apis))]
             real = Path(os.path.realpath(folder))
             root = self._folders.repository_above(real) or real
-            if root not in self._trees:
-                self._trees = {root: SourceTree(root, self._library)}
-            self._trees[root].trim()
-            api = self._apis[key] = _Api(self._trees[root], self._platform, str(real), signature)
+            if root not in self._indexes:
+                self._indexes = {root: ApiIndex(SourceTree(root, self._library))}
+            self._indexes[root].tree.trim()
+            api = self._apis[key] = _Api(self._indexes[root], self._platform, str(real), signature)
         return api
 
     def judge(

@@ -48,6 +48,16 @@ def item(arguments: Arguments, sequence: Question, index: int) -> Any:
     return items[index] if items is not UNKNOWN and 0 <= index < len(items) else UNKNOWN
 
 
+def is_among(arguments: Arguments, subject: Question, choices: frozenset[Any] | range) -> Any:
+    value = answer(subject, arguments)
+    return value if value is UNKNOWN else value in choices
+
+
+def are_same(arguments: Arguments, first: Question, second: Question) -> Any:
+    left, right = answer(first, arguments), answer(second, arguments)
+    return UNKNOWN if left is UNKNOWN or right is UNKNOWN else left == right
+
+
 def element_count(arguments: Arguments, shape: Question) -> Any:
     sizes = answer(shape, arguments)
     return UNKNOWN if sizes is UNKNOWN or UNKNOWN in sizes or abs(prod(sizes)) >= 2**63 else prod(sizes)

@@ -12,8 +12,9 @@ from opconv.cpp import (
 from opconv.model.dtypes import DTYPES
 from opconv.operators.host.aclnn import facts
 from opconv.operators.host.aclnn.call import UNKNOWN
-from opconv.operators.host.aclnn.names import dtype_enumerator, format_enumerator
+from opconv.operators.host.aclnn.names import TOOLKIT_DTYPES, dtype_enumerator, format_enumerator
 from opconv.operators.host.aclnn.facts import Question, Reading
+from opconv.operators.host.enums import dtype_of
 from opconv.operators.host.aclnn.shape import LazyShape
 
 _SCALAR_READERS: dict[str, type] = {
@@ -73,6 +74,23 @@ class AclTensor(AclObject):
     @method("GetDataType")
     def dtype(self) -> Any:
         return self._set["DataType"] if "DataType" in self._set else dtype_enumerator(self._field("dtype"))
+
+    def _dtype_question(self) -> Question | None:
+        """None unless the dtype is still the call's, and is one that the toolkit has."""
+        question = (facts.field, self._subject, "dtype")
+        changed = self._spoilt or "DataType" in self._set
+        return None if changed or self._ask(facts.is_among, question, TOOLKIT_DTYPES) is not True else question
+
+    def has_dtype(self, codes: list[int]) -> Any:
+        """Asking only this, and not which dtype it is, lets one evaluation serve them all."""
+        question, dtypes = self._dtype_question(), frozenset(map(dtype_of, codes))
+        if question is None or None in dtypes:
+            return int(self.dtype()) in codes
+        return self._ask(facts.is_among, question, dtypes)
+
+    def has_dtype_of(self, other: "AclTensor") -> Any:
+        first, second = self._dtype_question(), other._dtype_question()
+        return self._ask(facts.are_same, first, second) if first and second else self.dtype() == other.dtype()
 
     @method("GetViewShape")
     def view_shape(self) -> Any:
@@ -197,6 +215,7 @@ class AclSequence(AclObject):
     def elements(self) -> Any:
         return self
 
+    @method("at")
     def __getitem__(self, index: int) -> Any:
         if index not in self._items:
             if not 0 <= index < len(self):

@@ -13,9 +13,9 @@
 
 #define __dtype(tensor) (tensor)->GetDataType()
 #define __shape(tensor) (tensor)->GetViewShape()
-#define OP_CHECK_DTYPE_NOT_SUPPORT(tensor, list, leave) __refuse_if(!CheckType(__dtype(tensor), list), leave, "%s is %s, which is none of %s", #tensor, __dtype(tensor), list)
-#define OP_CHECK_DTYPE_NOT_MATCH(tensor, dtype, leave) __refuse_if(__dtype(tensor) != (dtype), leave, "%s is %s, not %s", #tensor, __dtype(tensor), dtype)
-#define OP_CHECK_DTYPE_NOT_SAME(one, other, leave) __refuse_if(__dtype(one) != __dtype(other), leave, "%s is %s, but %s is %s", #one, __dtype(one), #other, __dtype(other))
+#define OP_CHECK_DTYPE_NOT_SUPPORT(tensor, list, leave) __refuse_if(!__has_dtype(tensor, list), leave, "%s is %s, which is none of %s", #tensor, __dtype(tensor), list)
+#define OP_CHECK_DTYPE_NOT_MATCH(tensor, dtype, leave) __refuse_if(!__has_dtype(tensor, {dtype}), leave, "%s is %s, not %s", #tensor, __dtype(tensor), dtype)
+#define OP_CHECK_DTYPE_NOT_SAME(one, other, leave) __refuse_if(!__same_dtype(one, other), leave, "%s is %s, but %s is %s", #one, __dtype(one), #other, __dtype(other))
 #define OP_CHECK_RESULT_DTYPE_CAST_FAILED(from, to, leave) __refuse_if(!CanCast(from, to), leave, "%s cannot be cast to %s", from, to)
 #define OP_CHECK_BROADCAST_WITH_SHAPE(tensor, shape, leave) __refuse_if(!CheckBroadcastShape(__shape(tensor), shape), leave, "%s has the shape %s, which does not broadcast with %s", #tensor, __shape(tensor), shape)
 #define OP_CHECK_BROADCAST(one, other, leave) OP_CHECK_BROADCAST_WITH_SHAPE(one, __shape(other), leave)
@@ -24,8 +24,8 @@
 #define OP_CHECK_SHAPE_NOT_EQUAL(one, other, leave) __refuse_if(__shape(one) != __shape(other), leave, "%s has the shape %s, but %s has %s", #one, __shape(one), #other, __shape(other))
 #define OP_CHECK_SHAPE_AND_SCALAR_EQUAL(one, other, leave) do { if ((one)->Numel() != 1 || (other)->Numel() != 1) { OP_CHECK_SHAPE_NOT_EQUAL(one, other, leave); } } while (0)
 #define OP_CHECK_WRONG_DIMENSION(tensor, rank, leave) __refuse_if(__shape(tensor).GetDimNum() != (rank), leave, "%s has %d axes, not %d", #tensor, __shape(tensor).GetDimNum(), rank)
-#define OP_CHECK_MAX_DIM(tensor, rank, leave) __refuse_if(__shape(tensor).GetDimNum() > static_cast<size_t>(rank), leave, "%s has more than %d axes", #tensor, rank)
-#define OP_CHECK_MIN_DIM(tensor, rank, leave) __refuse_if(__shape(tensor).GetDimNum() < static_cast<size_t>(rank), leave, "%s has fewer than %d axes", #tensor, rank)
+#define OP_CHECK_MAX_DIM(tensor, rank, leave) __refuse_if(!__rank_within(tensor, 0, rank), leave, "%s has more than %d axes", #tensor, rank)
+#define OP_CHECK_MIN_DIM(tensor, rank, leave) __refuse_if(!__rank_within(tensor, rank, MAX_DIM_NUM), leave, "%s has fewer than %d axes", #tensor, rank)
 #define OP_CHECK_TENSORLIST_SIZE_EQUAL(one, other, leave) __refuse_if((one)->Size() != (other)->Size(), leave, "%s has %d tensors, but %s has %d", #one, (one)->Size(), #other, (other)->Size())
 
 #define L2_DFX_PHASE_1(...)
@@ -41,6 +41,18 @@
 #define INFER_SHAPE(...) __past_checks()
 #define ADD_TO_LAUNCHER_LIST_AICORE(...) __past_checks()
 #define ADD_TO_LAUNCHER_LIST_AICPU(...) __past_checks()
+
+bool IsNullptr(const void* pointer, const char* name)
+{
+    __refuse_if(pointer == nullptr, return true, "%s is null", name);
+    return false;
+}
+
+bool CheckReduceOutShape(const aclTensor* expected, const aclTensor* out)
+{
+    OP_CHECK_SHAPE_AND_SCALAR_EQUAL(out, expected, return false);
+    return true;
+}
 
 using aclnnStatus = int32_t;
 using aclError = int32_t;

@@ -90,12 +90,14 @@ class LazyShape(Native):
     def rank(self) -> Any:
         return self._value(U64, facts.length, self._subject)
 
+    def has_rank(self, ranks: range) -> Any:
+        return self._value(bool, facts.is_among, (facts.length, self._subject), ranks)
+
     @method("IsScalar")
     def is_scalar(self) -> Any:
-        rank = self.rank()
-        return Opaque(self._reason, bool) if type(rank) is Opaque else rank == 0
+        return self.has_rank(range(1))
 
-    @method("GetDim")
+    @method("GetDim", "at")
     def __getitem__(self, axis: Any) -> Any:
         """Reading beyond the rank is no error in C++, and gives what the memory holds."""
         return axis if type(axis) is Opaque else self._value(int, facts.item, self._subject, int(axis))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from opconv.cpp import SourceTree
@@ -10,6 +10,9 @@ from opconv.cpp import SourceTree
 _SOURCES = (".cpp", ".cc")
 _PLACES = (("op_api",), ("op_host", "op_api"), ("op_host",), ())
 _MAX_FILES = 200
+_MAX_FOLDERS = 1000
+_DEFINITION = re.compile(r"GetWorkspaceSize\s{0,40}\([^;{}]{0,8000}?\)\s{0,200}(?://.{0,400}\s{1,200})?\{")
+_NAME_BEFORE = re.compile(r"\bacl\w+$")
 
 
 def is_api_source(path: Path, folder: Path) -> bool:
@@ -23,13 +26,32 @@ def is_api_source(path: Path, folder: Path) -> bool:
     )
 
 
-def defining_files(tree: SourceTree, folder: str, function: str) -> Iterator[str]:
-    """The operator's sources that define a function."""
-    definition = re.compile(rf"{re.escape(function)}\s*\([^;{{}}]*\)\s*(?://.*\s*)?\{{")
-    for place in _PLACES:
-        inner = os.path.join(folder, *place)
-        names = [name for name in sorted(tree.names_in(inner)) if name.endswith(_SOURCES)]
-        for name in names[:_MAX_FILES]:
-            if "op_api" in place or name.startswith("acl"):
-                if definition.search(tree.text(os.path.join(inner, name)) or ""):
-                    yield os.path.join(inner, name)
+class ApiIndex:
+    """Where the APIs of one repository are defined. Each folder is searched once."""
+
+    def __init__(self, tree: SourceTree) -> None:
+        self.tree = tree
+        self._defined = lru_cache(_MAX_FOLDERS)(self._search)
+
+    def files(self, folder: str, api: str) -> list[str]:
+        """The operator's own sources that define an API, or else those of the operators beside it."""
+        if own := self._defined(folder).get(api):
+            return own
+        parent = os.path.dirname(folder)
+        beside = [os.path.join(parent, name) for name in sorted(self.tree.names_in(parent)) if "." not in name]
+        return [path for other in beside[:_MAX_FOLDERS] for path in self._defined(other).get(api, ())]
+
+    def _search(self, folder: str) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for place in _PLACES:
+            if place and place[0] not in self.tree.names_in(folder):
+                continue
+            inner = os.path.join(folder, *place)
+            names = [name for name in sorted(self.tree.names_in(inner)) if name.endswith(_SOURCES)]
+            names = [name for name in names if "op_api" in place or name.startswith("acl")]
+            for path in (os.path.join(inner, name) for name in names[:_MAX_FILES]):
+                text = self.tree.text(path) or ""
+                for ending in _DEFINITION.finditer(text):
+                    if api := _NAME_BEFORE.search(text, max(ending.start() - 200, 0), ending.start()):
+                        found.setdefault(api[0], []).append(path)
+        return {api: list(dict.fromkeys(paths)) for api, paths in found.items()}

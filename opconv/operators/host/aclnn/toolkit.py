@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from opconv.cpp import (
-    U64, CallSite, Enumerator, GiveUp, Library, Native, NeedsValue, Opaque, Pointer, describe, method, store, target,
+    U64, CallSite, Enumerator, GiveUp, Library, Native, NeedsValue, Opaque, Pointer, as_number, describe, method, store, target,
     vector, with_call,
 )
 from opconv.cpp.types import BASIC_TYPES
@@ -16,9 +16,10 @@ from opconv.operators.host.aclnn.objects import AclSequence, AclTensor, AscendSt
 from opconv.operators.host.aclnn.shape import MAX_RANK, LazyShape
 from opconv.operators.host.messages import logging_macro
 
+# Not `external` or `stub`: those hold copies of the toolkit's headers, for which the prelude stands.
 INCLUDE_FOLDERS = (
     "op_api", "op_host/op_api", "inc", "include", "common/inc", "common/include", "common/inc/op_api",
-    "common/inc/external", "common/stub/op_api", "common/op_host", "common/op_host/op_api", "common/op_api", "common",
+    "common/op_host", "common/op_host/op_api", "common/op_api", "common",
 )  # fmt: skip
 _PRIVATE_FORMATS = {
     value
@@ -58,6 +59,19 @@ def _shape(value: Any) -> LazyShape:
     if type(value) is LazyShape:
         return value
     return LazyShape.of(value) if isinstance(value, list) else LazyShape.unknown(getattr(value, "reason", "a shape is not known"))
+
+
+def _tensor(value: Any) -> AclTensor:
+    if value is None:
+        raise GiveUp("it uses a null pointer")
+    if type(value) is not AclTensor:
+        raise NeedsValue(getattr(value, "reason", "an object is used as a tensor"))
+    return value
+
+
+def _rank_within(tensor: Any, low: int, high: int) -> Any:
+    ranks = range(as_number(U64, low), as_number(U64, high) + 1)
+    return _tensor(tensor).view_shape().has_rank(ranks)
 
 
 def _broadcast(call: CallSite, first: Any, second: Any, result: Any) -> Any:
@@ -121,8 +135,9 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("Format", "ToOpFormat"), _as_format),
     **dict.fromkeys(("aclGetIntArraySize", "aclGetTensorListSize", "aclGetScalarListSize"), _give_size),
     "__executor": Executor,
-    "__cxa_demangle": lambda *_: None,
-    "free": lambda _: None,
+    "__has_dtype": lambda tensor, listed: _tensor(tensor).has_dtype([int(code) for code in listed]),
+    "__same_dtype": lambda first, second: _tensor(first).has_dtype_of(_tensor(second)),
+    "__rank_within": _rank_within,
     "CheckType": lambda dtype, listed: int(dtype) in listed,
     "IsComplexType": dtypes.is_complex,
     "IsFloatingType": dtypes.is_floating,
