@@ -172,6 +172,7 @@ class TestFile:
             words = set(re.findall(r"\w+", text(node)))
             if node.type == "declaration":
                 words = set(re.findall(r"\w+", text(node).partition("=")[0]))
+                words |= set(re.findall(r"&(\w+)", text(node)))
             elif words & {"TestPrecision", "cout", "EXPECT_EQ"} and node.type == "expression_statement":
                 return False
             for word in words & self.names.keys():  # it may have changed whatever it names

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from opconv.cpp import U64, Opaque, Outcome, Program, SourceTree, pointer_to
+from opconv.cpp import U64, Opaque, Program, SourceTree, pointer_to
 from opconv.cpp.machine import as_give_up
 from opconv.model.case import Case
 from opconv.operators.folders import Tree
@@ -19,6 +19,7 @@ from opconv.operators.host.messages import refusal, undecided
 from opconv.operators.signature import Parameter, Signature
 
 _MAX_APIS = 32
+_MAX_PATHS = 24  # each check of an unknown output that comes before a refusal adds one
 _NOTHING = Unknowns()
 _POINTERS: dict[tuple[str | None, bool], type[objects.AclObject]] = {
     ("tensor", False): objects.AclTensor,
@@ -94,6 +95,8 @@ class _Api:
             if not isinstance(outcome.value, int) or outcome.value == 0:
                 return Accepted(outcome.doubt or getattr(outcome.value, "reason", None))
             failures.append(outcome)
+            if len(failures) > _MAX_PATHS:
+                return Undecided(f"it has too many paths: {outcome.doubt}")
         return refusal(failures)
 
 

@@ -15,7 +15,7 @@ CHIPS = {
     "ascend910b": 2201, "ascend950": 3510, "ascend910_93": 2201, "ascend310p": 2002, "ascend910": 1001,
     "ascend310b": 3002,
 }  # fmt: skip
-_ALIASES = {"ascend910_95": "ascend950"}
+_ARCHITECTURES = CHIPS | {"ascend910_95": 3510}
 _NUMBERS: dict[str, Any] = {
     **dict.fromkeys(("ACLNN_SUCCESS", "ACL_SUCCESS", "ACL_ERROR_NONE", "OK"), I32(0)),
     "ACLNN_ERR_PARAM_NULLPTR": I32(161001),
@@ -64,7 +64,7 @@ class PlatformInfo(Native):
 
     @method("GetCurNpuArch")
     def architecture(self) -> Any:
-        number = CHIPS.get(_ALIASES.get(self.chip, self.chip))
+        number = _ARCHITECTURES.get(self.chip)
         return enums.constant((f"DAV_{number}",)) if number else Opaque(f"the chip {self.chip} is not known")
 
     def other_method(self, name: str) -> Any:

@@ -48,6 +48,14 @@ bool IsNullptr(const void* pointer, const char* name)
     return false;
 }
 
+bool CheckDims(const aclTensor* tensor)
+{
+    for (int64_t size : ToShapeVector(__shape(tensor))) {
+        __refuse_if(size > INT32_MAX, return false, "an axis of size %d is too long", size);
+    }
+    return true;
+}
+
 bool CheckReduceOutShape(const aclTensor* expected, const aclTensor* out)
 {
     OP_CHECK_SHAPE_AND_SCALAR_EQUAL(out, expected, return false);

@@ -12,7 +12,7 @@ from opconv.cpp import (
 from opconv.cpp.types import BASIC_TYPES
 from opconv.operators.host import enums, toolkit
 from opconv.operators.host.aclnn import dtypes, names
-from opconv.operators.host.aclnn.objects import AclSequence, AclTensor, AscendString
+from opconv.operators.host.aclnn.objects import AclScalar, AclSequence, AclTensor, AscendString
 from opconv.operators.host.aclnn.shape import MAX_RANK, LazyShape
 from opconv.operators.host.messages import logging_macro
 
@@ -61,17 +61,29 @@ def _shape(value: Any) -> LazyShape:
     return LazyShape.of(value) if isinstance(value, list) else LazyShape.unknown(getattr(value, "reason", "a shape is not known"))
 
 
-def _tensor(value: Any) -> AclTensor:
+def _given(value: Any, *kinds: type) -> Any:
     if value is None:
         raise GiveUp("it uses a null pointer")
-    if type(value) is not AclTensor:
+    if type(value) not in kinds:
         raise NeedsValue(getattr(value, "reason", "an object is used as a tensor"))
     return value
 
 
+def _has_dtype(operand: Any, listed: Any) -> Any:
+    codes = [int(code) for code in listed]
+    operand = _given(operand, AclTensor, AclScalar)
+    return operand.has_dtype(codes) if type(operand) is AclTensor else int(operand.dtype()) in codes
+
+
+def _same_dtype(first: Any, second: Any) -> Any:
+    if type(first) is type(second) is AclTensor:
+        return first.has_dtype_of(second)
+    return _given(first, AclTensor, AclScalar).dtype() == _given(second, AclTensor, AclScalar).dtype()
+
+
 def _rank_within(tensor: Any, low: int, high: int) -> Any:
     ranks = range(as_number(U64, low), as_number(U64, high) + 1)
-    return _tensor(tensor).view_shape().has_rank(ranks)
+    return _given(tensor, AclTensor).view_shape().has_rank(ranks)
 
 
 def _broadcast(call: CallSite, first: Any, second: Any, result: Any) -> Any:
@@ -131,12 +143,12 @@ _as_format = _named(enums.FORMATS, names.format_enumerator("UNDEFINED"))
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: toolkit.FUNCTIONS[name] for name in toolkit.FUNCTIONS if re.match("Ceil|Floor|Get.*Format|GetSizeBy|mem|.*ToSerial", name)},
     **dict.fromkeys(_BUILDERS, _past_checks),
-    **dict.fromkeys(("DataType", "ToOpDataType"), _as_dtype),
+    **dict.fromkeys(("DataType", "aclDataType", "ToOpDataType"), _as_dtype),
     **dict.fromkeys(("Format", "ToOpFormat"), _as_format),
     **dict.fromkeys(("aclGetIntArraySize", "aclGetTensorListSize", "aclGetScalarListSize"), _give_size),
     "__executor": Executor,
-    "__has_dtype": lambda tensor, listed: _tensor(tensor).has_dtype([int(code) for code in listed]),
-    "__same_dtype": lambda first, second: _tensor(first).has_dtype_of(_tensor(second)),
+    "__has_dtype": _has_dtype,
+    "__same_dtype": _same_dtype,
     "__rank_within": _rank_within,
     "CheckType": lambda dtype, listed: int(dtype) in listed,
     "IsComplexType": dtypes.is_complex,
