@@ -46,7 +46,9 @@ def _value(ask: Reading, place: int, parameter: Parameter) -> Any:
     value = ask(*subject)
     if value is UNKNOWN:
         return Opaque(f"the value of {parameter.name} is not known")
-    return names.dtype_enumerator(value) if parameter.type == "dtype" and type(value) is str else value
+    if parameter.type == "dtype" and type(value) is str:
+        return -1 if value == "undefined" else names.dtype_enumerator(value)
+    return value
 
 
 class _Api:

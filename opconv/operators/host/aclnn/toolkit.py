@@ -47,7 +47,7 @@ class Executor(Native):
     def get(self) -> "Executor":
         return self
 
-    @method("ReleaseTo", "GetWorkspaceSize")
+    @method("ReleaseTo", "GetWorkspaceSize", "CreateView", "AllocTensor", "AllocTensorList")
     def finish(self, *_: Any) -> NoReturn:
         _past_checks()
 
@@ -116,11 +116,6 @@ def _to_string(value: Any) -> AscendString:
     return AscendString(text)
 
 
-def _named(known: dict[str, Enumerator], undefined: Any) -> Callable[[int], Any]:
-    by_number = {int(value): value for value in known.values()} | {-1: undefined}
-    return lambda number: by_number.get(int(number), number)
-
-
 def _type_size(dtype: int) -> Any:
     size = enums.element_size(int(dtype))
     return U64(size) if size else Opaque("the size of a dtype is not known", U64)
@@ -138,13 +133,12 @@ def _give_size(sequence: Any, size: Any) -> Any:
     return 0 if known else Opaque("the size of an array is not known")
 
 
-_as_dtype = _named(enums.DATA_TYPES, names.dtype_enumerator("undefined"))
-_as_format = _named(enums.FORMATS, names.format_enumerator("UNDEFINED"))
+_as_dtype, _as_format = enums.ENUMS["DataType"], enums.ENUMS["Format"]
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: toolkit.FUNCTIONS[name] for name in toolkit.FUNCTIONS if re.match("Ceil|Floor|Get.*Format|GetSizeBy|mem|.*ToSerial", name)},
     **dict.fromkeys(_BUILDERS, _past_checks),
-    **dict.fromkeys(("DataType", "aclDataType", "ToOpDataType"), _as_dtype),
-    **dict.fromkeys(("Format", "ToOpFormat"), _as_format),
+    "ToOpDataType": lambda code: names.dtype_enumerator("undefined") if code == -1 else _as_dtype(int(code)),
+    "ToOpFormat": lambda code: names.format_enumerator("UNDEFINED") if code == -1 else _as_format(int(code)),
     **dict.fromkeys(("aclGetIntArraySize", "aclGetTensorListSize", "aclGetScalarListSize"), _give_size),
     "__executor": Executor,
     "__has_dtype": _has_dtype,
@@ -172,6 +166,7 @@ def library(platform: names.PlatformInfo) -> Library:
         prelude=Path(__file__).with_name("prelude.h").read_text(encoding="utf-8"),
         functions=_FUNCTIONS | {"GetCurrentPlatformInfo": lambda: platform},
         types={"Shape": LazyShape.of, "AscendString": AscendString},
+        enums=enums.ENUMS | {"aclDataType": _as_dtype, "aclFormat": _as_format},
         constant=names.constant,
         forced_macro=logging_macro,
         harmless=re.compile(r"\w*To(?:String|Str)|s?n?printf|Is[A-Z]\w*|Validate|Check(?:Null|NotNull)\w*"),
