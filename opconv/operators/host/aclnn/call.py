@@ -5,7 +5,7 @@ from typing import Any, Final, NamedTuple
 
 from msgspec import UNSET
 
-from opconv.model.case import Absent, Attr, AttrItem, Case, Operand, OperandList, Scalar, Tensor
+from opconv.model.case import Absent, Attr, AttrItem, Case, Operand, OperandList, Scalar, Tensor, members
 from opconv.model.data import NON_FINITE, Constant, Uniform
 from opconv.operators.signature import Parameter, Signature
 
@@ -56,6 +56,8 @@ def arguments_of(case: Case, signature: Signature, unknowns: Unknowns) -> Argume
     for operand in (*(case.outputs or ()), *case.inputs):
         stated[operand.name] = operand
     from_atk = case.source is not None and case.source.format == "atk"
+    # ATK passes a format only through a plugin, which also decides which tensors get it.
+    labelled = from_atk and any(type(one) is Tensor and one.format != "ND" for one in members(case.inputs))
     arguments: Arguments = []
     for parameter in signature.parameters:
         name = parameter.name
@@ -67,9 +69,19 @@ def arguments_of(case: Case, signature: Signature, unknowns: Unknowns) -> Argume
             arguments.append(_ANY_TENSOR if allocated else UNKNOWN)
         elif isinstance(given, Attr):
             arguments.append(UNKNOWN if name in unknowns.values else _attribute(given, parameter))
+        elif parameter.kind != "attr" and _fits(given, parameter):
+            any_format = labelled or name in unknowns.formats
+            arguments.append(_operand(given, from_atk, any_format, name in unknowns.values))
         else:
-            arguments.append(_operand(given, from_atk, name in unknowns.formats, name in unknowns.values))
+            arguments.append(UNKNOWN)
     return arguments
+
+
+def _fits(operand: Operand, parameter: Parameter) -> bool:
+    kinds = (Absent, Tensor if parameter.kind == "tensor" else Scalar)
+    if type(operand) is OperandList:
+        return parameter.is_list and all(type(item) in kinds for item in operand.items)
+    return type(operand) is Absent or (type(operand) in kinds and not parameter.is_list)
 
 
 def _operand(operand: Operand, from_atk: bool, any_format: bool, any_value: bool) -> Any:
@@ -78,7 +90,8 @@ def _operand(operand: Operand, from_atk: bool, any_format: bool, any_value: bool
         # An aclTensor is made with one format, which is both the view's and the storage's.
         format = UNKNOWN if any_format else operand.stored_format
         if from_atk:  # how it stores a tensor is an option of the run, and no part of the case
-            return TensorArgument(dtype, shape, format)
+            made_empty = shape == (0,) and operand.data is None  # by "null", which leaves the shape open
+            return TensorArgument(dtype, UNKNOWN if made_empty else shape, format)
         if storage is None:
             return TensorArgument(dtype, shape, format, shape, None, 0)
         return TensorArgument(dtype, shape, format, operand.stored_shape, storage.strides, storage.offset)
@@ -86,7 +99,6 @@ def _operand(operand: Operand, from_atk: bool, any_format: bool, any_value: bool
         return ScalarArgument(operand.dtype or UNKNOWN, UNKNOWN if any_value else _fixed(operand.data))
     if type(operand) is OperandList:
         return [_operand(item, from_atk, any_format, any_value) for item in operand.items]
-    assert type(operand) is Absent
     return None
 
 

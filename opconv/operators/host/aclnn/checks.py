@@ -4,8 +4,6 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
 from opconv.cpp import U64, Opaque, Program, SourceTree, pointer_to
 from opconv.cpp.machine import as_give_up
 from opconv.model.case import Case
@@ -54,7 +52,9 @@ def _value(ask: Reading, place: int, parameter: Parameter) -> Any:
 class _Api:
     """One API's code, and what it has said of calls."""
 
-    def __init__(self, index: ApiIndex, platform: names.PlatformInfo, folder: str, signature: Signature) -> None:
+    def __init__(
+        self, index: ApiIndex, platform: names.PlatformInfo, folder: str, signature: Signature
+    ) -> None:
         self._platform, self._parameters = platform, signature.parameters
         self._verdicts: dict[str, Verdicts[_Verdict]] = {}
         self._constants: dict[str, dict[Any, Any]] = {}  # by chip, as an initializer may ask for it

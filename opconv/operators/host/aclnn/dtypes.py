@@ -43,7 +43,9 @@ def promote(first: int, second: int) -> Any:
         return first
     names = {_name(first), _name(second)}
     if names <= _PROMOTED:
-        low, high = sorted((DTYPES[name] for name in names), key=lambda d: (_KIND_ORDER.index(d.kind), d.bits))
+        low, high = sorted(
+            (DTYPES[name] for name in names), key=lambda d: (_KIND_ORDER.index(d.kind), d.bits)
+        )
         return enums.data_type(_common(low, high))
     # The toolkit's table is irregular for the newest types, and for complex beside unsigned ones.
     if max(first, second) > enums.DATA_TYPES["DT_COMPLEX32"] or is_complex(first) or is_complex(second):

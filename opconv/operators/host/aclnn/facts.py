@@ -30,7 +30,7 @@ def literal(arguments: Arguments, value: Any) -> Any:
 
 
 def field(arguments: Arguments, owner: Question, name: str) -> Any:
-    return getattr(answer(owner, arguments), name)
+    return getattr(arguments[owner[1]] if owner[0] is argument else answer(owner, arguments), name)
 
 
 def presence(arguments: Arguments, subject: Question) -> Any:
@@ -97,7 +97,9 @@ def is_dense(arguments: Arguments, tensor: Question) -> Any:
     given = answer(tensor, arguments)
     if given.strides is None or given.strides is UNKNOWN:
         return given.strides or True
-    steps = [(given.strides[axis], prod(given.shape[axis + 1 :])) for axis, n in enumerate(given.shape) if n > 1]
+    steps = [
+        (given.strides[axis], prod(given.shape[axis + 1 :])) for axis, n in enumerate(given.shape) if n > 1
+    ]
     return 0 in given.shape or all(stride == dense for stride, dense in steps)
 
 
@@ -109,9 +111,8 @@ class Reading:
         self.asked: dict[Question, Hashable] = {}
 
     def __call__(self, *question: Any) -> Any:
-        if question not in self.asked:
-            self.asked[question] = answer(question, self._arguments)
-        return self.asked[question]
+        found = self.asked[question] = question[0](self._arguments, *question[1:])
+        return found
 
 
 class _Fork:

@@ -6,16 +6,31 @@ from collections.abc import Callable
 from typing import Any
 
 from opconv.cpp import (
-    F32, I8, I16, I32, U8, U16, U32, U64, Native, NeedsValue, Opaque, Pointer, as_number, describe, method,
-    vector, with_call,
+    F32,
+    I8,
+    I16,
+    I32,
+    U8,
+    U16,
+    U32,
+    U64,
+    Native,
+    NeedsValue,
+    Opaque,
+    Pointer,
+    as_number,
+    describe,
+    method,
+    vector,
+    with_call,
 )
 from opconv.model.dtypes import DTYPES
 from opconv.operators.host.aclnn import facts
 from opconv.operators.host.aclnn.call import UNKNOWN
-from opconv.operators.host.aclnn.names import TOOLKIT_DTYPES, dtype_enumerator, format_enumerator
 from opconv.operators.host.aclnn.facts import Question, Reading
-from opconv.operators.host.enums import dtype_of
+from opconv.operators.host.aclnn.names import TOOLKIT_DTYPES, dtype_enumerator, format_enumerator
 from opconv.operators.host.aclnn.shape import LazyShape
+from opconv.operators.host.enums import dtype_of
 
 _SCALAR_READERS: dict[str, type] = {
     "ToBool": bool, "ToInt8": I8, "ToInt16": I16, "ToInt32": I32, "ToInt64": int, "ToUint8": U8,
@@ -41,7 +56,13 @@ class AclObject(Native):
 
 def pointer(kind: Callable[..., AclObject], ask: Reading, subject: Question, name: str) -> Any:
     present = ask(facts.presence, subject)
-    return Opaque(f"{name} is not known") if present is UNKNOWN else kind(ask, subject, name) if present else None
+    return (
+        Opaque(f"{name} is not known")
+        if present is UNKNOWN
+        else kind(ask, subject, name)
+        if present
+        else None
+    )
 
 
 class AclTensor(AclObject):
@@ -66,7 +87,9 @@ class AclTensor(AclObject):
             return self._set[getter]
         if self._spoilt:
             raise NeedsValue(self._spoilt)
-        return LazyShape(self._ask, (facts.field, self._subject, name), f"the shape of {self._name} is not known")
+        return LazyShape(
+            self._ask, (facts.field, self._subject, name), f"the shape of {self._name} is not known"
+        )
 
     def _format(self, getter: str) -> Any:
         return self._set[getter] if getter in self._set else format_enumerator(self._field("format"))
@@ -79,7 +102,9 @@ class AclTensor(AclObject):
         """None unless the dtype is still the call's, and is one that the toolkit has."""
         question = (facts.field, self._subject, "dtype")
         changed = self._spoilt or "DataType" in self._set
-        return None if changed or self._ask(facts.is_among, question, TOOLKIT_DTYPES) is not True else question
+        return (
+            None if changed or self._ask(facts.is_among, question, TOOLKIT_DTYPES) is not True else question
+        )
 
     def has_dtype(self, codes: list[int]) -> Any:
         """Asking only this, and not which dtype it is, lets one evaluation serve them all."""
@@ -148,7 +173,7 @@ class AclTensor(AclObject):
         if what in ("DataType", "ViewFormat", "StorageFormat", "OriginalFormat"):
             return lambda value: self._set.update({what: value})
         if what in ("StorageShape", "OriginalShape"):
-            return lambda value: self._set.update({what: value.copy() if type(value) is LazyShape else LazyShape.unknown()})
+            return lambda value: self._set.update({what: LazyShape.of(value).copy()})
         if name.startswith(("Get", "Is", "ToString")):
             return lambda *_: Opaque(f"{name} of {self._name} is not known")
         return None
@@ -193,7 +218,9 @@ class AclScalar(AclObject):
         if kind in (F32, float):
             return not math.isfinite(as_number(kind, value))
         if as_number(kind, int(value)) == int(value) and abs(value) < 2**53:
-            return False if as_number(kind, math.ceil(value)) == math.ceil(value) else Opaque("a limit is near")
+            return (
+                False if as_number(kind, math.ceil(value)) == math.ceil(value) else Opaque("a limit is near")
+            )
         return value > 0 or Opaque(f"whether {self._name} overflows is not known")
 
 
@@ -220,7 +247,9 @@ class AclSequence(AclObject):
         if index not in self._items:
             if not 0 <= index < len(self):
                 raise IndexError
-            self._items[index] = self._item((facts.item, self._subject, int(index)), f"{self._name}[{index:d}]")
+            self._items[index] = self._item(
+                (facts.item, self._subject, int(index)), f"{self._name}[{index:d}]"
+            )
         return self._items[index]
 
     def __setitem__(self, index: int, value: Any) -> None:

@@ -6,6 +6,7 @@
 #define CHECK_RET_CODE(call, ...) do { aclnnStatus __status = call; __refuse_if(__status != 0, return __status, __VA_ARGS__); } while (0)
 #define OP_CHECK(condition, log, leave) do { if (!(condition)) { log; leave; } } while (0)
 #define OP_CHECK_IF(condition, log, leave) do { if (condition) { log; leave; } } while (0)
+#define OPS_ERR_IF(condition, log, leave) OP_CHECK_IF(condition, log, leave)
 #define OP_CHECK_NO_RETURN(condition, log)
 #define OP_CHECK_NOTNULL(pointer) __refuse_if((pointer) == nullptr, return ACLNN_ERR_INNER_NULLPTR, "%s is null", #pointer)
 #define OP_CHECK_NULL(pointer, leave) if ((pointer) == nullptr) { OP_LOGE(0, "%s is null", #pointer); leave; }
@@ -52,6 +53,16 @@ bool CheckDims(const aclTensor* tensor)
 {
     for (int64_t size : ToShapeVector(__shape(tensor))) {
         __refuse_if(size > INT32_MAX, return false, "an axis of size %d is too long", size);
+    }
+    return true;
+}
+
+bool CheckNCDimValid(const aclTensor* self, const aclTensor* out)
+{
+    Format format = self->GetStorageFormat();
+    __refuse_if(format != FORMAT_NCHW && format != FORMAT_NHWC, return false, "the format is %s, not NCHW or NHWC", format);
+    for (int64_t axis : {0, format == FORMAT_NCHW ? 1 : 3}) {
+        __refuse_if(__shape(self).GetDim(axis) != __shape(out).GetDim(axis), return false, "the input %s and the output %s differ in N or C", __shape(self), __shape(out));
     }
     return true;
 }

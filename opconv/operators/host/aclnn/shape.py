@@ -25,11 +25,13 @@ class LazyShape(Native):
         self._ask, self._subject, self._reason = ask, subject, reason
 
     @staticmethod
-    def of(*sizes: Any) -> "LazyShape":
-        listed = sizes[0] if len(sizes) == 1 and isinstance(sizes[0], list) else sizes
-        if len(listed) > MAX_RANK or (listed is sizes and any(type(size) is Opaque and not size.kind for size in sizes[:1]) and len(sizes) == 1):
-            return LazyShape.unknown()
-        return LazyShape(None, (facts.literal, tuple(map(_plain, listed))))
+    def of(value: Any) -> "LazyShape":
+        """What a value is where a shape is wanted."""
+        if type(value) is LazyShape:
+            return value
+        if isinstance(value, list) and len(value) <= MAX_RANK:
+            return LazyShape(None, (facts.literal, tuple(map(_plain, value))))
+        return LazyShape.unknown(value.reason if type(value) is Opaque else _COMPUTED)
 
     @staticmethod
     def unknown(reason: str = _COMPUTED) -> "LazyShape":
@@ -48,15 +50,11 @@ class LazyShape(Native):
             raise NeedsValue(self._reason)
         return [Opaque(self._reason, int) if size is UNKNOWN else size for size in sizes]
 
-    def _become(self, sizes: list[Any]) -> None:
-        self.assign(LazyShape.of(sizes))
-
     def copy(self) -> "LazyShape":
         return LazyShape(self._ask, self._subject, self._reason)
 
     def assign(self, value: Any) -> bool:
-        if type(value) is not LazyShape:
-            value = LazyShape.of(value) if isinstance(value, list) else LazyShape.unknown(getattr(value, "reason", _COMPUTED))
+        value = LazyShape.of(value)
         self._ask, self._subject, self._reason = value._ask, value._subject, value._reason
         return True
 
@@ -65,8 +63,7 @@ class LazyShape(Native):
 
     def _joined(self, other: Any, function: Any) -> "LazyShape":
         """A question about both shapes. It has the reason of the one that is unknown."""
-        if type(other) is not LazyShape:
-            other = LazyShape.of(other) if isinstance(other, list) else LazyShape.unknown(getattr(other, "reason", _COMPUTED))
+        other = LazyShape.of(other)
         reason = self._reason if self._answer(facts.presence, self._subject) is UNKNOWN else other._reason
         return LazyShape(self._ask or other._ask, (function, self._subject, other._subject), reason)
 
@@ -120,22 +117,30 @@ class LazyShape(Native):
         if not 0 <= axis < len(sizes):  # the toolkit's versions differ on what that does to the rank
             raise NeedsValue("a size is set beyond the rank")
         sizes[axis] = size
-        self._become(sizes)
+        self.assign(sizes)
 
     @method("SetDimNum")
     def set_rank(self, rank: int) -> None:
         if not 0 <= rank <= MAX_RANK:
             raise NeedsValue("a shape has too many axes")
-        self._become((self.sizes() + [Opaque(_COMPUTED)] * rank)[:rank])
+        self.assign((self.sizes() + [Opaque(_COMPUTED)] * rank)[:rank])
 
     @method("SetScalar")
     def set_scalar(self) -> None:
-        self._become([])
+        self.assign([])
 
     @method("AppendDim")
     def append(self, size: Any) -> "LazyShape":
-        self._become([*self.sizes(), size])
+        self.assign([*self.sizes(), size])
         return self
 
     def describe(self) -> str:
         return "?" if type(self.rank()) is Opaque else describe(self.sizes())
+
+
+def make_shape(*arguments: Any) -> LazyShape:
+    """The constructor. A lone unknown argument may be a size or a whole shape."""
+    lone = (
+        len(arguments) == 1 and not isinstance(arguments[0], int) and not getattr(arguments[0], "kind", None)
+    )
+    return LazyShape.of(arguments[0] if lone else list(arguments)).copy()

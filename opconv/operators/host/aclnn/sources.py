@@ -4,8 +4,10 @@ import os
 import re
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from opconv.cpp import SourceTree
+if TYPE_CHECKING:
+    from opconv.cpp import SourceTree
 
 _SOURCES = (".cpp", ".cc")
 _PLACES = (("op_api",), ("op_host", "op_api"), ("op_host",), ())
@@ -21,7 +23,9 @@ def is_api_source(path: Path, folder: Path) -> bool:
         return False
     *folders, name = path.relative_to(folder).parts
     return any(
-        tuple(folders[: len(place)]) == place if "op_api" in place else tuple(folders) == place and name.startswith("acl")
+        tuple(folders[: len(place)]) == place
+        if "op_api" in place
+        else tuple(folders) == place and name.startswith("acl")
         for place in _PLACES
     )
 
@@ -29,7 +33,7 @@ def is_api_source(path: Path, folder: Path) -> bool:
 class ApiIndex:
     """Where the APIs of one repository are defined. Each folder is searched once."""
 
-    def __init__(self, tree: SourceTree) -> None:
+    def __init__(self, tree: "SourceTree") -> None:
         self.tree = tree
         self._defined = lru_cache(_MAX_FOLDERS)(self._search)
 
@@ -38,7 +42,9 @@ class ApiIndex:
         if own := self._defined(folder).get(api):
             return own
         parent = os.path.dirname(folder)
-        beside = [os.path.join(parent, name) for name in sorted(self.tree.names_in(parent)) if "." not in name]
+        beside = [
+            os.path.join(parent, name) for name in sorted(self.tree.names_in(parent)) if "." not in name
+        ]
         return [path for other in beside[:_MAX_FOLDERS] for path in self._defined(other).get(api, ())]
 
     def _search(self, folder: str) -> dict[str, list[str]]:

@@ -6,19 +6,33 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from opconv.cpp import (
-    U64, CallSite, Enumerator, GiveUp, Library, Native, NeedsValue, Opaque, Pointer, as_number, describe, method, store, target,
-    vector, with_call,
+    U64,
+    CallSite,
+    Enumerator,
+    GiveUp,
+    Library,
+    Native,
+    NeedsValue,
+    Opaque,
+    Pointer,
+    as_number,
+    describe,
+    method,
+    store,
+    target,
+    vector,
+    with_call,
 )
 from opconv.cpp.types import BASIC_TYPES
 from opconv.operators.host import enums, toolkit
 from opconv.operators.host.aclnn import dtypes, names
 from opconv.operators.host.aclnn.objects import AclScalar, AclSequence, AclTensor, AscendString
-from opconv.operators.host.aclnn.shape import MAX_RANK, LazyShape
+from opconv.operators.host.aclnn.shape import MAX_RANK, LazyShape, make_shape
 from opconv.operators.host.messages import logging_macro
 
 # Not `external` or `stub`: those hold copies of the toolkit's headers, for which the prelude stands.
 INCLUDE_FOLDERS = (
-    "op_api", "op_host/op_api", "inc", "include", "common/inc", "common/include", "common/inc/op_api",
+    "op_api", "op_host/op_api", "inc", "include", "common/inc", "common/include", "common/inc/op_api", "common/include/op_api",
     "common/op_host", "common/op_host/op_api", "common/op_api", "common",
 )  # fmt: skip
 _PRIVATE_FORMATS = {
@@ -27,7 +41,16 @@ _PRIVATE_FORMATS = {
     if re.fullmatch(r"FORMAT_(ND?C1HWC0(_C04)?|FRACTAL_Z(_3D)?|FRACTAL_NZ(_C0_\d+)?)", name)
 }
 # The first steps of any computation.
-_BUILDERS = ("__past_checks", "Contiguous", "Cast", "ViewCopy", "Reshape", "Transpose", "TransData", "ReFormat")
+_BUILDERS = (
+    "__past_checks",
+    "Contiguous",
+    "Cast",
+    "ViewCopy",
+    "Reshape",
+    "Transpose",
+    "TransData",
+    "ReFormat",
+)
 
 
 class PastChecks(GiveUp):
@@ -53,12 +76,6 @@ class Executor(Native):
 
     def other_method(self, name: str) -> Callable[..., Any]:
         return lambda *_: Opaque(f"the result of {name} is not known")
-
-
-def _shape(value: Any) -> LazyShape:
-    if type(value) is LazyShape:
-        return value
-    return LazyShape.of(value) if isinstance(value, list) else LazyShape.unknown(getattr(value, "reason", "a shape is not known"))
 
 
 def _given(value: Any, *kinds: type) -> Any:
@@ -87,9 +104,9 @@ def _rank_within(tensor: Any, low: int, high: int) -> Any:
 
 
 def _broadcast(call: CallSite, first: Any, second: Any, result: Any) -> Any:
-    fits, common = _shape(first).broadcast(second)
+    fits, common = LazyShape.of(first).broadcast(second)
     place = call.place(2, result)
-    store(place.holder, place.key, common if fits is True else LazyShape.unknown(getattr(fits, "reason", "shapes do not broadcast")))
+    store(place.holder, place.key, common if fits is True else LazyShape.of(fits))
     return fits
 
 
@@ -101,7 +118,7 @@ def _to_shape(call: CallSite, *arguments: Any) -> None:
         start = sizes if type(sizes) is Pointer else Pointer(sizes, 0)
         sizes = [Pointer(start.holder, start.key + axis).get() for axis in range(arguments[1])]
     place = call.place(len(arguments) - 1, arguments[-1])
-    store(place.holder, place.key, _shape(sizes))
+    store(place.holder, place.key, LazyShape.of(sizes))
 
 
 def _to_string(value: Any) -> AscendString:
@@ -111,7 +128,7 @@ def _to_string(value: Any) -> AscendString:
         text = text.removeprefix("FORMAT_")
     elif type(value) is Enumerator and value.family == "SocVersion":
         text = text.replace("ASCEND", "Ascend")
-    elif text == "?" or isinstance(value, int) and type(value) is not Enumerator:
+    elif text == "?" or (isinstance(value, int) and type(value) is not Enumerator):
         return AscendString(Opaque("a text is not known"))
     return AscendString(text)
 
@@ -135,7 +152,11 @@ def _give_size(sequence: Any, size: Any) -> Any:
 
 _as_dtype, _as_format = enums.ENUMS["DataType"], enums.ENUMS["Format"]
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{name: toolkit.FUNCTIONS[name] for name in toolkit.FUNCTIONS if re.match("Ceil|Floor|Get.*Format|GetSizeBy|mem|.*ToSerial", name)},
+    **{
+        name: toolkit.FUNCTIONS[name]
+        for name in toolkit.FUNCTIONS
+        if re.match("Ceil|Floor|Get.*Format|GetSizeBy|mem|.*ToSerial", name)
+    },
     **dict.fromkeys(_BUILDERS, _past_checks),
     "ToOpDataType": lambda code: names.dtype_enumerator("undefined") if code == -1 else _as_dtype(int(code)),
     "ToOpFormat": lambda code: names.format_enumerator("UNDEFINED") if code == -1 else _as_format(int(code)),
@@ -153,10 +174,10 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "TypeSize": _type_size,
     "IsPrivateFormat": lambda format: format in _PRIVATE_FORMATS,
     "IsContiguous": _is_contiguous,
-    "CheckBroadcastShape": lambda first, second: _shape(first).broadcast(second)[0],
+    "CheckBroadcastShape": lambda first, second: LazyShape.of(first).broadcast(second)[0],
     "BroadcastInferShape": with_call(_broadcast),
     "ToShape": with_call(_to_shape),
-    "ToShapeVector": lambda shape: vector(_shape(shape).sizes(), BASIC_TYPES["int64_t"]),
+    "ToShapeVector": lambda shape: vector(LazyShape.of(shape).sizes(), BASIC_TYPES["int64_t"]),
     "ToString": _to_string,
 }
 
@@ -165,7 +186,7 @@ def library(platform: names.PlatformInfo) -> Library:
     return Library(
         prelude=Path(__file__).with_name("prelude.h").read_text(encoding="utf-8"),
         functions=_FUNCTIONS | {"GetCurrentPlatformInfo": lambda: platform},
-        types={"Shape": LazyShape.of, "AscendString": AscendString},
+        types={"Shape": make_shape, "AscendString": AscendString},
         enums=enums.ENUMS | {"aclDataType": _as_dtype, "aclFormat": _as_format},
         constant=names.constant,
         forced_macro=logging_macro,
