@@ -1,6 +1,5 @@
 """Evaluating `aclnnXxxGetWorkspaceSize` as far as its argument checks go."""
 
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -53,11 +52,11 @@ class _Api:
     """One API's code, and what it has said of calls."""
 
     def __init__(
-        self, index: ApiIndex, platform: names.PlatformInfo, folder: str, signature: Signature
+        self, index: ApiIndex, platform: names.PlatformInfo, folder: Path, signature: Signature
     ) -> None:
         self._platform, self._parameters = platform, signature.parameters
         self._verdicts: dict[str, Verdicts[_Verdict]] = {}
-        self._constants: dict[str, dict[Any, Any]] = {}  # by chip, as an initializer may ask for it
+        self._chip = ""  # for which the program's constants were computed
         name = f"{signature.op}GetWorkspaceSize"
         self.missing: Undecided | None = None
         try:
@@ -76,8 +75,9 @@ class _Api:
     def verdict(self, arguments: Arguments, chip: str) -> _Verdict:
         verdicts = self._verdicts.get(chip) or self._verdicts.setdefault(chip, Verdicts())
         if (verdict := verdicts.recall(arguments)) is None:
-            self._platform.chip = chip
-            self._program.machine.lasting = self._constants.setdefault(chip, {})
+            if chip != self._chip:
+                self._program.machine.lasting.clear()
+            self._platform.chip = self._chip = chip
             reading = Reading(arguments)
             verdict = _Verdict(self._evaluate(reading), len(reading.asked))
             verdicts.remember(reading, verdict)
@@ -117,12 +117,12 @@ class ApiChecks:
         if (api := self._apis.get(key)) is None:
             if len(self._apis) >= _MAX_APIS:
                 del self._apis[next(iter(self._apis))]
-            real = Path(os.path.realpath(folder))
+            real = folder.resolve()
             root = self._folders.repository_above(real) or real
             if root not in self._indexes:
                 self._indexes = {root: ApiIndex(SourceTree(root, self._library))}
             self._indexes[root].tree.trim()
-            api = self._apis[key] = _Api(self._indexes[root], self._platform, str(real), signature)
+            api = self._apis[key] = _Api(self._indexes[root], self._platform, real, signature)
         return api
 
     def judge(

@@ -9,8 +9,8 @@ from opconv.operators.host import enums
 _UNDEFINED = enums.DATA_TYPES["DT_UNDEFINED"]
 _INTEGERS = {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
 _PROMOTED = {
-    "bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64", "complex32",
-    "complex64", "complex128",
+    "bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64",
+    "complex32", "complex64", "complex128",
 }  # fmt: skip
 _KIND_ORDER = ("bool", "int", "float", "complex")
 

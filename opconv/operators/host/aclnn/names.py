@@ -6,8 +6,8 @@ from opconv.cpp import I32, U64, Enumerator, Native, Opaque, method
 from opconv.operators.host import enums
 
 # Checks ask for ranges of these, so their order matters. It is not the order that tiling sees.
-_SOC_ORDER = """ASCEND910 ASCEND910B ASCEND910_93 ASCEND950 ASCEND910E ASCEND310 ASCEND310P ASCEND310B ASCEND310C
-ASCEND610LITE KIRINX90 KIRIN9030 ASCEND350"""
+_SOC_ORDER = """ASCEND910 ASCEND910B ASCEND910_93 ASCEND950 ASCEND910E ASCEND310 ASCEND310P ASCEND310B
+ASCEND310C ASCEND610LITE KIRINX90 KIRIN9030 ASCEND350"""
 _SOCS = {name: Enumerator(code, name, "SocVersion") for code, name in enumerate(_SOC_ORDER.split())}
 _SOCS["ASCEND910_95"] = _SOCS["ASCEND950"]
 # The chips that an API may run on, the usual ones first, with their architectures.

@@ -1,6 +1,5 @@
 """Which files hold the argument checks of an operator's APIs."""
 
-import os
 import re
 from functools import lru_cache
 from pathlib import Path
@@ -37,25 +36,23 @@ class ApiIndex:
         self.tree = tree
         self._defined = lru_cache(_MAX_FOLDERS)(self._search)
 
-    def files(self, folder: str, api: str) -> list[str]:
+    def files(self, folder: Path, api: str) -> list[str]:
         """The operator's own sources that define an API, or else those of the operators beside it."""
         if own := self._defined(folder).get(api):
             return own
-        parent = os.path.dirname(folder)
-        beside = [
-            os.path.join(parent, name) for name in sorted(self.tree.names_in(parent)) if "." not in name
-        ]
+        parent = folder.parent
+        beside = [parent / name for name in sorted(self.tree.names_in(str(parent))) if "." not in name]
         return [path for other in beside[:_MAX_FOLDERS] for path in self._defined(other).get(api, ())]
 
-    def _search(self, folder: str) -> dict[str, list[str]]:
+    def _search(self, folder: Path) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for place in _PLACES:
-            if place and place[0] not in self.tree.names_in(folder):
+            if place and place[0] not in self.tree.names_in(str(folder)):
                 continue
-            inner = os.path.join(folder, *place)
-            names = [name for name in sorted(self.tree.names_in(inner)) if name.endswith(_SOURCES)]
+            inner = folder.joinpath(*place)
+            names = [name for name in sorted(self.tree.names_in(str(inner))) if name.endswith(_SOURCES)]
             names = [name for name in names if "op_api" in place or name.startswith("acl")]
-            for path in (os.path.join(inner, name) for name in names[:_MAX_FILES]):
+            for path in (str(inner / name) for name in names[:_MAX_FILES]):
                 text = self.tree.text(path) or ""
                 for ending in _DEFINITION.finditer(text):
                     if api := _NAME_BEFORE.search(text, max(ending.start() - 200, 0), ending.start()):

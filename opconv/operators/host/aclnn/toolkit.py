@@ -31,9 +31,9 @@ from opconv.operators.host.aclnn.shape import MAX_RANK, LazyShape, make_shape
 from opconv.operators.host.messages import logging_macro
 
 # Not `external` or `stub`: those hold copies of the toolkit's headers, for which the prelude stands.
-INCLUDE_FOLDERS = (
-    "op_api", "op_host/op_api", "inc", "include", "common/inc", "common/include", "common/inc/op_api", "common/include/op_api",
-    "common/op_host", "common/op_host/op_api", "common/op_api", "common",
+_INCLUDE_FOLDERS = (
+    "op_api", "op_host/op_api", "inc", "include", "common/inc", "common/include", "common/inc/op_api",
+    "common/include/op_api", "common/op_host", "common/op_host/op_api", "common/op_api", "common",
 )  # fmt: skip
 _PRIVATE_FORMATS = {
     value
@@ -192,7 +192,7 @@ def library(platform: names.PlatformInfo) -> Library:
         forced_macro=logging_macro,
         harmless=re.compile(r"\w*To(?:String|Str)|s?n?printf|Is[A-Z]\w*|Validate|Check(?:Null|NotNull)\w*"),
         failure=re.compile(r"false|ACLNN_ERR_\w+"),
-        include_folders=INCLUDE_FOLDERS,
+        include_folders=_INCLUDE_FOLDERS,
         source_folders=("src", "src/op_api", "op_api", "op_host/op_api"),
         undefined=toolkit.library().undefined,
     )
