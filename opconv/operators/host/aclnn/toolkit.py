@@ -23,7 +23,7 @@ from opconv.cpp import (
     vector,
     with_call,
 )
-from opconv.cpp.types import BASIC_TYPES
+from opconv.cpp.standard_types import BASIC_TYPES
 from opconv.operators.host import enums, toolkit
 from opconv.operators.host.aclnn import dtypes, names
 from opconv.operators.host.aclnn.objects import AclScalar, AclSequence, AclTensor, AscendString
