@@ -15,7 +15,7 @@ from opconv.operators.host.answers import Accepted, HostAnswer, Refused, Undecid
 from opconv.operators.host.messages import refusal, undecided
 from opconv.operators.signature import Parameter, Signature
 
-_MAX_APIS = 32
+_MAX_APIS = 8
 _MAX_PATHS = 24  # each check of an unknown output that comes before a refusal adds one
 _NOTHING = Unknowns()
 _POINTERS: dict[tuple[str | None, bool], type[objects.AclObject]] = {

@@ -9,12 +9,14 @@ from itertools import zip_longest
 from math import prod
 from typing import Any, Generic, TypeVar
 
+from msgspec import Struct
+
 from opconv.operators.host.aclnn.call import UNKNOWN, Arguments
 
 # A function and its operands. An operand that is a plain tuple is itself a question.
 Question = tuple[Any, ...]
 _Verdict = TypeVar("_Verdict")
-_MAX_REMEMBERED = 100_000
+_MAX_REMEMBERED = 200_000  # answers
 
 
 def answer(question: Question, arguments: Arguments) -> Any:
@@ -115,38 +117,58 @@ class Reading:
         return found
 
 
-class _Fork:
-    __slots__ = ("branches", "function", "operands")
+class _Trail(Struct, gc=False):
+    """The end of one evaluation, from where it left an earlier one.
 
-    def __init__(self, question: Question) -> None:
-        self.function: Callable[..., Hashable] = question[0]
-        self.operands = question[1:]
-        self.branches: dict[Hashable, Any] = {}
+    `turns` lead to later evaluations, by the position and the answer at which they left this one.
+    """
+
+    questions: list[tuple[Callable[..., Hashable], Question]]
+    answers: tuple[Hashable, ...]
+    verdict: Any
+    turns: "dict[tuple[int, Hashable], _Trail]"
 
 
 class Verdicts(Generic[_Verdict]):
     """A decision tree of the evaluations of one API."""
 
     def __init__(self) -> None:
-        self._top: dict[Hashable, Any] = {}
+        self._first: _Trail | None = None
+        self._shared: dict[Question, tuple[Callable[..., Hashable], Question]] = {}  # each question once
         self._size = 0
 
     def recall(self, arguments: Arguments) -> _Verdict | None:
-        node = self._top.get(None)
-        while type(node) is _Fork:
-            node = node.branches.get(node.function(arguments, *node.operands))
-        return node
+        trail = self._first
+        while trail:
+            for position, (function, operands) in enumerate(trail.questions):
+                if (answered := function(arguments, *operands)) != trail.answers[position]:
+                    trail = trail.turns.get((position, answered))
+                    break
+            else:
+                verdict: _Verdict = trail.verdict
+                return verdict
+        return None
 
     def remember(self, reading: Reading, verdict: _Verdict) -> None:
         if self._size > _MAX_REMEMBERED:
-            self._top, self._size = {}, 0
-        branches, key = self._top, None
-        for question, answered in reading.asked.items():
-            if key not in branches:
-                branches[key] = _Fork(question)
-                self._size += 1
-            fork = branches[key]
-            if type(fork) is not _Fork or (fork.function, *fork.operands) != question:
+            self._first, self._shared, self._size = None, {}, 0
+        shared = self._shared
+        questions = [shared.get(one) or shared.setdefault(one, (one[0], one[1:])) for one in reading.asked]
+        answers = tuple(reading.asked.values())
+        self._size += len(answers)
+        if self._first is None:
+            self._first = _Trail(questions, answers, verdict, {})
+            return
+        trail, position = self._first, 0
+        for step, answered in enumerate(answers):
+            if position == len(trail.questions) or trail.questions[position] is not questions[step]:
                 return  # the same answers led to another question, as when a budget ran out earlier
-            branches, key = fork.branches, answered
-        branches.setdefault(key, verdict)
+            if answered == trail.answers[position]:
+                position += 1
+            elif (position, answered) in trail.turns:
+                trail, position = trail.turns[position, answered], 0
+            else:
+                trail.turns[position, answered] = _Trail(
+                    questions[step + 1 :], answers[step + 1 :], verdict, {}
+                )
+                return
