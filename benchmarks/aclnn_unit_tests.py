@@ -20,21 +20,20 @@ from tree_sitter import Language, Node, Parser
 from opconv.model.case import Absent, Attr, Case, OperandList, Scalar, Source, Storage, Tensor, attr_type
 from opconv.model.codec import encode_cases
 from opconv.model.data import Constant, jsonable
-from opconv.model.dtypes import dtype_name
-from opconv.operators.binding import bind
-from opconv.operators.catalog import Catalog
+from opconv.model.dtypes import DTYPE_CODES, dtype_name
+from opconv.operators.binding.binder import bind
+from opconv.operators.chips import arch_folder
+from opconv.operators.declared.catalog import Catalog
 
 PARSER = Parser(Language(tree_sitter_cpp.language()))
 DEFAULT_CHIP = "ascend910b"  # what the tests' stand-in for the platform starts with
 ARCH_CHIPS = {"1001": "910", "2002": "310p", "2201": "910b", "3002": "310b", "3510": "950"}
-ARCH_FOLDERS = {"ascend910b": "arch22/", "ascend950": "arch35/"}
 NUMBER_TYPES = re.compile(r"u?int\d*(_t)?|float|double|bool|size_t")
 OPERATORS = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "==": operator.eq, "!=": operator.ne,
     "/": lambda a, b: type(a + b)(a / b), "<": operator.lt, "<=": operator.le,
     "&&": lambda a, b: a and b, "||": lambda a, b: a or b,
 }  # fmt: skip
-DTYPE_CODES = {"float32": 0, "float16": 1, "int8": 2, "int32": 3, "int64": 9, "bfloat16": 27, "int4": 29}
 KEEPS_DESCRIPTION = {"ValueRange", "Precision", "Value", "ValidCount", "ToAclTypeRawPtr", "ToAclType", "get"}
 
 
@@ -386,7 +385,8 @@ def main(checkouts: list[str]) -> None:
                         continue
                     accepted = status == "ACL_SUCCESS"
                     counts["expected successes" if accepted else "expected refusals"] += 1
-                    row = f"{home}/tests/st/{ARCH_FOLDERS.get(call.chip, '')}ttk_aclnn_{folder.name}_st.csv"
+                    steps = home, "tests/st", arch_folder(call.chip), f"ttk_aclnn_{folder.name}_st.csv"
+                    row = "/".join(filter(None, steps))
                     extras = {"check": "aclnn", "accepted": accepted, "status": status}
                     case = replace(
                         case,

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from opconv.model.case import Absent, Attr, AttrItem, Case, OperandList, Scalar, Source, Storage, Tensor
 from opconv.model.data import Constant, Uniform
-from opconv.operators.binding import bind
-from opconv.operators.catalog import Catalog
-from opconv.operators.host import enums
+from opconv.operators import enums
+from opconv.operators.binding.binder import bind
+from opconv.operators.declared.catalog import Catalog
 from opconv.operators.host.aclnn import dtypes
 from opconv.operators.host.aclnn.call import Unknowns
 from opconv.operators.host.aclnn.checks import ApiChecks

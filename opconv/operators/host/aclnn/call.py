@@ -5,9 +5,10 @@ from typing import Any, Final, NamedTuple
 
 from msgspec import UNSET
 
-from opconv.model.case import Absent, Attr, AttrItem, Case, Operand, OperandList, Scalar, Tensor, members
+from opconv.model.case import Absent, Attr, AttrItem, Case, Operand, OperandList, Scalar, Tensor
 from opconv.model.data import NON_FINITE, Constant, Uniform
-from opconv.operators.signature import Parameter, Signature
+from opconv.model.walk import members
+from opconv.operators.declared.signature import Parameter, Signature
 
 
 class Missing(Enum):

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 from opconv.cpp import U64, Opaque, Program, SourceTree, pointer_to
 from opconv.cpp.machine import as_give_up
 from opconv.model.case import Case
-from opconv.operators.folders import Tree
+from opconv.operators.chips import chip_name
+from opconv.operators.declared.folders import Tree
+from opconv.operators.declared.signature import Parameter, Signature
 from opconv.operators.host.aclnn import facts, names, objects, toolkit
 from opconv.operators.host.aclnn.call import UNKNOWN, Arguments, Unknowns, arguments_of
 from opconv.operators.host.aclnn.facts import Reading, Verdicts
 from opconv.operators.host.aclnn.sources import ApiIndex
 from opconv.operators.host.answers import Accepted, HostAnswer, Refused, Undecided
 from opconv.operators.host.messages import refusal, undecided
-from opconv.operators.signature import Parameter, Signature
 
 _MAX_APIS = 8
 _MAX_PATHS = 24  # each check of an unknown output that comes before a refusal adds one
@@ -137,7 +138,7 @@ class ApiChecks:
             return api.missing
         arguments = arguments_of(case, signature, unknowns)
         refusals = []
-        for one in (chip,) if chip else names.CHIPS:
+        for one in (chip_name(chip),) if chip else names.CHIPS:
             verdict = api.verdict(arguments, one)
             if not isinstance(verdict.answer, Refused):
                 return verdict.answer

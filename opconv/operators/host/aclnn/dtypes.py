@@ -4,7 +4,7 @@ from typing import Any
 
 from opconv.cpp import Opaque
 from opconv.model.dtypes import DTYPES, DType
-from opconv.operators.host import enums
+from opconv.operators import enums
 
 _UNDEFINED = enums.DATA_TYPES["DT_UNDEFINED"]
 _INTEGERS = {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}

@@ -3,19 +3,16 @@
 from typing import Any
 
 from opconv.cpp import I32, U64, Enumerator, Native, Opaque, method
-from opconv.operators.host import enums
+from opconv.operators import enums
+from opconv.operators.host.platform import Platform
 
 # Checks ask for ranges of these, so their order matters. It is not the order that tiling sees.
 _SOC_ORDER = """ASCEND910 ASCEND910B ASCEND910_93 ASCEND950 ASCEND910E ASCEND310 ASCEND310P ASCEND310B
 ASCEND310C ASCEND610LITE KIRINX90 KIRIN9030 ASCEND350"""
 _SOCS = {name: Enumerator(code, name, "SocVersion") for code, name in enumerate(_SOC_ORDER.split())}
 _SOCS["ASCEND910_95"] = _SOCS["ASCEND950"]
-# The chips that an API may run on, the usual ones first, with their architectures.
-CHIPS = {
-    "ascend910b": 2201, "ascend950": 3510, "ascend910_93": 2201, "ascend310p": 2002, "ascend910": 1001,
-    "ascend310b": 3002,
-}  # fmt: skip
-_ARCHITECTURES = CHIPS | {"ascend910_95": 3510}
+# The chips that an API may run on, the usual ones first.
+CHIPS = ("ascend910b", "ascend950", "ascend910_93", "ascend310p", "ascend910", "ascend310b")
 _NUMBERS: dict[str, Any] = {
     **dict.fromkeys(("ACLNN_SUCCESS", "ACL_SUCCESS", "ACL_ERROR_NONE", "OK"), I32(0)),
     "ACLNN_ERR_PARAM_NULLPTR": I32(161001),
@@ -64,8 +61,7 @@ class PlatformInfo(Native):
 
     @method("GetCurNpuArch")
     def architecture(self) -> Any:
-        number = _ARCHITECTURES.get(self.chip)
-        return enums.constant((f"DAV_{number}",)) if number else Opaque(f"the chip {self.chip} is not known")
+        return Platform(self.chip).architecture()
 
     def other_method(self, name: str) -> Any:
         return lambda *_: Opaque(f"{name} of the chip is not known")

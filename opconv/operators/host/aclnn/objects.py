@@ -25,12 +25,12 @@ from opconv.cpp import (
     with_call,
 )
 from opconv.model.dtypes import DTYPES
+from opconv.operators.enums import dtype_of
 from opconv.operators.host.aclnn import facts
 from opconv.operators.host.aclnn.call import UNKNOWN
 from opconv.operators.host.aclnn.facts import Question, Reading
 from opconv.operators.host.aclnn.names import TOOLKIT_DTYPES, dtype_enumerator, format_enumerator
 from opconv.operators.host.aclnn.shape import LazyShape
-from opconv.operators.host.enums import dtype_of
 
 _SCALAR_READERS: dict[str, type] = {
     "ToBool": bool, "ToInt8": I8, "ToInt16": I16, "ToInt32": I32, "ToInt64": int, "ToUint8": U8,

@@ -10,8 +10,8 @@ from opconv.cpp import (
     CallSite,
     Enumerator,
     GiveUp,
-    Library,
     Native,
+    NativeLibrary,
     NeedsValue,
     Opaque,
     Pointer,
@@ -24,7 +24,8 @@ from opconv.cpp import (
     with_call,
 )
 from opconv.cpp.standard_types import BASIC_TYPES
-from opconv.operators.host import enums, toolkit
+from opconv.operators import enums
+from opconv.operators.host import toolkit
 from opconv.operators.host.aclnn import dtypes, names
 from opconv.operators.host.aclnn.objects import AclScalar, AclSequence, AclTensor, AscendString
 from opconv.operators.host.aclnn.shape import MAX_RANK, LazyShape, make_shape
@@ -182,8 +183,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def library(platform: names.PlatformInfo) -> Library:
-    return Library(
+def library(platform: names.PlatformInfo) -> NativeLibrary:
+    return NativeLibrary(
         prelude=Path(__file__).with_name("prelude.h").read_text(encoding="utf-8"),
         functions=_FUNCTIONS | {"GetCurrentPlatformInfo": lambda: platform},
         types={"Shape": make_shape, "AscendString": AscendString},
