@@ -11,7 +11,7 @@ from opconv.operators.declared.folders import Tree
 from opconv.operators.declared.signature import Parameter, Signature
 from opconv.operators.host.aclnn import facts, names, objects, toolkit
 from opconv.operators.host.aclnn.call import UNKNOWN, Arguments, Unknowns, arguments_of
-from opconv.operators.host.aclnn.facts import Reading, Verdicts
+from opconv.operators.host.aclnn.facts import Inquiry, Verdicts
 from opconv.operators.host.aclnn.sources import ApiIndex
 from opconv.operators.host.answers import Accepted, HostAnswer, Refused, Undecided
 from opconv.operators.host.messages import refusal, undecided
@@ -37,7 +37,7 @@ class _Verdict(NamedTuple):
     reach: int
 
 
-def _value(ask: Reading, place: int, parameter: Parameter) -> Any:
+def _value(ask: Inquiry, place: int, parameter: Parameter) -> Any:
     subject = (facts.argument, place)
     if kind := _POINTERS.get((parameter.type or parameter.kind, parameter.is_list)):
         return objects.pointer(kind, ask, subject, parameter.name)
@@ -79,14 +79,14 @@ class _Api:
             if chip != self._chip:
                 self._program.machine.lasting.clear()
             self._platform.chip = self._chip = chip
-            reading = Reading(arguments)
-            verdict = _Verdict(self._evaluate(reading), len(reading.asked))
-            verdicts.remember(reading, verdict)
+            inquiry = Inquiry(arguments)
+            verdict = _Verdict(self._evaluate(inquiry), len(inquiry.asked))
+            verdicts.remember(inquiry, verdict)
         return verdict
 
-    def _evaluate(self, reading: Reading) -> HostAnswer:
+    def _evaluate(self, inquiry: Inquiry) -> HostAnswer:
         def run() -> Any:
-            values = [_value(reading, place, parameter) for place, parameter in enumerate(self._parameters)]
+            values = [_value(inquiry, place, parameter) for place, parameter in enumerate(self._parameters)]
             return self._program.call(self._function, [*values, pointer_to(U64(0)), pointer_to(None)])
 
         failures = []

@@ -105,7 +105,7 @@ def is_dense(arguments: Arguments, tensor: Question) -> Any:
     return 0 in given.shape or all(stride == dense for stride, dense in steps)
 
 
-class Reading:
+class Inquiry:
     """One call while it is evaluated. It notes each new question, with its answer."""
 
     def __init__(self, arguments: Arguments) -> None:
@@ -149,12 +149,12 @@ class Verdicts(Generic[_Verdict]):
                 return verdict
         return None
 
-    def remember(self, reading: Reading, verdict: _Verdict) -> None:
+    def remember(self, inquiry: Inquiry, verdict: _Verdict) -> None:
         if self._size > _MAX_REMEMBERED:
             self._first, self._shared, self._size = None, {}, 0
         shared = self._shared
-        questions = [shared.get(one) or shared.setdefault(one, (one[0], one[1:])) for one in reading.asked]
-        answers = tuple(reading.asked.values())
+        questions = [shared.get(one) or shared.setdefault(one, (one[0], one[1:])) for one in inquiry.asked]
+        answers = tuple(inquiry.asked.values())
         self._size += len(answers)
         if self._first is None:
             self._first = _Trail(questions, answers, verdict, {})

@@ -28,7 +28,7 @@ from opconv.model.dtypes import DTYPES
 from opconv.operators.enums import dtype_of
 from opconv.operators.host.aclnn import facts
 from opconv.operators.host.aclnn.call import UNKNOWN
-from opconv.operators.host.aclnn.facts import Question, Reading
+from opconv.operators.host.aclnn.facts import Inquiry, Question
 from opconv.operators.host.aclnn.names import TOOLKIT_DTYPES, dtype_enumerator, format_enumerator
 from opconv.operators.host.aclnn.shape import LazyShape
 
@@ -41,7 +41,7 @@ _SCALAR_READERS: dict[str, type] = {
 class AclObject(Native):
     """What a pointer parameter points to. `subject` is the question whose answer is the argument."""
 
-    def __init__(self, ask: Reading, subject: Question, name: str) -> None:
+    def __init__(self, ask: Inquiry, subject: Question, name: str) -> None:
         self._ask, self._subject, self._name = ask, subject, name
 
     def _known(self, what: str, *question: Any) -> Any:
@@ -54,7 +54,7 @@ class AclObject(Native):
         return self._known(name.replace("_", " "), facts.field, self._subject, name)
 
 
-def pointer(kind: Callable[..., AclObject], ask: Reading, subject: Question, name: str) -> Any:
+def pointer(kind: Callable[..., AclObject], ask: Inquiry, subject: Question, name: str) -> Any:
     present = ask(facts.presence, subject)
     return (
         Opaque(f"{name} is not known")
@@ -68,7 +68,7 @@ def pointer(kind: Callable[..., AclObject], ask: Reading, subject: Question, nam
 class AclTensor(AclObject):
     type_names = ("aclTensor",)
 
-    def __init__(self, ask: Reading, subject: Question, name: str) -> None:
+    def __init__(self, ask: Inquiry, subject: Question, name: str) -> None:
         super().__init__(ask, subject, name)
         self._set: dict[str, Any] = {}  # what the code has changed, by the getter's name
         self._spoilt: str | None = None
@@ -227,7 +227,7 @@ class AclScalar(AclObject):
 class AclSequence(AclObject):
     """A list of tensors or scalars, or an array of plain values."""
 
-    def __init__(self, ask: Reading, subject: Question, name: str) -> None:
+    def __init__(self, ask: Inquiry, subject: Question, name: str) -> None:
         super().__init__(ask, subject, name)
         self._items: dict[int, Any] = {}
 

@@ -5,7 +5,7 @@ from typing import Any
 from opconv.cpp import U64, Native, NeedsValue, Opaque, as_number, describe, method
 from opconv.operators.host.aclnn import facts
 from opconv.operators.host.aclnn.call import UNKNOWN
-from opconv.operators.host.aclnn.facts import Question, Reading
+from opconv.operators.host.aclnn.facts import Inquiry, Question
 
 MAX_RANK = 25
 _COMPUTED = "a computed shape is not known"
@@ -21,7 +21,7 @@ class LazyShape(Native):
 
     type_names = ("Shape",)
 
-    def __init__(self, ask: Reading | None, subject: Question, reason: str = _COMPUTED) -> None:
+    def __init__(self, ask: Inquiry | None, subject: Question, reason: str = _COMPUTED) -> None:
         self._ask, self._subject, self._reason = ask, subject, reason
 
     @staticmethod

@@ -62,13 +62,13 @@ def _past_checks(*_: Any) -> NoReturn:
     raise PastChecks("the argument checks are over")
 
 
-class Executor(Native):
+class AclExecutor(Native):
     """What collects the computation. It is always there; what it allocates is unknown."""
 
     type_names = ("aclOpExecutor",)
 
     @method("get")
-    def get(self) -> "Executor":
+    def get(self) -> "AclExecutor":
         return self
 
     @method("ReleaseTo", "GetWorkspaceSize", "CreateView", "AllocTensor", "AllocTensorList")
@@ -162,7 +162,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "ToOpDataType": lambda code: names.dtype_enumerator("undefined") if code == -1 else _as_dtype(int(code)),
     "ToOpFormat": lambda code: names.format_enumerator("UNDEFINED") if code == -1 else _as_format(int(code)),
     **dict.fromkeys(("aclGetIntArraySize", "aclGetTensorListSize", "aclGetScalarListSize"), _give_size),
-    "__executor": Executor,
+    "__executor": AclExecutor,
     "__has_dtype": _has_dtype,
     "__same_dtype": _same_dtype,
     "__rank_within": _rank_within,
