@@ -20,6 +20,7 @@ from opconv.support.settings import Settings, find_settings
 
 if TYPE_CHECKING:
     from opconv.operators.declared.catalog import Catalog
+    from opconv.project.own_code import OwnCode
 
 _BATCH_BYTES = 2**20  # handing a worker less costs more than the work
 _FOLDER_BYTES = 30_000  # a guess at what reading an operator's own files costs
@@ -92,6 +93,11 @@ class Project:
             slot.append(self._new_catalog())
         return slot[0]
 
+    @property
+    def own_code(self) -> OwnCode:
+        """What evaluates the operators' host code. Like the catalog, there is one in each process."""
+        return _own_code(self.catalog)
+
     def _new_catalog(self) -> Catalog:
         from opconv.operators.declared.catalog import Catalog
 
@@ -140,6 +146,13 @@ class Project:
 @lru_cache(4)
 def _catalog_slot(_identity: bytes) -> list[Catalog]:
     return []
+
+
+@lru_cache(2)
+def _own_code(catalog: Catalog) -> OwnCode:
+    from opconv.project.own_code import OwnCode
+
+    return OwnCode(catalog)
 
 
 def _work_on(identity: bytes, work: Callable[[Item], Answer], batch: list[Item]) -> list[Answer]:
