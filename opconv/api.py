@@ -185,7 +185,7 @@ def measure_coverage(
         Finding("unreadable-definition", "warning", one.reason, one.path.as_posix(), one.line)
         for one in found.unreadable
     ]
-    declared, covered = (int(found.kernels[column].sum()) for column in ("declared", "covered"))
+    declared, covered = sum(row.declared for row in found.kernels), sum(row.covered for row in found.kernels)
     return Coverage(declared, covered, found.operators, found.cells, found.findings + unreadable)
 
 

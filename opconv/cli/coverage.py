@@ -1,6 +1,7 @@
 """`opconv coverage`."""
 
 from contextlib import suppress
+from enum import Enum
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,6 +14,11 @@ from opconv.project.project import Project
 from opconv.support.errors import OpconvError
 from opconv.support.files import refuse_overwrite
 from opconv.support.words import counted
+
+
+class Gate(str, Enum):
+    LOSS = "loss"
+    UNTESTED = "untested"
 
 
 @on_project()
@@ -37,6 +43,18 @@ def coverage(
         str | None,
         typer.Option(metavar="REF", help="Show what was gained and lost since the branch left REF."),
     ] = None,
+    fail_on: Annotated[
+        list[Gate] | None,
+        typer.Option(
+            help="With --since: fail on lost coverage, or on a new operator with no case. Repeatable."
+        ),
+    ] = None,
+    fail_under_new: Annotated[
+        float | None,
+        typer.Option(
+            metavar="PERCENT", help="With --since: the same as --fail-under, for newly declared combinations."
+        ),
+    ] = None,
     runs: Annotated[
         list[Path] | None,
         typer.Option("--results", metavar="FILE", help="The JSON of `opconv run`: show what really passed."),
@@ -49,15 +67,19 @@ def coverage(
     Examples:
       opconv coverage math/add
       opconv coverage --chip ascend950 --output-format html -o coverage.html
-      opconv coverage --since origin/master --output-format markdown
+      opconv coverage --since origin/master --fail-on loss --output-format markdown
     """
+    from opconv.coverage.gates import failed_gates
     from opconv.coverage.measuring import measured
     from opconv.coverage.reports.figures import figure
     from opconv.project.since import change_since
 
     paths = paths or ["."]
-    if fail_under is not None and not 0 <= fail_under <= 100:
-        raise OpconvError("--fail-under takes a percentage from 0 to 100")
+    for option, limit in (("--fail-under", fail_under), ("--fail-under-new", fail_under_new)):
+        if limit is not None and not 0 <= limit <= 100:
+            raise OpconvError(f"{option} takes a percentage from 0 to 100")
+    if since is None and (fail_on or fail_under_new is not None):
+        raise OpconvError("--fail-on and --fail-under-new judge a change, so they need --since REF")
     if since is not None and "-" in paths:
         raise OpconvError("--since compares files with their earlier versions, and standard input has none")
     detail: Literal["text", "none"] = "text" if output_format == "html" else "none"
@@ -68,8 +90,9 @@ def coverage(
     change = None if since is None else change_since(project, since, paths)
     for text in change.warnings if change else ():
         say(f"warning: {text}")
+    whole = fail_under is not None or output_format in ("json", "html")
     measure = measured(
-        change.project if change else project, paths, sources, chip, runs or (), change, detail
+        change.project if change else project, paths, sources, chip, runs or (), change, detail, whole
     )
     say_findings(measure.findings)
     report = import_module(
@@ -82,7 +105,7 @@ def coverage(
     said = [f"read {counted(measure.cases, 'case')}{known}"]
     if measure.findings:
         said.append(f"{counted(len(measure.findings), 'error')} left something unread")
-    elif not measure.cases:
+    elif not measure.cases and measure.is_whole:
         said = [f"no case was found in {', '.join(paths)}"]
     if measure.unreadable:
         said.append(f"the figures leave out {counted(len(measure.unreadable), 'unreadable definition')}")
@@ -92,6 +115,11 @@ def coverage(
     if is_under:
         what = "no combination is declared here, which" if share is None else f"{share:.1f}%"
         say(f"{what} falls short of --fail-under {fail_under:g}")
+    failed = []
+    if measure.changes:
+        failed = list(failed_gates(measure.changes, [gate.value for gate in fail_on or ()], fail_under_new))
+    for text in failed:
+        say(text)
     blocking = list(measure.newly_unread)
     why = "the change leaves this unread"
     if not blocking and fail_under and not is_under:
@@ -103,5 +131,5 @@ def coverage(
         say_findings(blocking)
     # An old unread case must not keep a gate shut for good.
     has_unread = bool(measure.findings) and fail_under is None and since is None
-    found_nothing = measure.operators.empty and not measure.cases
-    raise typer.Exit(1 if is_under or blocking or has_unread or found_nothing else 0)
+    found_nothing = measure.is_whole and not measure.entries and not measure.cases
+    raise typer.Exit(1 if is_under or failed or blocking or has_unread or found_nothing else 0)

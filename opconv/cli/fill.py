@@ -27,7 +27,7 @@ def fill(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Write new cases for the declared dtype and format combinations that no case covers.
+    """Write new cases for the declared dtype and format combinations that have no case.
 
     Each is derived from the operator's nearest case. What cannot be derived safely is listed.
 
@@ -52,7 +52,7 @@ def fill(
         save_canonical(outputs, output, filling.cases)
     elif filling.cases:
         written = save_converted(outputs, in_own_files(project, filling.cases, output, to))
-    missing = filling.declared - filling.covered
+    missing = filling.declared - filling.stated
     say(
         f"{missing:,} of {counted(filling.declared, 'combination')} had no case; "
         f"{len(filling.gaps):,} could not be filled"

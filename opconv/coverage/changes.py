@@ -1,40 +1,157 @@
 """What one measure gained and lost against an earlier one."""
 
-import pandas as pd
+from collections.abc import Collection, Hashable, Iterator
+from typing import Literal, NamedTuple
 
-from opconv.coverage.tables import CELL, Measure
+from opconv.coverage.tables import CellCount, Measure, OperatorRow
+from opconv.coverage.tally import OperatorFolder
+from opconv.model.names import operator_key
 
-_OPERATOR = ["level", "op", "path", "chip"]
+ChangeKind = Literal["lost", "untested", "gained"]
 
 
-def changes_between(before: Measure, after: Measure) -> pd.DataFrame:
-    """A row for each cell that is `gained`, `lost`, or newly declared and `untested`.
+class CellChange(NamedTuple):
+    """A cell that is `gained`, `lost`, or newly declared and `untested`. A `declared` one moves a figure."""
 
-    `declared` marks those that move the figure.
+    change: ChangeKind
+    row: OperatorRow
+    cell: CellCount
+    declared: bool
+
+
+class RowChange(NamedTuple):
+    """One kernel on one chip, or one API. Of its `new` declared cells, `new_covered` have a case."""
+
+    before: OperatorRow | None
+    after: OperatorRow | None
+    cells: list[CellChange]
+    new: int
+    new_covered: int
+
+    @property
+    def row(self) -> OperatorRow:
+        row = self.after or self.before
+        assert row is not None
+        return row
+
+    @property
+    def is_different(self) -> bool:
+        old, new = self.before, self.after
+        return bool(self.cells) or not (old and new) or (old.cases, old.declared) != (new.cases, new.declared)
+
+
+class Changes(NamedTuple):
+    """`rows` are those of the operators that the change touches.
+
+    `untested` are new operators with no case of any kind, and `removed` the keys of those that are gone.
     """
+
+    rows: list[RowChange]
+    untested: list[OperatorFolder]
+    removed: set[str]
+
+    @property
+    def cells(self) -> list[CellChange]:
+        return [cell for row in self.rows for cell in row.cells]
+
+    @property
+    def losses(self) -> list[CellChange]:
+        """To delete an operator together with its cases leaves nothing untested."""
+        lost = (one for one in self.cells if one.change == "lost" and one.declared)
+        return [one for one in lost if one.row.key not in self.removed]
+
+    @property
+    def new_combinations(self) -> tuple[int, int]:
+        """Those that are covered, and all that the change newly declares."""
+        rows = [one for one in self.rows if one.row.level == "kernel"]
+        return sum(one.new_covered for one in rows), sum(one.new for one in rows)
+
+
+def changes_between(before: Measure, after: Measure, touched: Collection[str]) -> Changes:
+    """`touched` names the folders whose rows are whole in both."""
     redefined = _defined(before) ^ _defined(after)
-    old, new = _cells(before, redefined), _cells(after, redefined)
-    both = new.merge(old, on=[*_OPERATOR, *CELL], how="outer", suffixes=("", "_before"))
-    is_declared, was_declared = both["declared"].eq(True), both["declared_before"].eq(True)
-    is_hit, was_hit = both["cases"] > 0, both["cases_before"] > 0
-    # A cell that is hit throughout still moves the figure if it comes to be declared, or ceases to be.
-    counts, counted = is_hit & is_declared, was_hit & was_declared
-    kinds = {
-        "lost": (was_hit & ~is_hit) | (counted & ~counts),
-        "gained": (is_hit & ~was_hit) | (counts & ~counted),
-        "untested": is_declared & ~was_declared & ~is_hit & ~was_hit,
+    rows = [_compared(old, new, redefined) for old, new in _paired(before.entries, after.entries)]
+    rows = [one for one in rows if one.row.path in touched or one.is_different]
+    gone = {one.before.key for one in rows if one.before and not one.after}
+    removed = gone - {
+        one.after.key for one in rows if one.after and one.after.path in _paths(rows, one.after.key)
     }
-    declared = {"lost": counted, "gained": counts, "untested": is_declared}
-    parts = [both.assign(change=kind, declared=declared[kind])[rows] for kind, rows in kinds.items()]
-    return pd.concat(parts, ignore_index=True)[["change", *_OPERATOR, *CELL, "declared"]]
+    return Changes(rows, list(_new_without_cases(before, after, touched)), removed)
+
+
+def _paths(rows: list[RowChange], key: str) -> set[str]:
+    """Where this operator has lost a row, or gained one. Another copy of it does not count."""
+    return {one.row.path for one in rows if one.row.key == key and not (one.before and one.after)}
 
 
 def _defined(measure: Measure) -> set[str]:
-    return set(measure.kernels.loc[measure.kernels["declared"] > 0, "path"])
+    return {row.path for row in measure.kernels if row.declared}
 
 
-def _cells(measure: Measure, redefined: set[str]) -> pd.DataFrame:
-    """Cases get other cells while their folder has no readable definition, which is no gain or loss."""
-    kernels = measure.kernels
-    stand_ins = kernels.index[(kernels["declared"] == 0) & kernels["path"].isin(redefined)]
-    return measure.cells.join(measure.operators[_OPERATOR].drop(stand_ins), on="operator", how="inner")
+def _paired(
+    before: list[OperatorRow], after: list[OperatorRow]
+) -> Iterator[tuple[OperatorRow | None, OperatorRow | None]]:
+    """A row that leaves one folder and appears in another has moved."""
+    old = {(row.level, row.key, row.chip, row.path): row for row in before}
+    pairs = [(old.pop((row.level, row.key, row.chip, row.path), None), row) for row in after]
+    gone: dict[tuple[str, ...], list[OperatorRow]] = {}
+    for key, row in old.items():
+        gone.setdefault(key[:3], []).append(row)
+    for earlier, row in pairs:
+        moved = gone.get((row.level, row.key, row.chip))
+        yield earlier or (moved.pop(0) if moved else None), row
+    yield from ((row, None) for rows in gone.values() for row in rows)
+
+
+def _compared(before: OperatorRow | None, after: OperatorRow | None, redefined: set[str]) -> RowChange:
+    old, new = _cells(before, after, redefined), _cells(after, before, redefined)
+    was_hit, is_hit = ({key for key, cell in side if cell.cases} for side in (old, new))
+    was_declared, is_declared = ({key for key, cell in side if cell.declared} for side in (old, new))
+    # A cell that is hit throughout still moves the figure if it comes to be declared, or ceases to be.
+    counted, counts = was_hit & was_declared, is_hit & is_declared
+    lost, gained = (was_hit - is_hit) | (counted - counts), (is_hit - was_hit) | (counts - counted)
+    added = is_declared - was_declared
+    untested = added - is_hit - was_hit
+    cells = []
+    if before:
+        cells += [
+            CellChange("lost", before, one, one.declared) for key, one in old if key in lost and one.cases
+        ]
+    if after:
+        cells += [CellChange("untested", after, one, True) for key, one in new if key in untested]
+        cells += [
+            CellChange("gained", after, one, one.declared) for key, one in new if key in gained and one.cases
+        ]
+    fresh = [one for key, one in new if key in added]
+    return RowChange(before, after, cells, len(fresh), sum(one.cases > 0 for one in fresh))
+
+
+def _cells(
+    row: OperatorRow | None, other: OperatorRow | None, redefined: set[str]
+) -> list[tuple[Hashable, CellCount]]:
+    """Each cell with what identifies it in both rows."""
+    # Cases get other cells while their folder has no readable definition, which is no gain or loss.
+    if row is None or (row.level == "kernel" and not row.declared and row.path in redefined):
+        return []
+    keys: dict[Hashable, Hashable] = {}
+    names, other_names = row.goals.tensors, other.goals.tensors if other else ()
+    if len(names) != len(other_names) and (shared := [name for name in sorted(names) if name in other_names]):
+        # A tensor was added or removed. A combination is the same if it is so for the other tensors.
+        columns = [names.index(name) for name in shared]
+        for cell, combination in zip(row.goals.declared, row.goals.combinations, strict=True):
+            keys[cell] = tuple(combination[column] for column in columns)
+    return [(keys.get(one.cell, one.cell), one) for one in row.cells]
+
+
+def _new_without_cases(before: Measure, after: Measure, touched: Collection[str]) -> Iterator[OperatorFolder]:
+    """An operator is new if it has a definition, or else a whole folder of APIs, that was not there."""
+    earlier = [
+        folder
+        for folder in before.folders.values()
+        if folder.path in touched or folder.path not in after.folders
+    ]
+    known = {operator_key(name) for folder in earlier for name in (*folder.kernels, *folder.apis)}
+    for folder in after.without_cases:
+        names = folder.kernels or (() if folder.path in before.folders else folder.apis)
+        if folder.path in touched and names and known.isdisjoint(map(operator_key, names)):
+            yield folder

@@ -38,12 +38,13 @@ class Goals(Struct, frozen=True, gc=False):
     combinations: tuple[Combination, ...] = ()
 
 
-def kernel_targets(found: Found | None, only: str | None) -> list[tuple[Measured, Signature]]:
-    """The kernel on each chip for which it declares combinations, or on that one chip."""
+def kernel_targets(found: Found | None, chips: tuple[str, ...]) -> list[tuple[Measured, Signature]]:
+    """The kernel on each chip for which it declares combinations, or on those among `chips`."""
+    only = chips[0] if len(chips) == 1 else None
     return [
         (Measured("kernel", operator_key(signature.op), str(found.folder), chip or only or ""), signature)
         for chip, signature in declared_by_chip(found).items()
-        if found and (only is None or chip in (only, None))
+        if found and (not chips or chip in (*chips, None))
     ]
 
 
@@ -78,6 +79,16 @@ def without_figure(level: str, op: str, found: Found | None, folder: Path | None
         note = "no declaration for their chip" if declared_by_chip(found) else "no declared combinations"
     target = Measured(level, operator_key(declaration.op), str(found.folder))
     return target, Goals(declaration.op, str(declaration.path), note, others=_other_goals(found.signature))
+
+
+def unread_dtypes(api: Signature) -> UnreadDeclaration | None:
+    """The input tensors that an API's document gives no dtypes for, as far as it can be read."""
+    names = [one.name for one in api.inputs if one.kind == "tensor" and not one.dtypes]
+    if api.source != "doc" or not names:
+        return None
+    return UnreadDeclaration(
+        api.op, api.path, f"the dtypes of {', '.join(names)} could not be read", api.line
+    )
 
 
 def unreadable_in(found: Found | None) -> UnreadDeclaration | None:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from opconv.model.case import Case, Tensor
 from opconv.model.walk import members
-from opconv.operators.declared.combinations import matching
+from opconv.operators.chips import arch_chips, selected_chips
+from opconv.operators.declared.combinations import accepts_format, matching
 from opconv.operators.declared.signature import Combination, Found, Signature
 from opconv.project.cases import BoundCase
 from opconv.support.errors import OpconvError
@@ -31,8 +32,35 @@ def check_chip(chip: str | None, declared: Iterable[str | None]) -> None:
 
 
 def can_cover(case: Case) -> bool:
-    """A case that is not run, or that must fail, shows nothing to work."""
+    """Whether the case itself could show something to work, in a file that is run."""
     return case.enabled and case.expect is None
+
+
+def is_meant_for(bound: BoundCase, chip: str | None) -> bool:
+    """Whether a case states its combination for this chip, whether or not it will run there."""
+    case = bound.stated
+    own = arch_chips(bound.chip) if bound.chip else None
+    if not case.chips or any(map(bound.runs_on, own or [None])):
+        return bound.runs_on(chip)
+    # It runs on no chip. Its folder says which it is meant for, or else its misspelt names do.
+    return chip is None or chip in (own or selected_chips(case))
+
+
+def why_unmatched(given: Given | None, signature: Signature) -> str:
+    """Why a case hits no combination."""
+    tensors = {(tensor.role, tensor.name): tensor for tensor in signature.tensors}
+    if given is None:
+        return "its inputs or outputs do not fit the operator's parameters"
+    for role, name, dtype, stored in given:
+        tensor = tensors.get((role, name))  # type: ignore[arg-type]
+        if tensor is None:
+            if role == "input" or signature.outputs:
+                return f"{name} is not declared on this chip"
+        elif dtype and tensor.dtypes and dtype not in tensor.dtypes:
+            return f"{name} is {dtype}, which is not declared for it"
+        elif tensor.formats and not any(accepts_format(one, stored) for one in tensor.formats):
+            return f"{name} is stored as {stored}, which is not declared for it"
+    return "each dtype and format is declared, but not in this combination"
 
 
 def given_by(bound: BoundCase) -> Given | None:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from opconv.convert.search import CaseSource
-from opconv.coverage.hits import check_chip
-from opconv.coverage.tally import Detail, tallies_of
+from opconv.coverage.choice import CoverageChoice
+from opconv.coverage.hits import check_chip, declared_by_chip
+from opconv.coverage.tables import Measure, measure
+from opconv.coverage.tally import Detail, Verdicts, tallies_of
+from opconv.coverage.unread import flattering, newly_unread
 from opconv.coverage.verdicts import read_verdicts
 from opconv.project.base import no_longer_cases
 from opconv.project.change import Change
@@ -16,9 +17,6 @@ from opconv.project.project import Project, Scope
 from opconv.project.since import Since
 from opconv.support.errors import OpconvError
 from opconv.support.files import is_within, real_path
-
-if TYPE_CHECKING:
-    from opconv.coverage.tables import Measure
 
 
 def measured(
@@ -29,36 +27,67 @@ def measured(
     results: Sequence[Path] = (),
     since: Since | None = None,
     detail: Detail = "none",
-) -> "Measure":
-    """`sources` are the case files found in `paths`, and `results` the JSON of runs."""
-    chip, folders = chip and chip.lower(), project.operator_folders(paths)
-    if since:
-        sources = _with_former_case_files(project, paths, sources, since.change)
-    units = project.units(Scope(sources, folders))
-    coming = tallies_of(project, units, chip, detail, read_verdicts(results))
-    tallies = list(islice(coming, 1))
-    from opconv.coverage.tables import measure  # pandas loads while the workers work
-    from opconv.coverage.unread import flattering, newly_unread
+    whole: bool = True,
+) -> Measure:
+    """`sources` are the case files found in `paths`, and `results` the JSON of runs.
 
-    tallies += coming
-    found = measure(tallies)
-    check_chip(chip, (one for tally in tallies for one in tally.chips))
-    if results and not found.with_verdict:
-        raise OpconvError("the results are for none of these cases; measure from the folder of that run")
+    With `since`, and unless the `whole` is asked for, only what the change bears on is measured.
+    """
+    choice = CoverageChoice.of(project, chip)
+    verdicts: dict[str, Verdicts] = dict(read_verdicts(results))
     if since is None:
+        folders = project.operator_folders(paths)
+        found = _whole(project, Scope(sources, folders), choice, detail, verdicts, bool(results))
         return replace(found, flattering=list(flattering(found, project.catalog, folders, None)))
-    from opconv.coverage.base import measured_before
+    from opconv.coverage.base import measured_sides
     from opconv.coverage.changes import changes_between
 
     change = since.change
-    before = measured_before(project, change, paths, chip, list(zip(units, tallies, strict=True)))
+    sources = _with_former_case_files(project, paths, sources, change)
+    before, after, touched, chips = measured_sides(project, change, paths, sources, choice, verdicts)
+    if whole:
+        folders = project.operator_folders(paths)
+        found = _whole(project, Scope(sources, folders), choice, detail, verdicts, bool(results))
+        found = replace(found, flattering=list(flattering(after, project.catalog, folders, (before, change))))
+    else:
+        _check_chips(project, paths, choice, chips)
+        found = replace(after, is_whole=False)
+    unread = newly_unread(before, after, change, project, paths)
     return replace(
         found,
-        flattering=list(flattering(found, project.catalog, folders, (before, change))),
-        changes=changes_between(before, found),
-        newly_unread=newly_unread(before, found, change, project, paths),
+        changes=changes_between(before, after, touched),
+        newly_unread=[finding for finding in unread if not choice.omits(finding.path)],
         settings_edits=since.edits,
     )
+
+
+def _whole(
+    project: Project,
+    scope: Scope,
+    choice: CoverageChoice,
+    detail: Detail,
+    verdicts: dict[str, Verdicts],
+    needs_verdicts: bool,
+) -> Measure:
+    tallies = list(tallies_of(project, project.units(scope), choice, detail, verdicts))
+    for chip in choice.chips:
+        check_chip(chip, (one for tally in tallies for one in tally.chips))
+    found = measure(tallies)
+    if needs_verdicts and not found.with_verdict:
+        raise OpconvError("the results are for none of these cases; measure from the folder of that run")
+    return found
+
+
+def _check_chips(project: Project, paths: list[str], choice: CoverageChoice, seen: set[str | None]) -> None:
+    """The changed operators need not declare a chosen chip, so others are read until one does."""
+    if seen.issuperset(choice.chips):
+        return
+    for folder in project.operator_folders(paths):
+        seen = seen.union(*map(declared_by_chip, project.catalog.definitions(folder)))
+        if seen.issuperset(choice.chips):
+            return
+    for chip in choice.chips:
+        check_chip(chip, seen)
 
 
 def _with_former_case_files(

@@ -6,8 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 from opconv.convert.search import CaseSource
+from opconv.coverage.choice import CoverageChoice
 from opconv.coverage.minimal import cheapest_subset
-from opconv.coverage.tally import tallies_of
+from opconv.coverage.tally import Counted, tallies_of
 from opconv.model.case import Case
 from opconv.model.findings import Finding
 from opconv.project.project import Project, Scope
@@ -38,8 +39,8 @@ class _Picks(NamedTuple):
 
 def minimized(project: Project, sources: Sequence[CaseSource]) -> Minimized:
     """Files are read twice, which is quicker than handing every case back."""
-    tallies = list(tallies_of(project, project.units(Scope(list(sources), [])), None, "sizes"))
-    counted = [case for tally in tallies for case in tally.counted]
+    tallies = list(tallies_of(project, project.units(Scope(list(sources), [])), CoverageChoice(), "sizes"))
+    counted = _candidates([case for tally in tallies for case in tally.counted])
     subset = cheapest_subset(counted)
     names: dict[str, dict[int, str]] = {}
     for case in subset.kept:
@@ -56,6 +57,22 @@ def minimized(project: Project, sources: Sequence[CaseSource]) -> Minimized:
         subset.unproven,
         [finding for tally in tallies for finding in tally.findings],
     )
+
+
+def _candidates(counted: list[Counted]) -> list[Counted]:
+    """A case in a file that is not run is kept only for what no running case covers, so no test is lost."""
+    cases = [case for case in counted if case.left_out not in ("disabled", "expected-to-fail", "no-chip")]
+    if not any(case.left_out for case in cases):
+        return cases
+    running = {
+        (target, cell) for one in cases if not one.left_out for target, cells in one.cells for cell in cells
+    }
+    for case in cases:
+        if case.left_out:
+            case.cells = [
+                (on, [cell for cell in cells if (on, cell) not in running]) for on, cells in case.cells
+            ]
+    return cases
 
 
 def _picked(project: Project, picks: _Picks) -> list[Case]:

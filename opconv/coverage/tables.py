@@ -1,51 +1,200 @@
-"""Joining the workers' counts into the two tables that every report is made from."""
+"""Joining the workers' counts into the rows that every report is made from."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal, cast
 
-import pandas as pd
-from msgspec import structs
+from msgspec import Struct, structs
 
-from opconv.coverage.cells import ASPECTS
+from opconv.coverage.cells import ASPECTS, Cell
 from opconv.coverage.goals import Goals, Measured
-from opconv.coverage.tally import ANY, Counted, Tally
+from opconv.coverage.tally import ANY, LEFT_OUT, MISMATCH, Counted, OperatorFolder, Outcome, Tally
 from opconv.model.findings import Finding
 from opconv.operators.declared.signature import UnreadDeclaration
+from opconv.project.will_run import Reason
 
-CELL = ["aspect", "subject", "value"]
-_COUNTS = ["cases", "passed", "failed"]
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from opconv.coverage.changes import Changes
+
+CellState = Literal["covered", "not-run", "missing"]
+RowState = Literal["tested", "api", "not-run", "unread", "elsewhere", "none"]
+_ASPECT_ORDER = {aspect: place for place, aspect in enumerate(ASPECTS)}
+_NOTHING: Counter[Cell] = Counter()
+
+
+class CellCount(Struct, gc=False):
+    """`cases` will run, and `not_run` state the cell but will not."""
+
+    aspect: str
+    subject: str
+    value: str
+    declared: bool
+    cases: int
+    passed: int
+    failed: int
+    not_run: int
+
+    @property
+    def cell(self) -> Cell:
+        return self.aspect, self.subject, self.value
+
+    @property
+    def state(self) -> CellState:
+        return "covered" if self.cases else "not-run" if self.not_run else "missing"
+
+
+class OperatorRow(Struct, dict=True):
+    """A kernel on one chip, or an API. docs/coverage.md describes the fields."""
+
+    level: str
+    key: str
+    op: str
+    path: str
+    chip: str
+    definition: str
+    note: str
+    goals: Goals
+    operator: OperatorFolder | None
+    counts: dict[Outcome, Counter[Cell]] = {}
+
+    def _of(self, outcome: Outcome) -> Counter[Cell]:
+        return self.counts.get(outcome, _NOTHING)
+
+    def _hit(self, *outcomes: Outcome) -> int:
+        counts = [self.counts[outcome] for outcome in outcomes if outcome in self.counts]
+        return len(set().union(*counts).intersection(self.goals.declared)) if counts else 0
+
+    @property
+    def cases(self) -> int:
+        return self._of("cases")[ANY]
+
+    @cached_property
+    def mismatches(self) -> dict[str, int]:
+        """The cases that are not as declared, by the sentence that says why."""
+        return {cell[2]: count for cell, count in self._of("cases").items() if cell[:2] == MISMATCH}
+
+    @property
+    def unmatched(self) -> int:
+        return sum(self.mismatches.values())
+
+    @cached_property
+    def left_out(self) -> dict[Reason, int]:
+        counts = self._of("not_run").items()
+        return {cast(Reason, cell[2]): count for cell, count in counts if cell[:2] == LEFT_OUT}
+
+    @cached_property
+    def declared(self) -> int:
+        return len(set(self.goals.declared))
+
+    @cached_property
+    def covered(self) -> int:
+        return self._hit("cases")
+
+    @cached_property
+    def stated(self) -> int:
+        return self._hit("cases", "not_run")
+
+    @cached_property
+    def passed(self) -> int:
+        return self._hit("passed")
+
+    @property
+    def state(self) -> RowState:
+        operator = self.operator
+        if self.cases:
+            return "tested"
+        if operator and operator.api_cases and self.level == "kernel":
+            return "api"
+        if self.left_out:
+            return "not-run"
+        if operator and operator.unread:
+            return "unread"
+        return "elsewhere" if operator and operator.cases else "none"
+
+    @cached_property
+    def cells(self) -> list[CellCount]:
+        cases, passed, failed, not_run = map(self._of, ("cases", "passed", "failed", "not_run"))
+        declared = set(self.goals.declared)
+        known = dict.fromkeys([*self.goals.declared, *(self.goals.others if self.counts else ()), *cases])
+        known |= dict.fromkeys(not_run)
+        # An input is optional if its operator says so, or if some case leaves it out.
+        cells = [
+            cell
+            for cell in known
+            if cell[0] != ANY[0] and (cell[0] != "optional" or ("optional", cell[1], "absent") in known)
+        ]
+        cells.sort(key=lambda cell: _ASPECT_ORDER[cell[0]])
+        return [
+            CellCount(
+                *one,
+                one in declared,
+                cases.get(one, 0),
+                passed.get(one, 0),
+                failed.get(one, 0),
+                not_run.get(one, 0),
+            )
+            for one in cells
+        ]
 
 
 @dataclass(frozen=True)
 class Measure:
-    """docs/coverage.md describes the tables. `goals` and `rows` go with the rows of `operators`."""
+    """`rows` has the place of each target in `entries`, and `left_out` the cases by reason and file."""
 
-    operators: pd.DataFrame
-    cells: pd.DataFrame
-    goals: list[Goals]
+    entries: list[OperatorRow]
     rows: dict[Measured, int]
+    folders: dict[str, OperatorFolder]
     unreadable: list[UnreadDeclaration]
     counted: list[Counted]
     findings: list[Finding]
     cases: int
-    inactive: int
+    left_out: dict[Reason, Counter[str]]
     unmatched: int
     with_verdict: int
+    is_whole: bool = True  # else it holds only what a change bears on
     flattering: Sequence[Finding] = ()  # what is unread and may make the share too high
     # Only for a change: what it gained and lost, what it made unreadable, and its edits of the settings.
-    changes: pd.DataFrame | None = None
+    changes: "Changes | None" = None
     newly_unread: Sequence[Finding] = ()
     settings_edits: Sequence[Finding] = ()
 
     @property
-    def kernels(self) -> pd.DataFrame:
-        return self.operators[self.operators["level"] == "kernel"]
+    def kernels(self) -> list[OperatorRow]:
+        return [row for row in self.entries if row.level == "kernel"]
 
     @property
-    def apis(self) -> pd.DataFrame:
-        return self.operators[self.operators["level"] != "kernel"]
+    def apis(self) -> list[OperatorRow]:
+        return [row for row in self.entries if row.level != "kernel"]
+
+    @property
+    def without_cases(self) -> list[OperatorFolder]:
+        return [folder for folder in self.folders.values() if folder.has_no_case]
+
+    @property
+    def operators(self) -> "DataFrame":
+        texts = ["level", "op", "path", "chip", "definition", "note"]
+        numbers = ["cases", "unmatched", "declared", "covered", "passed", "stated"]
+        types = dict.fromkeys(texts, "object") | dict.fromkeys(numbers, "int64") | {"state": "object"}
+        return _frame([tuple(getattr(row, name) for name in types) for row in self.entries], types)
+
+    @property
+    def cells(self) -> "DataFrame":
+        types = {"operator": "int64"} | dict.fromkeys(["aspect", "subject", "value"], "object")
+        types |= {"declared": "bool"} | dict.fromkeys(["cases", "passed", "failed", "not_run"], "int64")
+        rows = enumerate(self.entries)
+        return _frame([(at, *structs.astuple(cell)) for at, row in rows for cell in row.cells], types)
+
+
+def _frame(records: Sequence[tuple[object, ...]], types: dict[str, str]) -> "DataFrame":
+    import pandas as pd  # it takes longer to import than a change takes to measure
+
+    return pd.DataFrame(list(records), columns=list(types), dtype=object).astype(types)
 
 
 def shown_name(path: str) -> str:
@@ -55,75 +204,56 @@ def shown_name(path: str) -> str:
     return os.fsencode(name).decode(errors="replace").replace(os.sep, "/")
 
 
-def measure(tallies: Sequence[Tally], shown: Callable[[str], str] = shown_name) -> Measure:
-    """`shown` names a folder or file for the reader. Folders that it gives one name are one."""
-    found: dict[Measured, Goals] = {}
+def measure(tallies: Sequence[Tally], name_of: Callable[[str], str] = shown_name) -> Measure:
+    """`name_of` names a folder or file for the reader. Folders that it gives one name are one."""
+    shown = cache(lambda path: path and name_of(path))
+    folders = _folders(tallies, shown)
+    found: dict[Measured, OperatorRow] = {}
     named: dict[Measured, Measured] = {}
+    left_out: dict[Reason, Counter[str]] = {}
     for tally in tallies:
-        for target, own_goals in tally.goals.items():
-            named[target] = target._replace(folder=target.folder and shown(target.folder))
-            found.setdefault(named[target], own_goals)
+        for target, goals in tally.goals.items():
+            level, key, folder, chip = target
+            name = named[target] = Measured(level, key, path := shown(folder), chip)
+            if name not in found:
+                definition, operator = shown(goals.definition), folders.get(path)
+                found[name] = OperatorRow(
+                    level, key, goals.op, path, chip, definition, goals.note, goals, operator
+                )
+        for (target, outcome), counts in tally.counts.items():
+            own = found[named[target]].counts
+            own[outcome] = own[outcome] + counts if outcome in own else counts
+        for (reason, file), count in tally.left_out.items():
+            left_out.setdefault(reason, Counter())[file] += count
     targets = sorted(found, key=lambda target: (target.level != "kernel", target.key, target))
     places = {target: row for row, target in enumerate(targets)}
-    rows = {target: places[name] for target, name in named.items()}
-    goals = [found[target] for target in targets]
-    operators = pd.DataFrame(
-        [
-            (level, one.op, folder, chip, one.definition and shown(one.definition), one.note)
-            for (level, _, folder, chip), one in zip(targets, goals, strict=True)
-        ],
-        columns=["level", "op", "path", "chip", "definition", "note"],
-        dtype=object,
-    )
-    cells = _cells(tallies, rows, goals)
-    is_total = cells["aspect"] == ANY[0]
-    operators = operators.join(_figures(cells, is_total).reindex(operators.index).fillna(0).astype("int64"))
     unreadable = {one.path: one for tally in tallies for one in tally.unreadable}
     return Measure(
-        operators,
-        cells[~is_total].reset_index(drop=True),
-        goals,
-        rows,
-        [structs.replace(one, path=type(path)(shown(str(path)))) for path, one in sorted(unreadable.items())],
+        [found[target] for target in targets],
+        {target: places[name] for target, name in named.items()},
+        folders,
+        [_with_shown_path(one, shown) for _, one in sorted(unreadable.items())],
         [case for tally in tallies for case in tally.counted],
         [finding for tally in tallies for finding in tally.findings],
         sum(tally.cases for tally in tallies),
-        sum(tally.inactive for tally in tallies),
+        left_out,
         sum(tally.unmatched for tally in tallies),
         sum(tally.with_verdict for tally in tallies),
     )
 
 
-def _cells(tallies: Sequence[Tally], rows: dict[Measured, int], goals: list[Goals]) -> pd.DataFrame:
-    counts = [(rows[target], kind, of) for tally in tallies for (target, kind), of in tally.counts.items()]
-    tested = {row for row, _, _ in counts}
-    records = []
-    for row, own_goals in enumerate(goals):
-        records += [(row, *cell, "declared", 1) for cell in own_goals.declared]
-        records += [(row, *cell, "goal", 1) for cell in own_goals.others if row in tested]
-    records += [(row, *cell, kind, count) for row, kind, of in counts for cell, count in of.items()]
-    long = pd.DataFrame(records, columns=["operator", *CELL, "kind", "count"], dtype=object)
-    long = long.astype({"operator": "int64", "count": "int64"})
-    kinds = ["declared", "goal", *_COUNTS]
-    wide = long[["operator", *CELL]].assign(
-        **{kind: long["count"] * (long["kind"] == kind) for kind in kinds}
-    )
-    cells = wide.groupby(["operator", *CELL], sort=False, as_index=False).sum()
-
-    # An input is optional if its operator says so, or if some case leaves it out.
-    inputs = cells[cells["aspect"] == "optional"]
-    states = inputs.groupby(["operator", "subject"], sort=False)["value"].transform("size")
-    cells = cells.drop(inputs.index[(states == 1) & (inputs["value"] == "present")])
-    order = cells["aspect"].map({aspect: place for place, aspect in enumerate(ASPECTS)})
-    cells = cells.assign(order=order, declared=cells["declared"] > 0).sort_values(["operator", "order"])
-    return cells[["operator", *CELL, "declared", *_COUNTS]]
+def _with_shown_path(one: UnreadDeclaration, shown: Callable[[str], str]) -> UnreadDeclaration:
+    return structs.replace(one, path=Path(shown(str(one.path))))
 
 
-def _figures(cells: pd.DataFrame, is_total: "pd.Series[bool]") -> pd.DataFrame:
-    declared, totals = cells[cells["declared"]], cells[is_total]
-    hit = (declared[["cases", "passed"]] > 0).rename(columns={"cases": "covered"})
-    figures = hit.assign(declared=1).groupby(declared["operator"]).sum()
-    cases = totals.pivot(index="operator", columns="value", values="cases")
-    return figures.join(cases, how="outer").reindex(
-        columns=["cases", "unmatched", "declared", "covered", "passed"]
-    )
+def _folders(tallies: Sequence[Tally], shown: Callable[[str], str]) -> dict[str, OperatorFolder]:
+    folders: dict[str, OperatorFolder] = {}
+    for part in (part for tally in tallies for part in tally.folders.values()):
+        whole = folders.setdefault(shown(part.path), OperatorFolder(shown(part.path)))
+        whole.kernels += part.kernels
+        whole.apis += part.apis
+        whole.cases += part.cases
+        whole.api_cases += part.api_cases
+        whole.unread += part.unread
+        whole.unreadable += [_with_shown_path(one, shown) for one in part.unreadable]
+    return dict(sorted(folders.items()))

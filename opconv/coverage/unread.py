@@ -50,7 +50,7 @@ def flattering(
             return change.renamed.get(name := relative(str(path)), name)
 
         old = {today(one.path) for one in before.unreadable}
-        counted = set(map(today, before.kernels.loc[before.kernels["declared"] > 0, "definition"]))
+        counted = {today(row.definition) for row in before.kernels if row.declared}
         definitions += [
             x for x in found.unreadable if x not in definitions and relative(str(x.path)) in counted
         ]

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from opconv.coverage.cells import combination_cell
-from opconv.coverage.hits import can_cover, combination_hit, declared_by_chip, given_by
+from opconv.coverage.hits import combination_hit, declared_by_chip, given_by, is_meant_for
 from opconv.generate.deriving import Donor, derived, distance, donors_among
 from opconv.generate.placing import Placer
 from opconv.generate.seeds import seed
@@ -38,12 +38,12 @@ class Gap(NamedTuple):
 
 
 class Filling(Struct):
-    """`declared` and `covered` count the combinations on the chips asked for, before any was filled."""
+    """`declared` and `stated` count the combinations on the chips asked for, before any was filled."""
 
     cases: list[Case] = []
     gaps: list[Gap] = []
     declared: int = 0
-    covered: int = 0
+    stated: int = 0
     chips: set[str | None] = set()  # every one that is declared, asked for or not
 
 
@@ -83,21 +83,18 @@ class Filler:
         self, kernel: Kernel, chip: str | None, signature: Signature, made: list[BoundCase]
     ) -> list[BoundCase]:
         def hits(cases: Iterable[BoundCase]) -> set[int | None]:
-            given = {given_by(one) for one in cases if one.runs_on(chip or self._chip)}
+            given = {given_by(one) for one in cases if is_meant_for(one, chip or self._chip)}
             return {combination_hit(one, signature) for one in given} - {None}
 
-        covered = hits(one for one in kernel.cases if can_cover(one.stated))
-        turned_off = hits(one for one in kernel.cases if not one.stated.enabled)
+        stated = hits(one for one in kernel.cases if one.stated.expect is None)
         self.filling.declared += len(signature.combinations)
-        self.filling.covered += len(covered)
-        covered |= hits(made)
-        missing = [place for place in range(len(signature.combinations)) if place not in covered]
+        self.filling.stated += len(stated)
+        stated |= hits(made)
+        missing = [place for place in range(len(signature.combinations)) if place not in stated]
         donors = donors_among(kernel.cases, signature) if missing else []
         new = []
         for place in missing:
             try:
-                if place in turned_off:
-                    raise Unsafe("its case is disabled, perhaps for a reason")
                 case = self._best(self._attempts(kernel, chip, signature, place, donors), signature, place)
             except Unsafe as reason:
                 *_, label = combination_cell(signature, signature.combinations[place])

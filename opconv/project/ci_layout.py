@@ -8,7 +8,7 @@ from opconv.operators.chips import arch_folder
 from opconv.support.files import absolute
 
 SCRIPT = "scripts/ci/ops_st_test.sh"
-PREFIXES = ("ttk_kernel_", "ttk_aclnn_", "ttk_e2e_")
+PREFIXES = {"kernel": "ttk_kernel_", "api": "ttk_aclnn_", "framework": "ttk_e2e_"}
 
 
 @lru_cache(1024)
@@ -25,7 +25,7 @@ def repository_with_script(folder: Path) -> Path | None:
 
 
 def has_run_name(path: Path) -> bool:
-    return path.name.startswith(PREFIXES) and path.name.endswith(".csv")
+    return path.name.startswith(tuple(PREFIXES.values())) and path.name.endswith(".csv")
 
 
 def is_in_run_folder(path: Path) -> bool:

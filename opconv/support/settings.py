@@ -50,6 +50,11 @@ class LintSettings(RuleChoice, frozen=True):
     excuse: tuple[Excuse, ...] = ()
 
 
+class CoverageSettings(SettingsTable, frozen=True):
+    chips: tuple[str, ...] = ()
+    omit: tuple[str, ...] = ()
+
+
 class OutputMapping(SettingsTable, frozen=True):
     like: str | None = None
     dtype: str | None = None
@@ -78,6 +83,7 @@ class Settings(SettingsTable, frozen=True):
     ops: tuple[str, ...] = ()
     limits: Limits = Limits()
     lint: LintSettings = LintSettings()
+    coverage: CoverageSettings = CoverageSettings()
     convert: dict[str, ApiMapping] = {}
     operators: dict[str, dict[str, Any]] = {}
 

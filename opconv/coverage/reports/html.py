@@ -54,12 +54,13 @@ def _operators(measure: Measure) -> dict[str, list[Any]]:
 
 def _details(measure: Measure) -> list[dict[str, Any]]:
     """For each operator its cells, and its cases with the places of the cells that they cover."""
-    cases: list[list[tuple[Counted, list[Any]]]] = [[] for _ in measure.goals]
+    cases: list[list[tuple[Counted, list[Any]]]] = [[] for _ in measure.entries]
     for case in measure.counted:
         for target, cells in case.cells:
             cases[measure.rows[target]].append((case, cells))
     details = []
-    for own_goals, rows, own in zip(measure.goals, figures.cells_of(measure), cases, strict=True):
+    for entry, own in zip(measure.entries, cases, strict=True):
+        own_goals, rows = entry.goals, entry.cells
         places = {(row.aspect, row.subject, row.value): place for place, row in enumerate(rows)}
         paths = {path: place for place, path in enumerate(dict.fromkeys(case.path for case, _ in own))}
         listed = []

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from opconv.coverage.reports import figures
+from opconv.coverage.changes import Changes
+from opconv.coverage.reports import change_summary, figures
 from opconv.coverage.tables import Measure
 from opconv.support.words import counted, printable
 
@@ -14,26 +15,71 @@ _WIDEST = 70
 
 def render(measure: Measure) -> bytes:
     blocks = ["### Test case coverage"]
-    blocks.append("\n".join(f"- {_plain(name)}: **{text}**" for name, text in figures.headlines(measure)))
+    totals = "\n".join(f"- {_plain(name)}: **{text}**" for name, text in figures.headlines(measure))
     if measure.changes is not None:
-        blocks.append(f"**This change:** {figures.change_counts(measure.changes)}.")
-        alerts = [[title, _code(path), _code(what, 200)] for title, path, what in figures.alerts(measure)]
-        blocks += _table(["Attention", "File", "Detail"], alerts, 3)
-        changes = [
-            [change, _code(op), _code(chips), _some(cells)]
-            for change, op, chips, cells in figures.change_rows(measure.changes)
-        ]
-        blocks += _table(["Change", "Operator", "Chip", "Cells"], changes, 4)
+        blocks += _change(measure, measure.changes)
+        blocks += [totals] * measure.is_whole
     else:
-        blocks += _chips(measure)
-        blocks += _largest_gaps(measure)
+        blocks += [
+            totals,
+            *_chips(measure),
+            *_folders(measure),
+            *_largest_gaps(measure),
+            *_not_counted(measure),
+        ]
+    return ("\n\n".join(blocks) + "\n").encode()
+
+
+def _change(measure: Measure, changes: Changes) -> Iterator[str]:
+    lines = [
+        [_operator(one), _code(one.chips), one.covered, one.cases, one.note]
+        for one in change_summary.lines(changes)
+    ]
+    yield from _table(["Changed operator", "Chip", "Covered", "Cases", "Note"], lines, 5)
+    if lines or changes.untested:
+        yield f"**This change:** {figures.change_counts(changes)}."
+    else:
+        yield "This change touches no operator that has cases or declared dtypes."
+    yield from (f"{text}." for text in change_summary.conclusions(changes, _code))
+    alerts = [[title, _code(path), _code(what, 200)] for title, path, what in figures.alerts(measure)]
+    yield from _table(["Attention", "File", "Detail"], alerts, 3)
+    # The table above counts the gains, and a shape class that comes or goes is seldom worth a reviewer's time.
+    gaps = [
+        one
+        for one in changes.cells
+        if one.declared and one.change != "gained" and one.row.key not in changes.removed
+    ]
+    rows = [
+        [change, _code(op), _code(chips), _some(cells)]
+        for change, op, chips, cells in figures.grouped_cells(gaps)
+    ]
+    yield from _table(["Change", "Operator", "Chip", "Dtypes and formats"], rows, 4)
+    if commands := change_summary.fill_commands(changes)[:_MOST_ROWS]:
+        yield "To write cases for the gaps:"
+        yield "\n".join(f"    {printable(command)}" for command in commands)
+
+
+def _operator(line: change_summary.OperatorLine) -> str:
+    return f"{_code(line.op)}<br>{_code(line.path)}" if line.path else _code(line.op)
+
+
+def _not_counted(measure: Measure) -> Iterator[str]:
+    if without := measure.without_cases:
+        yield f"No case of any kind: {_some([one.path for one in without])}."
     remarks = list(figures.remarks(measure))
     if measure.unreadable:
         names = _some([one.op for one in measure.unreadable])
         remarks.append(f"{counted(len(measure.unreadable), 'unreadable definition')} ({names})")
     if remarks:
-        blocks.append(f"Not counted: {'; '.join(remarks)}.")
-    return ("\n\n".join(blocks) + "\n").encode()
+        yield f"Not counted: {'; '.join(remarks)}."
+
+
+def _folders(measure: Measure) -> Iterator[str]:
+    folders = figures.by_folder(measure)
+    outermost = [name for name in folders if name.rpartition("/")[0] not in folders]
+    outermost.sort(key=lambda name: -folders[name].declared)
+    rows = [[_code(name), str(folders[name])] for name in outermost]
+    return _table(["Folder", "Combinations covered"], rows if len(rows) > 1 else [], 1)
 
 
 def _plain(text: str) -> str:
@@ -68,16 +114,16 @@ def _chips(measure: Measure) -> Iterator[str]:
 
 
 def _largest_gaps(measure: Measure) -> Iterator[str]:
-    kernels = measure.kernels.assign(missing=lambda table: table["declared"] - table["covered"])
-    gaps = kernels[kernels["missing"] > 0].sort_values("missing", ascending=False, kind="stable")
+    gaps = [row for row in measure.kernels if row.covered < row.declared]
+    gaps.sort(key=lambda row: row.covered - row.declared)
     rows = [
         [
             _code(row.op),
             _code(row.chip),
             _code(row.path),
             f"{row.cases:,}",
-            f"{row.missing:,} of {row.declared:,}",
+            f"{row.declared - row.covered:,} of {row.declared:,}",
         ]
-        for row in figures.records(gaps)
+        for row in gaps
     ]
     return _table(["Largest gaps", "Chip", "Folder", "Cases", "Combinations missing"], rows, 3)

@@ -1,12 +1,12 @@
 """The report for a terminal: a table, then the totals."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from rich.cells import cell_len
 
-from opconv.coverage.reports import figures
-from opconv.coverage.tables import Measure
+from opconv.coverage.reports import change_summary, figures
+from opconv.coverage.tables import CellCount, Measure, OperatorRow
+from opconv.project.will_run import REASONS
 from opconv.support.words import counted, log_line, printable
 
 _MOST_DETAILED = 12  # operators whose gaps are spelt out
@@ -20,20 +20,21 @@ def render(measure: Measure) -> bytes:
 
 
 def _blocks(measure: Measure) -> Iterator[Iterator[str]]:
-    cases = measure.operators.groupby(["level", "path", "op"])["cases"].sum()
-    untested = cases[cases == 0].index.get_level_values("level").tolist()
+    if measure.changes is not None:
+        yield from _changes(measure)
+        return
+    tested = {(row.level, row.path, row.op) for row in measure.entries if row.counts}
+    untested = [level for level, _, _ in {(row.level, row.path, row.op) for row in measure.entries} - tested]
     is_brief = len(untested) > _MOST_UNTESTED
-    if measure.changes is None:
-        if len(cases) - len(untested) <= _MOST_DETAILED:
-            yield from _details(measure)
-        for title, rows in (("Kernel", measure.kernels), ("API", measure.apis)):
-            shown = rows[rows["cases"] > 0] if is_brief else rows
-            yield _operators(title, list(figures.records(shown)), bool(measure.with_verdict))
-    else:
-        yield _changes(measure)
-        yield (": ".join(alert) for alert in figures.alerts(measure))
-    yield _chips(measure)
-    yield (f"Unreadable, and not counted: {one.path.as_posix()}: {one.reason}" for one in measure.unreadable)
+    if len(tested) <= _MOST_DETAILED:
+        yield from _details(measure)
+    for title, rows in (("Kernel", measure.kernels), ("API", measure.apis)):
+        shown = [row for row in rows if row.counts or row.state == "unread" or not is_brief]
+        yield _operators(title, shown, bool(measure.with_verdict))
+    yield _sums("Folder", figures.by_folder(measure))
+    yield _sums("Chip", figures.by_chip(measure))
+    yield _left_out(measure)
+    yield _unread(measure)
     yield _totals(measure, untested if is_brief else [])
 
 
@@ -47,13 +48,13 @@ def _table(rows: Sequence[Sequence[str]], numbers: range) -> Iterator[str]:
         yield "  ".join(padded).rstrip()
 
 
-def _operators(title: str, rows: list[Any], with_passed: bool) -> Iterator[str]:
+def _operators(title: str, rows: list[OperatorRow], with_passed: bool) -> Iterator[str]:
     has_chips = any(row.chip for row in rows)
     counts = ["declared", "covered", *["passed"] * with_passed]
     lines = [[title, *["Chip"] * has_chips, "Cases", *map(str.title, counts), "Share", "Folder"]]
     for row in rows:
         numbers = [f"{getattr(row, name):,}" if row.declared else "-" for name in counts]
-        note = f"{row.unmatched:,} not as declared" if row.unmatched else row.note
+        note = figures.row_note(row)
         place = f"{row.path} ({note})".strip() if note else row.path
         share = figures.share(row.covered, row.declared)
         lines.append([row.op, *[row.chip] * has_chips, f"{row.cases:,}", *numbers, share, place])
@@ -63,48 +64,81 @@ def _operators(title: str, rows: list[Any], with_passed: bool) -> Iterator[str]:
 def _details(measure: Measure) -> Iterator[Iterator[str]]:
     """What the cases of each operator leave out. Chips with the same gaps are told together."""
     chips: dict[tuple[str, str, tuple[str, ...]], list[str]] = {}
-    for row, cells in zip(figures.records(measure.operators), figures.cells_of(measure), strict=True):
-        if row.cases and (gaps := tuple(_gaps(cells))):
+    for row in measure.entries:
+        if row.cases and (gaps := tuple(_gaps(row.cells))):
             chips.setdefault((row.path, row.op, gaps), []).append(row.chip)
     for (_, op, gaps), names in chips.items():
         yield iter([f"{op}{' on ' * any(names)}{', '.join(names)} has no case for", *gaps])
 
 
-def _gaps(cells: list[Any]) -> Iterator[str]:
+def _gaps(cells: list[CellCount]) -> Iterator[str]:
     missing: dict[str, list[str]] = {}
     for cell in cells:
         if cell.cases:
             continue
         if cell.aspect == "combination":
-            yield f"  {cell.value}"
+            yield f"  {cell.value} (its case will not run)" if cell.not_run else f"  {cell.value}"
         else:
             name = figures.cell_name(cell).removesuffix(f" {cell.value}")
             missing.setdefault(name, []).append(cell.value)
     yield from (f"  {name}: {', '.join(values)}" for name, values in missing.items())
 
 
-def _changes(measure: Measure) -> Iterator[str]:
-    assert measure.changes is not None
-    for change, op, chips, cells in figures.change_rows(measure.changes):
-        yield f"{op}{' on ' * bool(chips)}{chips}: {change}"
-        yield from (f"  {cell}" for cell in cells)
+def _changes(measure: Measure) -> Iterator[Iterator[str]]:
+    changes = measure.changes
+    assert changes is not None
+    lines = [[*one[:4], one.path, one.note] for one in change_summary.lines(changes)]
+    yield _table([["Operator", "Chip", "Covered", "Cases", "Folder", "Note"], *lines], range(0))
+    yield (
+        line
+        for change, op, chips, cells in figures.change_rows(changes)
+        for line in (f"{op}{' on ' * bool(chips)}{chips}: {change}", *(f"  {cell}" for cell in cells))
+    )
+    yield (": ".join(alert) for alert in figures.alerts(measure))
+    yield (f"To write cases for the gaps: {command}" for command in change_summary.fill_commands(changes))
+    totals = [f"{name}: {text}" for name, text in figures.headlines(measure)] if measure.is_whole else []
+    yield iter(
+        [*totals, *change_summary.conclusions(changes), f"The change: {figures.change_counts(changes)}"]
+    )
 
 
-def _chips(measure: Measure) -> Iterator[str]:
-    chips = figures.by_chip(measure)
-    lines = [["Chip", "Kernels", "Without cases", "Declared", "Covered", "Share"]]
-    for chip, one in chips.items() if len(chips) > 1 else ():
-        numbers = (one.operators, one.untested, one.declared, one.covered)
-        lines.append([chip or figures.ANY_CHIP, *(f"{number:,}" for number in numbers), one.share])
-    return _table(lines, range(1, 6))
+def _sums(title: str, named: dict[str, figures.Figure]) -> Iterator[str]:
+    lines = [[title, "Kernels", "Without cases", "Of those, through API", "Declared", "Covered", "Share"]]
+    for name, one in named.items() if len(named) > 1 else ():
+        numbers = (one.operators, one.untested, one.through_api, one.declared, one.covered)
+        lines.append([name or figures.ANY_CHIP, *(f"{number:,}" for number in numbers), one.share])
+    return _table(lines, range(1, 7))
+
+
+def _left_out(measure: Measure) -> Iterator[str]:
+    for reason, files in measure.left_out.items():
+        for path, cases in files.items():
+            yield f"Left out: {path}: {counted(cases, 'case')} ({REASONS[reason]})"
+
+
+def _unread(measure: Measure) -> Iterator[str]:
+    yield from (
+        f"Unreadable, and not counted: {one.path.as_posix()}: {one.reason}" for one in measure.unreadable
+    )
+    known = {one.path for one in measure.unreadable}
+    documents = [
+        one for folder in measure.folders.values() for one in folder.unreadable if one.path not in known
+    ]
+    if len(documents) > _MOST_UNTESTED:
+        yield f"{len(documents):,} documented APIs have dtypes that could not be read; the JSON lists them"
+    else:
+        yield from (f"Partly read: {one.path.as_posix()}: {one.op}: {one.reason}" for one in documents)
 
 
 def _totals(measure: Measure, unlisted: list[str]) -> Iterator[str]:
     """`unlisted` has the level of each operator that the tables leave out."""
+    if without := measure.without_cases:
+        names = ", ".join(one.path for one in without[:_MOST_UNTESTED])
+        if len(without) > _MOST_UNTESTED:
+            names = f"{len(without):,} operators; the JSON lists them"
+        yield f"No case of any kind: {names}"
     yield from (f"{name}: {text}" for name, text in figures.headlines(measure))
-    if measure.changes is not None:
-        yield f"The change: {figures.change_counts(measure.changes)}"
-    elif unlisted:
+    if unlisted:
         both = f"{counted(unlisted.count('kernel'), 'kernel')} and {counted(unlisted.count('api'), 'API')}"
         yield f"Counted as zero, and not listed: {both} without a case"
     yield from (f"Not counted: {remark}" for remark in figures.remarks(measure))

@@ -74,6 +74,19 @@ class Catalog:
         """The operator folder that a file or folder belongs to. The file need not exist any more."""
         return self._operator_above(absolute(path))
 
+    def tested_folder(self, case_file: Path | str) -> Path | None:
+        """The operator folder that a case file lies in, or the only one that `tests/.../NAME` is named after."""
+        path = absolute(case_file)
+        own = self.operator_folder(path)
+        root = None if own or "tests" not in path.parts else self._tree.repository_above(path.parent)
+        inner = path.parent.relative_to(root).parts if root else ()
+        if root is None or "tests" not in inner:
+            return own
+        for name in reversed(inner[inner.index("tests") + 1 :]):
+            if named := self._named(root, operator_key(name), "kernel"):
+                return named[0] if len(named) == 1 else None
+        return None
+
     def operator_folders(self, root: Path | str) -> list[Path]:
         """Every operator folder at or under `root`."""
         return [folder for folder in self._tree.walk(absolute(root)) if self._tree.is_operator(folder)]

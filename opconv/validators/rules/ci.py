@@ -1,26 +1,20 @@
 """Tables that a repository's CI script passes over. These apply only where that script is."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from opconv.project.ci_layout import SCRIPT, has_run_name, is_in_run_folder, repository_with_script
-from opconv.support.files import absolute
+from opconv.project.ci_layout import PREFIXES, SCRIPT, has_run_name
+from opconv.project.will_run import Reason, ci_reasons, table_operator
 from opconv.validators.context import CheckedFile, Problem
 from opconv.validators.rule import rule
 
-_PREFIXES = {"kernel": "ttk_kernel_", "api": "ttk_aclnn_", "framework": "ttk_e2e_"}
 
-
-def _operator_of_table(checked: CheckedFile) -> Path | None:
+def _reasons(checked: CheckedFile) -> list[Reason]:
     if checked.file.format != "ttk" or checked.file.path == "-":
-        return None
+        return []
     if any(finding.rule == "result-file-committed" for finding in checked.file.findings):
-        return None
-    path = absolute(checked.path)
-    if repository_with_script(path.parent) is None:
-        return None
-    tests = next((folder for folder in path.parents if folder.name == "tests"), None)
-    return checked.operator_folder or (tests and tests.parent)
+        return []
+    level = checked.subjects[0].stated.level if checked.subjects else None
+    return ci_reasons(checked.catalog, checked.path, level)
 
 
 @rule("never-run-name", "warning")
@@ -32,12 +26,12 @@ def never_run_name(checked: CheckedFile) -> Iterator[Problem]:
     Bad: `ttk_diag_flat_st.csv`.
     Good: `ttk_kernel_diag_flat_st.csv`.
     """
-    if folder := _operator_of_table(checked):
-        wanted = _PREFIXES[checked.subjects[0].stated.level if checked.subjects else "kernel"]
+    if "ci-name" in _reasons(checked) and (folder := table_operator(checked.catalog, checked.path)):
+        wanted = PREFIXES[checked.subjects[0].stated.level if checked.subjects else "kernel"]
         help = f"rename it, for example to {wanted}{folder.name}_st.csv"
         if not has_run_name(checked.path):
             yield Problem(f"{SCRIPT} does not find a table of this name", help)
-        elif checked.subjects and not checked.path.name.startswith(wanted):
+        else:
             yield Problem(f"{SCRIPT} runs a table of this name in another dialect than its rows have", help)
 
 
@@ -49,7 +43,7 @@ def never_run_folder(checked: CheckedFile) -> Iterator[Problem]:
     Bad: `tests/ttk/ttk_kernel_add_st.csv`.
     Good: `tests/st/arch35/ttk_kernel_add_st.csv`.
     """
-    if _operator_of_table(checked) and not is_in_run_folder(checked.path):
+    if "ci-folder" in _reasons(checked):
         yield Problem(
             f"{SCRIPT} does not look in this folder", "move the table to tests/st or tests/st/arch35"
         )
@@ -63,7 +57,6 @@ def never_run_no_reference(checked: CheckedFile) -> Iterator[Problem]:
     Bad: `tests/st/ttk_kernel_add_st.csv` alone.
     Good: that, and `tests/assets/golden.py`.
     """
-    folder = _operator_of_table(checked)
-    if folder and not any((folder / "tests" / "assets").glob("*.py")):
+    if "ci-no-reference" in _reasons(checked):
         message = f"tests/assets has no .py file, so {SCRIPT} skips this table and reports success"
         yield Problem(message, "add tests/assets/golden.py")

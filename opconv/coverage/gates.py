@@ -1,0 +1,24 @@
+"""What makes a change fail."""
+
+from collections.abc import Collection, Iterator
+
+from opconv.coverage.changes import Changes
+from opconv.coverage.reports.figures import grouped_cells, percent
+
+
+def failed_gates(changes: Changes, fail_on: Collection[str], least_new: float | None) -> Iterator[str]:
+    """A sentence for each reason to fail."""
+    if "loss" in fail_on:
+        for _, op, chips, cells in grouped_cells(changes.losses):
+            name = f"{op} ({chips})" if chips else op
+            yield f"--fail-on loss: {name} no longer covers {'; '.join(cells)}"
+    if "untested" in fail_on:
+        for folder in changes.untested:
+            yield f"--fail-on untested: the new operator {folder.name} in {folder.path} has no case of any kind"
+    covered, declared = changes.new_combinations
+    share = percent(covered, declared)
+    if least_new is not None and share is not None and share < least_new:
+        yield (
+            f"--fail-under-new {least_new:g}: {covered:,} of {declared:,} newly declared combinations "
+            f"are covered ({share:.1f}%)"
+        )

@@ -1,0 +1,89 @@
+"""A change as its author reads it: a line for each changed operator, and what to do next."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from opconv.coverage.changes import Changes, RowChange
+from opconv.coverage.reports import figures
+from opconv.coverage.tables import OperatorRow
+
+_MOST_NAMED = 10
+
+
+class OperatorLine(NamedTuple):
+    op: str
+    chips: str
+    covered: str
+    cases: str
+    note: str
+    path: str
+
+
+def lines(changes: Changes) -> list[OperatorLine]:
+    """Losses first, then other differences. Chips with the same numbers share a line."""
+    chips: dict[OperatorLine, list[str]] = {}
+    for one in sorted(changes.rows, key=lambda one: (_rank(one), one.row.path)):
+        row = one.row
+        # An operator may have a dozen APIs, of which the change leaves most alone.
+        if row.level == "kernel" or row.counts or one.is_different:
+            line = OperatorLine(row.op, "", _moved(one, _covered), _moved(one, _cases), _note(one), row.path)
+            chips.setdefault(line, []).append(row.chip)
+    return [line._replace(chips=" ".join(names)) for line, names in chips.items()]
+
+
+def _rank(one: RowChange) -> int:
+    if one.after and any(cell.change == "lost" and cell.declared for cell in one.cells):
+        return 0
+    if one.before and one.after and one.after.cases < one.before.cases:
+        return 1
+    return 2 if one.is_different else 3
+
+
+def _covered(row: OperatorRow) -> str:
+    return f"{row.covered:,} of {row.declared:,}" if row.declared else "-"
+
+
+def _cases(row: OperatorRow) -> str:
+    return f"{row.cases:,}"
+
+
+def _moved(one: RowChange, number: Callable[[OperatorRow], str]) -> str:
+    return " → ".join(dict.fromkeys(number(row) for row in (one.before, one.after) if row))
+
+
+def _note(one: RowChange) -> str:
+    before, after = one.before, one.after
+    if after is None:
+        return "removed" if one.row.declared else "its cases are gone"
+    notes = [
+        "new" if before is None and after.declared else "",
+        "moved" if before and before.path != after.path else "",
+        figures.STATES[after.state] if after.state in ("none", "elsewhere") else "",
+        figures.row_note(after),
+    ]
+    return "; ".join(filter(None, notes))
+
+
+def conclusions(changes: Changes, quoted: Callable[[str], str] = str) -> Iterator[str]:
+    """What the gates judge. `quoted` marks users' text."""
+    covered, declared = changes.new_combinations
+    if declared:
+        share = figures.share(covered, declared)
+        yield f"Newly declared combinations that a kernel case covers: {covered:,} of {declared:,} ({share})"
+    if changes.untested:
+        names = ", ".join(quoted(folder.name) for folder in changes.untested[:_MOST_NAMED])
+        more = len(changes.untested) - _MOST_NAMED
+        if more > 0:
+            yield f"New, with no case of any kind: {names} and {more:,} more"
+        else:
+            yield f"New, with no case of any kind: {names}"
+
+
+def fill_commands(changes: Changes) -> list[str]:
+    """One for each operator in which the change leaves a combination without a case."""
+    gaps: dict[str, list[OperatorRow]] = {}
+    for one in changes.rows:
+        has_gap = any(cell.declared and cell.change != "gained" for cell in one.cells)
+        if has_gap and one.after and figures.fill_command(one.after):
+            gaps.setdefault(one.after.path, []).append(one.after)
+    return list(filter(None, (figures.fill_command(rows[0], len(rows) > 1) for rows in gaps.values())))
