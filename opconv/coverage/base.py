@@ -46,7 +46,7 @@ def measured_sides(
         )
         earlier = list(tallies_of(before, project.units(_copied(project, before, paths)), choice))
 
-        # A changed file may hold cases of an unchanged operator, and an unchanged file those of a changed one.
+        # A file may hold the cases of an operator in another folder.
         reached = _folders_of(today) | {real_path(before.in_root(path)) for path in _folders_of(earlier)}
         others = [source for source in sources if source.path not in changed]
         if _declares_outside_folders(project, before):
@@ -135,7 +135,7 @@ def _naming(
 
 
 def _is_same_before(before: EarlierProject, unit: Scope, tally: Tally) -> bool:
-    # A definition that is missing today may have been there, and a canonical file's source may have changed.
+    # A definition that is missing today may have been there.
     definitions = {goals.definition for goals in tally.goals.values()}
     return all(definitions) and not any(map(before.has_changed, (*definitions, *tally.folders)))
 

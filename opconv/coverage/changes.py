@@ -44,11 +44,13 @@ class Changes(NamedTuple):
     """`rows` are those of the operators that the change touches.
 
     `untested` are new operators with no case of any kind, and `removed` the keys of those that are gone.
+    `shrunk` are the folders that have fewer cases, each with the number that it had.
     """
 
     rows: list[RowChange]
     untested: list[OperatorFolder]
     removed: set[str]
+    shrunk: list[tuple[OperatorFolder, int]]
 
     @property
     def cells(self) -> list[CellChange]:
@@ -72,16 +74,17 @@ def changes_between(before: Measure, after: Measure, touched: Collection[str]) -
     redefined = _defined(before) ^ _defined(after)
     rows = [_compared(old, new, redefined) for old, new in _paired(before.entries, after.entries)]
     rows = [one for one in rows if one.row.path in touched or one.is_different]
-    gone = {one.before.key for one in rows if one.before and not one.after}
-    removed = gone - {
-        one.after.key for one in rows if one.after and one.after.path in _paths(rows, one.after.key)
-    }
-    return Changes(rows, list(_new_without_cases(before, after, touched)), removed)
-
-
-def _paths(rows: list[RowChange], key: str) -> set[str]:
-    """Where this operator has lost a row, or gained one. Another copy of it does not count."""
-    return {one.row.path for one in rows if one.row.key == key and not (one.before and one.after)}
+    # A row also goes when a chip is dropped, or a definition is deleted from under its cases.
+    left = {(row.key, row.path) for row in after.entries}
+    moved = {one.row.key for one in rows if one.before and one.after and one.before.path != one.after.path}
+    removed = {one.row.key for one in rows if not one.after and (one.row.key, one.row.path) not in left}
+    removed -= moved | {one.row.key for one in rows if not one.before}
+    shrunk = [
+        (folder, old.cases)
+        for path, folder in after.folders.items()
+        if after.cases < before.cases and (old := before.folders.get(path)) and folder.cases < old.cases
+    ]
+    return Changes(rows, list(_new_without_cases(before, after, touched)), removed, shrunk)
 
 
 def _defined(measure: Measure) -> set[str]:

@@ -14,7 +14,7 @@ def failed_gates(changes: Changes, fail_on: Collection[str], least_new: float | 
             yield f"--fail-on loss: {name} no longer covers {'; '.join(cells)}"
     if "untested" in fail_on:
         for folder in changes.untested:
-            yield f"--fail-on untested: the new operator {folder.name} in {folder.path} has no case of any kind"
+            yield f"--fail-on untested: {folder.name} in {folder.path} is new, and has no case of any kind"
     covered, declared = changes.new_combinations
     share = percent(covered, declared)
     if least_new is not None and share is not None and share < least_new:

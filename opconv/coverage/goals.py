@@ -87,7 +87,7 @@ def unread_dtypes(api: Signature) -> UnreadDeclaration | None:
     if api.source != "doc" or not names:
         return None
     return UnreadDeclaration(
-        api.op, api.path, f"the dtypes of {', '.join(names)} could not be read", api.line
+        api.op, api.path, f"no list of dtypes could be read for {', '.join(names)}", api.line
     )
 
 

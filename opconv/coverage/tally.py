@@ -186,7 +186,7 @@ class Tallier:
                 for target, cells in covered:
                     self._count(target, "not_run", [*cells, (*LEFT_OUT, reason)])
             else:
-                tally.unmatched += all([cells[-1][:2] == MISMATCH for _, cells in covered])
+                tally.unmatched += all(cells[-1][:2] == MISMATCH for _, cells in covered)
                 for target, cells in covered:
                     self._count(target, "cases", cells)
                     if verdict in _OUTCOMES:

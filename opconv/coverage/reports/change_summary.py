@@ -22,13 +22,27 @@ class OperatorLine(NamedTuple):
 def lines(changes: Changes) -> list[OperatorLine]:
     """Losses first, then other differences. Chips with the same numbers share a line."""
     chips: dict[OperatorLine, list[str]] = {}
-    for one in sorted(changes.rows, key=lambda one: (_rank(one), one.row.path)):
+    for one in sorted(_worth_showing(changes.rows), key=lambda one: (_rank(one), one.row.path)):
         row = one.row
-        # An operator may have a dozen APIs, of which the change leaves most alone.
-        if row.level == "kernel" or row.counts or one.is_different:
-            line = OperatorLine(row.op, "", _moved(one, _covered), _moved(one, _cases), _note(one), row.path)
-            chips.setdefault(line, []).append(row.chip)
+        line = OperatorLine(row.op, "", _moved(one, _covered), _moved(one, _cases), _note(one), row.path)
+        chips.setdefault(line, []).append(row.chip)
     return [line._replace(chips=" ".join(names)) for line, names in chips.items()]
+
+
+def _worth_showing(rows: list[RowChange]) -> Iterator[RowChange]:
+    """A folder may have a dozen chips and APIs. Where none has changed, those that say the most stand for it."""
+    folders: dict[str, list[RowChange]] = {}
+    for one in rows:
+        folders.setdefault(one.row.path, []).append(one)
+    for own in folders.values():
+        changed = [one for one in own if one.is_different or _has_moved(one)]
+        kernels = [one for one in own if one.row.level == "kernel"]
+        tested = [one for one in kernels if one.row.counts] or [one for one in own if one.row.counts]
+        yield from changed or tested or kernels or own
+
+
+def _has_moved(one: RowChange) -> bool:
+    return bool(one.before and one.after and one.before.path != one.after.path)
 
 
 def _rank(one: RowChange) -> int:
@@ -55,9 +69,12 @@ def _note(one: RowChange) -> str:
     before, after = one.before, one.after
     if after is None:
         return "removed" if one.row.declared else "its cases are gone"
+    kinds = [cell.change for cell in one.cells if cell.declared]
     notes = [
+        f"{kinds.count('lost'):,} lost" if "lost" in kinds else "",
         "new" if before is None and after.declared else "",
-        "moved" if before and before.path != after.path else "",
+        "moved" if _has_moved(one) else "",
+        "" if one.is_different else "no change",
         figures.STATES[after.state] if after.state in ("none", "elsewhere") else "",
         figures.row_note(after),
     ]
@@ -66,6 +83,8 @@ def _note(one: RowChange) -> str:
 
 def conclusions(changes: Changes, quoted: Callable[[str], str] = str) -> Iterator[str]:
     """What the gates judge. `quoted` marks users' text."""
+    for folder, cases in changes.shrunk[:_MOST_NAMED]:
+        yield f"The cases of {quoted(folder.path)} go from {cases:,} to {folder.cases:,}"
     covered, declared = changes.new_combinations
     if declared:
         share = figures.share(covered, declared)

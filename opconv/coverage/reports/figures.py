@@ -92,7 +92,7 @@ def by_chip(measure: Measure) -> dict[str, Figure]:
 
 
 def by_folder(measure: Measure) -> dict[str, Figure]:
-    """The kernels under each folder that holds operator folders, at any depth, below the one that holds all."""
+    """The kernels under each folder, at any depth, that holds some of them but not all."""
     rows = [row for row in measure.kernels if row.declared]
     above = {path: [str(one) for one in PurePosixPath(path).parents] for path in {row.path for row in rows}}
     figures = _figures((folder, row) for row in rows for folder in above[row.path])
@@ -147,7 +147,7 @@ def headlines(measure: Measure) -> Iterator[tuple[str, str]]:
             total = len({(row.path, row.key) for row in rows if row.declared})
             yield (
                 "Kernels reached only through their API",
-                f"{reached:,} of {total:,}, which declare {one.api_combinations:,} of the uncovered combinations",
+                f"{reached:,} of {total:,}, with {one.api_combinations:,} of the uncovered combinations",
             )
     if not chips:
         yield kernels, "none is declared here; --ops names a place with definitions"

@@ -43,7 +43,6 @@ def _change(measure: Measure, changes: Changes) -> Iterator[str]:
     yield from (f"{text}." for text in change_summary.conclusions(changes, _code))
     alerts = [[title, _code(path), _code(what, 200)] for title, path, what in figures.alerts(measure)]
     yield from _table(["Attention", "File", "Detail"], alerts, 3)
-    # The table above counts the gains, and a shape class that comes or goes is seldom worth a reviewer's time.
     gaps = [
         one
         for one in changes.cells
@@ -54,6 +53,16 @@ def _change(measure: Measure, changes: Changes) -> Iterator[str]:
         for change, op, chips, cells in figures.grouped_cells(gaps)
     ]
     yield from _table(["Change", "Operator", "Chip", "Dtypes and formats"], rows, 4)
+    others = [
+        one
+        for one in changes.cells
+        if not one.declared and one.change == "lost" and one.row.key not in changes.removed
+    ]
+    rows = [[_code(op), _code(chips), _some(cells)] for _, op, chips, cells in figures.grouped_cells(others)]
+    if rows:
+        yield "<details><summary>Other cells that were lost: shapes, values, attributes</summary>"
+        yield from _table(["Operator", "Chip", "No longer tested"], rows, 3)
+        yield "</details>"
     if commands := change_summary.fill_commands(changes)[:_MOST_ROWS]:
         yield "To write cases for the gaps:"
         yield "\n".join(f"    {printable(command)}" for command in commands)

@@ -75,7 +75,7 @@ class Catalog:
         return self._operator_above(absolute(path))
 
     def tested_folder(self, case_file: Path | str) -> Path | None:
-        """The operator folder that a case file lies in, or the only one that `tests/.../NAME` is named after."""
+        """The operator folder around a case file, or the only one that `tests/.../NAME` is named after."""
         path = absolute(case_file)
         own = self.operator_folder(path)
         root = None if own or "tests" not in path.parts else self._tree.repository_above(path.parent)

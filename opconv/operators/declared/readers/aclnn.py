@@ -4,6 +4,7 @@ import bisect
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import structs
@@ -31,10 +32,11 @@ from opconv.operators.declared.signature import (
 _PROTOTYPE = re.compile(r"aclnnStatus\s{1,40}(acl\w{1,200})GetWorkspaceSize\s{0,40}\(([^()]{0,20000})\)")
 _SECTION = re.compile(r"^#+ ?\W{0,4}(acl\w+)", re.MULTILINE)
 _LISTED = re.compile(
-    r"^ {0,8}[-*] \W{0,2}(\w+)\W{0,3}[(（][^()（）\n,，]{0,40}[,，]([^()（）\n]{1,30})[)）](.*)", re.MULTILINE
+    r"^( {0,8})[-*] \W{0,2}(\w+)\W{0,3}[(（][^()（）\n,，]{0,40}[,，]([^()（）\n]{1,30})[)）]", re.MULTILINE
 )
-_LISTED_DTYPES = re.compile(r"数据类型支持([A-Z][A-Z\d_、]*)(?:[，。]|$)")
+_LISTED_DTYPES = re.compile(r"数据类型支持[：: ]?([A-Z][A-Z\d_]*(?:(?:、|和|，|, ?) ?[A-Z][A-Z\d_]*)*)(.?)")
 _ALSO_SUPPORTED = re.compile(r"(?:额外|还|也|数据类型)支持([A-Z][A-Z\d_、]*)")
+_MOST_REFERRALS = 3  # from one "the same as x" to the next
 _OUTPUT_NAME = re.compile(r"(out|output|\w+(Out|Output))(Optional)?")
 _OPERANDS: dict[str, Kind] = {"aclTensor": "tensor", "aclScalar": "scalar"}
 _ATTR_TYPES = {
@@ -140,12 +142,14 @@ def _described(text: str, lines: Lines) -> dict[str, dict[str, ParameterRow]]:
     """The rows under each `aclnnXGetWorkspaceSize` heading, by name; the rest are under the empty name."""
     sections = list(_SECTION.finditer(text))
     starts = [section.start() for section in sections]
-    placed = [(position, row) for position, rows in tables(text, lines) for row in parameter_rows(rows) or ()]
-    for item in _LISTED.finditer(text):
-        listed = _LISTED_DTYPES.search(item[3])
-        dtypes, unknown, _ = dtypes_of(listed[1] if listed else "")
+    placed = [
+        (position, row) for position, rows in tables(text, lines) for row in parameter_rows(rows, True) or ()
+    ]
+    items = list(_LISTED.finditer(text))
+    for item, end in zip(items, [*(one.start() for one in items[1:]), len(text)], strict=False):
+        dtypes, unknown = _listed_dtypes(text[item.end() : end], len(item[1]))
         placed.append(
-            (item.start(), ParameterRow(item[1], lines.at(item.start()), *role_of(item[2]), dtypes, unknown))
+            (item.start(), ParameterRow(item[2], lines.at(item.start()), *role_of(item[3]), dtypes, unknown))
         )
     described: dict[str, dict[str, ParameterRow]] = {}
     for position, row in placed:
@@ -154,6 +158,16 @@ def _described(text: str, lines: Lines) -> dict[str, dict[str, ParameterRow]]:
         op = heading.removesuffix("GetWorkspaceSize") if heading.endswith("GetWorkspaceSize") else ""
         described.setdefault(op, {}).setdefault(operator_key(row.name), row)
     return described
+
+
+def _listed_dtypes(text: str, indent: int) -> tuple[tuple[str, ...] | None, tuple[str, ...]]:
+    """Those of an item in a list, and of the items below it, which each speak of some chips."""
+    first, *rest = text.split("\n")
+    inner = takewhile(lambda line: not line[: indent + 1].strip() or line.lstrip().startswith("<!--"), rest)
+    lists = [found for line in (first, *inner) for found in _LISTED_DTYPES.findall(line)]
+    if any(after not in "，。；\r" for _, after in lists):  # the list goes on in prose
+        return None, ()
+    return dtypes_of("、".join(names.replace("和", "、") for names, _ in lists))[:2]
 
 
 def _added_dtypes(text: str) -> dict[str, list[str]]:
@@ -198,7 +212,9 @@ def _with_row(parameter: Parameter, rows: dict[str, ParameterRow]) -> Parameter:
     row = rows.get(operator_key(parameter.name))
     if row is None or parameter.kind == "attr":
         return parameter
-    typed = rows.get(operator_key(row.same_as or ""), row)
+    typed = row
+    for _ in range(_MOST_REFERRALS):
+        typed = rows.get(operator_key(typed.same_as or ""), typed)
     told = parameter.kind == "tensor" and parameter.role != "inout" and row.role != "attr"
     told = told and not (row.role == "input" and _plainly_output(parameter))
     return structs.replace(

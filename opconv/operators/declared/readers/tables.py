@@ -22,6 +22,9 @@ _SAME_AS = re.compile(
     re.ASCII,
 )
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_REMARK = re.compile(r"[(（][^()（）]*[)）]")
+_NO_WHOLE_LIST = re.compile(r"不|除|等|见|推导|转换|[与和同].{1,30}(?:一致|相同)|\b(?:not|except|see|same)\b")
+_LIKE_DTYPE = re.compile(r"(?:B?FLOAT|U?INT|COMPLEX)", re.IGNORECASE)
 _MAX_COLUMNS = 32
 
 
@@ -77,8 +80,8 @@ def _html_rows(table: str, line: int) -> list[DocumentRow]:
     return rows
 
 
-def parameter_rows(rows: list[DocumentRow]) -> list[ParameterRow] | None:
-    """None if this is not a table of parameters."""
+def parameter_rows(rows: list[DocumentRow], with_remarks: bool = False) -> list[ParameterRow] | None:
+    """None if this is not a table of parameters. `with_remarks` also reads dtypes that have prose among them."""
     if not re.match(r"参数(?!类型)|name|parameter", plain(rows[0].cells[0]), re.IGNORECASE):
         return None
     header = [plain(cell).lower() for cell in rows[0].cells]
@@ -101,6 +104,8 @@ def parameter_rows(rows: list[DocumentRow]) -> list[ParameterRow] | None:
         for part in re.split(r"[、,，/]", re.split(r"[(（]", plain(cells[0]))[0])[:_MAX_COLUMNS]:
             if name := _NAME.match(part.strip()):
                 known, unknown, same_as = dtypes_of(dtypes)
+                if with_remarks and not (known or unknown or same_as):
+                    known = _dtypes_among_remarks(dtypes)
                 found.append(
                     ParameterRow(
                         name[0],
@@ -141,6 +146,18 @@ def dtypes_of(cell: str) -> tuple[tuple[str, ...] | None, tuple[str, ...], str |
         return None, (), None
     dtypes = tuple(dict.fromkeys(filter(None, map(dtype_name, words))))
     return dtypes or None, tuple(word for word in words if not dtype_name(word)), None
+
+
+def _dtypes_among_remarks(cell: str) -> tuple[str, ...] | None:
+    """As in `BFLOAT16（仅 Ascend910B 支持）、FLOAT16`: those of all chips together.
+
+    A cell that rules dtypes out, or leads on to other ones, has no whole list.
+    """
+    text = _REMARK.sub("、", plain(cell))
+    words = _NAME.findall(text)
+    if _NO_WHOLE_LIST.search(text) or any(_LIKE_DTYPE.match(word) and not dtype_name(word) for word in words):
+        return None
+    return tuple(dtypes_mentioned(text)) or None
 
 
 def dtypes_mentioned(text: str) -> list[str]:
