@@ -43,7 +43,7 @@ def fill(
     sources = outputs.sources
     filling, unread = filled(project, paths, sources, chip, to)
     say_findings(unread)
-    _say_gaps(filling.gaps)
+    _say_gaps(filling.gaps + filling.disabled)
     if not filling.declared:
         say(f"no kernel with declared combinations was found in {', '.join(paths)}; see --ops")
         raise typer.Exit(1)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from opconv.coverage.cells import combination_cell
-from opconv.coverage.hits import combination_hit, declared_by_chip, given_by, is_meant_for
+from opconv.coverage.hits import can_cover, combination_hit, declared_by_chip, given_by, is_meant_for
 from opconv.generate.deriving import Donor, derived, distance, donors_among
 from opconv.generate.placing import Placer
 from opconv.generate.seeds import seed
@@ -25,6 +25,7 @@ from opconv.project.ci_layout import table_folder
 from opconv.project.project import Project
 
 _MOST_JUDGED = 6
+_DISABLED = "its case is disabled, perhaps for a reason"
 
 
 class Gap(NamedTuple):
@@ -42,6 +43,7 @@ class Filling(Struct):
 
     cases: list[Case] = []
     gaps: list[Gap] = []
+    disabled: list[Gap] = []  # these have a case, so they are no gap to fill
     declared: int = 0
     stated: int = 0
     chips: set[str | None] = set()  # every one that is declared, asked for or not
@@ -89,6 +91,10 @@ class Filler:
         stated = hits(one for one in kernel.cases if one.stated.expect is None)
         self.filling.declared += len(signature.combinations)
         self.filling.stated += len(stated)
+        turned_off = stated - hits(one for one in kernel.cases if can_cover(one.stated))
+        self.filling.disabled += [
+            self._gap(kernel, chip, signature, place, _DISABLED) for place in sorted(turned_off)
+        ]
         stated |= hits(made)
         missing = [place for place in range(len(signature.combinations)) if place not in stated]
         donors = donors_among(kernel.cases, signature) if missing else []
@@ -97,13 +103,16 @@ class Filler:
             try:
                 case = self._best(self._attempts(kernel, chip, signature, place, donors), signature, place)
             except Unsafe as reason:
-                *_, label = combination_cell(signature, signature.combinations[place])
-                self.filling.gaps.append(Gap(signature.op, kernel.found.folder, chip, label, str(reason)))
+                self.filling.gaps.append(self._gap(kernel, chip, signature, place, str(reason)))
             else:
                 self._placer.keep(case)
                 self.filling.cases.append(case)
                 new.append(self._binder(case))
         return new
+
+    def _gap(self, kernel: Kernel, chip: str | None, signature: Signature, place: int, reason: str) -> Gap:
+        *_, label = combination_cell(signature, signature.combinations[place])
+        return Gap(signature.op, kernel.found.folder, chip, label, reason)
 
     def _attempts(
         self, kernel: Kernel, chip: str | None, signature: Signature, place: int, donors: list[Donor]

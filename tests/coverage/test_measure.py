@@ -204,7 +204,9 @@ def test_results_that_do_not_apply_are_refused(folder, text, message):
 
 
 def test_the_public_function(folder):
-    folder.write(add_files(add_row("a"), add_row("broken", input_shapes="((2,")))
+    folder.write(
+        add_files(add_row("a")) | {f"{ADD}/tests/b.csv": table(add_row("broken", input_shapes="((2,"))}
+    )
     found = measure_coverage(folder.path / ADD, chip="ascend950")
     assert (found.covered, found.declared) == (1, 3)
     assert found.operators[["op", "path", "cases", "covered"]].values.tolist() == [["Add", ADD, 1, 1]]

@@ -41,7 +41,9 @@ def test_no_threshold_is_met_where_nothing_is_declared(folder):
 
 
 def test_an_unread_case_is_told_and_fails_unless_a_threshold_decides(folder):
-    folder.write(add_files(add_row("a"), add_row("broken", input_shapes="((2,")))
+    folder.write(
+        add_files(add_row("a")) | {"math/add/tests/b.csv": table(add_row("broken", input_shapes="((2,"))}
+    )
     plain, gated = folder.run("coverage", "."), folder.run("coverage", ".", "--fail-under", 30)
     assert (plain.exit_code, gated.exit_code) == (1, 0)
     assert "broken" in gated.stderr
@@ -71,7 +73,7 @@ def test_markdown_stays_short_and_names_stay_text(folder):
     text = folder.run("coverage", ".", "--output-format", "markdown").stdout
     rows = [line for line in text.splitlines() if line.startswith("|")]
     assert rows[2] == r"| `A` | `ascend950` | `a\x7c\x60\x3cimg src=x>\n@all` | 0 | 4 of 4 |"
-    assert (len(rows), text.splitlines()[-1]) == (12, "And 21 more.")
+    assert (len(rows), text.splitlines()[-3]) == (12, "And 21 more.")
 
 
 def test_workers_give_the_same_report(folder, opconv):

@@ -1,11 +1,22 @@
+import json
+import shlex
 import shutil
 import subprocess
 
 import pytest
 
 from opconv.support.errors import OpconvError
-from tests.coverage.repository import ADD, ADD_TABLE, add_definition, add_files, add_row
-from tests.validators.builders import table
+from tests.coverage.repository import (
+    ADD,
+    ADD_TABLE,
+    DOCUMENT,
+    add_definition,
+    add_files,
+    add_row,
+    definition,
+    tensor,
+)
+from tests.validators.builders import atk_case, atk_entry, table
 
 SUB = {
     "math/sub/op_host/sub_def.cpp": add_definition(op="Sub"),
@@ -113,3 +124,102 @@ def test_breaking_a_definition_gains_nothing_and_mending_it_loses_nothing(commit
 def test_standard_input_has_no_earlier_version(committed):
     with pytest.raises(OpconvError, match="standard input"):
         committed.run("coverage", "-", "--since", "HEAD")
+
+
+def gated(folder, *options):
+    """Markdown, for which only what the change touches is measured."""
+    return folder.run("coverage", "--since", "HEAD", "--output-format", "markdown", *options)
+
+
+def test_a_loss_fails_and_the_command_in_the_comment_mends_it(committed):
+    committed.write({ADD_TABLE: table(add_row("a"))})
+    done = gated(committed, "--fail-on", "loss")
+    assert (done.exit_code, gated(committed, "--fail-on", "untested").exit_code) == (1, 0)
+    assert "| `ascend950` | 3 of 3 → 2 of 3 | 3 → 2 | 1 lost |" in done.stdout
+    assert "Sub" not in done.stdout and "read 2 cases" in done.stderr
+    committed.run(*shlex.split(done.stdout.splitlines()[-1])[1:])
+    assert gated(committed, "--fail-on", "loss").exit_code == 0
+
+
+def test_a_case_in_another_folder_counts_on_both_sides(committed):
+    committed.write({"loose/more.csv": table(add_row("b", "float16"))})
+    assert "3 of 3 → 2 of 3" in gated(committed).stdout
+    git("commit", "-am", "repeat b")
+    committed.write({ADD_TABLE: table(add_row("a"))})
+    assert gated(committed, "--fail-on", "loss").exit_code == 0
+
+
+def test_deleting_a_golden_is_a_loss_where_ci_needs_one(committed):
+    golden = f"{ADD}/tests/assets/golden.py"
+    committed.write({"scripts/ci/ops_st_test.sh": "ttk_kernel", golden: ""})
+    git("add", ".")
+    git("commit", "-m", "ci")
+    git("rm", golden)
+    done = gated(committed, "--fail-on", "loss")
+    assert done.exit_code == 1 and "2 left out: CI skips the table" in done.stdout
+
+
+def test_removing_an_operator_passes_but_removing_its_definition_alone_does_not(committed):
+    git("rm", "math/sub/op_host/sub_def.cpp")
+    assert gated(committed, "--fail-on", "loss").exit_code == 1
+    shutil.rmtree("math/sub")
+    done = gated(committed, "--fail-on", "loss")
+    assert done.exit_code == 0 and "removed" in done.stdout
+
+
+def test_a_new_optional_input_loses_nothing(committed):
+    slots = [
+        tensor(role, name, "FLOAT16 FLOAT INT32")
+        for role, name in (("Input", "x1"), ("Input", "x2"), ("Output", "y"))
+    ]
+    bias = tensor("Input", "bias", "FLOAT FLOAT INT32", kind="OPTIONAL")
+    committed.write({"math/sub/op_host/sub_def.cpp": definition("Sub", *slots[:2], bias, slots[2])})
+    shapes = {"input_shapes": ((2, 3), (2, 3), None), "input_dtypes": ("float32",) * 3}
+    committed.write({"math/sub/tests/a.csv": table(add_row("s", op_name="sub", **shapes))})
+    assert moved(committed) == []
+    assert gated(committed, "--fail-on", "loss", "--fail-under-new", 100).exit_code == 0
+
+
+def test_a_new_operator_needs_a_case_of_any_kind_and_its_move_none(committed):
+    committed.write({"math/abs/op_host/abs_def.cpp": add_definition(op="Abs")})
+    done = gated(committed, "--fail-on", "untested")
+    assert done.exit_code == 1 and "New, with no case of any kind: `Abs`" in done.stdout
+    committed.write({"math/abs/tests/atk_abs.json": json.dumps([atk_case(0, atk_entry())])})
+    done = gated(committed, "--fail-on", "untested")
+    assert done.exit_code == 0 and "new; reached through its API" in done.stdout
+    shutil.rmtree("math/abs/tests")
+    git("add", ".")
+    git("commit", "-m", "abs")
+    git("mv", "math/abs", "math/absolute")
+    assert gated(committed, "--fail-on", "untested", "--fail-under-new", 100).exit_code == 0
+
+
+def test_the_threshold_on_what_is_newly_declared(committed):
+    rows = add_row("a"), add_row("b", "float16"), add_row("n", "int8")
+    committed.write(add_files(*rows, dtypes="FLOAT16 FLOAT INT32 INT8 BF16"))
+    assert [gated(committed, "--fail-under-new", share).exit_code for share in (50, 50.1)] == [0, 1]
+    assert committed.report(".", "--since", "HEAD")["summary"]["new"] == {
+        "declared": 2,
+        "covered": 1,
+        "percent": 50,
+    }
+
+
+def test_an_api_that_moves_to_another_operator_is_no_change(committed):
+    cases = json.dumps([atk_case(0, atk_entry())])
+    committed.write({f"{ADD}/docs/aclnnAbs.md": DOCUMENT, f"{ADD}/tests/api/atk_abs.json": cases})
+    git("add", ".")
+    git("commit", "-m", "api")
+    git("mv", f"{ADD}/docs", "math/sub/docs")
+    git("mv", f"{ADD}/tests/api", "math/sub/tests/api")
+    assert committed.report(".", "--since", "HEAD")["changes"] == []
+    assert "| 1 of 3 | 1 | moved; no change |" in gated(committed).stdout
+
+
+def test_a_gate_cannot_be_slipped_by_settings_or_a_misspelt_chip(committed):
+    committed.write({ADD_TABLE: table(add_row("a")), "opconv.toml": '[coverage]\nomit = ["math/add"]\n'})
+    assert gated(committed, "--fail-on", "loss").exit_code == 1
+    with pytest.raises(OpconvError, match="declares the chip"):
+        gated(committed, "--fail-on", "loss", "--chip", "ascend95")
+    with pytest.raises(OpconvError, match="need --since"):
+        committed.run("coverage", "--fail-on", "loss")

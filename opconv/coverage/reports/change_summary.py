@@ -30,7 +30,7 @@ def lines(changes: Changes) -> list[OperatorLine]:
 
 
 def _worth_showing(rows: list[RowChange]) -> Iterator[RowChange]:
-    """A folder may have a dozen chips and APIs. Where none has changed, those that say the most stand for it."""
+    """A folder may have a dozen chips and APIs. Where none has changed, the tested ones stand for it."""
     folders: dict[str, list[RowChange]] = {}
     for one in rows:
         folders.setdefault(one.row.path, []).append(one)

@@ -81,7 +81,7 @@ def _html_rows(table: str, line: int) -> list[DocumentRow]:
 
 
 def parameter_rows(rows: list[DocumentRow], with_remarks: bool = False) -> list[ParameterRow] | None:
-    """None if this is not a table of parameters. `with_remarks` also reads dtypes that have prose among them."""
+    """None if this is not a table of parameters. `with_remarks` also reads dtypes among prose."""
     if not re.match(r"参数(?!类型)|name|parameter", plain(rows[0].cells[0]), re.IGNORECASE):
         return None
     header = [plain(cell).lower() for cell in rows[0].cells]
@@ -149,7 +149,7 @@ def dtypes_of(cell: str) -> tuple[tuple[str, ...] | None, tuple[str, ...], str |
 
 
 def _dtypes_among_remarks(cell: str) -> tuple[str, ...] | None:
-    """As in `BFLOAT16（仅 Ascend910B 支持）、FLOAT16`: those of all chips together.
+    """Those of all chips together, where remarks say which chip takes which.
 
     A cell that rules dtypes out, or leads on to other ones, has no whole list.
     """
