@@ -18,3 +18,8 @@ jobs:
         env:
           SOURCE: ${{ vars.OPCONV_SOURCE }}
       - run: opconv lint --since "origin/$GITHUB_BASE_REF" --output-format github
+      - name: Coverage of the change, on the summary page of the run
+        if: ${{ !cancelled() }}
+        run: >
+          opconv coverage --since "origin/$GITHUB_BASE_REF" --fail-on loss --fail-on untested
+          --output-format markdown >> "$GITHUB_STEP_SUMMARY"
