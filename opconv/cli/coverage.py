@@ -103,6 +103,8 @@ def coverage(
 
     known = f", {measure.with_verdict:,} of them with a result" if runs else ""
     said = [f"read {counted(measure.cases, 'case')}{known}"]
+    if not measure.is_whole:
+        said = [f"read {counted(measure.cases, 'case')} that the change may bear on{known}"]
     if measure.findings:
         said.append(f"{counted(len(measure.findings), 'error')} left something unread")
     elif not measure.cases and measure.is_whole:

@@ -186,7 +186,7 @@ def test_a_new_operator_needs_a_case_of_any_kind_and_its_move_none(committed):
     assert done.exit_code == 1 and "New, with no case of any kind: `Abs`" in done.stdout
     committed.write({"math/abs/tests/atk_abs.json": json.dumps([atk_case(0, atk_entry())])})
     done = gated(committed, "--fail-on", "untested")
-    assert done.exit_code == 0 and "new; reached through its API" in done.stdout
+    assert done.exit_code == 0 and "newly declared; reached through its API" in done.stdout
     shutil.rmtree("math/abs/tests")
     git("add", ".")
     git("commit", "-m", "abs")

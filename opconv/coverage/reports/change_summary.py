@@ -72,7 +72,7 @@ def _note(one: RowChange) -> str:
     kinds = [cell.change for cell in one.cells if cell.declared]
     notes = [
         f"{kinds.count('lost'):,} lost" if "lost" in kinds else "",
-        "new" if before is None and after.declared else "",
+        "newly declared" if before is None and after.declared else "",
         "moved" if _has_moved(one) else "",
         "" if one.is_different else "no change",
         figures.STATES[after.state] if after.state in ("none", "elsewhere") else "",

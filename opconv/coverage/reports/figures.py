@@ -18,7 +18,7 @@ STATES: dict[RowState, str] = {
     "api": "reached through its API",
     "not-run": "no case will run",
     "unread": "its cases could not be read",
-    "elsewhere": "cases only for other chips or APIs",
+    "elsewhere": "only other chips or APIs of this operator have cases",
     "none": "no case of any kind",
 }
 ANY_CHIP = "any chip"

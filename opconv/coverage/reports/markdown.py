@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from opconv.coverage.changes import Changes
 from opconv.coverage.reports import change_summary, figures
@@ -49,7 +50,7 @@ def _change(measure: Measure, changes: Changes) -> Iterator[str]:
         if one.declared and one.change != "gained" and one.row.key not in changes.removed
     ]
     rows = [
-        [change, _code(op), _code(chips), _some(cells)]
+        [change, _code(op), _code(chips), _some(list(map(_shortened, cells)))]
         for change, op, chips, cells in figures.grouped_cells(gaps)
     ]
     yield from _table(["Change", "Operator", "Chip", "Dtypes and formats"], rows, 4)
@@ -101,9 +102,18 @@ def _code(text: str, widest: int = _WIDEST) -> str:
     return "`{}`".format(re.sub(r"[`|<]", lambda mark: f"\\x{ord(mark[0]):02x}", text)) if text else ""
 
 
+def _shortened(combination: str) -> str:
+    """A long run of one dtype would hide what sets the combination apart."""
+    sides = []
+    for side in combination.split(" -> "):
+        runs = [(name, len(list(run))) for name, run in groupby(side.split(", "))]
+        sides.append(", ".join(f"{name} x {n}" if n > 3 else ", ".join([name] * n) for name, n in runs))
+    return " -> ".join(sides)
+
+
 def _some(names: Sequence[str]) -> str:
     more = f" and {len(names) - _MOST_CELLS:,} more" if len(names) > _MOST_CELLS else ""
-    return ", ".join(map(_code, names[:_MOST_CELLS])) + more
+    return ", ".join(_code(name, 200) for name in names[:_MOST_CELLS]) + more
 
 
 def _table(head: list[str], rows: list[list[str]], first_number: int) -> Iterator[str]:
