@@ -8,6 +8,7 @@ from opconv.model.findings import Finding
 from opconv.operators.declared.catalog import Catalog, is_api_file
 from opconv.operators.declared.readers import read_declarations
 from opconv.operators.declared.signature import UnreadDeclaration
+from opconv.project.base import has_lost_cases
 from opconv.project.broken_definitions import broken_definitions
 from opconv.project.change import Change
 from opconv.project.project import Project
@@ -20,8 +21,10 @@ def newly_unread(
 ) -> list[Finding]:
     """The rows and definitions that a change makes unreadable. Old ones must not block every change."""
     rows = _new_findings(before, after, change)
-    if after.cases >= before.cases:  # it is no fault to add a legal case that opconv does not read
-        rows = [finding for finding in rows if finding.rule != "unsupported-case"]
+    # It is no fault to add a legal case that opconv does not read.
+    paths_of_legal = {one.path for one in rows if one.rule == "unsupported-case"}
+    shrunk = {path for path in paths_of_legal if has_lost_cases(project, change, path)}
+    rows = [one for one in rows if one.rule != "unsupported-case" or one.path in shrunk]
     return rows + list(map(_as_finding, broken_definitions(project, change, paths)))
 
 

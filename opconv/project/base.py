@@ -105,7 +105,6 @@ def no_longer_cases(project: Project, change: Change, read: Iterable[str]) -> It
     """Files that held cases before the change, and that a search now passes over."""
     recognised = set(map(os.path.realpath, read))
     suffixes = set(CASE_SUFFIXES)
-    old_names = {new: old for old, new in change.renamed.items()}
     for path in change.paths:
         if (
             path.suffix not in suffixes
@@ -114,10 +113,24 @@ def no_longer_cases(project: Project, change: Change, read: Iterable[str]) -> It
             or os.path.realpath(path) in recognised
         ):
             continue
-        name = path.relative_to(change.root).as_posix()
-        old = content_before(change, change.root / old_names.get(name, name))
-        if old and (file := project.read(CaseSource(name, False, len(old), old))) and file.cases:
+        if _names_before(project, change, path):
             yield CaseSource(shown_path(path), True, path.stat().st_size)
+
+
+def has_lost_cases(project: Project, change: Change, path: str) -> bool:
+    """Whether a case that was read from this file at the base commit is not read from it today."""
+    file = project.read(CaseSource(path, True, Path(path).stat().st_size))
+    today = {case.name for case in file.cases} if file else set()
+    return not _names_before(project, change, own_path(path)) <= today
+
+
+def _names_before(project: Project, change: Change, path: Path) -> set[str]:
+    name = Path(os.path.relpath(path, change.root)).as_posix()
+    old = content_before(
+        change, change.root / next((a for a, b in change.renamed.items() if b == name), name)
+    )
+    file = project.read(CaseSource(shown_path(path), False, len(old), old)) if old else None
+    return {case.name for case in file.cases} if file else set()
 
 
 def content_before(change: Change, path: Path) -> bytes | None:

@@ -162,6 +162,22 @@ def test_a_definition_that_is_moved_and_rewritten(repo, is_sound):
     assert (repo.since()[0] == 0, repo.covers("--since", "HEAD")) == (is_sound, is_sound)
 
 
+@pytest.mark.parametrize("name", ["old", "added"])
+def test_an_added_case_does_not_hide_one_that_is_no_longer_read(repo, name):
+    tensor = {
+        "format": "ND",
+        "type": "float",
+        "shape": [2],
+        "data_distribute": "uniform",
+        "value_range": [0, 1],
+    }
+    old = {"case_name": "old", "op": "Other", "input_desc": [tensor], "output_desc": [tensor]}
+    repo.commit({"a_case.json": json.dumps([old])})
+    entries = {"old": old, name: old | {"case_name": name, "fuzz_impl": "fuzz.py"}}
+    repo.write({"a_case.json": json.dumps([*entries.values()]), TABLE: table(FINE, sized("more", 2))})
+    assert repo.covers("--since", "HEAD") == (name == "added")
+
+
 def test_a_move_that_git_was_not_told_of_adds_nothing(repo):
     repo.commit({TABLE: table(FINE, UNREAD)})
     Path("math").rename("calc")
