@@ -13,7 +13,7 @@ from opconv.model.names import operator_key
 from opconv.project.base import EarlierProject, moved_operators, project_before
 from opconv.project.change import Change
 from opconv.project.project import Project, Scope
-from opconv.project.touched import _may_name, _words
+from opconv.project.touched import may_name, words_of
 from opconv.support.files import is_within, real_path
 
 # With more names than this, it is quicker to read every case file than to search each for them all.
@@ -125,13 +125,13 @@ def _naming(
     keys = {operator_key(name).removeprefix("aclnn") for name in names}
     if not keys or len(keys) > _MOST_NAMES:
         return sources if keys else []
-    words = {b"%s " % _words(key.encode(errors="replace")) for key in keys}
+    words = {b"%s " % words_of(key.encode(errors="replace")) for key in keys}
 
     def lies_there(source: CaseSource) -> bool:
         folder = project.catalog.tested_folder(source.path)
         return folder is not None and real_path(folder) in folders
 
-    return [source for source in sources if lies_there(source) or _may_name(project, source, words)]
+    return [source for source in sources if lies_there(source) or may_name(project, source, words)]
 
 
 def _is_same_before(before: EarlierProject, unit: Scope, tally: Tally) -> bool:

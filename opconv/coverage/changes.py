@@ -1,72 +1,10 @@
 """What one measure gained and lost against an earlier one."""
 
 from collections.abc import Collection, Hashable, Iterator
-from typing import Literal, NamedTuple
 
-from opconv.coverage.tables import CellCount, Measure, OperatorRow
+from opconv.coverage.tables import CellChange, CellCount, Changes, Measure, OperatorRow, RowChange
 from opconv.coverage.tally import OperatorFolder
 from opconv.model.names import operator_key
-
-ChangeKind = Literal["lost", "untested", "gained"]
-
-
-class CellChange(NamedTuple):
-    """A cell that is `gained`, `lost`, or newly declared and `untested`. A `declared` one moves a figure."""
-
-    change: ChangeKind
-    row: OperatorRow
-    cell: CellCount
-    declared: bool
-
-
-class RowChange(NamedTuple):
-    """One kernel on one chip, or one API. Of its `new` declared cells, `new_covered` have a case."""
-
-    before: OperatorRow | None
-    after: OperatorRow | None
-    cells: list[CellChange]
-    new: int
-    new_covered: int
-
-    @property
-    def row(self) -> OperatorRow:
-        row = self.after or self.before
-        assert row is not None
-        return row
-
-    @property
-    def is_different(self) -> bool:
-        old, new = self.before, self.after
-        return bool(self.cells) or not (old and new) or (old.cases, old.declared) != (new.cases, new.declared)
-
-
-class Changes(NamedTuple):
-    """`rows` are those of the operators that the change touches.
-
-    `untested` are new operators with no case of any kind, and `removed` the keys of those that are gone.
-    `shrunk` are the folders that have fewer cases, each with the number that it had.
-    """
-
-    rows: list[RowChange]
-    untested: list[OperatorFolder]
-    removed: set[str]
-    shrunk: list[tuple[OperatorFolder, int]]
-
-    @property
-    def cells(self) -> list[CellChange]:
-        return [cell for row in self.rows for cell in row.cells]
-
-    @property
-    def losses(self) -> list[CellChange]:
-        """To delete an operator together with its cases leaves nothing untested."""
-        lost = (one for one in self.cells if one.change == "lost" and one.declared)
-        return [one for one in lost if one.row.key not in self.removed]
-
-    @property
-    def new_combinations(self) -> tuple[int, int]:
-        """Those that are covered, and all that the change newly declares."""
-        rows = [one for one in self.rows if one.row.level == "kernel"]
-        return sum(one.new_covered for one in rows), sum(one.new for one in rows)
 
 
 def changes_between(before: Measure, after: Measure, touched: Collection[str]) -> Changes:

@@ -27,9 +27,9 @@ class CoverageChoice(NamedTuple):
         return cls(tuple(chips), settings.omit, project.folder)
 
     def omits(self, path: Path | str, is_folder: bool = False) -> bool:
-        if not self.omit or not (path := own_path(path)).is_relative_to(self.root):
+        if not self.omit or not (real := own_path(path)).is_relative_to(self.root):
             return False
-        return _patterns(self.omit).match_file(path.relative_to(self.root).as_posix() + "/" * is_folder)
+        return _patterns(self.omit).match_file(real.relative_to(self.root).as_posix() + "/" * is_folder)
 
     def kept_sources(self, scope: Scope) -> Scope:
         return Scope([source for source in scope.sources if not self.omits(source.path)], scope.folders)

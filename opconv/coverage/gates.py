@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
-from opconv.coverage.changes import Changes
 from opconv.coverage.reports.figures import grouped_cells, percent
+from opconv.coverage.tables import Changes
 
 
 def failed_gates(changes: Changes, fail_on: Collection[str], least_new: float | None) -> Iterator[str]:

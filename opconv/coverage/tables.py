@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, cast
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 from msgspec import Struct, structs
 
@@ -20,8 +20,7 @@ from opconv.project.will_run import Reason
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from opconv.coverage.changes import Changes
-
+ChangeKind = Literal["lost", "untested", "gained"]
 CellState = Literal["covered", "not-run", "missing"]
 RowState = Literal["tested", "api", "not-run", "unread", "elsewhere", "none"]
 _ASPECT_ORDER = {aspect: place for place, aspect in enumerate(ASPECTS)}
@@ -119,7 +118,8 @@ class OperatorRow(Struct, dict=True):
 
     @cached_property
     def cells(self) -> list[CellCount]:
-        cases, passed, failed, not_run = map(self._of, ("cases", "passed", "failed", "not_run"))
+        cases, not_run = self._of("cases"), self._of("not_run")
+        passed, failed = self._of("passed"), self._of("failed")
         declared = set(self.goals.declared)
         known = dict.fromkeys([*self.goals.declared, *(self.goals.others if self.counts else ()), *cases])
         known |= dict.fromkeys(not_run)
@@ -143,6 +143,65 @@ class OperatorRow(Struct, dict=True):
         ]
 
 
+class CellChange(NamedTuple):
+    """A cell that is `gained`, `lost`, or newly declared and `untested`. A `declared` one moves a figure."""
+
+    change: ChangeKind
+    row: OperatorRow
+    cell: CellCount
+    declared: bool
+
+
+class RowChange(NamedTuple):
+    """One kernel on one chip, or one API. Of its `new` declared cells, `new_covered` have a case."""
+
+    before: OperatorRow | None
+    after: OperatorRow | None
+    cells: list[CellChange]
+    new: int
+    new_covered: int
+
+    @property
+    def row(self) -> OperatorRow:
+        row = self.after or self.before
+        assert row is not None
+        return row
+
+    @property
+    def is_different(self) -> bool:
+        old, new = self.before, self.after
+        return bool(self.cells) or not (old and new) or (old.cases, old.declared) != (new.cases, new.declared)
+
+
+class Changes(NamedTuple):
+    """`rows` are those of the operators that the change touches.
+
+    `untested` are new operators with no case of any kind, and `removed` the keys of those that are gone.
+    `shrunk` are the folders that have fewer cases, each with the number that it had.
+    """
+
+    rows: list[RowChange]
+    untested: list[OperatorFolder]
+    removed: set[str]
+    shrunk: list[tuple[OperatorFolder, int]]
+
+    @property
+    def cells(self) -> list[CellChange]:
+        return [cell for row in self.rows for cell in row.cells]
+
+    @property
+    def losses(self) -> list[CellChange]:
+        """To delete an operator together with its cases leaves nothing untested."""
+        lost = (one for one in self.cells if one.change == "lost" and one.declared)
+        return [one for one in lost if one.row.key not in self.removed]
+
+    @property
+    def new_combinations(self) -> tuple[int, int]:
+        """Those that are covered, and all that the change newly declares."""
+        rows = [one for one in self.rows if one.row.level == "kernel"]
+        return sum(one.new_covered for one in rows), sum(one.new for one in rows)
+
+
 @dataclass(frozen=True)
 class Measure:
     """`rows` has the place of each target in `entries`, and `left_out` the cases by reason and file."""
@@ -160,7 +219,7 @@ class Measure:
     is_whole: bool = True  # else it holds only what a change bears on
     flattering: Sequence[Finding] = ()  # what is unread and may make the share too high
     # Only for a change: what it gained and lost, what it made unreadable, and its edits of the settings.
-    changes: "Changes | None" = None
+    changes: Changes | None = None
     newly_unread: Sequence[Finding] = ()
     settings_edits: Sequence[Finding] = ()
 

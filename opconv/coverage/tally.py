@@ -220,7 +220,7 @@ class Tallier:
     def _find_routes(self, bound: BoundCase, op: str) -> _Routes:
         """A case belongs to the operator that declares it, and to the one whose tests it is among."""
         found, folder = bound.found, self._tested_folder(bound.home)
-        owners = list(filter(None, (found and found.folder, folder)))
+        owners = [one for one in (found.folder if found else None, folder) if one]
         if owners and self._omits(owners[0]):
             return _Routes([], [])
         folders = {one.path: one for one in map(self._folder, owners)}

@@ -84,9 +84,9 @@ class Filler:
     def _fill_chip(
         self, kernel: Kernel, chip: str | None, signature: Signature, made: list[BoundCase]
     ) -> list[BoundCase]:
-        def hits(cases: Iterable[BoundCase]) -> set[int | None]:
+        def hits(cases: Iterable[BoundCase]) -> set[int]:
             given = {given_by(one) for one in cases if is_meant_for(one, chip or self._chip)}
-            return {combination_hit(one, signature) for one in given} - {None}
+            return {place for one in given if (place := combination_hit(one, signature)) is not None}
 
         stated = hits(one for one in kernel.cases if one.stated.expect is None)
         self.filling.declared += len(signature.combinations)

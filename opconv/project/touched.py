@@ -83,12 +83,12 @@ def cases_elsewhere(
     for folder in folders:
         names |= {declared.op for declared in catalog.apis(folder)}
         names |= {found.signature.op for found in catalog.definitions(folder) if found.signature}
-    words = {b"%s " % _words(os.fsencode(name)).removeprefix(b"aclnn") for name in names}
+    words = {b"%s " % words_of(os.fsencode(name)).removeprefix(b"aclnn") for name in names}
     for source in project.find(within):
         if (
             source.is_link
             or catalog.operator_folder(source.path) in folders
-            or not _may_name(project, source, words)
+            or not may_name(project, source, words)
         ):
             continue
         if file := project.read(source):
@@ -98,18 +98,18 @@ def cases_elsewhere(
                 yield source
 
 
-def _words(data: bytes) -> bytes:
+def words_of(data: bytes) -> bytes:
     """Words as `operator_key` spells them, with spaces for all else; UTF-16 loses its NULs."""
     return data.translate(_WORD_LETTERS, b"_\0")
 
 
-def _may_name(project: Project, source: CaseSource, words: set[bytes]) -> bool:
+def may_name(project: Project, source: CaseSource, words: set[bytes]) -> bool:
     """Searching a file's bytes is much quicker than reading its cases."""
     try:
         data = load(source, project.options)
     except Unreadable:
         return False
-    return is_workbook(data) or any(map(_words(data + b" ").__contains__, words))
+    return is_workbook(data) or any(map(words_of(data + b" ").__contains__, words))
 
 
 def _bears_on_all(project: Project, path: Path) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from opconv.convert.casefile import CaseFile
+from opconv.convert.formats import traits_of
 from opconv.convert.search import CaseSource
 from opconv.model.case import Level
 from opconv.model.findings import Finding
@@ -31,12 +32,7 @@ REASONS: dict[Reason, str] = {
     "ci-folder": "CI does not look in this folder",
     "ci-no-reference": "CI skips the table, since tests/assets has no golden",
 }
-# The findings of a reader that make a tool give up on a whole file, and on one case.
-_REFUSE_FILE = {
-    "ttk": ("bad-literal", "empty-row", "table-format", "obsolete-columns"),
-    "msopst": ("json-syntax", "refused-by-tool", "unreadable", "list-length", "reversed-range"),
-    "atk": ("json-syntax",),
-}
+# The findings of a reader that make a tool give up on one case.
 _REFUSE_CASE = ("refused-by-tool", "list-length")
 # The path at which a file or folder can be read. For an earlier commit that is in a copy.
 Locate = Callable[[Path], Path]
@@ -44,7 +40,7 @@ Locate = Callable[[Path], Path]
 
 def is_refused(file: CaseFile) -> bool:
     """Whether the file's own tool gives up on all of it."""
-    rules = _REFUSE_FILE.get(file.format or "", ())
+    rules = traits_of(file.format).refusing_rules
     return any(
         (finding.rule in rules and finding.severity != "note") or _stops_loading(finding)
         for finding in file.findings
@@ -101,7 +97,7 @@ class RunCheck:
             return "refused-file"
         if by_case and (reason := by_case.get((case.name, case.source.line if case.source else None))):
             return reason
-        if bound.tool != "ttk" or bound.home == "-" or bound.home.endswith(".jsonl"):
+        if not traits_of(bound.tool).is_run_by_ci or bound.home == "-" or bound.home.endswith(".jsonl"):
             return None
         return next(iter(self._skipped(bound.home, case.level)), None)
 

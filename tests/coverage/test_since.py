@@ -164,7 +164,7 @@ def test_removing_an_operator_passes_but_removing_its_definition_alone_does_not(
     assert gated(committed, "--fail-on", "loss").exit_code == 1
     shutil.rmtree("math/sub")
     done = gated(committed, "--fail-on", "loss")
-    assert done.exit_code == 0 and "removed" in done.stdout
+    assert done.exit_code == 0 and "no longer declared" in done.stdout
 
 
 def test_a_new_optional_input_loses_nothing(committed):

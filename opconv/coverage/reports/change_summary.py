@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from opconv.coverage.changes import Changes, RowChange
 from opconv.coverage.reports import figures
-from opconv.coverage.tables import OperatorRow
+from opconv.coverage.tables import Changes, OperatorRow, RowChange
 
 _MOST_NAMED = 10
 
@@ -68,7 +67,7 @@ def _moved(one: RowChange, number: Callable[[OperatorRow], str]) -> str:
 def _note(one: RowChange) -> str:
     before, after = one.before, one.after
     if after is None:
-        return "removed" if one.row.declared else "its cases are gone"
+        return "no longer declared" if one.row.declared else "its cases are gone"
     kinds = [cell.change for cell in one.cells if cell.declared]
     notes = [
         f"{kinds.count('lost'):,} lost" if "lost" in kinds else "",

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from opconv.coverage.changes import CellChange, Changes
-from opconv.coverage.tables import CellCount, Measure, OperatorRow, RowState
+from opconv.coverage.tables import CellChange, CellCount, Changes, Measure, OperatorRow, RowState
 from opconv.project.ci_layout import table_folder
 from opconv.project.will_run import REASONS
 from opconv.support.files import absolute

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from opconv.coverage.changes import Changes
 from opconv.coverage.reports import figures
-from opconv.coverage.tables import Measure, OperatorRow
+from opconv.coverage.tables import Changes, Measure, OperatorRow
 from opconv.coverage.tally import OperatorFolder
 from opconv.model.codec import json_report
 from opconv.operators.declared.signature import UnreadDeclaration
@@ -67,7 +66,7 @@ def _changes(changes: Changes) -> dict[str, Any]:
         return {"level": row.level, "op": row.op, "path": row.path or None, "chip": row.chip or None}
 
     def numbers(row: OperatorRow | None) -> dict[str, int] | None:
-        return row and {name: getattr(row, name) for name in ("cases", "declared", "covered")}
+        return {name: getattr(row, name) for name in ("cases", "declared", "covered")} if row else None
 
     return {
         "changes": [

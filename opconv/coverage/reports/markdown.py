@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from opconv.coverage.changes import Changes
 from opconv.coverage.reports import change_summary, figures
-from opconv.coverage.tables import Measure
+from opconv.coverage.tables import Changes, Measure
 from opconv.support.words import counted, printable
 
 _MOST_ROWS = 10

@@ -14,6 +14,7 @@ from opconv.model.data import Uniform
 from opconv.model.dtypes import dtype_name
 from opconv.model.fingerprint import draws_random_data, fingerprint
 from opconv.model.walk import members
+from opconv.project import will_run
 from opconv.project.ci_layout import is_run_by_name_and_place
 from opconv.validators.context import CheckedFile
 from opconv.validators.duplicates.run_context import Setting
@@ -87,7 +88,7 @@ def marks_of(checked: CheckedFile) -> list[Mark]:
     flaws = [finding for finding in checked.file.findings if finding.severity != "note"]
     flawed = {finding.index for finding in flaws}
     traits = traits_of(checked.file.format)
-    is_refused = any(finding.rule in traits.refusing_rules for finding in flaws)
+    is_refused = will_run.is_refused(checked.file)
     is_passed_over = traits.is_run_by_ci and not is_run_by_name_and_place(checked.path)
     is_away = cache(lambda home: checked.catalog.operator_folder(home) is None)
     ranks = [
