@@ -1,11 +1,15 @@
 """A case as a worker is given it. Nothing here needs NumPy."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
 from opconv.execute.errors import Broken
 from opconv.model.case import Case
+from opconv.operators.declared.signature import Signature
+from opconv.project.plugins.executors import Executors
 from opconv.project.plugins.finding import Surroundings
 from opconv.support.files import real_path
 
@@ -48,6 +52,13 @@ class OutputFacts(Struct, frozen=True):
     shape_from_data: bool = False
 
 
+class DeviceSide(Struct, frozen=True):
+    """Of an ATK case whose executors may change its call: those, and the API that they call."""
+
+    executors: Executors
+    signature: Signature
+
+
 class Task(Struct, frozen=True):
     """One case to run, and the same case as `stated` in its file.
 
@@ -61,6 +72,9 @@ class Task(Struct, frozen=True):
     max_bytes: int = 2**30
     outputs: tuple[OutputFacts, ...] = ()
     gives_one_list: bool = False  # the case states no outputs, and its API's only output is a list
+    device_side: DeviceSide | None = None
+    # Set in the worker, once `case` is the recorded call: what makes the reference for that.
+    own_reference: Callable[[], Any] | None = None
 
 
 def names_function(case: Case) -> bool:

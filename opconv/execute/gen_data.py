@@ -20,6 +20,7 @@ from opconv.execute.compare.routing import choose
 from opconv.execute.data.drawing import pin
 from opconv.execute.data.elements import cast, element_type, elements, name_of
 from opconv.execute.data.storage import groups_of, pack
+from opconv.execute.device import as_on_device
 from opconv.execute.errors import Broken, Skip
 from opconv.execute.references.plugins.ttk_spec import Spec
 from opconv.execute.references.select import choose_reference
@@ -133,6 +134,7 @@ class _Export(ReferenceHandler[_Staged]):
             raise Skip(refusal)
         folder = tool.folder(task.case)
         assert folder
+        task = as_on_device(task, self.seed, self.plugins)
         expectation = self._expectation(task)
         # A folder within the temporary one, which only its owner could read.
         source = Path(tempfile.mkdtemp(dir=self.staging), "case")

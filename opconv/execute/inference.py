@@ -1,4 +1,4 @@
-"""Learning a case's outputs from its reference: on torch's meta device, or else by running it."""
+"""What a worker finds out for a migration: a case's outputs, or the call that its executors make."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -6,57 +6,48 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from opconv.execute.cases import Task
-from opconv.execute.check.expected import Expectation, prepared
 from opconv.execute.check.handler import ReferenceHandler
-from opconv.execute.data.call import Call, each_array
-from opconv.execute.data.drawing import draw, pin
-from opconv.execute.data.elements import element_type, hollow
+from opconv.execute.data.drawing import pin
+from opconv.execute.device.record import DeviceCall
 from opconv.execute.errors import Skip
-from opconv.execute.references.select import BuiltIn, choose_reference
-from opconv.execute.sizes import case_bytes, shown_bytes
+from opconv.execute.workers.handler import Answer
 from opconv.model.case import Tensor
-from opconv.model.walk import map_tensors
-
-Inferred = tuple[Tensor, ...]  # the outputs, with lists flattened
 
 
 @dataclass(frozen=True)
-class Inference(ReferenceHandler[Inferred]):
-    """A case of more than `run_bytes` is tried on the meta device only."""
-
-    run_bytes: int = 2**25
-    seed: int = 0
-
+class _OnMetaDevice(ReferenceHandler[Answer]):
     def preload(self) -> None:
         super().preload()
         with suppress(ImportError):
-            import torch
+            import opconv.execute.device.recording  # noqa: F401
+            from opconv.execute.references.shapes import warm_up
 
-            # The first call on the meta device imports for seconds.
-            torch.empty(2, device="meta").sin().softmax(0)
+            warm_up()
 
-    def __call__(self, task: Task) -> Inferred:
-        task = replace(task, case=replace(pin(task.case, self.seed), outputs=None))
+
+@dataclass(frozen=True)
+class Inference(_OnMetaDevice[tuple[Tensor, ...]]):
+    """Answers with the outputs, with lists flattened."""
+
+    def __call__(self, task: Task) -> tuple[Tensor, ...]:
+        from opconv.execute.references.shapes import hollow_call, reference_results, valued_call
+
+        task = replace(task, case=replace(pin(task.case), outputs=None))
         with suppress(Exception):  # whatever needs values fails on the meta device
-            if not isinstance(reference := choose_reference(task, self.plugins), BuiltIn):
-                return _inferred(Expectation(reference, reference.prepare(_hollow_call(task)), self.seed))
-        reference = choose_reference(task, self.plugins)
-        if (size := case_bytes(task.case)) > self.run_bytes:
-            raise Skip(f"its reference needs real data, and the case takes {shown_bytes(size)}")
-        return _inferred(
-            Expectation(reference, prepared(task, reference, self.seed, self.plugins), self.seed)
-        )
+            return reference_results(task, hollow_call(task), 0, "none", self.plugins)
+        found = []
+        # The target tool draws other data, so a shape seen on real data must hold for another seed.
+        for is_second in (False, True):
+            call, values = valued_call(task, 0, is_second)
+            found.append(reference_results(task, call, 0, values, self.plugins))
+        if found[0] != found[1]:
+            raise Skip("its shapes depend on the data")
+        return found[0]
 
 
-def _inferred(expectation: Expectation) -> Inferred:
-    return tuple(output.tensor for output in expectation.outputs)
+@dataclass(frozen=True)
+class Recording(_OnMetaDevice[DeviceCall]):
+    def __call__(self, task: Task) -> DeviceCall:
+        from opconv.execute.device.recording import device_call
 
-
-def _hollow_call(task: Task) -> Call:
-    tiny = map_tensors(lambda tensor: Tensor(dtype=tensor.dtype, shape=(0,)), task.case)
-    inputs = each_array(
-        lambda _, tensor: hollow(tensor.shape, element_type(tensor.dtype)[1]),
-        draw(tiny, task.origin, 0).inputs,
-        task.case.inputs,
-    )
-    return Call(task.case, inputs, inputs)
+        return device_call(task)

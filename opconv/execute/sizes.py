@@ -6,6 +6,8 @@ from opconv.model.case import Case, Tensor
 from opconv.model.dtypes import DTYPES
 from opconv.model.walk import members
 
+# Where only shapes are wanted, a larger case gets values only for its small tensors.
+SHAPE_RUN_BYTES = 2**25
 _MOST_AXES = 64  # as in NumPy and torch
 _MOST_ELEMENTS = 2**58  # of 16 bytes each, in a size that fits 63 bits
 

@@ -12,17 +12,16 @@ from opconv.convert.formats import traits_of
 from opconv.convert.losses import NeedsEntry
 from opconv.convert.shared.attributes import attr_of, typed
 from opconv.migrate.differences import Note, retyped
-from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, call_order, tool_of
+from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, call_order, tool_of
 from opconv.model.data import Constant, is_number, jsonable
 from opconv.model.names import parameter_key
-from opconv.model.walk import members, with_members
+from opconv.model.walk import members
+from opconv.operators.binding.assembling import Argument, Arguments
 from opconv.operators.binding.binder import bind
 from opconv.operators.declared.signature import Parameter, Signature
 from opconv.support.settings import ApiMapping
 from opconv.support.words import shown
 
-Argument = Operand | Attr
-Arguments = dict[str, Argument]
 _SCALAR_DTYPES = {bool: "bool", int: "int64"}
 
 
@@ -91,29 +90,6 @@ def check_directions(bound: Case, signature: Signature, notes: list[Note]) -> No
                 notes.append(Note("outputs", "approximated", message))
             else:
                 raise Unreadable("outputs", message)
-
-
-def assembled(case: Case, signature: Signature, arguments: Arguments) -> Case:
-    """The case with these arguments. It has outputs if they are all among them."""
-    inputs: Any = [arguments[parameter.name] for parameter in signature.inputs]
-    outputs = None
-    if signature.outputs and all(parameter.name in arguments for parameter in signature.outputs):
-        outputs = tuple(_output(arguments[p.name], p, inputs) for p in signature.outputs)  # type: ignore[arg-type]
-    attrs: Any = tuple(arguments[parameter.name] for parameter in signature.attrs)
-    return replace(case, inputs=tuple(inputs), outputs=outputs, attrs=attrs, call=None)
-
-
-def _output(operand: Operand, parameter: Parameter, inputs: list[Operand]) -> Operand:
-    start = None
-    if parameter.role == "inout":
-        start = len(list(members(inputs[: [one.name for one in inputs].index(parameter.name)])))
-    items = [
-        replace(item, data=None, mutated=False, in_place=None if start is None else start + place)
-        if isinstance(item, Tensor)
-        else item
-        for place, item in enumerate(members([operand]))
-    ]
-    return with_members(operand, items)
 
 
 def _listed(case: Case) -> list[Argument]:

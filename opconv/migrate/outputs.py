@@ -6,12 +6,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
-from opconv.migrate.arguments import Arguments, assembled, needs_entry
+from opconv.migrate.arguments import needs_entry
 from opconv.migrate.differences import Note
 from opconv.model.case import Absent, Case, Operand, OperandList, Shape, Tensor
 from opconv.model.dtypes import dtype_name
 from opconv.model.formats import PLAIN_FORMATS
 from opconv.model.walk import members
+from opconv.operators.binding.assembling import Arguments, assembled
 from opconv.operators.binding.binder import bind
 from opconv.operators.declared.signature import Parameter, Signature
 from opconv.operators.ops import Impossible, Outputs, infer_outputs, output_tensors
@@ -28,6 +29,7 @@ class OpenCall(NamedTuple):
     stated: Case
     signature: Signature | None
     notes: list[Note]
+    why_no_results: str | None = None  # if its reference was asked already
 
 
 def with_outputs(
@@ -37,7 +39,7 @@ def with_outputs(
 ) -> list[Case | Unreadable]:
     """Each case with its outputs, or its refusal."""
     outcomes: dict[int, Case | Unreadable] = {}
-    for place, (case, _, signature, notes) in enumerate(calls):
+    for place, (case, _, signature, notes, why) in enumerate(calls):
         try:
             if signature is None or not signature.outputs:
                 raise Unreadable(
@@ -52,16 +54,15 @@ def with_outputs(
                 outcomes[place] = _completed(case, signature, found)
                 if mapped:
                     notes.append(Note("outputs", "approximated", "they are written as the settings ask"))
+            elif why:
+                raise _unknown(signature, f"its reference gave none ({why})")
         except Unreadable as refusal:
             outcomes[place] = refusal
     waiting = [place for place in range(len(calls)) if place not in outcomes]
     results = reference_outputs([calls[place].stated for place in waiting]) if waiting else ()
     for place, result in zip(waiting, results, strict=True):
-        case, _, signature, notes = calls[place]
+        case, _, signature, notes, _ = calls[place]
         assert signature
-        if case.reference and case.reference.kind == "executor":
-            message = "they are those that the plugin returned, which may have changed the inputs first"
-            notes.append(Note("outputs", "approximated", message))
         found = None if isinstance(result, str) else _from_results(result, signature)
         why = result if isinstance(result, str) else "its reference does not return the declared outputs"
         outcomes[place] = _completed(case, signature, found) if found else _unknown(signature, why)

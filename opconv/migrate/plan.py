@@ -8,8 +8,10 @@ from msgspec.structs import replace
 
 from opconv.convert.casefile import CaseFile, Unreadable
 from opconv.convert.formats import TOOLS, is_described, traits_of
+from opconv.execute.device.record import DeviceCall
 from opconv.migrate import framework, kernels, levels
-from opconv.migrate.arguments import arguments_of, assembled, check_directions
+from opconv.migrate.arguments import arguments_of, check_directions
+from opconv.migrate.device_calls import device_calls, notes_on
 from opconv.migrate.differences import Note, described, differences, lost_names
 from opconv.migrate.outputs import OpenCall, with_outputs
 from opconv.migrate.references import pinned_case, reference_outputs, torch_twin
@@ -17,6 +19,7 @@ from opconv.model.case import Attr, Case, Level, Scalar, Source, Tensor, Tool, t
 from opconv.model.codec import inconsistency
 from opconv.model.data import BUILT_ON_DEVICE, Constant
 from opconv.model.walk import fields, members
+from opconv.operators.binding.assembling import assembled
 from opconv.operators.binding.binder import bind
 from opconv.operators.binding.indexes import within_axes
 from opconv.operators.declared.signature import Found, Signature
@@ -38,6 +41,7 @@ class Move:
     signature: Signature | None
     found: Found | None
     notes: list[Note] = field(default_factory=list)
+    recorded: DeviceCall | None = None
 
     @property
     def needs_new_file(self) -> bool:
@@ -76,13 +80,23 @@ def migrate(
     """For each case: itself if it is in the target's terms already, else its move or why it has none."""
     binder = Binder(project.catalog, file)
     results: list[Case | Move | Unreadable] = []
-    for case in file.cases:
+    leaving = {
+        place: bound
+        for place, case in enumerate(file.cases)
+        if _leaves_atk(case, to, dialect) and not inconsistency(case) and (bound := binder(case)).signature
+    }
+    calls_made = device_calls(project, file, leaving)
+    for place, case in enumerate(file.cases):
         level = _target_level(case, to, dialect)
         try:
             if fault := inconsistency(case):
                 raise Unreadable(*fault)
+            if isinstance(recorded := calls_made.get(place), Unreadable):
+                raise recorded
             results.append(
-                case if _is_native(case, binder, to, level) else _bound_move(binder(case), to, level, project)
+                case
+                if _is_native(case, binder, to, level)
+                else _bound_move(leaving.get(place) or binder(case), to, level, project, recorded)
             )
         except Unreadable as refusal:
             results.append(refusal)
@@ -92,7 +106,16 @@ def migrate(
         for place, move in enumerate(results)
         if isinstance(move, Move) and _needs_outputs(move, to)
     }
-    calls = [OpenCall(move.meant, move.bound.stated, move.signature, move.notes) for move in waiting.values()]
+    calls = [
+        OpenCall(
+            move.meant,
+            move.bound.stated,
+            move.signature,
+            move.notes,
+            move.recorded and move.recorded.why_no_outputs,
+        )
+        for move in waiting.values()
+    ]
     outcomes = with_outputs(calls, project.settings.convert, partial(reference_outputs, project, file))
     for place, outcome in zip(waiting, outcomes, strict=True):
         if isinstance(outcome, Unreadable):
@@ -106,6 +129,14 @@ def migrate(
             except Unreadable as refusal:
                 results[place] = refusal
     return results
+
+
+def _leaves_atk(case: Case, to: Tool, dialect: str | None) -> bool:
+    """Whether it is an API case of ATK that will be run without its executors."""
+    if tool_of(case) != "atk" or case.level != "api":
+        return False
+    level = _target_level(case, to, dialect)
+    return level == "kernel" or (level == "api" and to != "atk")
 
 
 def _is_native(case: Case, binder: Binder, to: Tool, level: Level) -> bool:
@@ -122,13 +153,19 @@ def _needs_outputs(move: Move, to: Tool) -> bool:
     return move.meant.outputs is None and move.level != "framework" and is_needed
 
 
-def _bound_move(bound: BoundCase, to: Tool, level: Level, project: Project) -> Move:
+def _bound_move(
+    bound: BoundCase, to: Tool, level: Level, project: Project, recorded: DeviceCall | None
+) -> Move:
     """The case bound at its own level, or as a framework call."""
     case, signature = bound.stated, bound.signature
     notes: list[Note] = []
     traits = traits_of(to)
     if not traits.draws_arguments:
         case = _pinned(case, notes)
+    if recorded:
+        notes += notes_on(recorded)
+        extras = {key: value for key, value in case.extras.items() if key != "aclnn_api_type"}
+        case = replace(recorded.case, extras=extras)
     if "framework" in (level, case.level):
         if level != "framework" or not traits.framework_calls:
             raise Unreadable(
@@ -144,10 +181,12 @@ def _bound_move(bound: BoundCase, to: Tool, level: Level, project: Project) -> M
     if signature and case.level == "api":
         mapping = project.settings.convert.get(signature.op, _UNMAPPED)
         check_directions(bound.case, signature, notes)
+        if recorded and mapping.outputs:
+            case = replace(case, outputs=None, call=None)
         case = assembled(case, signature, arguments_of(case, signature, mapping, notes))
     else:
         case = kernels.bound_kernel(case, signature, notes)
-    return Move(bound, level, case, case, signature, bound.found, notes)
+    return Move(bound, level, case, case, signature, bound.found, notes, recorded)
 
 
 def _pinned(case: Case, notes: list[Note]) -> Case:

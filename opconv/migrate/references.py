@@ -7,9 +7,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msgspec.structs import replace
-
 from opconv.convert.casefile import CaseFile, Unreadable
+from opconv.execute.results import Result
+from opconv.execute.sizes import SHAPE_RUN_BYTES
+from opconv.execute.workers.handler import Handler
 from opconv.migrate.outputs import Results
 from opconv.model.case import Case
 from opconv.operators.ops import find_op
@@ -42,25 +43,27 @@ def torch_twin(case: Case) -> str | None:
 
 def reference_outputs(project: Project, file: CaseFile, cases: Sequence[Case]) -> list[Results]:
     from opconv.execute.inference import Inference
-    from opconv.execute.preparing import Tasks
-    from opconv.execute.workers.child import Order
 
     results: dict[int, Results] = {}
     asked: list[Case] = []
     for place, case in enumerate(cases):
         try:
-            pinned = _runnable(case, project.plugins)
+            asked.append(_runnable(case, project.plugins))
         except Unreadable as obstacle:
             results[place] = obstacle.remark.message
-        else:
-            # The target tool draws other data, so a shape seen on real data must hold for another seed.
-            asked += [pinned, replace(pinned, seed=(case.seed or 0) + 1)]
+    answers = map(_results, worker_answers(project, file, Inference(project.plugins), asked))
+    return [results[place] if place in results else next(answers) for place in range(len(cases))]
+
+
+def worker_answers(project: Project, file: CaseFile, work: Handler[Any], cases: Sequence[Case]) -> list[Any]:
+    """For each case the work's answer, or a Result that says why there is none."""
+    from opconv.execute.preparing import Tasks
+    from opconv.execute.workers.child import Order
+
     task = Tasks(project.catalog, file)
-    tasks, work = [task(case, index) for index, case in enumerate(asked)], Inference(project.plugins)
-    order = Order(work, tasks, work.run_bytes, _SECONDS_A_CASE, Path.cwd(), project.allow_network)
-    answers = _workers(os.getpid()).run(order, [])
-    agreed = map(_agreed, answers[::2], answers[1::2])
-    return [results[place] if place in results else next(agreed) for place in range(len(cases))]
+    tasks = [task(case, index) for index, case in enumerate(cases)]
+    order = Order(work, tasks, SHAPE_RUN_BYTES, _SECONDS_A_CASE, Path.cwd(), project.allow_network)
+    return _workers(os.getpid()).run(order, [])
 
 
 @cache
@@ -75,14 +78,10 @@ def _workers(_process: int) -> "Workers":
     return workers
 
 
-def _agreed(*answers: Any) -> Results:
-    from opconv.execute.results import Result
-
-    for answer in answers:
-        if isinstance(answer, Result):
-            return f"its reference gave none ({answer.verdict}: {answer.reason})"
-    first, second = ([(one.dtype, one.shape) for one in answer] for answer in answers)
-    return first if first == second else "its reference's shapes depend on the data"
+def _results(answer: Any) -> Results:
+    if isinstance(answer, Result):
+        return f"its reference gave none ({answer.verdict}: {answer.reason})"
+    return [(one.dtype, one.shape) for one in answer]
 
 
 def _runnable(case: Case, plugins: bool) -> Case:

@@ -12,6 +12,7 @@ from opconv.execute.check.actual import backend_outputs, given_inputs
 from opconv.execute.check.expected import Expectation, prepared
 from opconv.execute.check.verdict import judged
 from opconv.execute.data.drawing import pin
+from opconv.execute.device import as_on_device
 from opconv.execute.errors import Skip
 from opconv.execute.references.base import LoadedReference
 from opconv.execute.references.plugins.ttk_spec import Spec
@@ -25,6 +26,8 @@ def run_case(
     task: Task, backend: Backend, seed: int = 0, plugins: bool = False, compare: str | None = None
 ) -> Result:
     """Raises what `guarded` turns into the other verdicts."""
+    if not isinstance(backend, Torch):  # which calls torch, not the API
+        task = as_on_device(task, seed, plugins)
     task = replace(task, case=pin(task.case, seed))
     case = task.case
     if case.backward:

@@ -14,6 +14,7 @@ from opconv.execute.cases import Task
 from opconv.execute.check.case import run_case
 from opconv.execute.check.handler import ReferenceHandler
 from opconv.execute.data.drawing import draw, pin
+from opconv.execute.device import as_on_device
 from opconv.execute.errors import Broken, Skip
 from opconv.execute.references.select import choose_reference
 from opconv.execute.results import Result
@@ -41,6 +42,7 @@ class Replayer(ReferenceHandler[Result]):
         return dataclasses.replace(self, shared=frozenset(path for path in claims if claims[path] > 1))
 
     def __call__(self, task: Task) -> Result:
+        task = as_on_device(task, self.seed, self.plugins)
         case, replay = task.case, self._replay
         if case.backward or case.expect:  # no output is due, and the check says why it skips
             return run_case(task, replay, self.seed, self.plugins, self.compare)

@@ -18,6 +18,9 @@ class LoadedReference:
     keeps_inputs: str | None = None
     note: str | None = None  # added to the reason of a case that ran
 
+    def begin(self, call: Call) -> None:
+        """In place of `prepare`, where only the outputs are wanted, and no backend is given the inputs."""
+
     def prepare(self, call: Call) -> Call:
         """The call with inputs that meet the operator's preconditions. The backend gets these too."""
         return call

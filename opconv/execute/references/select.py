@@ -1,5 +1,7 @@
 """Which reference a case gets."""
 
+from typing import cast
+
 from opconv.execute.cases import Origin, Task, names_function
 from opconv.execute.data.call import Call
 from opconv.execute.data.drawing import read_tensor
@@ -60,6 +62,8 @@ def _overwrites_unknown_data(case: Case) -> bool:
 
 def choose_reference(task: Task, with_plugins: bool) -> LoadedReference:
     """The case's own; else the operator's golden; else the built-in one. `task.case` is pinned."""
+    if task.own_reference:
+        return cast(LoadedReference, task.own_reference())
     case = task.case
     kind = case.reference.kind if case.reference else None
     if kind == "none":

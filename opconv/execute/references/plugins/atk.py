@@ -17,11 +17,12 @@ from opconv.execute.data.call import Call, attr_value
 from opconv.execute.data.elements import cast, name_of
 from opconv.execute.data.seeds import seed_globals
 from opconv.execute.data.torch_values import torch_parameters
-from opconv.execute.errors import Broken
+from opconv.execute.errors import Broken, Skip
 from opconv.execute.references.base import LoadedReference
 from opconv.execute.references.plugins import atk_task, loading
 from opconv.execute.references.plugins.arrays import as_array
 from opconv.execute.references.plugins.atk_names import (
+    AclnnBaseApi,
     BaseApi,
     InputDataset,
     each_tensor,
@@ -51,9 +52,12 @@ class Executor(LoadedReference):
         self._seed = 0
         self.name = f"{stated.target} in {path.name}"
 
-    def prepare(self, call: Call) -> Call:
+    def begin(self, call: Call) -> None:
         self._seed = random.getrandbits(32)
         self._drawn = call
+
+    def prepare(self, call: Call) -> Call:
+        self.begin(call)
 
         def initialised(module: ModuleType) -> Call:
             if getattr(self._class(module), "init_by_input_data", None) is BaseApi.init_by_input_data:
@@ -89,33 +93,15 @@ class Executor(LoadedReference):
         return loading.run(self._path, result)
 
     def _class(self, module: ModuleType) -> Any:
-        found = [
-            one for name, one in registry if (name, one.__module__) == (self._stated.target, module.__name__)
-        ]
-        if not found:
-            raise Broken(f"importing {self._path.name} did not register {self._stated.target!r}")
-        # The device side may be registered under the same name.
-        return next((one for one in reversed(found) if issubclass(one, BaseApi)), found[-1])
+        found = executor_class(module, self._stated.target or "")
+        if issubclass(found, AclnnBaseApi):
+            raise Skip(f"{self._stated.target} is an AclnnBaseApi, which calls the API and is no reference")
+        return found
 
     def _started(self, module: ModuleType, call: Call) -> tuple[Any, InputDataset]:
         seed_globals(self._seed)
-        data = InputDataset()
-        parameters = torch_parameters(call.case, call.inputs)
-        receivers = int(bool(self._stated.params.get("receiver")))
-        leading = receivers + self._stated.params.get("constructor_args", 0)
-        for place, ((name, value), entry) in enumerate(
-            zip(parameters, atk_task.entries(self._case), strict=True)
-        ):
-            if isinstance(entry, list) and str(entry[0].type).endswith("_tuple"):
-                value = tuple(value)
-            if place < receivers:
-                data.tensor_args = value
-            elif name:
-                (data.method_kwargs if place < leading else data.kwargs)[name] = value
-            else:
-                (data.method_args if place < leading else data.args).append(value)
-        data.kwargs |= self._non_params
-        vars(module)["eval"] = _guarded_eval(str(self._stated.params.get("function") or ""), module)
+        data = input_dataset(self._case, self._stated, torch_parameters(call.case, call.inputs))
+        guard_eval(module, self._stated)
         executor = self._class(module)(atk_task.task_result(self._case, self._stated))
         executor.init_by_input_data(data)
         for name in self._non_params:
@@ -138,6 +124,39 @@ class Executor(LoadedReference):
             elif (value := _as_plain(value)) != attr_value(attrs[at]):
                 attrs[at] = replace(attrs[at], value=jsonable(value))
         return rewritten(Call(replace(case, attrs=tuple(attrs)), [], []), inputs, stored=False)
+
+
+def executor_class(module: ModuleType, name: str, builds_call: bool = False) -> Any:
+    found = [one for known, one in registry if (known, one.__module__) == (name, module.__name__)]
+    if not found:
+        raise Broken(f"importing {Path(module.__file__ or '').name} did not register {name!r}")
+    # Both sides may be registered under one name.
+    own = (one for one in reversed(found) if issubclass(one, AclnnBaseApi) == builds_call)
+    return next(own, found[-1])
+
+
+def input_dataset(
+    case: model.Case, stated: model.Reference, parameters: list[tuple[str | None, Any]]
+) -> InputDataset:
+    data = InputDataset()
+    receivers = int(bool(stated.params.get("receiver")))
+    leading = receivers + stated.params.get("constructor_args", 0)
+    for place, ((name, value), entry) in enumerate(zip(parameters, atk_task.entries(case), strict=True)):
+        if isinstance(entry, list) and str(entry[0].type).endswith("_tuple"):
+            value = tuple(value)
+        if place < receivers:
+            data.tensor_args = value
+        elif name:
+            (data.method_kwargs if place < leading else data.kwargs)[name] = value
+        else:
+            (data.method_args if place < leading else data.args).append(value)
+    data.kwargs |= atk_task.non_params(case, stated)
+    return data
+
+
+def guard_eval(module: ModuleType, stated: model.Reference) -> None:
+    name = stated.params.get("function") if stated.kind == "executor" else stated.target
+    vars(module)["eval"] = _guarded_eval(str(name or ""), module)
 
 
 def _guarded_eval(name: str, module: ModuleType) -> Callable[..., Any]:

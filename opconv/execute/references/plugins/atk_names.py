@@ -1,6 +1,6 @@
 """What executors import from `atk`. Every module of the stand-in has all of these names.
 
-Any other name, such as those of the device side, is a placeholder.
+Any other name is a placeholder.
 """
 
 import dis
@@ -14,14 +14,10 @@ import torch
 
 from opconv.execute.data.seeds import seed_globals
 from opconv.execute.errors import Skip
+from opconv.execute.references.plugins import acl
 from opconv.execute.references.plugins.placeholders import Placeholder
 from opconv.execute.references.torch_function import torch_function
 from opconv.model.walk import leaves
-
-_STAR_IMPORT = (
-    "AclDataType AclFormat AclTensor AclTensorList AclTensorStruct AclTensorlistStruct AclIntArray "
-    "AclFloatArray AclBoolArray AclScalar AclScalarList TensorPtr Int64 aclnn ascendcl nnopbase"
-)
 
 
 class _UnknownField(Skip, AttributeError):
@@ -49,6 +45,12 @@ class AtkConfig:
         return list(leaves(values))
 
 
+class OutputData(AtkConfig):
+    """The dtype and shape of one result of the reference, from which ATK allocates an output."""
+
+    stride = None
+
+
 @dataclass
 class InputDataset:
     args: list[Any] = field(default_factory=list)
@@ -67,7 +69,9 @@ class OpsDataset:
 class BaseApi:
     def __init__(self, task_result: AtkConfig) -> None:
         self.task_result = task_result
-        self.name = self.device = "cpu"
+        self.name = self.device = task_result.backend
+        self.data_device = "cpu"
+        self.case_config = task_result.case_config
         self.device_id = 0
         self.api_name = task_result.case_config.name
         self.output = task_result.case_config.outputs
@@ -78,6 +82,15 @@ class BaseApi:
 
     def init_by_input_data(self, input_data: InputDataset) -> None:
         pass
+
+    def get_format(self, input_data: InputDataset, index: Any = None, name: Any = None) -> Any:
+        return acl.AclFormat["ACL_FORMAT_ND"]
+
+    def get_storage_format(self, input_data: InputDataset, index: Any = None, name: Any = None) -> Any:
+        return None
+
+    def get_storage_shape(self, input_data: InputDataset, index: Any = None, name: Any = None) -> Any:
+        return None
 
     def change_data_dtype(self, data: Any, from_dtype: torch.dtype, to_dtype: torch.dtype) -> Any:
         def changed(tensor: torch.Tensor) -> torch.Tensor:
@@ -99,6 +112,37 @@ class FunctionApi(BaseApi):
     def __call__(self, input_data: InputDataset, with_output: bool = False) -> Any:
         result = torch_function(self.api_name)(*input_data.args, **input_data.kwargs)
         return result if self.output is None else selected(input_data, self.output)
+
+
+class AclnnBaseApi(BaseApi):
+    """The default device executor: every argument in the case's order, and then the outputs."""
+
+    def __init__(self, task_result: AtkConfig, backend: Any = None) -> None:
+        super().__init__(task_result)
+        self.backend = backend
+
+    def init_by_input_data(self, input_data: InputDataset) -> Any:
+        convert, arguments, outputs = self.backend.convert_input_data, [], []
+        self.backend.input_data = input_data
+        for index, value in enumerate(input_data.args):
+            arguments += convert(value, index=index)
+        for name, value in input_data.kwargs.items():
+            arguments += convert(value, name=name)
+        for index, output in enumerate(self.task_result.output_info_list):
+            outputs += self.backend.convert_output_data(output, index)
+        return arguments + outputs, outputs
+
+    def __call__(self, *_: Any, **__: Any) -> Any:
+        self.backend.aclnn_x_get_workspace_size()
+
+    def torch_tensor_to_acl(self, *args: Any, **kwargs: Any) -> Any:
+        return self.backend.torch_tensor_to_acl(*args, **kwargs)
+
+    def acl_tensor_to_torch(self, tensor: Any) -> Any:
+        return self.backend.acl_tensor_to_torch(tensor)
+
+    def acl_tensorlist_to_torch(self, tensors: Any) -> Any:
+        return self.backend.acl_tensorlist_to_torch(tensors)
 
 
 class Logger:
@@ -134,8 +178,11 @@ def each_tensor(change: Callable[[torch.Tensor], torch.Tensor], data: Any) -> An
 
 registry: list[tuple[str, type]] = []
 
+_OWN = (InputDataset, OutputData, OpsDataset, BaseApi, FunctionApi, AclnnBaseApi, Logger, register)
 NAMES: dict[str, Any] = {
-    **{one.__name__: one for one in (InputDataset, OpsDataset, BaseApi, FunctionApi, Logger, register)},
-    **dict.fromkeys(("TaskResult", "OutputData", "CaseConfig", "InputCaseConfig"), AtkConfig),
+    **acl.NAMES,
+    **{one.__name__: one for one in _OWN},
+    **dict.fromkeys(("TaskResult", "CaseConfig", "InputCaseConfig"), AtkConfig),
+    **dict.fromkeys(("AclnnFunctionApi", "AclnnApi"), AclnnBaseApi),
 }
-NAMES["__all__"] = [*NAMES, *_STAR_IMPORT.split()]
+NAMES["__all__"] = list(NAMES)

@@ -1,4 +1,4 @@
-"""The `task_result` that an executor is given: the case in ATK's own words, on a lone CPU node."""
+"""The `task_result` that an executor is given: the case in ATK's own words, on a lone node."""
 
 from typing import Any
 
@@ -6,29 +6,30 @@ from opconv.execute.references.plugins.atk_names import AtkConfig
 from opconv.model import data as forms
 from opconv.model.case import Attr, Case, OperandList, Reference, Scalar, Tensor, call_order
 from opconv.model.dtypes import dtype_name
-from opconv.model.walk import members
+from opconv.model.walk import leaves, members
 
 _DTYPE_WORDS = {"float16": "fp16", "bfloat16": "bf16", "float32": "fp32", "float64": "fp64"}
 _ATTR_WORDS = {"float": "double", "dtype": "torch_dtype"}
 
 
-def task_result(case: Case, reference: Reference) -> AtkConfig:
+def task_result(case: Case, reference: Reference, backend: str = "cpu") -> AtkConfig:
     """`case` is the one that the file states, before any value is drawn."""
     spelling, compare = _spelling(case), case.compare
     method = compare.method.replace("atk_default", "default") if compare else "default"
+    is_plugin = reference.kind == "executor"
     number = case.name.rpartition("_")[2]
     labels = [
         AtkConfig(name=name, type="attr", dtype="non_param", shape=None, range_values=value, required=True)
         for name, value in non_params(case, reference).items()
     ]
-    fields = {
+    fields: dict[str, Any] = {
         "id": int(number) if number.isdecimal() else case.seed or 0,
-        "name": reference.params.get("function", ""),
+        "name": reference.params.get("function", "") if is_plugin else reference.target or "",
         "aclnn_name": spelling.get("aclnn_name", case.op.removeprefix("aclnn"))
         if case.level == "api"
         else None,
         "kernel_name": case.op if case.level == "kernel" else None,
-        "api_type": reference.target,
+        "api_type": reference.target if is_plugin else "function",
         "inputs": entries(case) + labels,
         "outputs": reference.params.get("result"),
         "standard": AtkConfig(
@@ -38,14 +39,23 @@ def task_result(case: Case, reference: Reference) -> AtkConfig:
         "expected_error_msg": case.expect and case.expect.message,
         "default_seed": spelling.get("default_seed"),
     }
-    node = AtkConfig(name="cpu", backend="cpu", devices=[0])
+
+    def entry_of(index: int | None = None, name: str | None = None) -> Any:
+        """The first entry of an argument, or None for one that the case does not have."""
+        firsts = [next(leaves(one)) for one in fields["inputs"]]
+        if name is not None:
+            return next((one for one in firsts if one.name == name), None)
+        return firsts[index] if index is not None and index < len(firsts) else None
+
+    fields["get_input_data_config"] = entry_of
+    node = AtkConfig(name=backend, backend=backend, devices=[0])
     return AtkConfig(
         case_config=AtkConfig(
             **{"aclnn_api_type": "aclnn_function", "api": "pytorch"} | case.extras | fields
         ),
-        name="cpu",
-        backend="cpu",
-        device="cpu",
+        name=backend,
+        backend=backend,
+        device=backend,
         device_id=0,
         nodes=AtkConfig(nodes=[node], get_main_node=lambda: node),
         task_type=["accuracy"],

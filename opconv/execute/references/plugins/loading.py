@@ -4,7 +4,7 @@ import importlib
 import re
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
@@ -30,12 +30,15 @@ _DEVICES = {
     "a GPU": re.compile(r"not compiled with CUDA|no NVIDIA driver"),
 }
 
+# By package, the names that its placeholder has for as long as a device call is recorded.
+lent: dict[str, Mapping[str, Any]] = {}
+
 
 class _Importer:
     """Serves the two tools' modules, and placeholders for the packages in `missing`."""
 
     def __init__(self) -> None:
-        self.missing: set[str] = set()
+        self.missing = set(lent)
         self.served: list[str] = []
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
@@ -47,7 +50,9 @@ class _Importer:
         self.served.append(spec.name)
         package = spec.name.partition(".")[0]
         if package not in _TOOLS:
-            return StandIn(spec.name, _NOT_INSTALLED.format(package), lambda _: None)
+            return StandIn(
+                spec.name, _NOT_INSTALLED.format(package), lambda name: lent.get(package, {}).get(name)
+            )
         reason = f"the plugin uses {{}}, which only {package.upper()} itself has"
         return StandIn(spec.name, reason, importlib.import_module(f"{__package__}.{package}_names").NAMES.get)
 
@@ -86,11 +91,11 @@ class Folder:
             # Not through importlib, which would cache bytecode and trips over a plugin's own `__spec__`.
             module = sys.modules[f"opconv_plugin_{file.stem}"] = ModuleType(f"opconv_plugin_{file.stem}")
             module.__file__ = str(file)
-            Placeholder.importing = True
+            before, Placeholder.may_be_called = Placeholder.may_be_called, True
             try:
                 exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
             finally:
-                Placeholder.importing = False
+                Placeholder.may_be_called = before
             if Placeholder.refusals:  # not kept, so that every case gets the same answer
                 raise Placeholder.refusals[0]
             self._modules[file] = module
@@ -135,6 +140,10 @@ def run(file: Path, action: Callable[[ModuleType], Value]) -> Value:
         if Placeholder.refusals:
             raise Placeholder.refusals[0]
         return result
+
+
+def missing_package(name: str) -> ModuleType:
+    return _Importer().create_module(ModuleSpec(name, None))
 
 
 def member(owner: Any, name: str, file: Path) -> Any:

@@ -13,10 +13,10 @@ _USES = "bool int float index complex len iter contains setitem enter exit neg a
 class Placeholder:
     """It can be stored and passed on. Anything that would need its value ends the case in a skip.
 
-    While a file is being imported it can also be called, as decorators and set-up lines do.
+    While a file is imported, or a device call recorded, it can also be called, as set-up lines do.
     """
 
-    importing: ClassVar[bool] = False
+    may_be_called: ClassVar[bool] = False
     # Kept, since a plugin that catches every exception would go on to a result of its own making.
     refusals: ClassVar[list[Skip]] = []
 
@@ -33,7 +33,7 @@ class Placeholder:
         return Placeholder(f"{self._name}.{name}", self._reason)
 
     def __call__(self, *_: Any, **__: Any) -> "Placeholder":
-        return self if self.importing else self._refuse()
+        return self if self.may_be_called else self._refuse()
 
     # Annotations subscript and unite types.
     __getitem__ = __or__ = __ror__ = __call__
@@ -53,6 +53,18 @@ class Placeholder:
 
 for _use in (*_USES.split(), *(side + name for name in _OPERATORS.split() for side in ("", "r"))):
     setattr(Placeholder, f"__{_use}__", Placeholder._refuse)
+
+
+class Lenient:
+    """An object of the device side. What a subclass does not give it is a placeholder."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return Placeholder(f"{self._name}.{name}", "the plugin uses {}, which only a device has")
 
 
 class StandIn(ModuleType):

@@ -1,0 +1,221 @@
+"""The executors of an ATK case, run as ATK's aclnn node runs them, up to the call of the API."""
+
+import ctypes
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from opconv.execute.data.call import Call
+from opconv.execute.data.seeds import seed_globals
+from opconv.execute.data.torch_values import TORCH_DTYPES, torch_parameters
+from opconv.execute.errors import Broken
+from opconv.execute.references.plugins import acl, atk_task, loading, npu
+from opconv.execute.references.plugins.atk import executor_class, guard_eval, input_dataset
+from opconv.execute.references.plugins.atk_names import (
+    AclnnBaseApi,
+    AtkConfig,
+    BaseApi,
+    InputDataset,
+    OutputData,
+)
+from opconv.execute.references.plugins.placeholders import Lenient, Placeholder
+from opconv.model.case import Case, Reference, Tensor, call_order
+from opconv.model.dtypes import DTYPE_CODES
+from opconv.model.walk import leaves
+from opconv.project.plugins.executors import Executors
+
+
+class CArguments(NamedTuple):
+    """The arguments before the workspace, and among them those that ATK reads back, in its order."""
+
+    arguments: list[acl.Described]
+    outputs: list[acl.Described]
+    has_formats: bool
+    has_true_values: bool
+
+
+class _Called(BaseException):
+    """The API was reached. No executor may catch this, or go on to read outputs that nothing computed."""
+
+
+class _Backend(Lenient):
+    """What a device executor has as `self.backend`."""
+
+    def __init__(self, task: AtkConfig, data: InputDataset) -> None:
+        super().__init__("backend")
+        self.task_result, self.case_config, self.input_data = task, task.case_config, data
+        self.device_id, self.name = 0, task.backend
+        self.input_args: Any = []
+        self.output_packages: Any = []
+        self.hook_owners: list[Any] = []
+        self._results = list(leaves(task.output_info_list))
+
+    def hook(self, name: str) -> Any:
+        """The executors' own version, the device executor's first."""
+        default = getattr(BaseApi, name)
+        owners = (one for one in self.hook_owners if getattr(type(one), name, default) is not default)
+        return getattr(next(owners, None), name, None)
+
+    def get_format(self, index: Any = None, name: Any = None) -> Any:
+        return self._asked("get_format", index, name)
+
+    def _asked(self, hook: str, index: Any, name: Any) -> Any:
+        return own(self.input_data, index, name) if (own := self.hook(hook)) else None
+
+    def _tensor(self, tensor: torch.Tensor, index: Any, name: Any) -> acl.AclTensorStruct:
+        stored = self._asked("get_storage_format", index, name)
+        is_plain = stored is None or acl.format_of(stored) == "ND"
+        format = self.get_format(index, name) if is_plain else stored
+        return acl.tensor_struct(tensor, format, self._asked("get_storage_shape", index, name))
+
+    def convert_input_data(self, data: Any, index: Any = None, name: Any = None) -> list[Any]:
+        entry, label = self.case_config.get_input_data_config(index, name), index if name is None else name
+        if entry is not None and entry.dtype == "non_param":
+            return []
+        return [self._converted(data, entry, index, name, label)]
+
+    def _converted(self, data: Any, entry: Any, index: Any, name: Any, label: Any) -> Any:
+        if isinstance(data, list | tuple) and not isinstance(data, acl.AclTensorlistStruct):
+            if data and all(item is None for item in data):
+                return ctypes.c_void_p(0)
+            return acl.Nnopbase.create_x_list(
+                [self._converted(one, entry, index, name, label) for one in data]
+            )
+        if isinstance(data, torch.Tensor):
+            return _labelled(self._tensor(data, index, name), label)
+        if isinstance(data, torch.dtype):
+            return acl.c_value(DTYPE_CODES[acl.dtype_of(data)], "int", label)
+        if not isinstance(data, int | float | complex | str | np.generic):
+            return ctypes.c_void_p(0) if data is None else data
+        value = acl.plain(data)
+        if entry is not None and entry.type.startswith("scalar") and not isinstance(value, str):
+            return _labelled(acl.Nnopbase.create_acl_scalar(value, entry.dtype), label)
+        return acl.c_value(value, entry and entry.dtype, label)
+
+    def convert_output_data(self, output_data: Any, index: Any = None) -> list[Any]:
+        if isinstance(output_data, list | tuple):
+            parts = [self.convert_output_data(one, index)[0] for one in output_data]
+            return [acl.Nnopbase.create_x_list(parts)]
+        shape, dtype = acl.plain(output_data.shape), TORCH_DTYPES[acl.dtype_of(output_data.dtype)]
+        struct = self._tensor(npu.valueless(shape, dtype), index, None)
+        view = acl.described(struct)
+        assert isinstance(view, acl.DescribedTensor)
+        view.result = next(
+            (at for at, one in enumerate(self._results) if one is output_data), len(self._results)
+        )
+        return [struct]
+
+    def torch_tensor_to_acl(self, tensor: torch.Tensor, *args: Any, **kwargs: Any) -> acl.AclTensorStruct:
+        return acl.tensor_struct(tensor, *args, **kwargs)
+
+    def acl_tensor_to_torch(self, tensor: Any) -> Any:
+        return getattr(acl.described(tensor), "values", None)
+
+    def acl_tensorlist_to_torch(self, tensors: Any) -> list[Any]:
+        return [self.acl_tensor_to_torch(one) for one in tensors]
+
+    def aclnn_x_get_workspace_size(self, *_: Any) -> None:
+        raise _Called
+
+    aclnn_x = aclnn_x_get_workspace_size
+
+
+def _labelled(argument: Any, label: Any) -> Any:
+    vars(acl.described(argument))["label"] = label
+    return argument
+
+
+@contextmanager
+def _device(values: npu.Values) -> Iterator[None]:
+    Placeholder.may_be_called = True
+    try:
+        with npu.without_device(values):
+            yield
+    finally:
+        Placeholder.may_be_called = False
+        acl.created.clear()
+
+
+def c_arguments(
+    stated: Case, executors: Executors, call: Call, results: Sequence[Tensor], values: npu.Values
+) -> CArguments:
+    """`results` are those of the reference. The random generators must be seeded as for its `prepare`."""
+    seed, reference = random.getrandbits(32), stated.reference or Reference("function")
+    paths = [one.path for one in executors if one and one.path]
+
+    def loaded(place: int, default: type) -> Any:
+        named = executors[place]
+        if named is None or named.path is None:
+            return default
+        module = loading.Folder.of(paths[-1]).module(named.path)
+        guard_eval(module, reference)
+        return executor_class(module, named.name, builds_call=default is AclnnBaseApi)
+
+    def recorded(module: ModuleType) -> CArguments:
+        first, second = loaded(0, BaseApi), loaded(1, AclnnBaseApi)
+        if vars(module).get("torch_npu") is None:  # its import was guarded
+            vars(module)["torch_npu"] = loading.missing_package("torch_npu")
+        with _device(values):
+            seed_globals(seed)
+            data = _dataset(stated, reference, call)
+            task = atk_task.task_result(stated, reference, "pyaclnn")
+            vars(task)["output_info_list"] = [_output_data(one) for one in results]
+            backend = _Backend(task, data)
+            if not issubclass(first, AclnnBaseApi):
+                backend.hook_owners.append(first(task))
+                backend.hook_owners[0].init_by_input_data(data)
+            _build(second if issubclass(second, AclnnBaseApi) else AclnnBaseApi, backend)
+            return CArguments(
+                [_described(one) for one in backend.input_args],
+                [_described(one) for one in backend.output_packages or ()],
+                bool(backend.hook("get_format")),
+                values in ("all", "none"),
+            )
+
+    loading.lent["torch_npu"] = npu.NAMES
+    try:
+        return loading.run(paths[-1], recorded)
+    finally:
+        loading.lent.clear()
+
+
+def _described(argument: Any) -> acl.Described:
+    if isinstance(argument, Placeholder):
+        bool(argument)  # ends the case, and names what is missing
+    return acl.described(argument)
+
+
+def _build(device_executor: Any, backend: _Backend) -> None:
+    builder = device_executor(backend.task_result, backend)
+    backend.hook_owners.insert(0, builder)
+    try:
+        built = builder.init_by_input_data(backend.input_data)
+        if built is not None:
+            backend.input_args, backend.output_packages = built
+        builder()
+    except _Called:
+        return
+    if built is None:
+        raise Broken(f"{type(builder).__name__} calls the API in a way that cannot be recorded")
+
+
+def _dataset(stated: Case, reference: Reference, call: Call) -> InputDataset:
+    parameters = torch_parameters(call.case, call.inputs)
+    steps = [step for step in call_order(call.case) if step[0] != "outputs"]
+    for (_, place), (_, value) in zip(steps, parameters, strict=True):
+        for at, member in enumerate(leaves(value)):
+            if isinstance(member, torch.Tensor):
+                npu.mark(member, (place, at))
+    return input_dataset(stated, reference, parameters)
+
+
+def _output_data(result: Tensor) -> OutputData:
+    strides = npu.valueless(result.shape, torch.int8).stride()
+    return OutputData(
+        dtype=str(TORCH_DTYPES[result.dtype or ""]), shape=list(result.shape), stride=list(strides)
+    )
