@@ -1,79 +1,84 @@
-"""The report for a browser: one file that needs no network."""
+"""The report for a browser: one file that needs no network. Its parts are in `page/`."""
 
-import base64
-import zlib
+from dataclasses import replace
 from importlib.resources import files
-from typing import Any
+from typing import NamedTuple
 
 import jinja2
 
-from opconv.coverage.reports import figures
-from opconv.coverage.tables import Measure
-from opconv.coverage.tally import Counted
-from opconv.model.codec import to_json
-from opconv.support.words import counted
+from opconv.coverage.reports import figures, page
+from opconv.coverage.reports.page import data, words
+from opconv.coverage.tables import Measure, OperatorRow
+from opconv.project.will_run import REASONS
 
-_MOST_CHANGES = 200
+# They share one scope, and each may use those before it as it loads.
+_SCRIPTS = (
+    "dom", "words", "data", "address", "search", "keys",
+    "summary", "list", "heatmap", "panel", "operator", "main",
+)  # fmt: skip
+_MOST_LISTED = 200
+
+
+class _ChipView(NamedTuple):
+    """What the cards show while a chip is chosen. `key` stands for it in the address."""
+
+    key: str
+    label: str
+    figure: figures.Figure
+    folders: dict[str, figures.Figure]
 
 
 def render(measure: Measure) -> bytes:
-    def source(name: str) -> str:
-        return files(__package__).joinpath(name).read_text("utf-8")
-
-    changes = None if measure.changes is None else list(figures.change_rows(measure.changes))
-    template = jinja2.Template(source("page.html"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    page: str = template.render(
-        style=source("page.css"),
-        script=source("page.js"),
-        data=_packed({"operators": _operators(measure), "withResults": bool(measure.with_verdict)}),
-        details=[_packed(detail) for detail in _details(measure)],
-        cases=counted(measure.cases, "case"),
+    changes = [] if measure.changes is None else list(figures.change_rows(measure.changes))
+    text = _template().render(
+        language=words.LANGUAGE,
+        style=_source("page.css"),
+        script="\n".join(_source(f"scripts/{name}.js") for name in _SCRIPTS),
+        words=words.for_scripts(),
+        states=words.CELL_STATES,
+        data=data.packed_operators(measure),
+        details=list(data.packed_details(measure)),
+        cases=measure.cases,
         with_results=bool(measure.with_verdict),
-        kernels=figures.figure(measure.kernels),
+        chips=_chip_views(measure),
         apis=figures.figure(measure.apis),
-        chips=figures.by_chip(measure),
-        any_chip=figures.ANY_CHIP,
+        alerts=list(figures.alerts(measure))[:_MOST_LISTED],
         remarks=list(figures.remarks(measure)),
-        alerts=list(figures.alerts(measure))[:_MOST_CHANGES],
+        left_out=[(REASONS[why], cases) for why, cases in measure.left_out.items()],
         unreadable=measure.unreadable,
+        unread=measure.findings,
+        without_cases=measure.without_cases,
         change_counts=measure.changes is not None and figures.change_counts(measure.changes),
-        changes=changes and changes[:_MOST_CHANGES],
-        more_changes=max(len(changes or ()) - _MOST_CHANGES, 0),
+        changes=changes,
+        most_listed=_MOST_LISTED,
     )
-    return page.encode()
+    return text.encode()
 
 
-def _packed(data: Any) -> str:
-    """Small, inert inside any tag, and unpacked by the page only when it is needed."""
-    return base64.b64encode(zlib.compress(to_json(data))).decode()
+def _source(name: str) -> str:
+    return files(page).joinpath(name).read_text("utf-8")
 
 
-def _operators(measure: Measure) -> dict[str, list[Any]]:
-    return {str(column): values.tolist() for column, values in measure.operators.items()}
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.i18n"]
+    )
+    environment.install_null_translations(newstyle=True)  # type: ignore[attr-defined]
+    environment.filters["number"] = "{:,}".format
+    environment.policies["json.dumps_kwargs"] = {"sort_keys": False}  # the order of the verdicts matters
+    return environment.from_string(_source("page.html"))
 
 
-def _details(measure: Measure) -> list[dict[str, Any]]:
-    """For each operator its cells, and its cases with the places of the cells that they cover."""
-    cases: list[list[tuple[Counted, list[Any]]]] = [[] for _ in measure.entries]
-    for case in measure.counted:
-        for target, cells in case.cells:
-            cases[measure.rows[target]].append((case, cells))
-    details = []
-    for entry, own in zip(measure.entries, cases, strict=True):
-        own_goals, rows = entry.goals, entry.cells
-        places = {(row.aspect, row.subject, row.value): place for place, row in enumerate(rows)}
-        paths = {path: place for place, path in enumerate(dict.fromkeys(case.path for case, _ in own))}
-        listed = []
-        for case, cells in own:
-            covers = [places[cell] for cell in cells if cell in places]
-            size = float(case.size)
-            listed.append((case.name, paths[case.path], case.line, case.inputs, size, case.verdict, covers))
-        details.append(
-            {
-                "tensors": own_goals.tensors,
-                "cells": [(row.aspect, row.subject, row.value, row.declared) for row in rows],
-                "paths": list(paths),
-                "cases": listed,
-            }
-        )
-    return details
+def _chip_views(measure: Measure) -> list[_ChipView]:
+    """All chips together, and if there are several, each one."""
+
+    def view(key: str, label: str, rows: list[OperatorRow]) -> _ChipView:
+        return _ChipView(key, label, figures.figure(rows), figures.by_folder(replace(measure, entries=rows)))
+
+    kernels, chips = measure.kernels, list(figures.by_chip(measure))
+    if len(chips) < 2:
+        return [view("all", "".join(chips), kernels)]
+    return [view("all", words.SENTENCES["allChips"], kernels)] + [
+        view(chip or "any", chip or words.SENTENCES["anyChip"], [row for row in kernels if row.chip == chip])
+        for chip in chips
+    ]

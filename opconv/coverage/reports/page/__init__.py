@@ -1,0 +1,1 @@
+"""The parts of the report for a browser: its template, style, scripts, words and data."""
