@@ -135,7 +135,7 @@ def test_the_very_name_comes_first_from_any_list_chip_or_filter(page):
     page.open("#Mul,ascend300?band=full&missing=1").shows("Mul ascend300")
     search(page, "add")
     assert page.texts(NAMES) == ["Add", "Add"]
-    assert "The chart shows only “100%”, and hides 2." in page.text("#status")
+    assert "Only “100%” of the chart is listed; 2 hidden." in page.text("#status")
     page.find("#status button").click()
     assert page.texts(NAMES) == ["Add", "Add", "aclnnAdd", "AddRms"]
     for typed, name in [("aclnnAdd", "aclnnAdd"), ("add 910b", "Add ascend910b"), ("算子", "Sub ascend950")]:
@@ -173,7 +173,7 @@ def test_missing_only_hides_what_is_covered_and_says_so(page):
     page.open("#Add").shows("Add ascend950")
     page.find("#missing").click()
     page.until(lambda: page.texts("#heat tbody th") == ["any dtype", "i32, i32 → i32", "i16, i16 → i16"])
-    assert page.text("#hidden-lines") == "“Missing only” hides 3 rows."
+    assert page.text("#map-note") == "“Missing only” hides 3 rows."
     assert "“Missing only” hides 1." in page.text("#status")
 
 
@@ -227,7 +227,7 @@ def test_on_a_phone_names_are_whole_and_cases_are_beside_their_square(page):
     page.find("#heat .total td:last-child button").click()
     assert all(map(page.is_in_sight, (".chosen", "#cases h3", "#heat .total th")))
     page.find("#heat tbody tr:last-child button").click()
-    assert all(map(page.is_in_sight, (".chosen", "#cases code", "#heat thead th")))
+    assert all(map(page.is_in_sight, (".chosen span", "#cases code", "#heat thead th")))
     page.press(Keys.ESCAPE)
     search(page, "MaxPool" + Keys.ENTER)
     page.shows(f"{LONG_NAME} ascend950")

@@ -36,7 +36,7 @@ CELL_STATES = {
 SENTENCES = {
     "allChips": "All chips",
     "anyChip": "Any chip",
-    "hiddenByChart": "The chart shows only “{band}”, and hides {count}.",
+    "hiddenByChart": "Only “{band}” of the chart is listed; {count} hidden.",
     "hiddenAsCovered": "“Missing only” hides {count}.",
     "showAll": "Show all",
     "noneListed": "No operator is listed.",
@@ -49,6 +49,7 @@ SENTENCES = {
     "apiFigure": "{covered} of {declared} documented dtypes covered",
     "stated": "{stated} with the cases that will not run",
     "passed": "{passed} by a case that passed",
+    "tensors": "The tensors of each row: {names}",
     "casesColumn": "cases",
     "noCaseAtAll": "This operator has no case of any kind.",
     "casesElsewhere": "This operator's folder has cases, but only for other chips or APIs.",

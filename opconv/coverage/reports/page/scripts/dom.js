@@ -17,6 +17,9 @@ const paragraph = (...children) => element("p", {}, children);
 const flag = (text) => text && element("span", { className: "flag" }, text);
 const action = (label, onclick) => element("button", { type: "button", className: "action", onclick }, label);
 
+// A long name breaks between its words.
+const breakable = (name) => name.split(/(?<=[a-z\d])(?=[A-Z])|(?<=[_/])/).map((part, place) => [place > 0 && element("wbr", {}), part]);
+
 function grouped(items, keyOf) {
   const groups = new Map();
   for (const item of items) {

@@ -2,6 +2,7 @@
 // Each stands for a selection: its `key` in the address, a `title`, its `cases` and `idle` ones, and perhaps a `state` and a `meaning`.
 
 const HEAT_STEPS = [1, 4, 16, 64]; // the fewest cases of each shade
+const LONGEST_CORNER = 48; // more would make the heading, which stays in sight, too tall
 
 function square(selection, { label, isGap = true } = {}) {
   const { cases, title, key } = selection, has = (...verdicts) => cases.some((one) => verdicts.includes(one.verdict));
@@ -42,6 +43,7 @@ function drawHeatMap(detail) {
   const every = cells.filter((cell) => cell.aspect === "combination" || cell.aspect === "dtype");
   const lines = view.missing ? every.filter((cell) => cell.declared && !cell.cases.length) : [...every];
   if (row.level === "kernel") lines.sort((a, b) => !a.cases.length - !b.cases.length);
+  const names = tensors.join(", "), fitsCorner = names.length <= LONGEST_CORNER;
   const selectionOf = (cell) => ({
     key: String(cell.place), cases: cell.cases, idle: cell.idle, state: cell.state,
     title: cell.aspect === "dtype" ? lineName(cell) : cell.value.replace("->", "\u2192"),
@@ -49,14 +51,15 @@ function drawHeatMap(detail) {
   const heading = (column) => element("th", { className: column.className, scope: "col" },
     element("span", { className: column.subject === "rank" ? "" : "upright" }, column.label.replace(" ", "\n")));
   refill(byId("heat").tHead,
-    element("tr", {}, element("th", { rowSpan: 2, className: "corner" }, tensors.join(", ")), element("th", { rowSpan: 2 }, say("casesColumn")),
+    element("tr", {}, element("th", { rowSpan: 2, className: "corner" }, fitsCorner && names), element("th", { rowSpan: 2 }, say("casesColumn")),
       groups.map(([subject, group]) => element("th", { colSpan: group.length }, GROUPS[subject]))),
     element("tr", {}, columns.map(heading)));
   refill(byId("heat").tBodies[0], cases.length + idle.length > 0 && heatLine(everyCase(detail), columns, say("anyDtype"), true),
     lines.map((cell) => heatLine(selectionOf(cell), columns, lineName(cell), false)));
   byId("map").hidden = !byId("heat").tBodies[0].rows.length;
   byId("map").scrollTo(0, 0);
-  refill(byId("hidden-lines"), lines.length < every.length && say("hiddenLines", { count: every.length - lines.length }));
+  refill(byId("map-note"), dotted(!fitsCorner && say("tensors", { names }),
+    lines.length < every.length && say("hiddenLines", { count: every.length - lines.length })));
   setStop(byId("heat"));
 }
 

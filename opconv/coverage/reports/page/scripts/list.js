@@ -16,7 +16,7 @@ function flagsOf({ state, unmatched, leftOut, unread }) {
 
 function operatorRow(row) {
   const chip = (view.search || view.chip === ALL_CHIPS) && row.chip;
-  const link = operatorLink(row, row.op);
+  const link = operatorLink(row, breakable(row.op));
   link.tabIndex = -1;
   return element("tr", { onclick: (event) => event.target === link || link.click() },
     element("td", {}, link, muted(dotted(chip, row.path, row.note)), flag(flagsOf(row))),
@@ -49,10 +49,11 @@ function markChosen() {
   return line;
 }
 
-// Only the list scrolls, not the page around it.
+// On a narrow screen only the list scrolls, since the page shows the operator.
 function scrollListTo(line) {
   const box = byId("rows"), { top, bottom } = box.getBoundingClientRect(), own = line.getBoundingClientRect();
   if (own.top < top + byId("operators").tHead.offsetHeight || own.bottom > bottom) box.scrollTop += own.top - (top + bottom - own.height) / 2;
+  if (!isNarrow()) line.scrollIntoView({ block: "nearest" });
 }
 
 function drawList({ followsChoice = true } = {}) {

@@ -23,7 +23,7 @@ function drawNotFound() {
 function note(key, count, items) {
   return count > 0 && element("details", { open: items.length <= MOST_OPEN_ITEMS || !view.row.cases },
     element("summary", {}, say(key, { count })),
-    element("ul", {}, items.map(([text, where]) => element("li", {}, text, " ", muted(where)))));
+    element("ul", {}, items.map(([text, where]) => element("li", {}, text, muted(` \u00b7 ${where}`)))));
 }
 
 function drawNotes({ row, cases, idle, unread, unreadable, apiCases }) {
@@ -53,9 +53,10 @@ function drawHead(row) {
 }
 
 async function drawOperator() {
-  const { row } = view, key = JSON.stringify([view.wanted, view.missing]);
+  const keyOfView = () => JSON.stringify([view.wanted, view.missing]);
+  const { row } = view, key = keyOfView();
   const detail = row && (key === drawnKey ? shownDetail : await detailOf(row));
-  if (view.row !== row) return; // another was chosen meanwhile
+  if (key !== keyOfView()) return; // another was chosen meanwhile
   const isNew = key !== drawnKey, hadFocus = byId("detail").contains(document.activeElement);
   drawnKey = key;
   document.title = dotted(view.wanted?.op, row?.chip, byId("title").textContent);

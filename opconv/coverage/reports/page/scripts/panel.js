@@ -33,7 +33,7 @@ function placeOf({ path, line }) {
 
 function caseRow(one) {
   return element("tr", {},
-    element("td", {}, one.name),
+    element("td", {}, breakable(one.name)),
     report.withResults && element("td", { className: one.verdict ?? "" }, one.verdict ? VERDICTS[one.verdict] : say("notRun")),
     element("td", {}, element("span", { className: "mono" }, one.inputs),
       flag(one.mismatch), flag(one.leftOut && say("willNotRun", { reason: REASONS[one.leftOut] }))),
@@ -69,9 +69,10 @@ function drawPanel({ key, title, cases, idle, state, meaning }) {
 
 const squareAt = (key) => byId("maps").querySelector(`button[name="${CSS.escape(key)}"]`);
 
-// On a narrow screen the panel comes up over the page, and the square stays in sight above it.
+// The square and the panel are both in sight. On a narrow screen the panel comes up over the page.
 function revealSquare(button) {
   byId("detail").classList.add("selecting");
+  if (!isNarrow()) byId("cases").scrollIntoView({ block: "nearest" });
   button.scrollIntoView({ block: "nearest", inline: "nearest" });
   const covered = button.getBoundingClientRect().bottom - byId("cases").getBoundingClientRect().top;
   if (isNarrow() && covered > 0) scrollBy(0, covered + button.offsetHeight);
