@@ -56,11 +56,11 @@ class Page:
     """The coverage page at a local address."""
 
     def __init__(self, driver, address):
-        self.driver, self.address = driver, address
+        self.driver, self.address, self.visits = driver, address, 0
 
     def open(self, link="", width=1280, scheme="light"):
         screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-        self.driver.get("about:blank")
+        self.visits += 1  # a new query loads the page afresh
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
@@ -68,7 +68,7 @@ class Page:
 
     def follow(self, link):
         """In the same tab, so that an open page is not loaded again."""
-        self.driver.get(self.address + link)
+        self.driver.get(f"{self.address}?{self.visits}{link}")
         return self
 
     def find(self, selector):

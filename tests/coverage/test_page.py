@@ -21,6 +21,7 @@ from tests.coverage.repository import (
     definition,
     run_json,
 )
+from tests.coverage.test_since import git
 from tests.validators.builders import atk_case, table
 
 HOSTILE = "<script>document.title='run'</script><img src=x onerror=\"document.title='run'\">"
@@ -266,3 +267,13 @@ def test_each_state_has_words_and_each_sentence_is_used():
     code = "".join(part.read_text("utf-8") for part in parts)
     known = words.for_scripts()["sentences"].keys()
     assert set(re.findall(r'\bsay\("(\w+)"', code)) <= known <= set(re.findall(r'"(\w+)"', code))
+
+
+def test_a_change_links_to_its_operators(folder):
+    folder.write(add_files(add_row("a"), add_row("b", "int32")))
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "base"]):
+        git(*arguments)
+    folder.write(add_files(add_row("a")))
+    text = folder.run("coverage", ".", "--since", "HEAD", "--output-format", "html").stdout
+    assert 'href="#Add,ascend950,math/add"' in text
+    assert "Covered: 2 of 3 → 1 of 3. Cases: 2 → 1." in text

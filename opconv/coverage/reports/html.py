@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import jinja2
 
-from opconv.coverage.reports import figures, page
+from opconv.coverage.changes import Changes
+from opconv.coverage.reports import change_summary, figures, page
 from opconv.coverage.reports.page import data, words
 from opconv.coverage.tables import Measure, OperatorRow
 from opconv.project.will_run import REASONS
@@ -29,7 +30,6 @@ class _ChipView(NamedTuple):
 
 
 def render(measure: Measure) -> bytes:
-    changes = [] if measure.changes is None else list(figures.change_rows(measure.changes))
     text = _template().render(
         language=words.LANGUAGE,
         style=_source("page.css"),
@@ -48,11 +48,19 @@ def render(measure: Measure) -> bytes:
         unreadable=measure.unreadable,
         unread=measure.findings,
         without_cases=measure.without_cases,
-        change_counts=measure.changes is not None and figures.change_counts(measure.changes),
-        changes=changes,
         most_listed=_MOST_LISTED,
+        **({} if measure.changes is None else _change(measure.changes)),
     )
     return text.encode()
+
+
+def _change(changes: Changes) -> dict[str, object]:
+    return {
+        "change_counts": figures.change_counts(changes),
+        "conclusions": list(change_summary.conclusions(changes)),
+        "changed_operators": change_summary.lines(changes),
+        "changes": list(figures.change_rows(changes)),
+    }
 
 
 def _source(name: str) -> str:

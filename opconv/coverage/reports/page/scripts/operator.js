@@ -42,7 +42,7 @@ function drawNotes({ row, cases, idle, unread, unreadable, apiCases }) {
 }
 
 function drawHead(row) {
-  refill(byId("name"), row.op, row.chip && [" ", muted(row.chip)]);
+  refill(byId("name"), breakable(row.op), row.chip && [" ", muted(row.chip)]);
   refill(byId("facts"), dotted(
     row.declared ? say(row.level === "kernel" ? "kernelFigure" : "apiFigure", row) : row.note,
     row.stated > row.covered && say("stated", row),

@@ -19,5 +19,5 @@ function startSummary() {
   for (const button of all("#chart button")) {
     button.onclick = () => go({ band: view.band === button.dataset.band ? "" : button.dataset.band });
   }
-  for (const group of all("#chips, #chart")) useArrows(group);
+  for (const group of all("#chips, #chart, #changes ul")) useArrows(group);
 }
