@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import jinja2
 
-from opconv.coverage.changes import Changes
 from opconv.coverage.reports import change_summary, figures, page
 from opconv.coverage.reports.page import data, words
-from opconv.coverage.tables import Measure, OperatorRow
+from opconv.coverage.tables import Changes, Measure, OperatorRow
 from opconv.project.will_run import REASONS
 
 # They share one scope, and each may use those before it as it loads.
