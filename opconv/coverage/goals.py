@@ -7,11 +7,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from opconv.coverage.cells import Cell, combination_cell, documented_dtypes, parameter_goals
-from opconv.coverage.hits import declared_by_chip
 from opconv.coverage.shapes import shape_goals
 from opconv.coverage.values import value_goals
 from opconv.model.names import operator_key
 from opconv.operators.declared.signature import Combination, Found, Signature, UnreadDeclaration
+from opconv.project.hits import declared_by_chip
 
 
 class Measured(NamedTuple):

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from opconv.convert.search import CaseSource
 from opconv.coverage.choice import CoverageChoice
-from opconv.coverage.hits import check_chip, declared_by_chip
 from opconv.coverage.tables import Measure, measure
 from opconv.coverage.tally import Detail, Verdicts, tallies_of
 from opconv.coverage.unread import flattering, newly_unread
 from opconv.coverage.verdicts import read_verdicts
 from opconv.project.base import no_longer_cases
 from opconv.project.change import Change
+from opconv.project.hits import check_chip, declared_by_chip
 from opconv.project.project import Project, Scope
 from opconv.project.since import Since
 from opconv.support.errors import OpconvError

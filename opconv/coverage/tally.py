@@ -21,14 +21,6 @@ from opconv.coverage.goals import (
     unreadable_in,
     without_figure,
 )
-from opconv.coverage.hits import (
-    Given,
-    combination_hit,
-    declared_by_chip,
-    given_by,
-    is_meant_for,
-    why_unmatched,
-)
 from opconv.coverage.shapes import shape_cells, stored_bytes
 from opconv.coverage.values import SpecialValues
 from opconv.model.case import Absent, Case, Operand, OperandList, Scalar
@@ -37,6 +29,14 @@ from opconv.model.names import operator_key
 from opconv.operators.declared.signature import Found, Signature, UnreadDeclaration
 from opconv.project.base import EarlierProject
 from opconv.project.cases import BoundCase, bound_cases
+from opconv.project.hits import (
+    Given,
+    combination_hit,
+    declared_by_chip,
+    given_by,
+    is_meant_for,
+    why_unmatched,
+)
 from opconv.project.project import Project, Scope
 from opconv.project.will_run import Reason, RunCheck
 

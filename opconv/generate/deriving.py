@@ -8,7 +8,6 @@ from typing import NamedTuple
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from opconv.coverage.hits import Given, can_cover, given_by
 from opconv.generate.attributes import attrs_for, names_dtype
 from opconv.generate.formats import check_packing, in_formats
 from opconv.generate.sizes import MOST_ELEMENTS, shrunk, with_due_outputs
@@ -21,6 +20,7 @@ from opconv.model.walk import members, tensors
 from opconv.operators.binding.binder import bind
 from opconv.operators.declared.signature import Signature
 from opconv.project.cases import BoundCase
+from opconv.project.hits import Given, can_cover, given_by
 
 # Of the cases with the same dtypes and formats, only the best are tried.
 _MOST_ALIKE = 50

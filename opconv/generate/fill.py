@@ -6,7 +6,6 @@ from pathlib import Path
 
 from opconv.convert.casefile import CaseFile
 from opconv.convert.search import CaseSource
-from opconv.coverage.hits import check_chip
 from opconv.generate.gaps import Filler, Filling, kernels_of
 from opconv.generate.placing import Placer
 from opconv.generate.trial import home_of
@@ -14,6 +13,7 @@ from opconv.migrate.files import Conversion, converted, is_file_target, mirrored
 from opconv.model.case import Case, Tool
 from opconv.model.findings import Finding
 from opconv.project.cases import Binder
+from opconv.project.hits import check_chip
 from opconv.project.project import Project
 from opconv.validators.engine import validate
 

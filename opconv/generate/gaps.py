@@ -9,7 +9,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from opconv.coverage.cells import combination_cell
-from opconv.coverage.hits import can_cover, combination_hit, declared_by_chip, given_by, is_meant_for
 from opconv.generate.deriving import Donor, derived, distance, donors_among
 from opconv.generate.placing import Placer
 from opconv.generate.seeds import seed
@@ -22,6 +21,7 @@ from opconv.operators.chips import arch_folder, chip_of
 from opconv.operators.declared.signature import Combination, Found, Signature
 from opconv.project.cases import Binder, BoundCase
 from opconv.project.ci_layout import table_folder
+from opconv.project.hits import can_cover, combination_hit, declared_by_chip, given_by, is_meant_for
 from opconv.project.project import Project
 
 _MOST_JUDGED = 6
