@@ -11,16 +11,18 @@ EXPLAINED = {
     "get_shape": "legacy columns",
     "stateless_randperm": "the rows leave the dtypes to the definition",
     "one_hot": "the rows cannot be read",
+    "batch_norm_v3": "a disabled row is stated",
     "unpack": "the rows name other chips",
 }
 
 
 @pytest.mark.parametrize(
-    ("name", "headline", "compared"), [("ops-math", (646, 2905), 308), ("ops-nn", (825, 3813), 491)]
+    ("name", "headline", "compared"), [("ops-math", (482, 656, 3088), 308), ("ops-nn", (593, 826, 3813), 491)]
 )
 def test_each_operator_agrees_with_a_plain_count(checkouts, folder, name, headline, compared):
     found = measure_coverage(checkouts / name, chip="ascend950")
-    assert (found.covered, found.declared) == headline
+    stated = found.operators.query("level == 'kernel'")["stated"].sum()
+    assert (found.covered, stated, found.declared) == headline
     for row in found.operators.query("level == 'kernel' and declared > 0").itertuples():
         try:
             columns = plain_count.declared(checkouts / row.definition, "ascend950")
@@ -30,7 +32,7 @@ def test_each_operator_agrees_with_a_plain_count(checkouts, folder, name, headli
             compared -= 1
             own = checkouts / row.path
             assert row.declared == len(columns), row.path
-            assert (row.covered == plain_count.covered(own, columns)) != (own.name in EXPLAINED), row.path
+            assert (row.stated == plain_count.covered(own, columns)) != (own.name in EXPLAINED), row.path
     assert compared == 0
 
 
