@@ -28,7 +28,7 @@ def fill(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Write new cases for the declared dtype and format combinations that no case covers.
+    """Write new cases for the declared dtype and format combinations that have no case.
 
     Each is derived from the operator's nearest case. What cannot be derived safely is listed.
 
@@ -43,7 +43,7 @@ def fill(
     outputs = case_outputs(project, paths, output, force, f"{FILL} {chip or ''}")
     filling, unread = filled(project, paths, outputs.sources, chip, to)
     say_findings(unread)
-    _say_gaps(filling.gaps)
+    _say_gaps(filling.gaps + filling.disabled)
     if not filling.declared:
         say(f"no kernel with declared combinations was found in {', '.join(paths)}; see --ops")
         raise typer.Exit(1)
@@ -52,7 +52,7 @@ def fill(
         save_canonical(outputs, output, filling.cases)
     elif filling.cases:
         written = save_converted(outputs, in_own_files(project, filling.cases, output, to))
-    missing = filling.declared - filling.covered
+    missing = filling.declared - filling.stated
     say(
         f"{missing:,} of {counted(filling.declared, 'combination')} had no case; "
         f"{len(filling.gaps):,} could not be filled"

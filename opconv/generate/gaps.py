@@ -9,7 +9,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from opconv.coverage.cells import combination_cell
-from opconv.coverage.hits import can_cover, combination_hit, declared_by_chip, given_by
 from opconv.generate.deriving import Donor, derived, distance, donors_among
 from opconv.generate.placing import Placer
 from opconv.generate.seeds import seed
@@ -22,9 +21,11 @@ from opconv.operators.chips import arch_folder, chip_of
 from opconv.operators.declared.signature import Combination, Found, Signature
 from opconv.project.cases import Binder, BoundCase
 from opconv.project.ci_layout import table_folder
+from opconv.project.hits import can_cover, combination_hit, declared_by_chip, given_by, is_meant_for
 from opconv.project.project import Project
 
 _MOST_JUDGED = 6
+_DISABLED = "its case is disabled, perhaps for a reason"
 
 
 class Gap(NamedTuple):
@@ -38,12 +39,13 @@ class Gap(NamedTuple):
 
 
 class Filling(Struct):
-    """`declared` and `covered` count the combinations on the chips asked for, before any was filled."""
+    """`declared` and `stated` count the combinations on the chips asked for, before any was filled."""
 
     cases: list[Case] = []
     gaps: list[Gap] = []
+    disabled: list[Gap] = []  # these have a case, so they are no gap to fill
     declared: int = 0
-    covered: int = 0
+    stated: int = 0
     chips: set[str | None] = set()  # every one that is declared, asked for or not
 
 
@@ -82,31 +84,35 @@ class Filler:
     def _fill_chip(
         self, kernel: Kernel, chip: str | None, signature: Signature, made: list[BoundCase]
     ) -> list[BoundCase]:
-        def hits(cases: Iterable[BoundCase]) -> set[int | None]:
-            given = {given_by(one) for one in cases if one.runs_on(chip or self._chip)}
-            return {combination_hit(one, signature) for one in given} - {None}
+        def hits(cases: Iterable[BoundCase]) -> set[int]:
+            given = {given_by(one) for one in cases if is_meant_for(one, chip or self._chip)}
+            return {place for one in given if (place := combination_hit(one, signature)) is not None}
 
-        covered = hits(one for one in kernel.cases if can_cover(one.stated))
-        turned_off = hits(one for one in kernel.cases if not one.stated.enabled)
+        stated = hits(one for one in kernel.cases if one.stated.expect is None)
         self.filling.declared += len(signature.combinations)
-        self.filling.covered += len(covered)
-        covered |= hits(made)
-        missing = [place for place in range(len(signature.combinations)) if place not in covered]
+        self.filling.stated += len(stated)
+        turned_off = stated - hits(one for one in kernel.cases if can_cover(one.stated))
+        self.filling.disabled += [
+            self._gap(kernel, chip, signature, place, _DISABLED) for place in sorted(turned_off)
+        ]
+        stated |= hits(made)
+        missing = [place for place in range(len(signature.combinations)) if place not in stated]
         donors = donors_among(kernel.cases, signature) if missing else []
         new = []
         for place in missing:
             try:
-                if place in turned_off:
-                    raise Unsafe("its case is disabled, perhaps for a reason")
                 case = self._best(self._attempts(kernel, chip, signature, place, donors), signature, place)
             except Unsafe as reason:
-                *_, label = combination_cell(signature, signature.combinations[place])
-                self.filling.gaps.append(Gap(signature.op, kernel.found.folder, chip, label, str(reason)))
+                self.filling.gaps.append(self._gap(kernel, chip, signature, place, str(reason)))
             else:
                 self._placer.keep(case)
                 self.filling.cases.append(case)
                 new.append(self._binder(case))
         return new
+
+    def _gap(self, kernel: Kernel, chip: str | None, signature: Signature, place: int, reason: str) -> Gap:
+        *_, label = combination_cell(signature, signature.combinations[place])
+        return Gap(signature.op, kernel.found.folder, chip, label, reason)
 
     def _attempts(
         self, kernel: Kernel, chip: str | None, signature: Signature, place: int, donors: list[Donor]

@@ -34,10 +34,25 @@ class RuleChoice(SettingsTable, frozen=True):
     severity: dict[str, Literal["error", "warning", "note"]] = {}
 
 
+class Excuse(SettingsTable, frozen=True):
+    """One case that one rule does not report."""
+
+    path: str
+    case: str
+    rule: str
+    reason: Annotated[str, Meta(pattern=r"\S")]
+
+
 class LintSettings(RuleChoice, frozen=True):
     strict: bool = False
     baseline: str | None = None
     paths: dict[str, RuleChoice] = {}
+    excuse: tuple[Excuse, ...] = ()
+
+
+class CoverageSettings(SettingsTable, frozen=True):
+    chips: tuple[str, ...] = ()
+    omit: tuple[str, ...] = ()
 
 
 class OutputMapping(SettingsTable, frozen=True):
@@ -68,6 +83,7 @@ class Settings(SettingsTable, frozen=True):
     ops: tuple[str, ...] = ()
     limits: Limits = Limits()
     lint: LintSettings = LintSettings()
+    coverage: CoverageSettings = CoverageSettings()
     convert: dict[str, ApiMapping] = {}
     operators: dict[str, dict[str, Any]] = {}
 
