@@ -10,8 +10,7 @@ from opconv.execute.results import Result
 from opconv.migrate.differences import Note
 from opconv.migrate.references import worker_answers
 from opconv.project.cases import BoundCase
-from opconv.project.plugins.executors import call_changes, executors_of
-from opconv.project.plugins.finding import Surroundings, surroundings
+from opconv.project.plugins.executors import executors_of
 from opconv.project.project import Project
 
 
@@ -19,17 +18,14 @@ def device_calls(
     project: Project, file: CaseFile, cases: Mapping[int, BoundCase]
 ) -> dict[int, DeviceCall | Unreadable]:
     """By place, for each of the API cases whose call is not simply the stated one."""
-    homes: dict[str, Surroundings] = {}
     outcomes: dict[int, DeviceCall | Unreadable] = {}
     waiting = []
     for place, bound in cases.items():
-        if bound.home not in homes:
-            homes[bound.home] = surroundings(project.catalog, file.path, bound.home)
-        device = executors_of(homes[bound.home], bound.stated).device
+        device = executors_of(project.own_code.around(bound, file.path), bound.stated).device
         if device and device.path is None:
             message = f"no Python file near the case registers {device.name}, which builds its call"
             outcomes[place] = Unreadable("aclnn_api_type", message)
-        elif not call_changes(homes[bound.home], bound.stated).changes_call:
+        elif not project.own_code.changes(bound, file.path).changes_call:
             continue
         elif not project.plugins:
             outcomes[place] = Unreadable("call", NEEDS_PLUGINS)

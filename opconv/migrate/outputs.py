@@ -1,4 +1,4 @@
-"""The outputs of a call whose source does not state them: from the settings, a rule, or its reference."""
+"""The outputs of a call that does not state them: from the settings, a rule, its code or its reference."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
@@ -30,6 +30,7 @@ class OpenCall(NamedTuple):
     signature: Signature | None
     notes: list[Note]
     why_no_results: str | None = None  # if its reference was asked already
+    by_own_code: Callable[[], list[Operand] | None] = lambda: None
 
 
 def with_outputs(
@@ -39,7 +40,7 @@ def with_outputs(
 ) -> list[Case | Unreadable]:
     """Each case with its outputs, or its refusal."""
     outcomes: dict[int, Case | Unreadable] = {}
-    for place, (case, _, signature, notes, why) in enumerate(calls):
+    for place, (case, _, signature, notes, why, by_own_code) in enumerate(calls):
         try:
             if signature is None or not signature.outputs:
                 raise Unreadable(
@@ -54,6 +55,12 @@ def with_outputs(
                 outcomes[place] = _completed(case, signature, found)
                 if mapped:
                     notes.append(Note("outputs", "approximated", "they are written as the settings ask"))
+            elif (
+                signature.level == "kernel"
+                and _pure(signature) == list(signature.outputs)
+                and (found := by_own_code())
+            ):
+                outcomes[place] = _completed(case, signature, found)
             elif why:
                 raise _unknown(signature, f"its reference gave none ({why})")
         except Unreadable as refusal:
@@ -61,7 +68,7 @@ def with_outputs(
     waiting = [place for place in range(len(calls)) if place not in outcomes]
     results = reference_outputs([calls[place].stated for place in waiting]) if waiting else ()
     for place, result in zip(waiting, results, strict=True):
-        case, _, signature, notes, _ = calls[place]
+        case, _, signature, notes, *_ = calls[place]
         assert signature
         found = None if isinstance(result, str) else _from_results(result, signature)
         why = result if isinstance(result, str) else "its reference does not return the declared outputs"

@@ -14,6 +14,7 @@ from opconv.migrate.arguments import arguments_of, check_directions
 from opconv.migrate.device_calls import device_calls, notes_on
 from opconv.migrate.differences import Note, described, differences, lost_names
 from opconv.migrate.outputs import OpenCall, with_outputs
+from opconv.migrate.own_checks import as_written, inferred_outputs, refuse_invalid
 from opconv.migrate.references import pinned_case, reference_outputs, torch_twin
 from opconv.model.case import Attr, Case, Level, Scalar, Source, Tensor, Tool, tool_of
 from opconv.model.codec import inconsistency
@@ -112,7 +113,8 @@ def migrate(
             move.bound.stated,
             move.signature,
             move.notes,
-            move.recorded and move.recorded.why_no_outputs,
+            move.recorded.why_no_outputs if move.recorded else None,
+            partial(inferred_outputs, project, as_written(move.bound, move.meant, to)),
         )
         for move in waiting.values()
     ]
@@ -227,6 +229,9 @@ def _finish(move: Move, to: Tool, dialect: str | None, project: Project) -> None
     if not is_same_level:
         stated = replace(stated, reference=None, extras={})  # they were written for the other level
     move.written = _in_conventions(replace(stated, op=op), to, move.signature, dialect)
+    if move.signature:
+        target = replace(move.bound, found=move.found, signature=move.signature)
+        refuse_invalid(project, as_written(target, case, to))
     if origin == to and is_same_level and move.signature:
         move.written = _with_stated_keys(move.written, move.bound.stated, move.signature)
     if level == "api" and not move.written.reference:

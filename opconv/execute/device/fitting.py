@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from opconv.execute.data.drawing import scalar_value
 from opconv.execute.device.record import DeviceCall
 from opconv.execute.references.plugins import npu
-from opconv.execute.references.plugins.acl import Described, PlainValue, ScalarValue, DescribedTensor
+from opconv.execute.references.plugins.acl import Described, DescribedTensor, PlainValue, ScalarValue
 from opconv.execute.references.plugins.atk_device import CArguments
 from opconv.model.case import (
     Absent,
@@ -64,6 +64,7 @@ def fitted(case: Case, recorded: CArguments, signature: Signature, results: Sequ
             _result_place(one, read_back, len(results))
             for one in leaves([one for parameter, one in pairs if parameter in signature.outputs])
         ),
+        labels={p.name: label for p, one in pairs if (label := _label(one)) is not None},
     )
     is_exact = len(placed) == len(given) and all(map(lambda a, b: a is b, placed, given))
     return Fitted(call, inputs, is_exact, any(map(_is_allocated, placed)))
@@ -71,6 +72,10 @@ def fitted(case: Case, recorded: CArguments, signature: Signature, results: Sequ
 
 def _is_allocated(argument: Described) -> bool:
     return any(isinstance(one, DescribedTensor) and one.result is not None for one in leaves(argument))
+
+
+def _label(argument: Described) -> str | int | None:
+    return getattr(next(leaves(argument), None), "label", None)
 
 
 def _source(argument: Described) -> tuple[int, int] | None:
@@ -131,7 +136,7 @@ class _Translation:
         sides: dict[str, list[Any]] = {"inputs": [], "attrs": []}
         steps = []
         for one in (one for one in given if not _is_allocated(one)):
-            label = getattr(next(leaves(one), None), "label", None)
+            label = _label(one)
             argument = self.argument(one, label if isinstance(label, str) else None, None)
             side = "attrs" if isinstance(argument, Attr) else "inputs"
             steps.append(f"{side}[{len(sides[side])}]")

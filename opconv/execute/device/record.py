@@ -17,7 +17,8 @@ class DeviceCall(Struct, frozen=True):
     `sources` has, for each member of `case.inputs`, the stated tensor whose drawn values it holds.
     `made` names the tensors whose values an executor makes or changes, and `result_places` says which of
     the reference's `results` each output member is compared with. `is_drawn` means that an executor chose
-    a shape or a plain value at random.
+    a shape or a plain value at random. `labels` has, by parameter, the stated name or position under which
+    its argument was converted.
     """
 
     case: Case
@@ -28,3 +29,4 @@ class DeviceCall(Struct, frozen=True):
     result_places: tuple[int | None, ...] = ()
     is_drawn: bool = False
     why_no_outputs: str | None = None
+    labels: dict[str, str | int] = {}
