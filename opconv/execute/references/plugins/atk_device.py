@@ -55,23 +55,22 @@ class _Backend(Lenient):
         self.hook_owners: list[Any] = []
         self._results = list(leaves(task.output_info_list))
 
-    def hook(self, name: str) -> Any:
-        """The executors' own version, the device executor's first."""
+    def hooks(self, name: str) -> list[Any]:
+        """The executors' own versions, the device executor's first."""
         default = getattr(BaseApi, name)
-        owners = (one for one in self.hook_owners if getattr(type(one), name, default) is not default)
-        return getattr(next(owners, None), name, None)
+        return [
+            getattr(one, name) for one in self.hook_owners if getattr(type(one), name, default) is not default
+        ]
 
     def get_format(self, index: Any = None, name: Any = None) -> Any:
-        return self._asked("get_format", index, name)
-
-    def _asked(self, hook: str, index: Any, name: Any) -> Any:
-        return own(self.input_data, index, name) if (own := self.hook(hook)) else None
+        """Either class may name the format, and the other then often has a hook that says ND."""
+        hooks = self.hooks("get_storage_format") + self.hooks("get_format")
+        answers = (hook(self.input_data, index, name) for hook in hooks)
+        return next((one for one in answers if acl.format_of(one) != "ND"), acl.AclFormat["ACL_FORMAT_ND"])
 
     def _tensor(self, tensor: torch.Tensor, index: Any, name: Any) -> acl.AclTensorStruct:
-        stored = self._asked("get_storage_format", index, name)
-        is_plain = stored is None or acl.format_of(stored) == "ND"
-        format = self.get_format(index, name) if is_plain else stored
-        return acl.tensor_struct(tensor, format, self._asked("get_storage_shape", index, name))
+        shapes = (hook(self.input_data, index, name) for hook in self.hooks("get_storage_shape"))
+        return acl.tensor_struct(tensor, self.get_format(index, name), next(shapes, None))
 
     def convert_input_data(self, data: Any, index: Any = None, name: Any = None) -> list[Any]:
         entry, label = self.case_config.get_input_data_config(index, name), index if name is None else name
@@ -173,7 +172,7 @@ def c_arguments(
             return CArguments(
                 [_described(one) for one in backend.input_args],
                 [_described(one) for one in backend.output_packages or ()],
-                bool(backend.hook("get_format")),
+                bool(backend.hooks("get_format")),
                 values in ("all", "none"),
             )
 
