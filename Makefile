@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test check docs clean
+.PHONY: demo test check docs locale clean
 
 demo: $(VENV)/.torch
 	$(BIN)/opconv to-canonical samples -o build/samples.jsonl
@@ -25,6 +25,9 @@ check: $(VENV)/.check
 docs: $(VENV)/.test
 	$(BIN)/python -X utf8 -c "from opconv.validators.registry import rules_page; print(rules_page(), end=str())" > docs/rules.md
 	$(BIN)/python -m tests.execute.references.builtin.listing
+
+locale: $(VENV)/.test
+	$(BIN)/python -X utf8 -m tests.language.catalog
 
 clean:
 	rm -rf $(VENV) build dist

@@ -7,7 +7,10 @@ In another language it also carries its translation, which `worded` gives to wha
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, SupportsIndex
+
+if TYPE_CHECKING:
+    from gettext import NullTranslations
 
 Language = Literal["en", "zh"]
 LOCALE_FOLDER = Path(__file__).with_name("locale")
@@ -26,16 +29,25 @@ class Message(str):
         return self  # so that `str(error)` keeps the translation
 
     def __add__(self, other: str) -> str:
-        return paired(f"{self}{other}", self.translation + worded(other))
+        return paired(str.__add__(self, other), self.translation + worded(other))
 
     def __radd__(self, other: str) -> str:
-        return paired(f"{other}{self}", worded(other) + self.translation)
+        return paired(str.__add__(other, self), worded(other) + self.translation)
+
+    def __mul__(self, times: SupportsIndex) -> str:
+        return paired(str.__mul__(self, times), self.translation * times)
 
 
-def paired(english: str, translation: str) -> str:
-    if translation == english:
-        return english
-    message = Message(english)
+class _Constant(Message):
+    @property
+    def translation(self) -> str:  # type: ignore[override]
+        return translated(english(self))
+
+
+def paired(text: str, translation: str) -> str:
+    if translation == text:
+        return text
+    message = Message(text)
     message.translation = translation
     return message
 
@@ -46,12 +58,17 @@ def worded(text: str) -> str:
 
 
 def tr(template: str, /, **values: object) -> str:
-    """A message, from a literal template for `str.format`. Values may be messages themselves."""
-    english = template.format_map(values)
+    """A message, from a literal template for `str.format`. Values may be messages themselves.
+
+    Text without values is no template, so its braces are not doubled.
+    """
+    text = template.format_map(values) if values else str.__str__(template)
     if _look_up is None:
-        return english
-    local = {name: worded(value) if isinstance(value, str) else value for name, value in values.items()}
-    return paired(english, _look_up(template).format_map(local))
+        return text
+    # An error is a message too, by way of `str`.
+    local = {name: getattr(str(value), "translation", value) for name, value in values.items()}
+    translation = _look_up(str.__str__(template))
+    return paired(text, translation.format_map(local) if values else translation)
 
 
 def tr_now(template: str, /, **values: object) -> str:
@@ -59,9 +76,19 @@ def tr_now(template: str, /, **values: object) -> str:
     return worded(tr(template, **values))
 
 
-def tr_later(template: str) -> str:
-    """Marks a constant for the catalog. Pass it to `tr` where it is used, once the language is known."""
-    return template
+def tr_later(text: str) -> str:
+    """A constant, made before the language is known.
+
+    Pass it through `tr` where the Python API can return it, since callers expect a plain `str` there.
+    """
+    return _Constant(text)
+
+
+def english(value: object) -> str:
+    """A hook for msgspec, which encodes no subclass of `str`."""
+    if not isinstance(value, Message):
+        raise TypeError(f"cannot encode {type(value).__name__}")
+    return str.__str__(value)
 
 
 def translated(text: str) -> str:
@@ -69,8 +96,7 @@ def translated(text: str) -> str:
     return text if _look_up is None else _look_up(text)
 
 
-def joined(separator: str, parts: Iterable[str]) -> str:
-    """`str.join` for messages."""
+def join_messages(separator: str, parts: Iterable[str]) -> str:
     if _look_up is None:
         return separator.join(parts)
     parts = list(parts)
@@ -91,9 +117,15 @@ def set_language(language: Language) -> None:
     global _language, _look_up
     _language, _look_up = language, None
     if language != "en":
-        import gettext
+        _look_up = translations().gettext
 
-        _look_up = gettext.translation("opconv", LOCALE_FOLDER, [LOCALES[language]]).gettext
+
+def translations() -> "NullTranslations":
+    import gettext
+
+    if _language == "en":
+        return gettext.NullTranslations()
+    return gettext.translation("opconv", LOCALE_FOLDER, [LOCALES[_language]])
 
 
 def locale_language() -> Language:

@@ -12,6 +12,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+os.environ["LANGUAGE"] = "en"  # whatever the machine's locale
 
 
 def folder_from(variable, holding):

@@ -11,6 +11,7 @@ import typer
 
 from opconv import __version__
 from opconv.cli.console import say
+from opconv.language import tr
 from opconv.support.errors import OpconvError
 
 # Each is a function in the module of the same name.
@@ -63,7 +64,7 @@ def main() -> None:
         asked = [word for word in sys.argv[1:2] if word in COMMANDS]
         application(asked or COMMANDS)(prog_name="opconv")
     except (OpconvError, OSError, MemoryError) as error:
-        say(f"opconv: {str(error) or 'out of memory'}")
+        say("opconv: " + (str(error) or tr("out of memory")))
         sys.exit(2)
     finally:
         gc.freeze()  # or Python would search everything once more on its way out

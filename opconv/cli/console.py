@@ -3,21 +3,35 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
+
+import typer
 
 from opconv.convert.overwriting import note_report
+from opconv.language import Language, locale_language, set_language, tr
 from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError
 from opconv.support.files import atomic_write
+from opconv.support.settings import find_settings
 from opconv.support.words import log_line
 
 Item = TypeVar("Item")
+Lang = Annotated[
+    Language | None, typer.Option(help="The language of messages. Default: the setting, else the locale.")
+]
 
 
 class ClosedPipe(SystemExit):
     """Whoever reads the output has seen enough. A command with a verdict still exits with that."""
+
+
+def choose_language(lang: Language | None) -> None:
+    """For a command that needs no settings, and so does not fail over broken ones."""
+    with suppress(OpconvError):
+        lang = lang or find_settings(Path.cwd())[0].language
+    set_language(lang or locale_language())
 
 
 def say(*lines: str) -> None:
@@ -48,7 +62,7 @@ def results(output: Path | None) -> Iterator[Callable[[bytes], object]]:
 
 def print_bytes(data: bytes) -> None:
     if sys.stdout is None:
-        raise OpconvError("cannot write the output: standard output is closed")
+        raise OpconvError(tr("cannot write the output: standard output is closed"))
     try:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
@@ -57,7 +71,7 @@ def print_bytes(data: bytes) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             raise ClosedPipe(0) from None
-        raise OpconvError(f"cannot write the output: {error.strerror}") from error
+        raise OpconvError(tr("cannot write the output: {strerror}", strerror=error.strerror)) from error
 
 
 def with_progress(items: Iterable[Item], total: int, doing: str) -> Iterator[Item]:

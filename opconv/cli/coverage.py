@@ -10,6 +10,7 @@ import typer
 
 from opconv.cli.console import ClosedPipe, results, say, say_findings
 from opconv.cli.inputs import Force, Output, on_project, protect
+from opconv.language import join_messages, tr
 from opconv.project.project import Project
 from opconv.support.errors import OpconvError
 from opconv.support.files import refuse_overwrite
@@ -77,11 +78,13 @@ def coverage(
     paths = paths or ["."]
     for option, limit in (("--fail-under", fail_under), ("--fail-under-new", fail_under_new)):
         if limit is not None and not 0 <= limit <= 100:
-            raise OpconvError(f"{option} takes a percentage from 0 to 100")
+            raise OpconvError(tr("{option} takes a percentage from 0 to 100", option=option))
     if since is None and (fail_on or fail_under_new is not None):
-        raise OpconvError("--fail-on and --fail-under-new judge a change, so they need --since REF")
+        raise OpconvError(tr("--fail-on and --fail-under-new judge a change, so they need --since REF"))
     if since is not None and "-" in paths:
-        raise OpconvError("--since compares files with their earlier versions, and standard input has none")
+        raise OpconvError(
+            tr("--since compares files with their earlier versions, and standard input has none")
+        )
     detail: Literal["text", "none"] = "text" if output_format == "html" else "none"
     sources = project.find(paths)
     protect(sources, output, force=force)
@@ -89,7 +92,7 @@ def coverage(
         refuse_overwrite(output, runs or ())
     change = None if since is None else change_since(project, since, paths)
     for text in change.warnings if change else ():
-        say(f"warning: {text}")
+        say(tr("warning: {text}", text=text))
     whole = fail_under is not None or output_format in ("json", "html")
     measure = measured(
         change.project if change else project, paths, sources, chip, runs or (), change, detail, whole
@@ -101,35 +104,49 @@ def coverage(
     with suppress(ClosedPipe), results(output) as emit:
         emit(report.render(measure))
 
-    known = f", {measure.with_verdict:,} of them with a result" if runs else ""
-    said = [f"read {counted(measure.cases, 'case')}{known}"]
+    known = tr(", {with_verdict:,} of them with a result", with_verdict=measure.with_verdict) if runs else ""
+    said = [tr("read {cases}{known}", cases=counted(measure.cases, "case"), known=known)]
     if not measure.is_whole:
-        said = [f"read {counted(measure.cases, 'case')} that the change may bear on{known}"]
+        said = [
+            tr(
+                "read {cases} that the change may bear on{known}",
+                cases=counted(measure.cases, "case"),
+                known=known,
+            )
+        ]
     if measure.findings:
-        said.append(f"{counted(len(measure.findings), 'error')} left something unread")
+        said.append(tr("{errors} left something unread", errors=counted(len(measure.findings), "error")))
     elif not measure.cases and measure.is_whole:
-        said = [f"no case was found in {', '.join(paths)}"]
+        said = [tr("no case was found in {paths}", paths=", ".join(paths))]
     if measure.unreadable:
-        said.append(f"the figures leave out {counted(len(measure.unreadable), 'unreadable definition')}")
-    say("; ".join(said))
+        said.append(
+            tr(
+                "the figures leave out {definitions}",
+                definitions=counted(len(measure.unreadable), "unreadable definition"),
+            )
+        )
+    say(join_messages(tr("; "), said))
     share = figure(measure.kernels).percent
     is_under = fail_under is not None and (share is None or share < fail_under)
     if is_under:
-        what = "no combination is declared here, which" if share is None else f"{share:.1f}%"
-        say(f"{what} falls short of --fail-under {fail_under:g}")
+        what = tr("no combination is declared here, which") if share is None else f"{share:.1f}%"
+        say(tr("{what} falls short of --fail-under {fail_under:g}", what=what, fail_under=fail_under))
     failed = []
     if measure.changes:
         failed = list(failed_gates(measure.changes, [gate.value for gate in fail_on or ()], fail_under_new))
     for text in failed:
         say(text)
     blocking = list(measure.newly_unread)
-    why = "the change leaves this unread"
+    why = tr("the change leaves this unread")
     if not blocking and fail_under and not is_under:
         blocking = list(measure.flattering)
-        why = f"--fail-under {fail_under:g} is not shown to be met, since the share leaves this out"
-        why += "" if change else " (--since REF allows what was unread at REF)"
+        why = tr(
+            "--fail-under {fail_under:g} is not shown to be met, since the share leaves this out",
+            fail_under=fail_under,
+        )
+        why += "" if change else tr(" (--since REF allows what was unread at REF)")
     if blocking:
-        say(f"{why}:")
+        say(why + ":")
         say_findings(blocking)
     # An old unread case must not keep a gate shut for good.
     has_unread = bool(measure.findings) and fail_under is None and since is None

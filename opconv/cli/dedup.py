@@ -9,6 +9,7 @@ import typer
 
 from opconv.cli.console import ClosedPipe, results, say, say_findings
 from opconv.cli.inputs import Force, Output, Paths, on_project, protect
+from opconv.language import tr, worded
 from opconv.model.codec import json_report
 from opconv.project.project import Project
 from opconv.support.words import counted, log_line
@@ -73,20 +74,31 @@ def dedup(
             ]
             emit(json_report(summary, groups=list(map(_group, groups)), near=listed))
         else:
-            emit("".join(f"{log_line(line[:400])}\n" for line in _lines(groups, near)).encode())
+            emit("".join(f"{log_line(worded(line)[:400])}\n" for line in _lines(groups, near)).encode())
     for note in notes:
         say(note)
     for count, reason in (
-        (planned.reseeded, "another seed draws other data; --drop-reseeded counts such twins too"),
-        (to_repair, "the name promises another test"),
-        (planned.unsure, "the other twin is in a file that is less sure to be kept or run"),
+        (planned.reseeded, tr("another seed draws other data; --drop-reseeded counts such twins too")),
+        (to_repair, tr("the name promises another test")),
+        (planned.unsure, tr("the other twin is in a file that is less sure to be kept or run")),
     ):
         if count:
-            say(f"spared {counted(count, 'twin')}: {reason}")
-    of_them = "" if keep_reseeded else f" ({reseeded:,} reseeded)"
-    found = f"{counted(twins, 'duplicate')}{of_them} among {counted(len(marks), 'case')}"
-    action = f"; removed {removed:,}" if write else "; --write removes them" if twins else ""
-    say(f"{found}{action}" if marks else f"no case was found in {', '.join(paths)}")
+            say(tr("spared {twins}: {reason}", twins=counted(count, "twin"), reason=reason))
+    of_them = "" if keep_reseeded else tr(" ({reseeded:,} reseeded)", reseeded=reseeded)
+    found = tr(
+        "{duplicates}{of_them} among {cases}",
+        duplicates=counted(twins, "duplicate"),
+        of_them=of_them,
+        cases=counted(len(marks), "case"),
+    )
+    action = (
+        tr("; removed {removed:,}", removed=removed)
+        if write
+        else tr("; --write removes them")
+        if twins
+        else ""
+    )
+    say(found + action if marks else tr("no case was found in {paths}", paths=", ".join(paths)))
     raise typer.Exit(1 if unread or not marks or (write and removed < twins) else 0)
 
 
@@ -106,16 +118,21 @@ def _group(group: "TwinChoice") -> dict[str, Any]:
 def _lines(groups: "list[TwinChoice]", near: "list[Twins]") -> Iterator[str]:
     def named(mark: "Mark", beside: "Mark | None" = None) -> str:
         return (
-            f"{mark.case} ({'line ' if beside and beside.path == mark.path else f'{mark.path}:'}{mark.line})"
+            tr("{case} (line {line})", case=mark.case, line=mark.line)
+            if beside and beside.path == mark.path
+            else tr("{case} ({path}:{line})", case=mark.case, path=mark.path, line=mark.line)
         )
 
     for group in groups:
-        yield f"keep {named(group.keep)}"
+        yield tr("keep {named}", named=named(group.keep))
         for twin in group.drop:
-            reseeded = ", reseeded" if group.is_reseeded(twin) else ""
-            yield f"  drop {named(twin, group.keep)}{reseeded}"
+            reseeded = tr(", reseeded") if group.is_reseeded(twin) else ""
+            yield tr("  drop {named}{reseeded}", named=named(twin, group.keep), reseeded=reseeded)
         for twin in group.repair:
-            yield f"  spare {named(twin, group.keep)}; its name promises another test, so repair it instead"
+            yield tr(
+                "  spare {named}; its name promises another test, so repair it instead",
+                named=named(twin, group.keep),
+            )
     for similar in near:
-        yield f"near duplicates, which are never removed: {named(similar.keep)}"
-        yield from (f"  and {named(twin, similar.keep)}" for twin in similar.drop)
+        yield tr("near duplicates, which are never removed: {named}", named=named(similar.keep))
+        yield from (tr("  and {named}", named=named(twin, similar.keep)) for twin in similar.drop)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from opconv.cli import main
+from opconv.language import tr_now
 from opconv.support.errors import OpconvError
 from opconv.support.git import git
 
@@ -17,7 +18,7 @@ def scope(list_file: Path) -> list[str]:
         pushed = os.environ.get("PRE_COMMIT_TO_REF", "HEAD")
         with suppress(OpconvError):
             if len(set(git(Path(), "rev-parse", "HEAD", f"{pushed}^{{commit}}").split())) > 1:
-                sys.exit(f"opconv checks the work tree; check out {pushed} first")
+                sys.exit(tr_now("opconv checks the work tree; check out {pushed} first", pushed=pushed))
         return ["--since", base]
     try:
         staged = git(Path(), "diff", "--cached", "--name-only", "--no-renames", "-z")

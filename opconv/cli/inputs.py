@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from opconv.cli.console import with_progress
+from opconv.cli.console import Lang, with_progress
 from opconv.convert.formats import DEFAULT_TOOL, SUFFIXES, TOOLS
 from opconv.convert.overwriting import check_report
 from opconv.convert.search import CaseSource
+from opconv.language import locale_language, set_language
 from opconv.project.project import Project
 from opconv.support.files import refuse_overwrite
 
@@ -62,9 +63,13 @@ def _open_project(
     allow_network: Annotated[
         bool, typer.Option("--allow-network", help="Let the code that --plugins runs use the network.")
     ] = False,
+    lang: Lang = None,
 ) -> Project:
+    set_language(lang or locale_language())  # for a fault in the settings
     fields = {"plugins": plugins, "allow_network": allow_network, "jobs": jobs, "progress": with_progress}
-    return Project.here(ops or (), format, encoding, header, **fields)
+    project = Project.here(ops or (), format, encoding, header, **fields)
+    set_language(lang or project.settings.language or locale_language())
+    return project
 
 
 def on_project(

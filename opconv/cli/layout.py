@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from opconv.cli.console import say
+from opconv.cli.console import Lang, choose_language, say
 from opconv.cli.inputs import Force
 from opconv.convert.overwriting import check_report, note_report
+from opconv.language import tr
 from opconv.layouts import LayoutError
 from opconv.support.errors import OpconvError
 from opconv.support.files import atomic_write, refuse_overwrite
@@ -53,6 +54,7 @@ def layout(
         typer.Option(help="For raw uint1: little puts element 0 in the least significant bit."),
     ] = "little",
     force: Force = False,
+    lang: Lang = None,
 ) -> None:
     """Convert an array between layouts, bit for bit.
 
@@ -70,6 +72,7 @@ def layout(
     from opconv.layouts.shapes import checked_format
     from opconv.layouts.transforms import ShapeNeeded, transform
 
+    choose_language(lang)
     refuse_overwrite(output, [path])
     check_report(output, force)
     logical_shape = None if shape is None else _parse_shape(shape)
@@ -80,11 +83,13 @@ def layout(
             saved = parse_npy(data)
             if dtype is None and saved.dtype == "V1":  # C0 and packing differ between such types
                 raise LayoutError(
-                    "a .npy file does not record which 8-, 4- or 1-bit type it holds; give --dtype"
+                    tr("a .npy file does not record which 8-, 4- or 1-bit type it holds; give --dtype")
                 )
             array = saved if dtype is None else reinterpret(saved, dtype)
         elif dtype is None or logical_shape is None:
-            raise LayoutError(f"{len(data)} raw bytes have no dtype or shape; give both --dtype and --shape")
+            raise LayoutError(
+                tr("{count} raw bytes have no dtype or shape; give both --dtype and --shape", count=len(data))
+            )
         else:
             saved = array = parse_dump(data, src, dst, dtype, logical_shape, c0, groups, bit_order)
         result = transform(array, src, dst, shape=logical_shape, c0=c0, groups=groups)
@@ -94,11 +99,21 @@ def layout(
             else:
                 stream.write(to_device_bytes(result, bit_order=bit_order))
     except LayoutError as error:
-        raise OpconvError(f"{path}: {error}{' with --shape' * isinstance(error, ShapeNeeded)}") from error
+        how = tr(" with --shape") if isinstance(error, ShapeNeeded) else ""
+        raise OpconvError(f"{path}: " + str(error) + how) from error
     except MemoryError as error:
-        raise OpconvError(f"{path}: not enough memory to convert it") from error
+        raise OpconvError(tr("{path}: not enough memory to convert it", path=path)) from error
     note_report(output)
-    say(f"{src} {array.shape} -> {dst} {result.shape}, written to {output}")
+    say(
+        tr(
+            "{src} {shape} -> {dst} {other_shape}, written to {output}",
+            src=src,
+            shape=array.shape,
+            dst=dst,
+            other_shape=result.shape,
+            output=output,
+        )
+    )
 
 
 def _is_npy(path: Path) -> bool:
@@ -109,7 +124,9 @@ def _read(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise OpconvError(f"cannot read {path}: {error.strerror or error}") from error
+        raise OpconvError(
+            tr("cannot read {path}: {strerror}", path=path, strerror=error.strerror or error)
+        ) from error
 
 
 def _parse_shape(text: str) -> tuple[int, ...]:
@@ -117,4 +134,6 @@ def _parse_shape(text: str) -> tuple[int, ...]:
     try:
         return tuple(map(int, extents.split(","))) if extents else ()
     except ValueError:
-        raise OpconvError(f"--shape takes whole numbers and commas, such as 2,20,7,7, not {text!r}") from None
+        raise OpconvError(
+            tr("--shape takes whole numbers and commas, such as 2,20,7,7, not {text!r}", text=text)
+        ) from None

@@ -5,6 +5,7 @@ import typer
 from opconv.cli.console import say, say_findings
 from opconv.cli.inputs import Force, Paths, on_project
 from opconv.cli.saving import Destination, To, case_outputs, check_destination, save_canonical, save_converted
+from opconv.language import tr
 from opconv.project.project import Project
 from opconv.support.words import counted
 
@@ -32,8 +33,10 @@ def minimize(
     subset = minimized(project, outputs.sources)
     say_findings(subset.findings)
     if not subset.kept:
-        why = "is enabled and meant to succeed" if subset.cases else "was found"
-        say(f"no case {why} in {', '.join(paths)}")
+        if subset.cases:
+            say(tr("no case is enabled and meant to succeed in {paths}", paths=", ".join(paths)))
+        else:
+            say(tr("no case was found in {paths}", paths=", ".join(paths)))
         raise typer.Exit(1)
     refused = 0
     if to is None:
@@ -41,13 +44,27 @@ def minimize(
     else:
         refused = len(subset.kept) - save_converted(outputs, converted(project, subset.kept, output, to))
     say(
-        f"kept {len(subset.kept):,} of {counted(subset.cases, 'case')}, "
-        f"with {subset.kept_bytes:,} of {counted(subset.bytes, 'byte')} of tensors"
+        tr(
+            "kept {count:,} of {cases}, with {kept_bytes:,} of {bytes} of tensors",
+            count=len(subset.kept),
+            cases=counted(subset.cases, "case"),
+            kept_bytes=subset.kept_bytes,
+            bytes=counted(subset.bytes, "byte"),
+        )
     )
     if subset.unproven:
         say(
-            f"for {counted(subset.unproven, 'operator')} the search was cut short; a cheaper subset may exist"
+            tr(
+                "for {operators} the search was cut short; a cheaper subset may exist",
+                operators=counted(subset.unproven, "operator"),
+            )
         )
     if refused:
-        say(f"{refused:,} of them could not be written, so {output} covers less")
+        say(
+            tr(
+                "{refused:,} of them could not be written, so {output} covers less",
+                refused=refused,
+                output=output,
+            )
+        )
     raise typer.Exit(1 if subset.findings or refused else 0)

@@ -19,6 +19,7 @@ from opconv.cli.running import (
     stopping_on_interrupt,
     with_tally,
 )
+from opconv.language import tr
 from opconv.project.project import Project
 
 
@@ -97,7 +98,11 @@ def run(
         if session.stop.is_set():
             status = 130
         elif not sum(counts.values()):
-            say(f"no case {'was selected' if case or shard else 'was found'} in {', '.join(paths)}")
+            say(
+                tr("no case was selected in {paths}", paths=", ".join(paths))
+                if case or shard
+                else tr("no case was found in {paths}", paths=", ".join(paths))
+            )
         elif shortfall and (output or output_format != "text"):
             say(shortfall)
         elif is_ok:

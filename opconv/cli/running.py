@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from opconv.language import tr
 from opconv.support.errors import OpconvError
 
 if TYPE_CHECKING:
@@ -37,14 +38,14 @@ def byte_count(text: str) -> int:
         r"\s*(\d{1,20}(?:\.\d+)?(?:e\d{1,2})?)\s*(?:([kmgt])i?)?b?\s*", text.lower().replace("_", "")
     )
     if not size:
-        raise OpconvError(f"--max-bytes takes a size such as 500000, 32MB or 2GB, not {text!r}")
+        raise OpconvError(tr("--max-bytes takes a size such as 500000, 32MB or 2GB, not {text!r}", text=text))
     return int(float(size[1]) * 1024 ** " kmgt".index(size[2] or " "))
 
 
 def shard_numbers(text: str | None) -> tuple[int, int]:
     numbers = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text or "1/1")
     if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
-        raise OpconvError(f"--shard takes I/N with I from 1 to N, such as 2/8, not {text!r}")
+        raise OpconvError(tr("--shard takes I/N with I from 1 to N, such as 2/8, not {text!r}", text=text))
     return int(numbers[1]), int(numbers[2])
 
 
@@ -77,7 +78,12 @@ def with_tally(items: Iterable[Item], session: "Session", tally: Callable[[], st
             yield item
             if time.monotonic() - drawn > 0.1:
                 line, drawn = (
-                    f"{session.files_read:,}/{len(session.sources):,} files: {tally()}",
+                    tr(
+                        "{files_read:,}/{count:,} files: {tally}",
+                        files_read=session.files_read,
+                        count=len(session.sources),
+                        tally=tally(),
+                    ),
                     time.monotonic(),
                 )
             print(line, end="", file=sys.stderr, flush=True)

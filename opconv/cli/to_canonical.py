@@ -12,6 +12,7 @@ from opconv.cli.inputs import Force, Output, Paths, on_project
 from opconv.cli.saving import case_outputs
 from opconv.convert.overwriting import CaseOutputs
 from opconv.convert.search import CaseSource
+from opconv.language import tr
 from opconv.model.codec import encode_cases
 from opconv.model.findings import Finding
 from opconv.project.project import Project
@@ -44,10 +45,21 @@ def to_canonical(
             files += bool(count)
             errors += sum(finding.severity == "error" for finding in findings)
         if not cases:
-            say("no case was read" if errors else f"no case was found in {', '.join(paths)}")
+            say(
+                tr("no case was read")
+                if errors
+                else tr("no case was found in {paths}", paths=", ".join(paths))
+            )
             raise typer.Exit(1)  # which also leaves an old output file as it is
-    unread = f"; {counted(errors, 'error')} left something unread" if errors else ""
-    say(f"read {counted(cases, 'case')} from {counted(files, 'file')}{unread}")
+    unread = tr("; {errors} left something unread", errors=counted(errors, "error")) if errors else ""
+    say(
+        tr(
+            "read {cases} from {files}{unread}",
+            cases=counted(cases, "case"),
+            files=counted(files, "file"),
+            unread=unread,
+        )
+    )
     raise typer.Exit(1 if errors else 0)
 
 

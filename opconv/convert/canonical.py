@@ -11,6 +11,7 @@ from opconv.convert.casefile import CaseFile, Place, Remark, Unreadable
 from opconv.convert.formats import TOOLS
 from opconv.convert.shared.json_array import check_numbers, nests_deeper, too_deep
 from opconv.convert.shared.vocabulary import read_dtype, read_format
+from opconv.language import tr
 from opconv.model.case import Case, Scalar, Tensor
 from opconv.model.codec import SCHEMA_VERSION, inconsistency, json_schema
 from opconv.model.dtypes import DTYPES
@@ -47,7 +48,7 @@ def _parse(line: bytes, nesting: int) -> Any:
         raise too_deep(nesting) from None
     except msgspec.DecodeError as error:
         raise Unreadable(
-            None, str(error), "write each case as strict JSON on one line", "json-syntax"
+            None, str(error), tr("write each case as strict JSON on one line"), "json-syntax"
         ) from None
     # A case nests a value a few levels deeper than its source did.
     if line.count(b"[") + line.count(b"{") > nesting and nests_deeper(line, nesting + 8):
@@ -58,13 +59,21 @@ def _parse(line: bytes, nesting: int) -> Any:
 
 def _case(raw: Any, remarks: list[Remark]) -> Case:
     if not isinstance(raw, dict):
-        raise Unreadable(None, f"expected a case object, found {shown(raw)}")
+        raise Unreadable(None, tr("expected a case object, found {raw}", raw=shown(raw)))
     version = raw.pop("schema", None)
     if type(version) is not int or version < 1:
-        raise Unreadable("schema", f"expected the schema version, found {shown(version)}", 'add "schema": 1')
+        raise Unreadable(
+            "schema",
+            tr("expected the schema version, found {version}", version=shown(version)),
+            tr('add "schema": 1'),
+        )
     if version > SCHEMA_VERSION:
-        message = f"the case has schema version {version}, and this opconv reads up to {SCHEMA_VERSION}"
-        raise Unreadable("schema", message, "upgrade opconv")
+        message = tr(
+            "the case has schema version {version}, and this opconv reads up to {schema_version}",
+            version=version,
+            schema_version=SCHEMA_VERSION,
+        )
+        raise Unreadable("schema", message, tr("upgrade opconv"))
     try:
         case = msgspec.convert(raw, Case)
     except msgspec.ValidationError:
@@ -116,8 +125,14 @@ def _lenient_case(raw: dict[str, Any], remarks: list[Remark]) -> Case:
             name = f"{field}.{key}" if field else key
             unknown[name] = holder.pop(key)
             meant = closest(key, error.schema["properties"])
-            message = f"schema version {SCHEMA_VERSION} has no field {shown(key)}; it is kept in extras"
-            remarks.append(Remark("unknown-field", name, message, meant and f"did you mean {meant!r}?"))
+            message = tr(
+                "schema version {schema_version} has no field {key}; it is kept in extras",
+                schema_version=SCHEMA_VERSION,
+                key=shown(key),
+            )
+            remarks.append(
+                Remark("unknown-field", name, message, meant and tr("did you mean {meant!r}?", meant=meant))
+            )
     if faults:
         remarks += faults[:-1][:_MOST_FAULTS]
         raise Unreadable(faults[-1].field, faults[-1].message)
@@ -131,14 +146,18 @@ def _lenient_case(raw: dict[str, Any], remarks: list[Remark]) -> Case:
 
 def _explained(error: Any) -> str:
     if error.validator == "oneOf":
-        return "an attribute has exactly one of value, data and items"
+        return tr("an attribute has exactly one of value, data and items")
     if error.validator != "anyOf":
         return str(error.message).replace(repr(error.instance), shown(error.instance))
     if tags := error.schema.get("discriminator") or next(
         (s["discriminator"] for s in error.schema["anyOf"] if "discriminator" in s), None
     ):
-        return f"expected an object whose {tags['propertyName']} is one of {', '.join(tags['mapping'])}"
-    return f"{shown(error.instance)} is not of the type that this field has"
+        return tr(
+            "expected an object whose {propertyName} is one of {mapping}",
+            propertyName=tags["propertyName"],
+            mapping=", ".join(tags["mapping"]),
+        )
+    return tr("{instance} is not of the type that this field has", instance=shown(error.instance))
 
 
 def _specific(errors: Any) -> Iterator[Any]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from opconv.language import tr
 from opconv.model.case import Case
 from opconv.model.findings import Finding, Severity
 from opconv.support.settings import Limits
@@ -108,4 +109,6 @@ class CaseFile(Struct):
 
     def report_no_cases(self) -> None:
         if not self.cases and not self.errors:
-            self.report_file(Remark("no-cases", None, "the file holds no case", "add cases or delete it"))
+            self.report_file(
+                Remark("no-cases", None, tr("the file holds no case"), tr("add cases or delete it"))
+            )

@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from opconv.convert.format import Format, Traits
+from opconv.language import tr
 from opconv.model.case import Case
 from opconv.support.errors import OpconvError
 
@@ -18,7 +19,9 @@ _PLAIN = Traits()
 
 def check_format(name: str) -> None:
     if name not in SUFFIXES:
-        raise OpconvError(f"unknown format {name!r}; choose from {', '.join(SUFFIXES)}")
+        raise OpconvError(
+            tr("unknown format {name!r}; choose from {suffixes}", name=name, suffixes=", ".join(SUFFIXES))
+        )
 
 
 def traits_of(name: str | None) -> Traits:

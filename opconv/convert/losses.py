@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from opconv.convert.casefile import Remark, Unreadable
+from opconv.language import join_messages, tr
 from opconv.model.case import Case
 from opconv.model.diff import MISSING, changes
 from opconv.model.findings import Finding
@@ -37,15 +38,15 @@ class Losses(Struct):
     lines: dict[str, list[str]] = {}  # of each message that ends in an entry for the settings
 
     def object_to(self, case: Case, remark: Remark) -> None:
-        message = f"as written, {remark.message}"
+        message = tr("as written, {message}", message=remark.message)
         self.objections.append(
             Finding(remark.rule, "warning", message, _path(case), case=case.name, field=remark.field)
         )
 
     def add(self, case: Case, field: str | None, kind: Kind, message: str, entry: Sequence[str] = ()) -> None:
         """Users' text in the message starts no line; each line of `entry` does."""
-        lines = [printable(message), *(f"  {printable(line)}" for line in entry)]
-        text = "\n".join(lines)
+        lines = [printable(message), *("  " + printable(line) for line in entry)]
+        text = join_messages("\n", lines)
         if entry:
             self.lines[text] = lines
         self.items.append(Loss(_path(case), case.name, field, kind, text))
@@ -64,10 +65,10 @@ class Losses(Struct):
         self.written += 1
         for field, old, new in changes(case, read_back):
             if new is MISSING:
-                self.add(case, field, "dropped", f"the file cannot state {shown(old)}")
+                self.add(case, field, "dropped", tr("the file cannot state {old}", old=shown(old)))
             else:
-                was = "nothing" if old is MISSING else shown(old)
-                self.add(case, field, "approximated", f"{was} becomes {shown(new)}")
+                was = tr("nothing") if old is MISSING else shown(old)
+                self.add(case, field, "approximated", tr("{was} becomes {new}", was=was, new=shown(new)))
 
 
 def _path(case: Case) -> str:

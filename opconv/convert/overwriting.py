@@ -12,6 +12,7 @@ from opconv.convert.casefile import CaseFile, ReadOptions
 from opconv.convert.formats import CASE_SUFFIXES
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource, likely_source
+from opconv.language import tr
 from opconv.model.case import Case
 from opconv.model.fingerprint import Fingerprint, fingerprint
 from opconv.support.errors import OpconvError
@@ -36,7 +37,9 @@ def check_report(path: Path, force: bool, inputs: Iterable[str] = ()) -> None:
         return
     refuse_read_only(path)
     if Receipt(_REPORT) not in receipts_for(path) and _case_file(path, ReadOptions()):
-        raise OpconvError(f"{path} is a case file, and this output holds no cases; choose another name")
+        raise OpconvError(
+            tr("{path} is a case file, and this output holds no cases; choose another name", path=path)
+        )
 
 
 def note_report(path: Path) -> None:
@@ -100,13 +103,26 @@ class CaseOutputs:
         old = _case_file(path, self.options)
         if old is None and not (self.spares_other_files and path.stat().st_size):
             return
-        advice = f"choose another output, or replace it with {self.force_option}"
+        advice = tr(
+            "choose another output, or replace it with {force_option}", force_option=self.force_option
+        )
         if old is None or old.errors or not old.cases:
-            raise OpconvError(f"{path} may hold cases that cannot be read, and they would be lost; {advice}")
+            raise OpconvError(
+                tr(
+                    "{path} may hold cases that cannot be read, and they would be lost; {advice}",
+                    path=path,
+                    advice=advice,
+                )
+            )
         if lost := self._only_here(path, old.cases, content):
             raise OpconvError(
-                f"{path} holds {counted(len(lost), 'case')} that would be lost, "
-                f"such as {shown(lost[0].name)}; {advice}"
+                tr(
+                    "{path} holds {cases} that would be lost, such as {lost}; {advice}",
+                    path=path,
+                    cases=counted(len(lost), "case"),
+                    lost=shown(lost[0].name),
+                    advice=advice,
+                )
             )
 
     def is_earlier_output(self, path: Path) -> bool:
@@ -236,5 +252,5 @@ def save_cases(options: ReadOptions, cases: Sequence[Case], path: Path, content:
     names = [name for name in origins if os.path.isfile(name)]  # noqa: PTH113 (never raises)
     sources = [CaseSource(name, True, Path(name).stat().st_size) for name in names]
     # Cases that a program made up exist nowhere else, and only that program makes them again.
-    maker = f"write {Path(sys.argv[0]).name}"
+    maker = tr("write {path}", path=Path(sys.argv[0]).name)
     CaseOutputs(names, sources, options, force, maker, "force=True").write({path: content})

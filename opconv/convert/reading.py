@@ -18,6 +18,7 @@ from opconv.convert.formats import (
 from opconv.convert.search import CaseSource, format_by_name, is_searched
 from opconv.convert.shared.json_array import Element, parsed, quick_elements, scanned_elements
 from opconv.convert.shared.text import DecodedText, decode
+from opconv.language import tr
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 from opconv.support.git import work_tree
@@ -31,7 +32,6 @@ _CANONICAL_LINE = re.compile(
 # Other programs have files such as test_case.json or atk_config.json too. These names are the tools' alone.
 _SURE_NAME = re.compile(r"/st/|/(ttk_(kernel|aclnn|e2e)_|atk_(aclnn|[A-Z])|[A-Z]\w*_case[._])[^/]*$")
 _JSON_TOOLS = {name: tool for name, tool in TOOLS.items() if tool.traits.is_json_array}
-_NOT_CASES = "its JSON holds neither ATK cases, nor msOpST entries, nor canonical cases"
 
 
 def read_options(
@@ -42,7 +42,7 @@ def read_options(
     try:
         "".encode(encoding or "utf-8")
     except (LookupError, ValueError) as error:
-        raise OpconvError(f"unknown text encoding {encoding!r}") from error
+        raise OpconvError(tr("unknown text encoding {encoding!r}", encoding=encoding)) from error
     columns = header.split(",") if isinstance(header, str) else header
     if columns is not None:
         for tool in TOOLS.values():
@@ -65,8 +65,16 @@ def read_source(source: CaseSource, options: ReadOptions) -> CaseFile | None:
         if not source.named:
             return _misnamed(source, options, reason) if promised else None
         file = CaseFile(file.path)
-        what = f"in the {options.format} format" if options.format else "a case file"
-        file.report_file(Remark("unreadable", None, f"this is not {what}: {reason}", None, "error"))
+        what = tr("in the {format} format", format=options.format) if options.format else tr("a case file")
+        file.report_file(
+            Remark(
+                "unreadable",
+                None,
+                tr("this is not {what}: {reason}", what=what, reason=reason),
+                None,
+                "error",
+            )
+        )
     except Unreadable as error:
         # Where the content cannot be seen, only the name can tell whether the file matters.
         if not (
@@ -83,8 +91,8 @@ def _misnamed(source: CaseSource, options: ReadOptions, reason: NotCases) -> Cas
     if _SURE_NAME.search("/".join(("", *real_path(source.path).parts[-3:]))):
         return read_source(source._replace(named=True), options)
     file = CaseFile(source.path.encode(errors="replace").decode())
-    message = f"the file is named as a case file, but is none: {reason}"
-    file.report_file(Remark("no-cases", None, message, "repair it, or rename it"))
+    message = tr("the file is named as a case file, but is none: {reason}", reason=reason)
+    file.report_file(Remark("no-cases", None, message, tr("repair it, or rename it")))
     return file
 
 
@@ -98,11 +106,13 @@ def _unfollowed(
         behind = read_source(CaseSource(link.path, False), options) if os.path.isfile(target) else None  # noqa: PTH113
         if behind is None or behind.format is None:
             return None
-    help = "put a copy in its place, or name the link on the command line"
+    help = tr("put a copy in its place, or name the link on the command line")
     if is_folder or (is_searched(target) and (root is None or target.is_relative_to(root))):
-        file.report_file(Remark("linked-file", None, "this is a link, which a search does not follow", help))
+        file.report_file(
+            Remark("linked-file", None, tr("this is a link, which a search does not follow"), help)
+        )
     else:
-        message = "this is a link to no case file of the repository, so nothing reads its cases"
+        message = tr("this is a link to no case file of the repository, so nothing reads its cases")
         file.report_file(Remark("unreadable", None, message, help, "error"))
     return file
 
@@ -119,10 +129,12 @@ def load(source: CaseSource, options: ReadOptions) -> bytes:
             with Path(source.path).open("rb") as stream:
                 data = stream.read() if source.size else stream.read(most + 1)  # a pipe tells no size
         except OSError as error:
-            raise Unreadable(None, f"cannot read it: {error.strerror}") from error
+            raise Unreadable(None, tr("cannot read it: {strerror}", strerror=error.strerror)) from error
     if data is None or len(data) > most:
         raise Unreadable(
-            None, f"the file is larger than {most:,} bytes", "raise limits.file-bytes if that is meant"
+            None,
+            tr("the file is larger than {most:,} bytes", most=most),
+            tr("raise limits.file-bytes if that is meant"),
         )
     return data
 
@@ -133,7 +145,7 @@ def is_workbook(data: bytes) -> bool:
 
 def _read(data: bytes, named: bool, options: ReadOptions, file: CaseFile) -> None:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise NotCases("it is an old .xls or a protected workbook; save it as .xlsx or CSV")
+        raise NotCases(tr("it is an old .xls or a protected workbook; save it as .xlsx or CSV"))
     for name, tool in TOOLS.items():
         if tool.read_workbook and is_workbook(data):
             _choose(name, options, file)
@@ -145,8 +157,8 @@ def _read(data: bytes, named: bool, options: ReadOptions, file: CaseFile) -> Non
     if not start:
         return
     if start[:200].count("\0") > len(start[:200]) // 3 > 0:
-        help = "if it is UTF-16 without a byte-order mark, pass --encoding utf-16-le"
-        raise Unreadable(None, "the file is full of NUL characters", help)
+        help = tr("if it is UTF-16 without a byte-order mark, pass --encoding utf-16-le")
+        raise Unreadable(None, tr("the file is full of NUL characters"), help)
     if (options.format == "canonical" and named) or _is_canonical(content, start, named):
         from opconv.convert import canonical
 
@@ -165,7 +177,7 @@ def _is_canonical(content: str, start: str, named: bool) -> bool:
         return True
     if named and re.match(r'\{[ \t\r]*\n\s*"schema"\s*:\s*\d', start):
         raise Unreadable(
-            None, "a canonical file has each case on one line", "compact it, for example with jq -c"
+            None, tr("a canonical file has each case on one line"), tr("compact it, for example with jq -c")
         )
     first = start.partition("\n")[0]
     return named and ('"schema"' in first or ('"level"' in first and '"op"' in first))
@@ -173,7 +185,7 @@ def _is_canonical(content: str, start: str, named: bool) -> bool:
 
 def _choose(format: FormatName, options: ReadOptions, file: CaseFile) -> None:
     if options.format not in (None, format):
-        raise NotCases(f"it looks like {format}")
+        raise NotCases(tr("it looks like {format}", format=format))
     file.format = format
 
 
@@ -199,9 +211,9 @@ def _read_json(text: DecodedText, named: bool, options: ReadOptions, file: CaseF
         return
     _choose(format, options, file)
     if text.mark or text.encoding != "utf-8":
-        message = "the file is not plain UTF-8, the only JSON that its tool is known to load"
+        message = tr("the file is not plain UTF-8, the only JSON that its tool is known to load")
         rule = "refused-by-tool" if "refused-by-tool" in traits_of(format).refusing_rules else "file-encoding"
-        file.report_file(Remark(rule, None, message, "save it as UTF-8 without a byte-order mark"))
+        file.report_file(Remark(rule, None, message, tr("save it as UTF-8 without a byte-order mark")))
     TOOLS[format].read(elements, content, options, file)
 
 
@@ -222,4 +234,4 @@ def _json_format(
             return name
     if named and not elements:
         return None
-    raise NotCases(_NOT_CASES)
+    raise NotCases(tr("its JSON holds neither ATK cases, nor msOpST entries, nor canonical cases"))

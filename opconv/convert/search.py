@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from opconv.convert.formats import TOOLS, FormatName
+from opconv.language import tr
 from opconv.support.errors import OpconvError
 from opconv.support.git import listed_paths, work_tree
 
@@ -61,7 +62,7 @@ def find_sources(paths: Iterable[str | os.PathLike[str]], most_bytes: int) -> li
                 content = sys.stdin.buffer.read(most_bytes + 1) if sys.stdin else b""
                 found["-"] = CaseSource("-", True, len(content), content)
         elif not path or not os.path.exists(path):  # noqa: PTH110 (never raises)
-            raise OpconvError(f"{path}: no such file or folder")
+            raise OpconvError(tr("{path}: no such file or folder", path=path))
         elif Path(path).is_dir():
             for real_path, source in _search(Path(path)):
                 found.setdefault(real_path, source)

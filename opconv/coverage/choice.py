@@ -4,6 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from opconv.language import tr
 from opconv.project.project import Project, Scope
 from opconv.support.errors import OpconvError
 from opconv.support.files import own_path
@@ -42,4 +43,4 @@ def _patterns(lines: tuple[str, ...]) -> "GitIgnoreSpec":
     try:
         return GitIgnoreSpec.from_lines(lines)
     except ValueError as error:
-        raise OpconvError(f"coverage.omit has an invalid pattern: {error}") from error
+        raise OpconvError(tr("coverage.omit has an invalid pattern: {error}", error=error)) from error

@@ -9,6 +9,7 @@ from msgspec import Struct
 from opconv.coverage.cells import Cell, combination_cell, documented_dtypes, parameter_goals
 from opconv.coverage.shapes import shape_goals
 from opconv.coverage.values import value_goals
+from opconv.language import tr
 from opconv.model.names import operator_key
 from opconv.operators.declared.signature import Combination, Found, Signature, UnreadDeclaration
 from opconv.project.hits import declared_by_chip
@@ -53,7 +54,9 @@ def goals_of(signature: Signature) -> Goals:
     op, path = signature.op, str(signature.path)
     if signature.level == "api":
         declared = tuple(documented_dtypes(signature))
-        return Goals(op, path, "" if declared else "no documented dtypes", declared, _other_goals(signature))
+        return Goals(
+            op, path, "" if declared else tr("no documented dtypes"), declared, _other_goals(signature)
+        )
     declared = tuple([combination_cell(signature, row) for row in signature.combinations])
     tensors = tuple(tensor.name for tensor in signature.tensors)
     return Goals(op, path, "", declared, _other_goals(signature), tensors, signature.combinations)
@@ -72,11 +75,13 @@ def without_figure(level: str, op: str, found: Found | None, folder: Path | None
     declaration = (found.signature or found.unreadable) if found else None
     if found is None or declaration is None:
         target = Measured(level, operator_key(op), str(folder or ""))
-        return target, Goals(op, note="no definition", others=_other_goals(None))
+        return target, Goals(op, note=tr("no definition"), others=_other_goals(None))
     if found.unreadable:
-        note = "no readable definition"
+        note = tr("no readable definition")
     else:
-        note = "no declaration for their chip" if declared_by_chip(found) else "no declared combinations"
+        note = (
+            tr("no declaration for their chip") if declared_by_chip(found) else tr("no declared combinations")
+        )
     target = Measured(level, operator_key(declaration.op), str(found.folder))
     return target, Goals(declaration.op, str(declaration.path), note, others=_other_goals(found.signature))
 
@@ -87,7 +92,7 @@ def unread_dtypes(api: Signature) -> UnreadDeclaration | None:
     if api.source != "doc" or not names:
         return None
     return UnreadDeclaration(
-        api.op, api.path, f"no list of dtypes could be read for {', '.join(names)}", api.line
+        api.op, api.path, tr("no list of dtypes could be read for {names}", names=", ".join(names)), api.line
     )
 
 
@@ -95,5 +100,5 @@ def unreadable_in(found: Found | None) -> UnreadDeclaration | None:
     """Why an operator's definition gives no figure, although it has one."""
     signature = found and found.signature
     if signature and signature.source == "def" and signature.extent != "columns":
-        return UnreadDeclaration(signature.op, signature.path, "it lists no dtypes", signature.line)
+        return UnreadDeclaration(signature.op, signature.path, tr("it lists no dtypes"), signature.line)
     return found.unreadable if found else None

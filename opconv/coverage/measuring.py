@@ -10,6 +10,7 @@ from opconv.coverage.tables import Measure, measure
 from opconv.coverage.tally import Detail, Verdicts, tallies_of
 from opconv.coverage.unread import flattering, newly_unread
 from opconv.coverage.verdicts import read_verdicts
+from opconv.language import tr
 from opconv.project.base import no_longer_cases
 from opconv.project.change import Change
 from opconv.project.hits import check_chip, declared_by_chip
@@ -74,7 +75,7 @@ def _whole(
         check_chip(chip, (one for tally in tallies for one in tally.chips))
     found = measure(tallies)
     if needs_verdicts and not found.with_verdict:
-        raise OpconvError("the results are for none of these cases; measure from the folder of that run")
+        raise OpconvError(tr("the results are for none of these cases; measure from the folder of that run"))
     return found
 
 

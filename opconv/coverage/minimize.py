@@ -9,6 +9,7 @@ from opconv.convert.search import CaseSource
 from opconv.coverage.choice import CoverageChoice
 from opconv.coverage.minimal import cheapest_subset
 from opconv.coverage.tally import Counted, tallies_of
+from opconv.language import tr
 from opconv.model.case import Case
 from opconv.model.findings import Finding
 from opconv.project.project import Project, Scope
@@ -80,5 +81,5 @@ def _picked(project: Project, picks: _Picks) -> list[Case]:
     placed = file.placed() if file else ()
     cases = [case for case, place in placed if picks.names.get(place.position) == case.name]
     if len(cases) != len(picks.names):
-        raise OpconvError(f"{picks.source.path} gave other cases when it was read again")
+        raise OpconvError(tr("{path} gave other cases when it was read again", path=picks.source.path))
     return cases

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from opconv.coverage.tables import Measure
+from opconv.language import tr
 from opconv.model.findings import Finding
 from opconv.operators.declared.catalog import Catalog, is_api_file
 from opconv.operators.declared.readers import read_declarations
@@ -70,5 +71,5 @@ def _cannot_be_read(path: Path) -> bool:
 
 
 def _as_finding(one: UnreadDeclaration) -> Finding:
-    message = f"the declaration of {one.op} cannot be read: {one.reason}"
+    message = tr("the declaration of {op} cannot be read: {reason}", op=one.op, reason=one.reason)
     return Finding("unreadable-definition", "error", message, shown_path(one.path), one.line)

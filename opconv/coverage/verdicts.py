@@ -7,6 +7,7 @@ from typing import Literal, get_args
 
 import msgspec
 
+from opconv.language import tr
 from opconv.support.errors import OpconvError
 
 # Where several runs have one case, the first of these stands.
@@ -32,9 +33,13 @@ def read_verdicts(runs: Iterable[Path]) -> dict[str, dict[tuple[int, str], str]]
         try:
             results = msgspec.json.decode(run.read_bytes(), type=_Run).results
         except OSError as error:
-            raise OpconvError(f"cannot read {run}: {error.strerror}") from error
+            raise OpconvError(
+                tr("cannot read {run}: {strerror}", run=run, strerror=error.strerror)
+            ) from error
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            raise OpconvError(f"{run} is not the JSON of opconv run: {error}") from error
+            raise OpconvError(
+                tr("{run} is not the JSON of opconv run: {error}", run=run, error=error)
+            ) from error
         for result in results:
             by_path.setdefault(result.path.replace("\0", ""), []).append(result)
     verdicts: dict[str, dict[tuple[int, str], str]] = {}

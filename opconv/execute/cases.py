@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from opconv.execute.errors import Broken
+from opconv.language import tr
 from opconv.model.case import Case
 from opconv.operators.declared.signature import Signature
 from opconv.project.plugins.executors import Executors
@@ -36,11 +37,11 @@ class Origin(Struct, frozen=True):
             path = real_path(self.home.parent / name)
             inside, regular = path.is_relative_to(real_path(self.project)), path.is_file()
         except (OSError, ValueError) as error:
-            raise Broken(f"cannot open {name!r}: {error}") from error
+            raise Broken(tr("cannot open {name!r}: {error}", name=name, error=error)) from error
         if not inside:
-            raise Broken(f"{name!r} is outside the project, so it is not read")
+            raise Broken(tr("{name!r} is outside the project, so it is not read", name=name))
         if not regular:
-            raise Broken(f"{name!r} is missing, or is not a regular file")
+            raise Broken(tr("{name!r} is missing, or is not a regular file", name=name))
         return path
 
 

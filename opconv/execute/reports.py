@@ -9,7 +9,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from msgspec.structs import asdict
 
-from opconv.execute.results import Result, Verdict
+from opconv.execute.results import VERDICT_WORDS, Result, Verdict
+from opconv.language import tr_now, worded
 from opconv.model.codec import to_json
 from opconv.support.words import counted, printable
 
@@ -25,8 +26,8 @@ def nothing_shown(counts: Mapping[str, int], backend: str) -> str | None:
     if counts["pass"] or counts["fail"] or counts["error"]:
         return None
     if not counts["checked"]:
-        return "no case was run"
-    return None if backend in ("torch", "torch:cpu") else "no case was compared"
+        return tr_now("no case was run")
+    return None if backend in ("torch", "torch:cpu") else tr_now("no case was compared")
 
 
 class Report:
@@ -48,7 +49,10 @@ class Report:
         return nothing_shown(self.counts, self._backend)
 
     def tally(self) -> str:
-        return ", ".join(f"{count:,} {verdict}" for verdict, count in self.counts.items())
+        return tr_now(", ").join(
+            tr_now("{count:,} {verdict}", count=count, verdict=VERDICT_WORDS[verdict])
+            for verdict, count in self.counts.items()
+        )
 
 
 class TextReport(Report):
@@ -63,16 +67,14 @@ class TextReport(Report):
     def add(self, result: Result) -> None:
         super().add(result)
         if self._verbose or result.verdict in ("fail", "error"):
-            how = [
-                f"{word} {part}"
-                for word, part in (("against", result.reference), ("by", result.method))
-                if part
-            ]
+            how = [tr_now("against {reference}", reference=result.reference)] if result.reference else []
+            how += [tr_now("by {method}", method=result.method)] if result.method else []
+            place = tr_now("{case} in {path}", case=result.case, path=result.path)
             lines = [
-                f"{result.verdict.upper()} {result.case} in {result.path}{',' if how else ''} {' '.join(how)}"
+                f"{worded(VERDICT_WORDS[result.verdict]).upper()} {place}{',' if how else ''} {' '.join(how)}"
             ]
-            lines += [f"  {line.strip()}" for line in result.reason.split("\n")]
-            lines += [f"  repeat: {result.repeat}"] if result.repeat else []
+            lines += [f"  {line.strip()}" for line in worded(result.reason).split("\n")]
+            lines += [tr_now("  repeat: {repeat}", repeat=result.repeat)] if result.repeat else []
             self._write(lines)
         elif result.verdict != "pass":
             key = result.verdict, result.cause or result.reason
@@ -83,15 +85,32 @@ class TextReport(Report):
     def finish(self, unread: int, interrupted: bool) -> None:
         common = self._reasons.most_common(_REASONS_SHOWN)
         lines = [
-            f"{count:>7,} {verdict}: {reason} (as {self._examples[verdict, reason].case})"
+            tr_now(
+                "{count:>7,} {verdict}: {reason} (as {case})",
+                count=count,
+                verdict=VERDICT_WORDS[verdict],
+                reason=reason,
+                case=self._examples[verdict, reason].case,
+            )
             for (verdict, reason), count in sorted(common, key=lambda pair: pair[0][0])
         ]
         if rest := self._reasons.total() - sum(count for _, count in common):
-            lines.append(f"{rest:>7,} for other reasons; --verbose lists every case")
-        ending = f"; {unread:,} not read" if unread else ""
-        ending += "; interrupted" if interrupted else ""
-        ending += f"; {shortfall}" if (shortfall := self.nothing_compared()) else ""
-        self._write([*lines, f"{counted(sum(self.counts.values()), 'case')}: {self.tally()}{ending}"])
+            lines.append(tr_now("{rest:>7,} for other reasons; --verbose lists every case", rest=rest))
+        ending = tr_now("; {unread:,} not read", unread=unread) if unread else ""
+        ending += tr_now("; interrupted") if interrupted else ""
+        ending += (
+            tr_now("; {shortfall}", shortfall=shortfall) if (shortfall := self.nothing_compared()) else ""
+        )
+        self._write(
+            [
+                *lines,
+                tr_now(
+                    "{cases}: {tally}",
+                    cases=counted(sum(self.counts.values()), "case"),
+                    tally=self.tally() + ending,
+                ),
+            ]
+        )
 
     def _write(self, lines: list[str]) -> None:
         self.emit("".join(f"{printable(line.rstrip())}\n" for line in lines).encode())
@@ -104,6 +123,7 @@ class JsonReport(Report):
         super().add(result)
         fields = asdict(result)
         del fields["cause"]
+        fields["reason"] = worded(result.reason)
         try:
             item = to_json(fields)
         except UnicodeEncodeError:  # a lone surrogate, from a file's name or a plugin's message
@@ -136,17 +156,24 @@ class JUnitReport(Report):
             time=f"{result.seconds:.4f}",
         )
         if tag := self._TAGS.get(result.verdict):
-            lines = [printable(line) for line in result.reason.split("\n")]
-            detail = SubElement(test, tag, message=f"{result.verdict}: {lines[0]}")
+            lines = [printable(line) for line in worded(result.reason).split("\n")]
+            detail = SubElement(
+                test, tag, message=tr_now("{verdict}: {reason}", verdict=result.verdict, reason=lines[0])
+            )
             detail.text = "\n".join(
-                lines + ([f"repeat: {printable(result.repeat)}"] if result.repeat else [])
+                lines
+                + ([tr_now("repeat: {repeat}", repeat=printable(result.repeat))] if result.repeat else [])
             )
         self._tests.write(tostring(test, "unicode").encode() + b"\n")
 
     def finish(self, unread: int, interrupted: bool) -> None:
         reason = self.nothing_compared()
         if unread or interrupted:
-            reason = "the run was interrupted" if interrupted else f"{unread:,} cases or files were not read"
+            reason = (
+                tr_now("the run was interrupted")
+                if interrupted
+                else tr_now("{unread:,} cases or files were not read", unread=unread)
+            )
         if reason:
             self.add(Result("opconv", "complete run", 0, "", "error", reason))
         counts = self.counts

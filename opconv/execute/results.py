@@ -5,8 +5,16 @@ from typing import Literal
 from msgspec import Struct
 
 from opconv.execute.cases import Task
+from opconv.language import tr_later
 
 Verdict = Literal["pass", "fail", "checked", "skip", "error"]
+VERDICT_WORDS = {
+    "pass": tr_later("pass"),
+    "fail": tr_later("fail"),
+    "checked": tr_later("checked"),
+    "skip": tr_later("skip"),
+    "error": tr_later("error"),
+}
 
 
 class Result(Struct, frozen=True):

@@ -22,6 +22,7 @@ from opconv.execute.results import Result
 from opconv.execute.selection import Selection, is_named
 from opconv.execute.workers.handler import INSTALL_TORCH, Answer, Handler
 from opconv.execute.workers.pool import Batch, Runner
+from opconv.language import join_messages, tr
 from opconv.model.findings import Finding
 from opconv.project.project import Project
 from opconv.support.errors import OpconvError
@@ -47,7 +48,9 @@ class Session:
 
     def __post_init__(self) -> None:
         if not self.timeout > 0:  # NaN too
-            raise OpconvError(f"the timeout must be a number of seconds above 0, not {self.timeout}")
+            raise OpconvError(
+                tr("the timeout must be a number of seconds above 0, not {timeout}", timeout=self.timeout)
+            )
         if self.selection.names:
             self._refuse_unmatched_names()
 
@@ -61,8 +64,14 @@ class Session:
                 unmatched = [one for one in unmatched if not any(is_named(name, one) for name in names)]
             if not unmatched:
                 return
-        advice = "; some cases could not be read, and opconv lint says why" if unread else ""
-        raise OpconvError(f"no case is named {' or '.join(map(shown, unmatched))}{advice}")
+        advice = tr("; some cases could not be read, and opconv lint says why") if unread else ""
+        raise OpconvError(
+            tr(
+                "no case is named {unmatched}{advice}",
+                unmatched=join_messages(tr(" or "), map(shown, unmatched)),
+                advice=advice,
+            )
+        )
 
     def answers(self, work: Handler[Answer]) -> Generator[Answer | Result, None, None]:
         """What `work` makes of each selected case, in order; a Result where it did not get that far."""
@@ -88,16 +97,23 @@ class Session:
 def case_checker(backend: str, plugins: bool, seed: int, compare: str | None) -> Handler[Result]:
     """What checks a case on a backend that is given as `NAME` or `NAME:ARGUMENT`."""
     if compare is not None and compare not in NAMES:
-        raise OpconvError(f"unknown comparison {compare!r}; choose from {', '.join(NAMES)}")
+        raise OpconvError(
+            tr("unknown comparison {compare!r}; choose from {names}", compare=compare, names=", ".join(NAMES))
+        )
     name, _, argument = backend.partition(":")
     if name == "replay":
         from opconv.execute.check.replay import Replayer
 
         if not argument or not (folder := real_path(os.path.expanduser(argument))).is_dir():  # noqa: PTH111
-            raise OpconvError(f"--backend replay:DIR needs the folder of a device run, not {argument!r}")
+            raise OpconvError(
+                tr(
+                    "--backend replay:DIR needs the folder of a device run, not {argument!r}",
+                    argument=argument,
+                )
+            )
         return Replayer(plugins, str(folder), seed, compare)
     if name == "torch" and not find_spec("torch"):
-        raise OpconvError(f"running cases needs torch; {INSTALL_TORCH}")
+        raise OpconvError(tr("running cases needs torch; {install_torch}", install_torch=INSTALL_TORCH))
     return CaseChecker(plugins, TORCH if name == "torch" else _installed(name), argument, seed, compare)
 
 
@@ -107,7 +123,7 @@ def _installed(name: str) -> str:
     installed = entry_points(group=ENTRY_POINTS)
     if name not in installed.names:
         known = ", ".join(["torch", "replay", *sorted(installed.names)])
-        raise OpconvError(f"unknown backend {name!r}; choose from {known}")
+        raise OpconvError(tr("unknown backend {name!r}; choose from {known}", name=name, known=known))
     return f"{installed[name].module}:{installed[name].attr}"
 
 

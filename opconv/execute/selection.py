@@ -14,12 +14,13 @@ from opconv.execute.cases import Task
 from opconv.execute.results import result
 from opconv.execute.sizes import case_bytes, too_large
 from opconv.execute.workers.pool import Batch
+from opconv.language import tr, tr_later
 from opconv.model.case import Case
 from opconv.model.data import BUILT_ON_DEVICE
 from opconv.model.walk import members
 
 _BATCH_CASES, _BATCH_BYTES = 250, 2**28
-TOO_LARGE = "too large for --max-bytes"
+TOO_LARGE = tr_later("too large for --max-bytes")
 
 
 def is_named(name: str, wanted: str) -> bool:
@@ -84,7 +85,7 @@ class Selection(NamedTuple):
 
 def _needs_own_tool(case: Case) -> str | None:
     if is_described(case):
-        return "the row leaves its shapes or dtypes to the spec's describe, which only TTK calls"
+        return tr("the row leaves its shapes or dtypes to the spec's describe, which only TTK calls")
     if any(getattr(member, "data", None) == BUILT_ON_DEVICE for member in members(case.inputs)):
-        return "an input is built on the device, by a hook that only TTK calls"
+        return tr("an input is built on the device, by a hook that only TTK calls")
     return None

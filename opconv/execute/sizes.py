@@ -2,6 +2,7 @@
 
 import math
 
+from opconv.language import tr
 from opconv.model.case import Case, Tensor
 from opconv.model.dtypes import limits_of
 from opconv.model.walk import members
@@ -15,13 +16,17 @@ _MOST_ELEMENTS = 2**58  # of 16 bytes each, in a size that fits 63 bits
 def too_large(case: Case, size: int, max_bytes: int) -> str | None:
     """Why a case of `size` bytes cannot be run, or None."""
     if size > max_bytes:
-        return f"too large: it needs {shown_bytes(size)}, and --max-bytes is {shown_bytes(max_bytes)}"
+        return tr(
+            "too large: it needs {shown_bytes}, and --max-bytes is {other_shown_bytes}",
+            shown_bytes=shown_bytes(size),
+            other_shown_bytes=shown_bytes(max_bytes),
+        )
     for one in members((*case.inputs, *(case.outputs or ()))):
         for shape in (one.shape, one.stored_shape) if isinstance(one, Tensor) else ():
             if len(shape) > _MOST_AXES:
-                return f"an array cannot have more than {_MOST_AXES} axes"
+                return tr("an array cannot have more than {most_axes} axes", most_axes=_MOST_AXES)
             if 0 in shape and math.prod(filter(None, shape)) > _MOST_ELEMENTS:
-                return "an array cannot have such long axes, even if it is empty"
+                return tr("an array cannot have such long axes, even if it is empty")
     return None
 
 
@@ -44,4 +49,4 @@ def shown_bytes(size: int) -> str:
     for power, unit in enumerate(("bytes", "kB", "MB", "GB", "TB", "PB")):
         if size < 1024 ** (power + 1):
             return f"{size / 1024**power:.4g} {unit}"
-    return "more than an exabyte"
+    return tr("more than an exabyte")

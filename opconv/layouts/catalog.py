@@ -2,6 +2,7 @@
 
 import math
 
+from opconv.language import tr
 from opconv.layouts import LayoutError
 from opconv.layouts.pattern import Layout, Shape, Tiling
 
@@ -12,7 +13,7 @@ def _c0(c0: int) -> int:
 
 def _pixels_per_row(c0: int) -> int:
     if c0 % 4:
-        raise LayoutError(f"FRACTAL_Z_C04 needs a C0 that is a multiple of 4, not {c0}")
+        raise LayoutError(tr("FRACTAL_Z_C04 needs a C0 that is a multiple of 4, not {c0}", c0=c0))
     return c0 // 4
 
 
@@ -54,7 +55,15 @@ def full_rank(shape: Shape, plain_format: str) -> Shape:
     if len(shape) == len(plain_format):
         return shape
     if len(shape) > len(plain_format) or plain_format not in _GIVEN_AXES:
-        raise LayoutError(f"{plain_format} has {len(plain_format)} axes, but shape {shape} has {len(shape)}")
+        raise LayoutError(
+            tr(
+                "{plain_format} has {count} axes, but shape {shape} has {other_count}",
+                plain_format=plain_format,
+                count=len(plain_format),
+                shape=shape,
+                other_count=len(shape),
+            )
+        )
     given = dict(zip(("", *_GIVEN_AXES[plain_format])[len(shape)], shape, strict=True))
     return tuple(given.get(axis, 1) for axis in plain_format)
 
@@ -70,11 +79,25 @@ def tiling(shape: Shape, plain_format: str, private_format: str, c0: int, groups
     from_matrix = (plain_format, private_format) == ("ND", "FRACTAL_Z")
     layout = _FRACTAL_Z_FROM_ND if from_matrix else LAYOUTS[private_format]
     if layout.fixed_c0 not in (None, c0):
-        raise LayoutError(f"{private_format} always has C0 = {layout.fixed_c0}, not {c0}")
+        raise LayoutError(
+            tr(
+                "{private_format} always has C0 = {fixed_c0}, not {c0}",
+                private_format=private_format,
+                fixed_c0=layout.fixed_c0,
+                c0=c0,
+            )
+        )
     # Other formats hold activations, which look the same whatever the groups of their convolution.
     holds_weights = private_format.startswith("FRACTAL_Z") and private_format != "FRACTAL_ZZ"
     if groups > 1 and holds_weights and "g" not in layout.digits:
-        raise LayoutError(f"{private_format} from {plain_format} has no grouped form, but groups is {groups}")
+        raise LayoutError(
+            tr(
+                "{private_format} from {plain_format} has no grouped form, but groups is {groups}",
+                private_format=private_format,
+                plain_format=plain_format,
+                groups=groups,
+            )
+        )
     if layout.is_matrix:
         *leading, rows, columns = (1,) * (2 - len(shape)) + shape
         batch = {f"b{axis}": extent for axis, extent in enumerate(leading)}
@@ -83,17 +106,39 @@ def tiling(shape: Shape, plain_format: str, private_format: str, c0: int, groups
     home = home_format(private_format)
     if sorted(plain_format) != sorted(home):
         partners = ", ".join(name for name in _GIVEN_AXES if len(name) == len(home))
-        raise LayoutError(f"{private_format} converts to and from {partners}, not {plain_format}")
+        raise LayoutError(
+            tr(
+                "{private_format} converts to and from {partners}, not {plain_format}",
+                private_format=private_format,
+                partners=partners,
+                plain_format=plain_format,
+            )
+        )
     named = dict(zip(plain_format.lower(), full_rank(shape, plain_format), strict=True))
     most_channels = layout.block_sizes(c0).get("c", named["c"])
     if named["c"] > most_channels:
         raise LayoutError(
-            f"{private_format} needs C <= {most_channels}, but {plain_format} {shape} has C = {named['c']}"
+            tr(
+                "{private_format} needs C <= {most_channels}, but {plain_format} {shape} has C = {c}",
+                private_format=private_format,
+                most_channels=most_channels,
+                plain_format=plain_format,
+                shape=shape,
+                c=named["c"],
+            )
         )
     if "g" not in layout.digits:
         return layout.tile(_pattern_axes(named, layout, 1), c0)
     if named["n"] % groups:
-        raise LayoutError(f"groups = {groups} does not divide N = {named['n']} of {plain_format} {shape}")
+        raise LayoutError(
+            tr(
+                "groups = {groups} does not divide N = {n} of {plain_format} {shape}",
+                groups=groups,
+                n=named["n"],
+                plain_format=plain_format,
+                shape=shape,
+            )
+        )
     extents = _pattern_axes(named, layout, groups)
     # As many groups are merged as it takes for both channel counts to fill whole blocks.
     merged = math.lcm(c0 // math.gcd(extents["c"], c0), 16 // math.gcd(extents["n"], 16))

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from opconv.language import join_messages, tr
 from opconv.layouts import LayoutError
 from opconv.layouts.catalog import LAYOUTS
 from opconv.layouts.elements import BitOrder, byte_count, checked_dtype, from_device_bytes
@@ -49,11 +50,25 @@ def parse_dump(
         is_open = c0 is None and checked_dtype(dtype).bits == 32 and 8 in fitting
         if is_open and logical_bytes(8) != logical_bytes(16):
             raise LayoutError(
-                "its size fits a C0 of 16 and of 8, which order the elements differently; give --c0"
+                tr("its size fits a C0 of 16 and of 8, which order the elements differently; give --c0")
             )
         return array(c0)
-    hint = f"; a C0 of {' or '.join(map(str, fitting))} would fit" if fitting else ""
+    hint = (
+        tr("; a C0 of {fitting} would fit", fitting=join_messages(tr(" or "), map(str, fitting)))
+        if fitting
+        else ""
+    )
     raise LayoutError(
-        f"expected {expected} bytes for {checked_dtype(dtype).name} {src} shape {stored}, "
-        f"which stores {plain} {shape}, but found {len(data)}{hint}"
+        tr(
+            "expected {expected} bytes for {checked_dtype} {src} shape {stored}, which stores "
+            "{plain} {shape}, but found {count}{hint}",
+            expected=expected,
+            checked_dtype=checked_dtype(dtype).name,
+            src=src,
+            stored=stored,
+            plain=plain,
+            shape=shape,
+            count=len(data),
+            hint=hint,
+        )
     )

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from opconv.language import tr
 from opconv.layouts import LayoutError
 from opconv.layouts.shapes import checked_shape
 from opconv.layouts.strided import Array
@@ -37,8 +38,12 @@ def checked_dtype(spelling: str) -> DType:
     name = dtype_name(spelling)
     if name is not None and name in DTYPES:
         return DTYPES[name]
-    problem = f"unknown dtype {spelling!r}" if name is None else f"{name} has no array form"
-    raise LayoutError(f"{problem}; choose from {', '.join(DTYPES)}")
+    problem = (
+        tr("unknown dtype {spelling!r}", spelling=spelling)
+        if name is None
+        else tr("{name} has no array form", name=name)
+    )
+    raise LayoutError(tr("{problem}; choose from {dtypes}", problem=problem, dtypes=", ".join(DTYPES)))
 
 
 def numpy_dtype(spelling: str) -> np.dtype[Any]:
@@ -49,9 +54,13 @@ def numpy_dtype(spelling: str) -> np.dtype[Any]:
     try:
         scalar_type: type[np.generic] = getattr(importlib.import_module(package), attribute)
     except ImportError as error:
-        raise LayoutError(f"{name} needs the package {package}: pip install {package}") from error
+        raise LayoutError(
+            tr("{name} needs the package {package}: pip install {package}", name=name, package=package)
+        ) from error
     except AttributeError as error:
-        raise LayoutError(f"{name} needs a newer {package}: pip install --upgrade {package}") from error
+        raise LayoutError(
+            tr("{name} needs a newer {package}: pip install --upgrade {package}", name=name, package=package)
+        ) from error
     return np.dtype(scalar_type)
 
 
@@ -85,7 +94,15 @@ def from_device_bytes(
     known, shape = checked_dtype(dtype), checked_shape(shape)
     codes = np.frombuffer(data, np.uint8)
     if codes.size != (expected := byte_count(dtype, shape)):
-        raise LayoutError(f"expected {expected} bytes for {known.name} shape {shape}, but found {codes.size}")
+        raise LayoutError(
+            tr(
+                "expected {expected} bytes for {known} shape {shape}, but found {size}",
+                expected=expected,
+                known=known.name,
+                shape=shape,
+                size=codes.size,
+            )
+        )
     count = math.prod(shape)
     if known.bits == 1:
         codes = np.unpackbits(codes, count=count, bitorder=bit_order)
@@ -97,4 +114,4 @@ def from_device_bytes(
     try:
         return elements.reshape(shape)
     except ValueError as error:  # too many axes, or an empty tensor with an enormous extent
-        raise LayoutError(f"NumPy cannot hold shape {shape}: {error}") from error
+        raise LayoutError(tr("NumPy cannot hold shape {shape}: {error}", shape=shape, error=error)) from error

@@ -5,6 +5,7 @@ import math
 import operator
 from collections.abc import Iterator, Sequence
 
+from opconv.language import tr
 from opconv.layouts import LayoutError
 from opconv.layouts.catalog import LAYOUTS, full_rank, home_format, tiling
 from opconv.layouts.pattern import Shape
@@ -19,23 +20,37 @@ def checked_format(spelling: str) -> str:
     name = format_name(spelling) if isinstance(spelling, str) else None
     if name is not None and (name in PLAIN_FORMATS or name in LAYOUTS):
         return name
-    problem = f"unknown format {spelling!r}" if name is None else f"{name} has no verified index map"
-    raise LayoutError(f"{problem}; choose from {', '.join([*sorted(PLAIN_FORMATS), *LAYOUTS])}")
+    problem = (
+        tr("unknown format {spelling!r}", spelling=spelling)
+        if name is None
+        else tr("{name} has no verified index map", name=name)
+    )
+    raise LayoutError(
+        tr(
+            "{problem}; choose from {value}",
+            problem=problem,
+            value=", ".join([*sorted(PLAIN_FORMATS), *LAYOUTS]),
+        )
+    )
 
 
 def checked_shape(shape: Sequence[int]) -> Shape:
     try:
         extents = tuple(map(operator.index, shape))
     except TypeError:
-        raise LayoutError(f"a shape is a sequence of whole numbers, not {shape!r}") from None
+        raise LayoutError(tr("a shape is a sequence of whole numbers, not {shape!r}", shape=shape)) from None
     if any(extent < 0 for extent in extents):
-        raise LayoutError(f"shape {extents} has a negative extent; give the concrete shape")
+        raise LayoutError(
+            tr("shape {extents} has a negative extent; give the concrete shape", extents=extents)
+        )
     return extents
 
 
 def checked_count(name: str, value: int) -> int:
     if not hasattr(value, "__index__") or value < 1:
-        raise LayoutError(f"{name} must be a whole number of at least 1, not {value!r}")
+        raise LayoutError(
+            tr("{name} must be a whole number of at least 1, not {value!r}", name=name, value=value)
+        )
     return operator.index(value)
 
 
@@ -48,14 +63,28 @@ def shared_format(first: str, second: str, rank: int) -> str:
     """The plain format in which a logical shape is read when both formats are private."""
     homes = {home_format(first), home_format(second)}
     if homes == {"NCHW", "NCDHW"}:
-        raise LayoutError(f"cannot convert {first} to {second}: only one of them has a D axis")
+        raise LayoutError(
+            tr(
+                "cannot convert {first} to {second}: only one of them has a D axis",
+                first=first,
+                second=second,
+            )
+        )
     named = homes - {"ND"}
     # FRACTAL_Z holds a matrix as well as a filter; beside a matrix format the rank tells which.
     if not named or ("ND" in homes and "FRACTAL_Z" in (first, second) and rank != 4):
         return "ND"
     home = named.pop()
     if "ND" in homes and rank != len(home):
-        raise LayoutError(f"{first} to {second} needs a logical shape in {home} order, not of rank {rank}")
+        raise LayoutError(
+            tr(
+                "{first} to {second} needs a logical shape in {home} order, not of rank {rank}",
+                first=first,
+                second=second,
+                home=home,
+                rank=rank,
+            )
+        )
     return home
 
 
@@ -76,7 +105,9 @@ def storage_shape(
     shape, groups = checked_shape(shape), checked_count("groups", groups)
     c0 = None if c0 is None else checked_count("c0", c0)
     if logical in LAYOUTS:
-        raise LayoutError(f"the logical format must be a plain one such as ND or NCHW, not {logical}")
+        raise LayoutError(
+            tr("the logical format must be a plain one such as ND or NCHW, not {logical}", logical=logical)
+        )
     if stored in LAYOUTS:
         c0 = c0 or LAYOUTS[stored].fixed_c0 or _default_c0(dtype)
         return tiling(shape, logical, stored, c0, groups).storage_shape
@@ -84,7 +115,13 @@ def storage_shape(
         return shape
     reordered = permuted(full_rank(shape, logical), logical, stored)
     if reordered is None:
-        raise LayoutError(f"cannot convert {logical} to {stored}: they name different axes")
+        raise LayoutError(
+            tr(
+                "cannot convert {logical} to {stored}: they name different axes",
+                logical=logical,
+                stored=stored,
+            )
+        )
     return reordered
 
 
@@ -93,7 +130,7 @@ def _default_c0(dtype: str | None) -> int:
         return _USUAL_C0
     known = known_dtype(dtype)
     if known is None:
-        raise LayoutError(f"dtype {dtype!r} has no default C0; give c0")
+        raise LayoutError(tr("dtype {dtype!r} has no default C0; give c0", dtype=dtype))
     return c0_for_bits(known.bits)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike
 
+from opconv.language import tr
 from opconv.layouts import LayoutError
 from opconv.layouts.catalog import LAYOUTS, full_rank, tiling
 from opconv.layouts.pattern import Shape, Tiling
@@ -57,11 +58,22 @@ def transform(
         return _permute(source, src, dst, shape)
     if src not in LAYOUTS:
         if shape is not None and shape != source.shape:
-            raise LayoutError(f"expected {src} shape {shape}, but the array has shape {source.shape}")
+            raise LayoutError(
+                tr(
+                    "expected {src} shape {shape}, but the array has shape {other_shape}",
+                    src=src,
+                    shape=shape,
+                    other_shape=source.shape,
+                )
+            )
         return _pack(source, src, dst, c0, groups)
     if shape is None:
         raise ShapeNeeded(
-            f"{src} shape {source.shape} does not tell data from padding; give the logical shape"
+            tr(
+                "{src} shape {shape} does not tell data from padding; give the logical shape",
+                src=src,
+                shape=source.shape,
+            )
         )
     if dst not in LAYOUTS:
         return _unpack(source, src, dst, shape, c0, groups)
@@ -72,20 +84,28 @@ def _checked_array(array: ArrayLike) -> Array:
     try:
         checked = np.asarray(array)
     except (TypeError, ValueError, RuntimeError) as error:
-        raise LayoutError(f"cannot read the input as an array: {error}") from error
+        raise LayoutError(tr("cannot read the input as an array: {error}", error=error)) from error
     if checked.dtype.hasobject or not checked.itemsize:
-        raise LayoutError(f"an array of dtype {checked.dtype} has no device layout")
+        raise LayoutError(tr("an array of dtype {dtype} has no device layout", dtype=checked.dtype))
     return checked
 
 
 def _zeros(shape: Shape, like: Array) -> Array:
     """All-zero bits, which for float8_e8m0 are not the number 0."""
     if len(shape) > _MOST_AXES:
-        raise LayoutError(f"the result would have {len(shape)} axes; the limit is {_MOST_AXES}")
+        raise LayoutError(
+            tr(
+                "the result would have {count} axes; the limit is {most_axes}",
+                count=len(shape),
+                most_axes=_MOST_AXES,
+            )
+        )
     try:
         return np.zeros(shape, _bits_dtype(like)).view(like.dtype)
     except (MemoryError, ValueError) as error:
-        raise LayoutError(f"a {like.dtype} result of shape {shape} does not fit in memory") from error
+        raise LayoutError(
+            tr("a {dtype} result of shape {shape} does not fit in memory", dtype=like.dtype, shape=shape)
+        ) from error
 
 
 def _bits_dtype(array: Array) -> np.dtype[Any]:
@@ -102,7 +122,14 @@ def _permute(source: Array, src: str, dst: str, shape: Shape | None) -> Array:
     if shape is not None and shape not in (source.shape, result_shape):
         # A short logical shape on the way back, as from NHWC (1, 1, 1, 20) to NCHW (20,).
         if len(shape) >= len(result_shape) or storage_shape(shape, dst, src) != source.shape:
-            raise LayoutError(f"expected {src} shape {shape}, but the array has shape {source.shape}")
+            raise LayoutError(
+                tr(
+                    "expected {src} shape {shape}, but the array has shape {other_shape}",
+                    src=src,
+                    shape=shape,
+                    other_shape=source.shape,
+                )
+            )
         result_shape = shape
     result = _zeros(result_shape, source)
     if src != dst and "ND" not in (src, dst):
@@ -132,10 +159,18 @@ def _unpack(stored: Array, private: str, plain: str, shape: Shape, c0: int | Non
         accepted = equivalent_shapes(shape, plain, private, stored.shape[-1], groups)
     expected = accepted[0]
     if stored.shape not in accepted:
-        grouping = f" in {groups} groups" if groups > 1 else ""
+        grouping = tr(" in {groups} groups", groups=groups) if groups > 1 else ""
         raise LayoutError(
-            f"expected {private} shape {expected} for {plain} {shape}{grouping}, "
-            f"but the array has shape {stored.shape}"
+            tr(
+                "expected {private} shape {expected} for {plain} {shape}{grouping}, but the array has "
+                "shape {other_shape}",
+                private=private,
+                expected=expected,
+                plain=plain,
+                shape=shape,
+                grouping=grouping,
+                other_shape=stored.shape,
+            )
         )
     logical = _zeros(shape, stored)
     tiles = tiling(shape, plain, private, expected[-1], groups)

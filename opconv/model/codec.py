@@ -6,13 +6,16 @@ from typing import Any
 
 import msgspec
 
+from opconv.language import english, tr, worded
 from opconv.model.case import Absent, Attr, Case
 from opconv.model.walk import members
 
 SCHEMA_VERSION = 1
 
-_ENCODER = msgspec.json.Encoder()
+_ENCODER = msgspec.json.Encoder(enc_hook=english)
 to_json = _ENCODER.encode
+# For reports, whose messages are in the user's language.
+to_worded_json = msgspec.json.Encoder(enc_hook=worded).encode
 _LINE_START = b'{"schema":%d' % SCHEMA_VERSION
 
 
@@ -51,20 +54,22 @@ def inconsistency(case: Case) -> tuple[str, str] | None:
     """The field and cause of a fault that the types alone cannot rule out."""
     for position, attr in enumerate(case.attrs):
         if not _has_one_content(attr):
-            return f"attrs[{position}]", "an attribute has exactly one of value, data and items"
+            return f"attrs[{position}]", tr("an attribute has exactly one of value, data and items")
     if case.call:
         sides = {"inputs": case.inputs, "attrs": case.attrs, "outputs": case.outputs or ()}
         steps = {f"{side}[{place}]" for side, listed in sides.items() for place in range(len(listed))}
         for step in case.call:
             if step not in steps:
-                return "call", f"{step[:30]!r} does not exist; take it out of call, or delete call"
+                return "call", tr(
+                    "{step!r} does not exist; take it out of call, or delete call", step=step[:30]
+                )
         if len(set(case.call)) < len(case.call):
-            return "call", "a parameter is listed twice"
+            return "call", tr("a parameter is listed twice")
     present = [not isinstance(member, Absent) for member in members(case.inputs)] if case.outputs else []
     for output in members(case.outputs or ()):
         target = getattr(output, "in_place", None)
         if target is not None and not (0 <= target < len(present) and present[target]):
-            return "outputs", f"in_place is {target}, but there is no such input"
+            return "outputs", tr("in_place is {target}, but there is no such input", target=target)
     return None
 
 
@@ -77,4 +82,4 @@ def _has_one_content(attr: Attr) -> bool:
 
 def json_report(summary: dict[str, Any], **lists: Any) -> bytes:
     """A command's JSON output. Its version is apart from that of the case schema."""
-    return msgspec.json.format(to_json({"version": 1, "summary": summary, **lists})) + b"\n"
+    return msgspec.json.format(to_worded_json({"version": 1, "summary": summary, **lists})) + b"\n"

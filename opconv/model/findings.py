@@ -4,7 +4,14 @@ from typing import Literal
 
 from msgspec import Struct
 
+from opconv.language import tr_later
+
 Severity = Literal["error", "warning", "note"]
+SEVERITY_WORDS: dict[Severity, str] = {
+    "error": tr_later("error"),
+    "warning": tr_later("warning"),
+    "note": tr_later("note"),
+}
 
 
 class Finding(Struct, frozen=True, gc=False):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from opconv.cpp import U32, U64, Enumerator, Opaque
+from opconv.language import tr
 from opconv.model.dtypes import DTYPE_CODES, DTYPES, dtype_name
 
 _SPELT = {"float32": "FLOAT", "float64": "DOUBLE", "bfloat16": "BF16"}
@@ -81,7 +82,7 @@ def data_type(dtype: str | None) -> Enumerator | Opaque:
     return (
         _BY_DTYPE[dtype]
         if dtype in _BY_DTYPE
-        else Opaque("the case does not give a dtype that the toolkit has")
+        else Opaque(tr("the case does not give a dtype that the toolkit has"))
     )
 
 
@@ -90,7 +91,7 @@ def dtype_of(value: Any) -> str | None:
 
 
 def format_of(name: str) -> Enumerator | Opaque:
-    return FORMATS.get(f"FORMAT_{name}", Opaque(f"the toolkit has no format {name}"))
+    return FORMATS.get(f"FORMAT_{name}", Opaque(tr("the toolkit has no format {name}", name=name)))
 
 
 def element_size(value: Any) -> int | None:

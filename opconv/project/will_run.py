@@ -9,6 +9,7 @@ from typing import Literal
 from opconv.convert.casefile import CaseFile
 from opconv.convert.formats import traits_of
 from opconv.convert.search import CaseSource
+from opconv.language import tr_later
 from opconv.model.case import Level
 from opconv.model.findings import Finding
 from opconv.operators.chips import arch_chips
@@ -23,14 +24,14 @@ Reason = Literal[
     "ci-no-reference",
 ]  # fmt: skip
 REASONS: dict[Reason, str] = {
-    "expected-to-fail": "expected to fail",
-    "disabled": "disabled",
-    "no-chip": "selected for no chip",
-    "refused-file": "the tool refuses the whole file",
-    "refused-row": "the tool refuses the case",
-    "ci-name": "CI does not run a table of this name",
-    "ci-folder": "CI does not look in this folder",
-    "ci-no-reference": "CI skips the table, since tests/assets has no golden",
+    "expected-to-fail": tr_later("expected to fail"),
+    "disabled": tr_later("disabled"),
+    "no-chip": tr_later("selected for no chip"),
+    "refused-file": tr_later("the tool refuses the whole file"),
+    "refused-row": tr_later("the tool refuses the case"),
+    "ci-name": tr_later("CI does not run a table of this name"),
+    "ci-folder": tr_later("CI does not look in this folder"),
+    "ci-no-reference": tr_later("CI skips the table, since tests/assets has no golden"),
 }
 # The findings of a reader that make a tool give up on one case.
 _REFUSE_CASE = ("refused-by-tool", "list-length")

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from opconv.language import tr
 from opconv.support.errors import OpconvError
 
 
@@ -41,7 +42,7 @@ def is_read_only(path: Path) -> bool:
 
 def refuse_read_only(path: Path) -> None:
     if is_read_only(path):
-        raise OpconvError(f"cannot write {path}: it is read-only")
+        raise OpconvError(tr("cannot write {path}: it is read-only", path=path))
 
 
 @contextmanager
@@ -51,7 +52,7 @@ def atomic_write(path: Path, keep_links: bool = False) -> Iterator[BinaryIO]:
     The file keeps its mode and owner. Other hard links to it keep the old content, unless `keep_links`.
     """
     if path.is_dir():
-        raise OpconvError(f"cannot write {path}: it is a folder")
+        raise OpconvError(tr("cannot write {path}: it is a folder", path=path))
     if is_stream(path):
         with path.open("ab") as stream:
             yield stream
@@ -74,7 +75,9 @@ def atomic_write(path: Path, keep_links: bool = False) -> Iterator[BinaryIO]:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise OpconvError(f"cannot write {path}: {error.strerror or error}") from error
+        raise OpconvError(
+            tr("cannot write {path}: {strerror}", path=path, strerror=error.strerror or error)
+        ) from error
 
 
 def _copy_over(partial: Path, target: Path) -> None:
@@ -84,7 +87,12 @@ def _copy_over(partial: Path, target: Path) -> None:
         shutil.copyfile(whole, target)
     except OSError as error:
         raise OpconvError(
-            f"cannot write {target}: {error.strerror}; its new content is in {whole}"
+            tr(
+                "cannot write {target}: {strerror}; its new content is in {whole}",
+                target=target,
+                strerror=error.strerror,
+                whole=whole,
+            )
         ) from error
     whole.unlink()
 
@@ -102,7 +110,7 @@ def _copy_rights(old: Path, new: Path) -> bool:
 
 def refuse_overwrite(output: Path, inputs: Iterable[Path]) -> None:
     if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise OpconvError(f"{output} is also an input; choose another output")
+        raise OpconvError(tr("{output} is also an input; choose another output", output=output))
 
 
 def replace_unchanged(path: Path, old: bytes, new: bytes) -> None:
@@ -112,7 +120,9 @@ def replace_unchanged(path: Path, old: bytes, new: bytes) -> None:
         stream.flush()
         os.fsync(stream.fileno())  # there may be no other copy, and the power can fail
         if path.read_bytes() != old:
-            raise OpconvError(f"{path} changed while opconv was working on it; it was left alone")
+            raise OpconvError(
+                tr("{path} changed while opconv was working on it; it was left alone", path=path)
+            )
 
 
 def own_path(path: Path | str) -> Path:

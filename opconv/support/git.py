@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from opconv.language import tr
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 
@@ -17,9 +18,15 @@ def git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
             ["git", "-C", folder, *arguments], input=given, capture_output=True, check=False
         )
     except OSError as error:
-        raise OpconvError(f"cannot run git: {error.strerror}") from error
+        raise OpconvError(tr("cannot run git: {strerror}", strerror=error.strerror)) from error
     if done.returncode:
-        raise OpconvError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+        raise OpconvError(
+            tr(
+                "git {arguments} failed: {decode}",
+                arguments=arguments[0],
+                decode=done.stderr.decode(errors="replace").strip(),
+            )
+        )
     return done.stdout
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from opconv.language import tr
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 from opconv.support.git import git, work_tree
@@ -14,8 +15,16 @@ _MOST_LINKS = 40  # as in Linux
 def refuse_links(path: Path, inputs: Iterable[str] = (), force_option: str = "--force") -> None:
     """Refuse to write to `path` through a link of a repository. `inputs` are the paths being read."""
     if link := held_link(path, inputs):
-        advice = f"{force_option} writes through it"
-        raise OpconvError(f"cannot write {path}: {link} is a link to {link.readlink()}; {advice}")
+        advice = tr("{force_option} writes through it", force_option=force_option)
+        raise OpconvError(
+            tr(
+                "cannot write {path}: {link} is a link to {readlink}; {advice}",
+                path=path,
+                link=link,
+                readlink=link.readlink(),
+                advice=advice,
+            )
+        )
 
 
 def held_link(path: Path, inputs: Iterable[str] = ()) -> Path | None:

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from opconv.language import Language, current_language, set_language, tr
 from opconv.support.errors import OpconvError
 
 Item = TypeVar("Item")
@@ -31,7 +32,7 @@ def ordered_map(work: Callable[[Item], Result], items: Sequence[Item], jobs: int
         return
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(jobs, initializer=_follow_parent)
+    pool = ProcessPoolExecutor(jobs, initializer=_follow_parent, initargs=(current_language(),))
     waiting: deque[Future[Result]] = deque()
     try:
         for item in items:
@@ -41,12 +42,12 @@ def ordered_map(work: Callable[[Item], Result], items: Sequence[Item], jobs: int
         while waiting:
             yield waiting.popleft().result()
     except BrokenExecutor as error:
-        raise OpconvError("a worker process died, perhaps for lack of memory; try --jobs 1") from error
+        raise OpconvError(tr("a worker process died, perhaps for lack of memory; try --jobs 1")) from error
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _follow_parent() -> None:
+def _follow_parent(language: Language) -> None:
     """Leave Ctrl-C to the parent, and end with it: a worker whose parent was killed would wait for ever."""
     from multiprocessing import parent_process
     from threading import Thread
@@ -56,6 +57,7 @@ def _follow_parent() -> None:
             parent.join()
             os._exit(1)
 
+    set_language(language)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     Thread(target=end_with_parent, daemon=True).start()

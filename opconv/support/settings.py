@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from opconv.language import Language, tr
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 
@@ -80,6 +81,7 @@ def _is_plain(value: Any) -> bool:
 
 
 class Settings(SettingsTable, frozen=True):
+    language: Language | None = None
     ops: tuple[str, ...] = ()
     limits: Limits = Limits()
     lint: LintSettings = LintSettings()
@@ -105,7 +107,7 @@ def content_of(path: Path) -> bytes | None:
     try:
         return path.read_bytes() if path.is_file() else None
     except OSError as error:
-        raise OpconvError(f"cannot read {path}: {error.strerror}") from error
+        raise OpconvError(tr("cannot read {path}: {strerror}", path=path, strerror=error.strerror)) from error
 
 
 def find_settings(start: Path, read: Callable[[Path], bytes | None] = content_of) -> tuple[Settings, Path]:
@@ -115,7 +117,7 @@ def find_settings(start: Path, read: Callable[[Path], bytes | None] = content_of
             try:
                 return msgspec.convert(table, Settings), path.parent
             except msgspec.ValidationError as error:
-                raise OpconvError(f"{path}: {error}") from error
+                raise OpconvError(tr("{path}: {error}", path=path, error=error)) from error
     return Settings(), real_path(start)
 
 
@@ -129,5 +131,5 @@ def settings_table(path: Path, data: bytes | None) -> Any:
     try:
         document = tomllib.loads(data.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
-        raise OpconvError(f"{path} is not valid UTF-8 TOML: {error}") from error
+        raise OpconvError(tr("{path} is not valid UTF-8 TOML: {error}", path=path, error=error)) from error
     return document if path.name == "opconv.toml" else document.get("tool", {}).get("opconv")

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from opconv.language import current_language, in_both, paired, translated, worded
+
 
 def shown(value: Any, width: int = 60) -> str:
     """A user's value, quoted and short enough for one line of a message."""
@@ -11,9 +13,12 @@ def shown(value: Any, width: int = 60) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    if count != 1:
-        noun = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
-    return f"{count:,} {noun}"
+    """The catalog has the entry `{count:,} NOUN`, which Chinese gives the noun's own measure word."""
+    plural = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
+    text = f"{count:,} {noun if count == 1 else plural}"
+    if current_language() == "en":
+        return text
+    return paired(text, translated(f"{{count:,}} {noun}").format(count=count))
 
 
 def closest(word: str, known: Iterable[str], cutoff: float = 0.8) -> str | None:
@@ -29,12 +34,16 @@ def closest(word: str, known: Iterable[str], cutoff: float = 0.8) -> str | None:
 
 def log_line(text: str) -> str:
     """A printable line that no CI runner takes for a command, such as `::error::` or `##[error]`."""
-    text = printable(text).replace("##[", "#\\x23[")
+    text = printable(worded(text)).replace("##[", "#\\x23[")
     return text.replace(":", "\\x3a", 1) if text.lstrip().startswith("::") else text
 
 
 def printable(text: str) -> str:
     """Text that cannot move a terminal's cursor or start a line of its own in a log."""
+    return in_both(_escaped, text)
+
+
+def _escaped(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from opconv.convert.format import Format, Traits, lazy
+from opconv.language import tr
 
 _DESIGN = re.compile(r"^(?:aclnn_name|dtype_numbers|api_type|generate):\s", re.MULTILINE)
 
@@ -19,7 +20,7 @@ def _is_case(value: Any, named: bool) -> bool:
 
 def _why_not_cases(text: str) -> str | None:
     is_design = _DESIGN.search(text.lstrip()[:100_000]) and re.search(r"^inputs:", text, re.MULTILINE)
-    return "it is an ATK design in YAML; `atk case` makes the JSON cases from it" if is_design else None
+    return tr("it is an ATK design in YAML; `atk case` makes the JSON cases from it") if is_design else None
 
 
 FORMAT = Format(

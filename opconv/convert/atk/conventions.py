@@ -11,6 +11,7 @@ from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.shared.attributes import declared_attrs
 from opconv.convert.shared.conventions import Conventions
 from opconv.convert.shared.ranges import as_range, lone_value, with_data
+from opconv.language import tr, tr_later
 from opconv.model.case import Attr, Case, Level, Operand, Reference, Scalar, Source, Tensor, call_order
 from opconv.model.data import Choice, Constant, Custom, Data, File, Normal, Values
 from opconv.model.dtypes import limits_of
@@ -27,7 +28,9 @@ _TORCH_KEYWORDS = ("alpha", "dim")
 
 class AtkConventions(Conventions):
     without_reference = Remark(
-        "nothing-compared", "name", "the cases name no reference; ATK needs a torch function or an api_type"
+        "nothing-compared",
+        "name",
+        tr_later("the cases name no reference; ATK needs a torch function or an api_type"),
     )
 
     def needs_adapting(self, case: Case) -> bool:
@@ -37,13 +40,14 @@ class AtkConventions(Conventions):
         # A TTK row may test an API's own checks without saying so, where ATK would report a failure.
         if not case.expect and isinstance(infer_outputs(case), Impossible):
             raise Unreadable(
-                "inputs", f"the arguments of {case.op} cannot go together, and no failure is expected"
+                "inputs",
+                tr("the arguments of {op} cannot go together, and no failure is expected", op=case.op),
             )
         attrs = case.attrs if case.level != "kernel" else declared_attrs(case.attrs, signature)
         for attr in attrs:
             if attr.type.startswith(("list_list", "dict", "complex")) or attr.value == []:
                 raise Unreadable(
-                    "attrs", "ATK cannot state an attribute that is an empty list, nested or complex"
+                    "attrs", tr("ATK cannot state an attribute that is an empty list, nested or complex")
                 )
         inputs = map_members(partial(with_data, _nearest), case.inputs)
         case = replace(case, inputs=inputs, outputs=None, attrs=attrs)
@@ -97,7 +101,9 @@ class AtkConventions(Conventions):
 
 def _nearest(data: Data | None, dtype: str | None) -> Data | None:
     if isinstance(data, File) or (isinstance(data, Values) and not lone_value(data)):
-        raise Unreadable("inputs", "ATK cannot state a tensor's elements, and random ones are another test")
+        raise Unreadable(
+            "inputs", tr("ATK cannot state a tensor's elements, and random ones are another test")
+        )
     if data is None or isinstance(data, Constant | Normal | Choice | Custom):
         return data
     return as_range(data, limits_of(dtype))

@@ -13,6 +13,7 @@ from opconv.convert.casefile import Remark, Unreadable, within
 from opconv.convert.shared.json_array import parse, split_array, whole_numbers
 from opconv.convert.shared.spelling import differences
 from opconv.convert.shared.vocabulary import ignored_key, read_dtype
+from opconv.language import tr
 from opconv.model.case import Absent, Attr, AttrItem, Member, Operand, OperandList, Scalar, Tensor, attr_type
 from opconv.model.codec import to_json
 from opconv.model.data import Choice, Constant
@@ -30,7 +31,6 @@ _DTYPE_WORDS = {
 _INT = frozenset({int})
 _ATTR_WORDS = {"float": "double", "dtype": "torch_dtype", "none": "int"}
 _FULL_SHAPE = re.compile(rb'"shape"\s*:\s*(\[\s*[1-9]\d{0,17}(?:,\s*[1-9]\d{0,17})*\s*\])')
-_NO_VALUES = Remark("unclear-value", FIELD, "the entry does not say what values it has")
 _sizes = Decoder(tuple[int, ...]).decode
 
 
@@ -76,7 +76,7 @@ def _is_non_param(raw: Any) -> bool:
 
 def _read_list(texts: list[Raw], field: str, backward: bool) -> AtkParameter:
     if not texts:
-        raise Unreadable(field, "an empty list of entries has no type, and ATK rejects it")
+        raise Unreadable(field, tr("an empty list of entries has no type, and ATK rejects it"))
     entries: list[Entry] = []
     try:
         for text in texts:
@@ -87,7 +87,7 @@ def _read_list(texts: list[Raw], field: str, backward: bool) -> AtkParameter:
     attrs = [value for value in values if isinstance(value, Attr)]
     name = values[0].name
     if 0 < len(attrs) < len(values):
-        raise Unreadable(field, "one list mixes attributes with tensors or scalars")
+        raise Unreadable(field, tr("one list mixes attributes with tensors or scalars"))
     whole: Attr | OperandList
     if attrs:
         whole = _list_attr(name, attrs)
@@ -156,19 +156,25 @@ def _is_shape(shape: Any) -> bool:
 def _read_entry(text: bytes, backward: bool, listed: bool) -> Entry:
     raw = parse(text)
     if not isinstance(raw, dict):
-        raise Unreadable(None, f"expected an entry, found {shown(raw)}")
+        raise Unreadable(None, tr("expected an entry, found {raw}", raw=shown(raw)))
     word, dtype, name = raw.get("type"), raw.get("dtype"), raw.get("name") or None
     kind = _KINDS.get(word.strip().lower()) if isinstance(word, str) else None
     if kind is None:
-        raise Unreadable("type", f"{shown(word)} is not an entry type", f"use one of {', '.join(_KINDS)}")
+        raise Unreadable(
+            "type",
+            tr("{word} is not an entry type", word=shown(word)),
+            tr("use one of {kinds}", kinds=", ".join(_KINDS)),
+        )
     if not isinstance(dtype, str):
-        raise Unreadable("dtype", f"expected the name of a dtype, found {shown(dtype)}")
+        raise Unreadable("dtype", tr("expected the name of a dtype, found {dtype}", dtype=shown(dtype)))
     if not isinstance(name, str | None):
-        raise Unreadable("name", f"expected text, found {shown(name)}")
+        raise Unreadable("name", tr("expected text, found {name}", name=shown(name)))
     remarks: list[Remark] = []
     if not listed and str(word).strip().lower() != kind:
-        message = f"an entry of type {word} stands alone, so it is read as one {kind}"
-        remarks.append(Remark("unclear-value", "type", message, "put it in [ ] if a list is meant"))
+        message = tr(
+            "an entry of type {word} stands alone, so it is read as one {kind}", word=word, kind=kind
+        )
+        remarks.append(Remark("unclear-value", "type", message, tr("put it in [ ] if a list is meant")))
     value: Member | Attr
     if kind == "attr":
         value = _read_attr(name, dtype, raw.get(FIELD), remarks)
@@ -193,12 +199,12 @@ def _read_operand(
     if special is Special.ABSENT or (special and kind == "scalar"):
         return Absent(name)
     if values is None and raw.get("required") is False and raw.get("shape") is None:
-        remarks.append(_NO_VALUES._replace(help='it is read as left out; write "default" for that'))
+        remarks.append(_no_values(tr('it is read as left out; write "default" for that')))
         return Absent(name)
     dtype = read_dtype(raw["dtype"], "dtype", remarks)
     data = None
     if values is None:
-        remarks.append(_NO_VALUES)
+        remarks.append(_no_values())
     elif special is None:
         data = read_data(with_flags(values) if dtype == "bool" else values, remarks)
     if kind == "scalar":
@@ -208,9 +214,15 @@ def _read_operand(
         shape = [0]
     if not _is_shape(shape):
         if not _is_shape(whole_numbers(shape)):
-            raise Unreadable("shape", f"expected a list of sizes from 0 up, found {shown(shape)}")
+            raise Unreadable(
+                "shape", tr("expected a list of sizes from 0 up, found {shape}", shape=shown(shape))
+            )
         shape = whole_numbers(shape)
-        remarks.append(Remark("unclear-value", "shape", "a size has a decimal point", f"write {shape}"))
+        remarks.append(
+            Remark(
+                "unclear-value", "shape", tr("a size has a decimal point"), tr("write {shape}", shape=shape)
+            )
+        )
     requires_grad = backward and raw.get("backward") is True
     return Tensor(name=name, dtype=dtype, shape=tuple(shape), data=data, requires_grad=requires_grad)
 
@@ -226,9 +238,9 @@ def _read_attr(name: str | None, dtype: str, raw: Any, remarks: list[Remark]) ->
         try:
             data = read_data(raw, remarks)
         except Unreadable:
-            message = f"{shown(raw)} is not a number or a range; it is kept as the value"
+            message = tr("{raw} is not a number or a range; it is kept as the value", raw=shown(raw))
             if kind == "bool" and (flags := with_flags(raw)) != raw:
-                help = "it is read as a boolean; write it without quotes"
+                help = tr("it is read as a boolean; write it without quotes")
                 remarks.append(Remark("unclear-value", FIELD, message, help))
                 return _read_attr(name, dtype, flags, [])
             remarks.append(Remark("unclear-value", FIELD, message))
@@ -293,3 +305,7 @@ def write_entry(value: Member | Attr, name: str | None, listed: bool) -> dict[st
         "backward": isinstance(value, Tensor) and value.requires_grad,
         "align_32B": None,
     }
+
+
+def _no_values(help: str | None = None) -> Remark:
+    return Remark("unclear-value", FIELD, tr("the entry does not say what values it has"), help)

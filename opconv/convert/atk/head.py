@@ -12,6 +12,7 @@ from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.shared.json_array import parse
 from opconv.convert.shared.spelling import differences
 from opconv.convert.shared.vocabulary import ignored_key
+from opconv.language import tr
 from opconv.model.case import Case, Compare, Expect, Level, Reference
 from opconv.model.codec import to_json
 from opconv.model.data import number
@@ -49,7 +50,7 @@ def read_head(text: bytes) -> Head:
     leading, params = _take_leading(raw)
     for key in _TEXT_KEYS:
         if not isinstance(raw.get(key), str | None):
-            raise Unreadable(key, f"expected text, found {shown(raw[key])}")
+            raise Unreadable(key, tr("expected text, found {raw}", raw=shown(raw[key])))
     op, level = operator(raw)
     extras = {key: value for key, value in raw.items() if key not in _MODELLED_KEYS}
     remarks = [ignored_key("ATK", key, key, _MODELLED_KEYS, raw) for key in extras if key not in _OTHER_KEYS]
@@ -59,8 +60,8 @@ def read_head(text: bytes) -> Head:
         if raw.get(key) is not None and type(raw[key]) not in kinds:
             extras[key] = raw.pop(key)
     if "outputs" in extras:
-        message = "outputs selects an in-place argument by position or name; it cannot describe outputs"
-        remarks.append(Remark("unclear-value", "outputs", message, "delete it"))
+        message = tr("outputs selects an in-place argument by position or name; it cannot describe outputs")
+        remarks.append(Remark("unclear-value", "outputs", message, tr("delete it")))
     compare, rest = _read_standard(raw.get("standard"))
     remarks += misspelt_thresholds(compare)
     if rest:
@@ -100,7 +101,10 @@ def _take_leading(raw: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
     if raw.get("method_inputs"):
         arguments = raw.pop("method_inputs")
         if not isinstance(arguments, list):
-            raise Unreadable("method_inputs", f"expected a list of entries, found {shown(arguments)}")
+            raise Unreadable(
+                "method_inputs",
+                tr("expected a list of entries, found {arguments}", arguments=shown(arguments)),
+            )
         leading += arguments
         params["constructor_args"] = len(arguments)
     return leading, params
@@ -113,7 +117,9 @@ def operator(raw: dict[str, Any]) -> tuple[str, Level]:
         return raw["kernel_name"], "kernel"
     if raw.get("name"):
         return raw["name"], "framework"
-    raise Unreadable("aclnn_name", "the case names no operator", "give aclnn_name, kernel_name or name")
+    raise Unreadable(
+        "aclnn_name", tr("the case names no operator"), tr("give aclnn_name, kernel_name or name")
+    )
 
 
 def _read_reference(raw: dict[str, Any]) -> Reference | None:
@@ -126,14 +132,16 @@ def _read_reference(raw: dict[str, Any]) -> Reference | None:
 
 def _read_standard(standard: Any) -> tuple[Compare, dict[str, Any]]:
     if not isinstance(standard, dict | None):
-        raise Unreadable("standard", f"expected an object with acc and perf, found {shown(standard)}")
+        raise Unreadable(
+            "standard", tr("expected an object with acc and perf, found {standard}", standard=shown(standard))
+        )
     rest = dict(standard or {})
     method = rest.pop("acc", None) or "default"
     options: Any = None
     if isinstance(method, dict) and len(method) == 1:
         [(method, options)] = method.items()
     if not isinstance(method, str) or not isinstance(options, dict | None):
-        raise Unreadable("standard.acc", "expected a method's name, or one name with its options")
+        raise Unreadable("standard.acc", tr("expected a method's name, or one name with its options"))
     if rest.get("perf") == "not_key":
         del rest["perf"]
     params = {key: _threshold(value) for key, value in (options or {}).items()}

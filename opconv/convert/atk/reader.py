@@ -13,6 +13,7 @@ from opconv.convert.atk.head import identity, operator, read_head
 from opconv.convert.atk.labels import split_formats, with_formats, write_non_params
 from opconv.convert.casefile import CaseFile, ReadOptions, Remark, Unreadable
 from opconv.convert.shared.json_array import Element, parse, parsed, split_array, split_object
+from opconv.language import tr
 from opconv.model.case import Attr, Case, Operand, Reference, Slot, Source
 from opconv.model.codec import to_json
 from opconv.support.words import shown
@@ -44,9 +45,11 @@ def _report_repeats(file: CaseFile) -> None:
     seen = set()
     for case, place in file.placed():
         if (key := identity(case)) in seen:
-            message = f"ATK refuses the file: an earlier case has the same name and the id {key[1]}"
+            message = tr(
+                "ATK refuses the file: an earlier case has the same name and the id {key}", key=key[1]
+            )
             file.report(
-                Remark("refused-by-tool", "id", message, "give it an id of its own"), place, case.name
+                Remark("refused-by-tool", "id", message, tr("give it an id of its own")), place, case.name
             )
         seen.add(key)
 
@@ -67,7 +70,9 @@ def read_case(
     try:
         fields = split_object(text)
     except DecodeError:
-        raise Unreadable(None, f"expected a case object, found {shown(parse(text))}") from None
+        raise Unreadable(
+            None, tr("expected a case object, found {parse}", parse=shown(parse(text)))
+        ) from None
     stated_id, stated_inputs = fields.pop("id", None), fields.pop("inputs", b"null")
     head = read_head(to_json(fields))
     template = head.case
@@ -76,7 +81,9 @@ def read_case(
         entries = head.leading + split_array(stated_inputs)
     except DecodeError:
         if (found := parse(stated_inputs)) is not None or not head.leading:
-            raise Unreadable("inputs", f"expected a list of entries, found {shown(found)}") from None
+            raise Unreadable(
+                "inputs", tr("expected a list of entries, found {found}", found=shown(found))
+            ) from None
         entries, spelling["inputs"] = head.leading, None
     case_id = _read_id(stated_id, position, spelling, remarks)
 
@@ -136,7 +143,11 @@ def _call(sides: tuple[str, ...]) -> tuple[str, ...]:
 def _read_id(text: Raw | None, position: int, spelling: dict[str, Any], remarks: list[Remark]) -> int:
     if text is None:
         remarks.append(
-            Remark("unclear-value", "id", f"the case has no id; its position, {position}, is used")
+            Remark(
+                "unclear-value",
+                "id",
+                tr("the case has no id; its position, {position}, is used", position=position),
+            )
         )
         spelling["omit"] = [*spelling.get("omit", ()), "id"]
         return position
@@ -148,7 +159,7 @@ def _read_id(text: Raw | None, position: int, spelling: dict[str, Any], remarks:
         return int(stated)
     if isinstance(stated, str) and stated.strip().isdecimal() and len(stated) < 20:
         return int(stated)
-    raise Unreadable("id", f"expected a whole number, found {shown(stated)}")
+    raise Unreadable("id", tr("expected a whole number, found {stated}", stated=shown(stated)))
 
 
 def _read_non_params(placed: list[list[Any]], remarks: list[Remark]) -> tuple[list[str], dict[str, Any]]:
@@ -161,7 +172,7 @@ def _read_non_params(placed: list[list[Any]], remarks: list[Remark]) -> tuple[li
             if names := split_formats(value):
                 formats = names
                 continue
-            message = f"{shown(value)} is not a format, or formats joined by '_'"
+            message = tr("{value} is not a format, or formats joined by '_'", value=shown(value))
             remarks.append(Remark("unknown-format", f"inputs[{place}].range_values", message))
         others[name] = value
     return formats, others

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from opconv.convert.casefile import Remark
 from opconv.convert.shared.vocabulary import ignored_key
+from opconv.language import tr
 from opconv.model.case import Compare
 from opconv.model.dtypes import HALVES, dtype_name
 from opconv.support.words import closest, shown
@@ -30,10 +31,16 @@ def misspelt_thresholds(compare: Compare) -> Iterator[Remark]:
         field = f"standard.acc.{compare.method}.{key}"
         meant = f"{_PREFIXES[0]}_{key}" if key in endings else closest(key, known)
         if meant and compare.method != "single_bm":
-            message = f"ATK refuses {shown(key)} as a threshold of {compare.method}"
-            yield Remark("refused-by-tool", field, message, f"did you mean {meant!r}?")
+            message = tr(
+                "ATK refuses {key} as a threshold of {method}", key=shown(key), method=compare.method
+            )
+            yield Remark("refused-by-tool", field, message, tr("did you mean {meant!r}?", meant=meant))
         elif compare.method == "single_bm":
             yield ignored_key("ATK", field, key, known, compare.params)
         else:
-            message = f"{shown(key)} is not an option of {compare.method} that opconv knows"
-            yield Remark("unclear-value", field, message, meant and f"did you mean {meant!r}?")
+            message = tr(
+                "{key} is not an option of {method} that opconv knows", key=shown(key), method=compare.method
+            )
+            yield Remark(
+                "unclear-value", field, message, meant and tr("did you mean {meant!r}?", meant=meant)
+            )

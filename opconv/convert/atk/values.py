@@ -6,6 +6,7 @@ from typing import Any
 
 from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.shared.vocabulary import reversed_range
+from opconv.language import tr
 from opconv.model.data import Choice, Constant, Custom, Data, Normal, Number, Uniform, number
 from opconv.support.words import shown
 
@@ -57,15 +58,19 @@ def read_data(raw: Any, remarks: list[Remark]) -> Data:
         return Constant(_numbers(raw, [raw])[0])
     if len(raw) == 2:
         return _uniform(raw, raw, remarks)
-    message = f"ATK does not document a list of {len(raw)} values; it is read as a choice among them"
-    remarks.append(Remark("unclear-value", FIELD, message, "give one value, or a lower and an upper bound"))
+    message = tr(
+        "ATK does not document a list of {count} values; it is read as a choice among them", count=len(raw)
+    )
+    remarks.append(
+        Remark("unclear-value", FIELD, message, tr("give one value, or a lower and an upper bound"))
+    )
     return Choice(_numbers(raw, raw))
 
 
 def _numbers(raw: Any, values: list[Any]) -> list[Number]:
     numbers = [found for value in values if (found := as_number(value)) is not None]
     if not values or len(numbers) < len(values):
-        raise Unreadable(FIELD, f"{shown(raw)} is not a number, a range or a distribution")
+        raise Unreadable(FIELD, tr("{raw} is not a number, a range or a distribution", raw=shown(raw)))
     return numbers
 
 
@@ -76,7 +81,7 @@ def _uniform(
     if low == high:
         return Constant(bounds[0] if isinstance(bounds[0], bool) else low)
     if "nan" in (low, high):
-        remarks.append(Remark("unclear-value", FIELD, "ATK does not document a range with one bound NaN"))
+        remarks.append(Remark("unclear-value", FIELD, tr("ATK does not document a range with one bound NaN")))
     if not isinstance(low, str) and not isinstance(high, str):
         is_reversed = low > high
     else:
@@ -91,7 +96,7 @@ def _uniform(
 def _named(raw: dict[str, Any]) -> Data:
     name = raw.get("name")
     if not isinstance(name, str):
-        raise Unreadable(FIELD, f"the distribution {shown(raw)} has no name")
+        raise Unreadable(FIELD, tr("the distribution {raw} has no name", raw=shown(raw)))
     if name != "nd":
         return Custom(name, {key: value for key, value in raw.items() if key != "name"})
     return Normal(_parameter(raw.get("mean", [-100, 100])), _parameter(raw.get("std", [1, 25])))
@@ -100,7 +105,7 @@ def _named(raw: dict[str, Any]) -> Data:
 def _parameter(raw: Any) -> Number | tuple[Number, Number]:
     values = _numbers(raw, raw if isinstance(raw, list) else [raw])
     if len(values) > 2:
-        raise Unreadable(FIELD, f"a mean or std is one number or a range, not {shown(raw)}")
+        raise Unreadable(FIELD, tr("a mean or std is one number or a range, not {raw}", raw=shown(raw)))
     return values[0] if values[0] == values[-1] else (values[0], values[1])
 
 

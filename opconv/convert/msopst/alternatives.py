@@ -17,6 +17,7 @@ from opconv.convert.msopst.words import (
 )
 from opconv.convert.shared.json_array import whole_numbers
 from opconv.convert.shared.vocabulary import ignored_key
+from opconv.language import tr
 from opconv.model.data import is_number
 from opconv.model.formats import format_name
 from opconv.support.words import counted, shown
@@ -45,7 +46,7 @@ class Description(NamedTuple):
 
 def describe(raw: Any, field: str, mindspore: bool, remarks: list[Remark]) -> Description:
     if not isinstance(raw, dict):
-        raise Unreadable(field, f"expected a tensor description, found {shown(raw)}")
+        raise Unreadable(field, tr("expected a tensor description, found {raw}", raw=shown(raw)))
     known = _INPUT_KEYS if field.startswith("input") else _OUTPUT_KEYS
     extras = {key: value for key, value in raw.items() if key not in known}
     remarks += [ignored_key("msOpST", f"{field}.{key}", key, known, raw) for key in extras]
@@ -80,18 +81,20 @@ class _Keys:
         self.remarks.append(refused(f"{self.field}.{key}", why, help))
 
     def unreadable(self, key: str, expected: str) -> Unreadable:
-        found = shown(self.raw[key]) if key in self.raw else "nothing"
-        return Unreadable(f"{self.field}.{key}", f"expected {expected}, found {found}")
+        found = shown(self.raw[key]) if key in self.raw else tr("nothing")
+        return Unreadable(
+            f"{self.field}.{key}", tr("expected {expected}, found {found}", expected=expected, found=found)
+        )
 
     def words(self, key: str) -> list[str]:
         value = self.raw.get(key)
         words = [value] if isinstance(value, str) else value
         if not words or not isinstance(words, list) or not all(isinstance(word, str) for word in words):
-            raise self.unreadable(key, "a word or a list of words")
+            raise self.unreadable(key, tr("a word or a list of words"))
         if key != "ori_format" and not all(map(str.strip, words)):
-            raise self.unreadable(key, "a word or a list of words")
+            raise self.unreadable(key, tr("a word or a list of words"))
         if "fuzz" in words:
-            raise Unreadable(f"{self.field}.{key}", "'fuzz' needs a fuzz_impl in its entry")
+            raise Unreadable(f"{self.field}.{key}", tr("'fuzz' needs a fuzz_impl in its entry"))
         return words
 
     def lists(self, key: str, expected: str) -> list[list[Any]]:
@@ -101,17 +104,17 @@ class _Keys:
         return value if value and all(isinstance(item, list) for item in value) else [value]
 
     def shapes(self, key: str, least: int) -> list[list[int]]:
-        expected = f"a list of whole sizes from {least} up, or a list of such lists"
+        expected = tr("a list of whole sizes from {least} up, or a list of such lists", least=least)
         stated = self.lists(key, expected)
         shapes = list(map(whole_numbers, stated))
         if not all(type(size) is int and size >= least for shape in shapes for size in shape):
             raise self.unreadable(key, expected)
         if key != "ori_shape" and any(isinstance(size, float) for shape in stated for size in shape):
-            self.refuse(key, "a size may not have a decimal point")
+            self.refuse(key, tr("a size may not have a decimal point"))
         return shapes
 
     def pairs(self, key: str) -> list[list[Any]]:
-        expected = "[low, high] or a list of such pairs"
+        expected = tr("[low, high] or a list of such pairs")
         pairs = self.lists(key, expected)
         if not all(len(pair) == 2 and all(map(is_number, pair)) for pair in pairs):
             raise self.unreadable(key, expected)
@@ -122,7 +125,11 @@ class _Keys:
         if word in allowed:
             return word
         meant = word.strip().upper() if word.strip().upper() in MARKERS else type_word(word)
-        self.refuse("type", f"it has no type {shown(word)}", f"write {meant!r}" if meant in allowed else None)
+        self.refuse(
+            "type",
+            tr("it has no type {word}", word=shown(word)),
+            tr("write {meant!r}", meant=meant) if meant in allowed else None,
+        )
         return meant
 
     def format(self, word: str) -> str:
@@ -130,16 +137,24 @@ class _Keys:
             return word
         meant = word.strip().upper() if word.strip().upper() in FORMATS else format_name(word) or word
         self.refuse(
-            "format", f"it has no format {shown(word)}", f"write {meant!r}" if meant in FORMATS else None
+            "format",
+            tr("it has no format {word}", word=shown(word)),
+            tr("write {meant!r}", meant=meant) if meant in FORMATS else None,
         )
         return meant
 
     def distribution(self, word: str) -> str:
         meant = word.strip().lower()
         if meant not in DISTRIBUTIONS:
-            raise self.unreadable("data_distribute", f"one of {', '.join(DISTRIBUTIONS)}")
+            raise self.unreadable(
+                "data_distribute", tr("one of {distributions}", distributions=", ".join(DISTRIBUTIONS))
+            )
         if meant != word:
-            self.refuse("data_distribute", f"it has no distribution {word!r}", f"write {meant!r}")
+            self.refuse(
+                "data_distribute",
+                tr("it has no distribution {word!r}", word=word),
+                tr("write {meant!r}", meant=meant),
+            )
         return meant
 
     def originals(self, options: dict[str, list[Any]]) -> dict[str, list[Any]]:
@@ -151,12 +166,18 @@ class _Keys:
         for key, values in found.items():
             wanted = len(options[key.removeprefix("ori_")])
             if len(found) == 1:
-                self.refuse(key, "ori_format and ori_shape must be given together")
+                self.refuse(key, tr("ori_format and ori_shape must be given together"))
             if len(values) != wanted:
-                why = f"{key} has {len(values)} alternatives, but {key.removeprefix('ori_')} has {wanted}"
+                why = tr(
+                    "{key} has {count} alternatives, but {other_key} has {wanted}",
+                    key=key,
+                    count=len(values),
+                    other_key=key.removeprefix("ori_"),
+                    wanted=wanted,
+                )
                 if len(values) != 1:
                     raise Unreadable(f"{self.field}.{key}", why)
-                self.refuse(key, why, "repeat the value")
+                self.refuse(key, why, tr("repeat the value"))
                 found[key] = values * wanted
         return found
 
@@ -165,46 +186,46 @@ class _Keys:
             return {}
         if self.raw.get("typical_shape") is None:
             raise Unreadable(
-                f"{self.field}.typical_shape", "a shape with -1 or -2 needs a typical_shape to run"
+                f"{self.field}.typical_shape", tr("a shape with -1 or -2 needs a typical_shape to run")
             )
         if self.raw.get("shape_range"):
             pairs = self.pairs("shape_range")
             if not all(float(bound).is_integer() for pair in pairs for bound in pair):
-                raise self.unreadable("shape_range", "pairs of whole numbers")
+                raise self.unreadable("shape_range", tr("pairs of whole numbers"))
             self.raw["shape_range"] = [[int(low), int(high)] for low, high in pairs]
             if any(low > high != -1 != low for low, high in pairs):
-                self.refuse("shape_range", "a lower bound is above its upper one")
+                self.refuse("shape_range", tr("a lower bound is above its upper one"))
         typical = self.shapes("typical_shape", 0)
         if any(shape != typical[0] for shape in typical):
-            message = "msOpST runs the first typical_shape for every dynamic shape, and never the others"
-            help = "give each dynamic shape an entry of its own"
+            message = tr("msOpST runs the first typical_shape for every dynamic shape, and never the others")
+            help = tr("give each dynamic shape an entry of its own")
             self.remarks.append(Remark("unused-alternative", f"{self.field}.typical_shape", message, help))
         return {"typical_shape": typical}
 
     def check_value(self, options: dict[str, list[Any]]) -> None:
         value = self.raw["value"]
         if isinstance(value, int | float):
-            self.refuse("value", "a bare number is not a value", f"write [{value}]")
+            self.refuse("value", tr("a bare number is not a value"), tr("write [{value}]", value=value))
             self.raw["value"] = [value]
         elif not isinstance(value, list | str | None):
-            raise self.unreadable("value", "a list, or the path of a .bin file")
+            raise self.unreadable("value", tr("a list, or the path of a .bin file"))
         elif isinstance(value, str) and not value.endswith(".bin"):
-            self.refuse("value", f"{shown(value)} is not the name of a .bin file")
+            self.refuse("value", tr("{value} is not the name of a .bin file", value=shown(value)))
         if value is not None and any(len(values) > 1 for values in options.values()):
-            self.refuse("value", "a tensor with a value may list only one alternative for each key")
+            self.refuse("value", tr("a tensor with a value may list only one alternative for each key"))
         if value in (None, [], "") and self.raw.get("value_range") not in (None, [0.1, 1], [[0.1, 1]]):
-            message = (
+            message = tr(
                 "beside a value key, even an empty one, msOpST ignores value_range and draws from 0.1 to 1"
             )
             self.remarks.append(
-                Remark("unused-alternative", f"{self.field}.value_range", message, "delete value")
+                Remark("unused-alternative", f"{self.field}.value_range", message, tr("delete value"))
             )
 
     def check_flags(self) -> None:
         if not isinstance(self.raw.get("name"), str | None):
             raise self.unreadable("name", "text")
         if not isinstance(self.raw.get("is_const"), bool | None):
-            raise self.unreadable("is_const", "true or false")
+            raise self.unreadable("is_const", tr("true or false"))
 
 
 def weight(sub_cases: int, tensors: int) -> int:
@@ -239,26 +260,35 @@ class Expansion:
         self.draw_count = _agree(inputs, tuple(draws), "value_range", remarks) if inputs else 1
         self.size = prod(self.counts[0]) * self.draw_count
         if weight(self.size, len(self.tensors)) > room:
-            expanded = f"{self.size:,} sub-cases of {counted(len(self.tensors), 'tensor')}"
-            message = f"the entry expands to {expanded}, which takes the file over its limit"
-            raise Unreadable(None, message, "raise limits.sub-cases if that is meant")
+            expanded = tr(
+                "{size:,} sub-cases of {tensors}",
+                size=self.size,
+                tensors=counted(len(self.tensors), "tensor"),
+            )
+            message = tr(
+                "the entry expands to {expanded}, which takes the file over its limit", expanded=expanded
+            )
+            raise Unreadable(None, message, tr("raise limits.sub-cases if that is meant"))
         if self.draw_count > 1 and (defect := self._defect(inputs, outputs)):
-            message = f"with several ranges or distributions, msOpST {defect}; opconv reads every combination"
-            help = "give each range an entry of its own"
+            message = tr(
+                "with several ranges or distributions, msOpST {defect}; opconv reads every combination",
+                defect=defect,
+            )
+            help = tr("give each range an entry of its own")
             remarks.append(Remark("expansion-defect", inputs[0].field, message, help))
 
     def _defect(self, inputs: list[Description], outputs: list[Description]) -> str | None:
         forms = prod(self.counts[0])
         if len(inputs) == 1:
-            return f"runs only the first {forms} of the {self.size} combinations"
+            return tr("runs only the first {forms} of the {size} combinations", forms=forms, size=self.size)
         # Past the end of the outputs' list, the tool wraps around by the number of output tensors.
         taken = [at if at < forms else at % len(outputs) for at in range(self.size)]
         if max(taken) >= forms or any(output.fixed.get("name") for output in outputs):
-            return "crashes on this entry"
+            return tr("crashes on this entry")
         for place in range(len(inputs), len(self.tensors)):
             meant = list(self.picks(place))
             if any(meant[form * self.draw_count] != meant[at] for at, form in enumerate(taken)):
-                return "pairs inputs with the wrong outputs"
+                return tr("pairs inputs with the wrong outputs")
         return None
 
     def picks(self, place: int) -> Iterator[dict[str, Any]]:
@@ -282,8 +312,16 @@ def _agree(tensors: list[Description], counts: tuple[int, ...], key: str, remark
     most = max(counts)
     for tensor, count in zip(tensors, counts, strict=True):
         if count != most:
-            why = f"{tensor.field} lists {count} for {key} where another tensor lists {most} alternatives"
+            why = tr(
+                "{field} lists {count} for {key} where another tensor lists {most} alternatives",
+                field=tensor.field,
+                count=count,
+                key=key,
+                most=most,
+            )
             if count != 1:
                 raise Unreadable(f"{tensor.field}.{key}", why, rule="list-length")
-            remarks.append(refused(f"{tensor.field}.{key}", why, f"repeat the value {most} times"))
+            remarks.append(
+                refused(f"{tensor.field}.{key}", why, tr("repeat the value {most} times", most=most))
+            )
     return most

@@ -12,6 +12,7 @@ from opconv.convert.msopst.writer import objection
 from opconv.convert.shared.attributes import declared_attrs
 from opconv.convert.shared.conventions import LONGEST_NAME, Conventions
 from opconv.convert.shared.ranges import MOST_VALUES, as_range, closed, is_finite, shaped
+from opconv.language import tr
 from opconv.model.case import (
     Absent,
     Case,
@@ -29,7 +30,10 @@ from opconv.operators.declared.signature import Signature
 
 class MsopstConventions(Conventions):
     writer_names_cases = True  # it names whole entries
-    why_split = f"msOpST loads at most {MOST_ENTRIES} entries from a file"
+
+    @property
+    def why_split(self) -> str:
+        return tr("msOpST loads at most {most} entries from a file", most=MOST_ENTRIES)
 
     def level_for(self, level: Level) -> Level:
         return "kernel" if level == "api" else level
@@ -40,7 +44,7 @@ class MsopstConventions(Conventions):
     def adapted(self, case: Case, signature: Signature | None, dialect: str | None) -> Case:
         def stated(member: Member) -> Member:
             if isinstance(member, Scalar):
-                raise Unreadable("inputs", "a kernel has no scalars")
+                raise Unreadable("inputs", tr("a kernel has no scalars"))
             if isinstance(member, Absent):
                 return member
             # msOpST runs a compile-time shape without -1 or -2 as it stands.
@@ -58,7 +62,7 @@ class MsopstConventions(Conventions):
         absent = [isinstance(member, Absent) for member in case.inputs]
         if absent != sorted(absent):
             raise Unreadable(
-                "inputs", "msOpST opens the wrong data file for an input that follows an absent one"
+                "inputs", tr("msOpST opens the wrong data file for an input that follows an absent one")
             )
         if remark := objection(case):
             field = "attrs" if (remark.field or "").startswith("attr") else "inputs"

@@ -7,6 +7,7 @@ from pathlib import Path
 from opconv.convert.msopst.words import type_word
 from opconv.convert.shared.device_files import DeviceFiles, Slot
 from opconv.convert.shared.spelling import spellings
+from opconv.language import tr
 from opconv.model.case import Absent, Case, Tensor
 from opconv.model.dtypes import dtype_name
 from opconv.model.walk import members
@@ -30,7 +31,7 @@ class MsopstFiles(DeviceFiles):
     def refusal(self, case: Case) -> str | None:
         if self.folder(case):
             return None
-        return "msOpST finds files by the name of its own sub-case; run opconv convert --to msopst first"
+        return tr("msOpST finds files by the name of its own sub-case; run opconv convert --to msopst first")
 
     def inputs(self, stated: Case, case: Case, outputs: Sequence[Tensor]) -> Iterator[tuple[str, int, Slot]]:
         """The harness numbers only the inputs that are present."""

@@ -9,6 +9,7 @@ from opconv.convert.msopst.distributions import DEFAULT_RANGE, read_data, write_
 from opconv.convert.msopst.words import FORMATS, MARKERS, TYPES, refused, type_word
 from opconv.convert.shared.stored import Form, tensor_form
 from opconv.convert.shared.vocabulary import read_dtype, read_format, reversed_range
+from opconv.language import tr
 from opconv.model.case import Absent, Attr, Dynamic, Member, Tensor
 from opconv.model.data import Data, File, Values, is_number
 from opconv.model.dtypes import dtype_name
@@ -35,7 +36,7 @@ def read_tensor(picked: dict[str, Any], field: str, mindspore: bool, remarks: li
     shape, dynamic = tuple(picked["shape"]), None
     if min(shape, default=0) < 0:
         if mindspore:
-            raise Unreadable(f"{field}.shape", "MindSpore mode has no dynamic shapes")
+            raise Unreadable(f"{field}.shape", tr("MindSpore mode has no dynamic shapes"))
         ranges = None if -2 in shape else picked.get("shape_range")
         dynamic = Dynamic(shape, tuple(map(tuple, ranges)) if ranges else None)
         shape = tuple(picked["typical_shape"])
@@ -73,7 +74,7 @@ def _data(picked: dict[str, Any], dtype: str, field: str, remarks: list[Remark])
     name, (low, high) = stated.get("data_distribute", "uniform"), stated.get("value_range", DEFAULT_RANGE)
     if float(low) > float(high):
         if name in ("normal", "laplace", "beta"):
-            remarks.append(refused(f"{field}.value_range", "the first number may not exceed the second"))
+            remarks.append(refused(f"{field}.value_range", tr("the first number may not exceed the second")))
         else:
             remarks.append(reversed_range(f"{field}.value_range", low, high))
             low, high = high, low
@@ -104,21 +105,31 @@ def write_tensor(tensor: Member, is_input: bool, mindspore: bool) -> dict[str, A
 
 def read_attr(raw: Any, field: str, remarks: list[Remark]) -> Attr:
     if not isinstance(raw, dict):
-        raise Unreadable(field, f"expected an attribute, found {shown(raw)}")
+        raise Unreadable(field, tr("expected an attribute, found {raw}", raw=shown(raw)))
     for key in ("name", "type"):
         if not raw.get(key) or not isinstance(raw[key], str):
-            raise Unreadable(f"{field}.{key}", f"an attribute needs a {key}, as text")
+            raise Unreadable(f"{field}.{key}", tr("an attribute needs a {key}, as text", key=key))
     if "value" not in raw:
-        raise Unreadable(f"{field}.value", f"the attribute {shown(raw['name'])} has no value")
+        raise Unreadable(f"{field}.value", tr("the attribute {name} has no value", name=shown(raw["name"])))
     value, loose = raw["value"], raw["type"].strip().replace("_", "").lower()
     kind: str = _LOOSE_ATTR_TYPES.get(loose) or raw["type"]
     if raw["type"] not in _ATTR_TYPES:
-        help = f"write {kind!r}" if kind in _ATTR_TYPES else f"use one of {', '.join(_ATTR_TYPES)}"
-        remarks.append(refused(f"{field}.type", f"it has no attribute type {shown(raw['type'])}", help))
+        help = (
+            tr("write {kind!r}", kind=kind)
+            if kind in _ATTR_TYPES
+            else tr("use one of {attr_types}", attr_types=", ".join(_ATTR_TYPES))
+        )
+        remarks.append(
+            refused(f"{field}.type", tr("it has no attribute type {type}", type=shown(raw["type"])), help)
+        )
     if kind in _ATTR_TYPES and not _fits(value, kind):
         mended = _mended(value, kind)
-        repair = f"write {shown(mended)}" if _fits(mended, kind) else None
-        remarks.append(refused(f"{field}.value", f"{shown(value)} is not of type {kind}", repair))
+        repair = tr("write {mended}", mended=shown(mended)) if _fits(mended, kind) else None
+        remarks.append(
+            refused(
+                f"{field}.value", tr("{value} is not of type {kind}", value=shown(value), kind=kind), repair
+            )
+        )
         value = mended if repair else value
     if kind == "data_type":
         kind, value = "dtype", (isinstance(value, str) and dtype_name(value)) or value
@@ -145,6 +156,6 @@ def _mended(value: Any, kind: str) -> Any:
 
 def write_attr(attr: Attr) -> dict[str, Any]:
     if not attr.name or attr.value is UNSET:
-        raise Unreadable("attrs", "an msOpST attribute needs a name and a fixed value")
+        raise Unreadable("attrs", tr("an msOpST attribute needs a name and a fixed value"))
     kind = "data_type" if attr.type == "dtype" else attr.type
     return {"name": attr.name, "type": kind, "value": _mended(attr.value, kind)}

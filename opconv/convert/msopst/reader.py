@@ -16,15 +16,16 @@ from opconv.convert.msopst.words import (
     MOST_ENTRIES,
     PYTORCH,
     TYPES,
-    ZERO_THRESHOLD,
     check_unique,
     divides_by_zero,
     listed,
     refused,
     sticky_keys,
+    zero_threshold,
 )
 from opconv.convert.shared.json_array import Element, as_written, hand_written
 from opconv.convert.shared.vocabulary import ignored_key
+from opconv.language import tr
 from opconv.model.case import Attr, Case, Compare, Expect, Reference, Source
 from opconv.model.data import NON_FINITE
 from opconv.support.words import shown
@@ -64,11 +65,15 @@ def read(elements: list[Element], text: str, options: ReadOptions, file: CaseFil
         if has_quoted_numbers:
             remarks += _quoted_numbers(as_written(text[start:end]))
         if name and name in names:
-            remarks.append(refused("case_name", f"an earlier entry is also named {shown(name)}"))
+            remarks.append(
+                refused("case_name", tr("an earlier entry is also named {name}", name=shown(name)))
+            )
         names.add(name)
         for key in sticky:
             if key not in raw:
-                remarks.append(refused(key, f"once an entry sets {key}, every later one must have it"))
+                remarks.append(
+                    refused(key, tr("once an entry sets {key}, every later one must have it", key=key))
+                )
         if "st_mode" in raw:
             sticky |= dict.fromkeys(sticky_keys(raw))
         for remark in remarks and dict.fromkeys(remarks):
@@ -83,7 +88,15 @@ def read(elements: list[Element], text: str, options: ReadOptions, file: CaseFil
         file.cases = [replace(case, extras={**case.extras, "compile_flag": flag}) for case in file.cases]
     if number > MOST_ENTRIES:
         file.report_file(
-            refused(None, f"it has {number} entries, and the limit is {MOST_ENTRIES}", "split it")
+            refused(
+                None,
+                tr(
+                    "it has {number} entries, and the limit is {most_entries}",
+                    number=number,
+                    most_entries=MOST_ENTRIES,
+                ),
+                tr("split it"),
+            )
         )
 
 
@@ -100,28 +113,34 @@ def _quoted_numbers(entry: dict[str, Any]) -> Iterator[Remark]:
     for field, value in numbers.items():
         for word, bare in zip(NON_FINITE, ("Infinity", "-Infinity", "NaN"), strict=True):
             if repr(word) in repr(value):
-                yield refused(field, f'"{word}" in quotes is not a number', f"write {bare} without quotes")
+                yield refused(
+                    field,
+                    tr('"{word}" in quotes is not a number', word=word),
+                    tr("write {bare} without quotes", bare=bare),
+                )
 
 
 def _is_header(raw: Any, line: int, file: CaseFile) -> bool:
     if not isinstance(raw, dict) or "compile_flag" not in raw:
         return False
     if raw["compile_flag"] and "op" in raw:
-        message = f"{shown(raw.get('case_name'))} never runs: its compile_flag makes msOpST skip it"
+        message = tr(
+            "{raw} never runs: its compile_flag makes msOpST skip it", raw=shown(raw.get("case_name"))
+        )
         file.report_file(
-            Remark("swallowed-entry", "compile_flag", message, "give the flag an entry of its own"), line
+            Remark("swallowed-entry", "compile_flag", message, tr("give the flag an entry of its own")), line
         )
     elif not raw["compile_flag"] and "op" not in raw:
-        why = "a header whose compile_flag is 0 or empty is taken for a case"
-        file.report_file(refused("compile_flag", why, 'write "0", or delete the header'), line)
+        why = tr("a header whose compile_flag is 0 or empty is taken for a case")
+        file.report_file(refused("compile_flag", why, tr('write "0", or delete the header')), line)
     return bool(raw["compile_flag"]) or "op" not in raw
 
 
 def read_entry(raw: Any, number: int, source: Source, room: int, remarks: list[Remark]) -> list[Case]:
     if not isinstance(raw, dict):
-        raise Unreadable(None, f"expected an entry, found {shown(raw)}")
+        raise Unreadable(None, tr("expected an entry, found {raw}", raw=shown(raw)))
     if raw.get("fuzz_impl"):
-        message = "a fuzz entry is made by running its script, which opconv never does; it was not read"
+        message = tr("a fuzz entry is made by running its script, which opconv never does; it was not read")
         raise Unreadable("fuzz_impl", message, rule="unsupported-case")
     head = _read_head(raw, number, remarks)
     tensors = read_tensors(raw, room, remarks)
@@ -146,7 +165,7 @@ def _read_attrs(
     raw: dict[str, Any], spelling: dict[str, Any], extras: dict[str, Any], remarks: list[Remark]
 ) -> tuple[Attr, ...]:
     if raw.get("attr") is None:
-        remarks += [refused("attr", "attr may be left out, but not null")] if "attr" in raw else []
+        remarks += [refused("attr", tr("attr may be left out, but not null"))] if "attr" in raw else []
         return ()
     attrs = []
     for place, stated in enumerate(listed(raw, "attr")):
@@ -167,15 +186,19 @@ def _read_head(raw: dict[str, Any], number: int, remarks: list[Remark]) -> Case:
     """Everything that an entry's sub-cases share but its attributes, under the entry's own name."""
     op, name = raw.get("op"), raw.get("case_name")
     if not op or not isinstance(op, str):
-        raise Unreadable("op", f"expected the operator's name, found {shown(op)}")
+        raise Unreadable("op", tr("expected the operator's name, found {op}", op=shown(op)))
     if not isinstance(name, str | None):
-        raise Unreadable("case_name", f"expected text, found {shown(name)}")
+        raise Unreadable("case_name", tr("expected text, found {name}", name=shown(name)))
     if not name:
         name = f"Test_{op}_{number:03}"
-        remarks.append(refused("case_name", f"an entry has no case_name; opconv calls it {name}"))
+        remarks.append(
+            refused("case_name", tr("an entry has no case_name; opconv calls it {name}", name=name))
+        )
     for key, word in (("case_name", name), ("op", op)):
         if not _NAME.fullmatch(word):
-            remarks.append(refused(key, f"{shown(word)} must be up to 256 letters, digits and '_,-'"))
+            remarks.append(
+                refused(key, tr("{word} must be up to 256 letters, digits and '_,-'", word=shown(word)))
+            )
     if raw.keys() <= _USUAL_KEYS:
         return Case(name, op, "kernel")
     extras = {key: value for key, value in raw.items() if key not in _MODELLED_KEYS and key != "compile_flag"}
@@ -184,12 +207,20 @@ def _read_head(raw: dict[str, Any], number: int, remarks: list[Remark]) -> Case:
             del extras[key]
     remarks += [ignored_key("msOpST", key, key, _KEYS, raw) for key in extras if key not in _KEYS]
     if raw.get("st_mode") and raw["st_mode"] not in (MINDSPORE, PYTORCH):
-        raise Unreadable("st_mode", f"expected {MINDSPORE} or {PYTORCH}, found {shown(raw['st_mode'])}")
+        raise Unreadable(
+            "st_mode",
+            tr(
+                "expected {mindspore} or {pytorch}, found {st_mode}",
+                mindspore=MINDSPORE,
+                pytorch=PYTORCH,
+                st_mode=shown(raw["st_mode"]),
+            ),
+        )
     expect = raw.get("expect", "success")
     if expect not in ("success", "failed"):
         extras["expect"] = expect
-        message = f"msOpST takes {shown(expect)} for 'success'"
-        remarks.append(Remark("unclear-value", "expect", message, "write 'success' or 'failed'"))
+        message = tr("msOpST takes {expect} for 'success'", expect=shown(expect))
+        remarks.append(Remark("unclear-value", "expect", message, tr("write 'success' or 'failed'")))
     reference = _read_reference(raw, op, extras, remarks)
     threshold = raw.get("error_threshold")
     if threshold is None and reference and reference.kind == "expect_func":
@@ -204,7 +235,7 @@ def _read_head(raw: dict[str, Any], number: int, remarks: list[Remark]) -> Case:
         extras=extras,
     )
     if divides_by_zero(head):
-        remarks.append(ZERO_THRESHOLD)
+        remarks.append(zero_threshold())
     return head
 
 
@@ -214,12 +245,12 @@ def _read_reference(
     key = "calc_expect_func_file"
     api, function = raw.get("run_torch_api"), raw.get(key) or None
     if not isinstance(function, str | None):
-        raise Unreadable(key, f"expected 'file.py:function', found {shown(function)}")
+        raise Unreadable(key, tr("expected 'file.py:function', found {function}", function=shown(function)))
     if api and not raw.get("st_mode"):
-        remarks.append(refused("run_torch_api", "run_torch_api needs an st_mode"))
+        remarks.append(refused("run_torch_api", tr("run_torch_api needs an st_mode")))
     if api and raw.get("st_mode") == PYTORCH:
         if not str(api).startswith("torch"):
-            remarks.append(refused("run_torch_api", f"{shown(api)} does not begin with torch"))
+            remarks.append(refused("run_torch_api", tr("{api} does not begin with torch", api=shown(api))))
         del extras["run_torch_api"]
         extras |= {key: function} if function else {}
         return Reference("function", str(api))
@@ -227,8 +258,10 @@ def _read_reference(
         return None
     if function.count(":") != 1:
         extras[key] = function
-        message = f"{shown(function)} does not have exactly one colon, so msOpST compares nothing"
-        remarks.append(Remark("nothing-compared", key, message, "write 'file.py:function'"))
+        message = tr(
+            "{function} does not have exactly one colon, so msOpST compares nothing", function=shown(function)
+        )
+        remarks.append(Remark("nothing-compared", key, message, tr("write 'file.py:function'")))
         return None
     path, name = function.split(":")
     return Reference("expect_func", f"{path}:{name.replace(' ', '') or op}", "stored")
@@ -242,8 +275,10 @@ def _read_threshold(stated: Any, remarks: list[Remark]) -> Compare:
     except (TypeError, ValueError, OverflowError):
         error = fraction = -1.0
     if not (0 <= error <= 1 and 0 <= fraction <= 1):
-        raise Unreadable("error_threshold", f"expected two numbers from 0 to 1, found {shown(stated)}")
+        raise Unreadable(
+            "error_threshold", tr("expected two numbers from 0 to 1, found {stated}", stated=shown(stated))
+        )
     if not all(type(value) is float for value in pair):
-        why = "error_threshold must be two numbers written with a decimal point"
-        remarks.append(refused("error_threshold", why, f"write {[error, fraction]}"))
+        why = tr("error_threshold must be two numbers written with a decimal point")
+        remarks.append(refused("error_threshold", why, tr("write {value}", value=[error, fraction])))
     return Compare(METHOD, {"error": error, "bad_fraction": fraction})

@@ -12,6 +12,7 @@ from opconv.convert.msopst.fast_path import Column, Patch, read_column, usual
 from opconv.convert.msopst.parts import is_absent, read_tensor, write_tensor
 from opconv.convert.msopst.words import MINDSPORE, SHAPE_BOUND_KEYS, check_unique, listed, refused
 from opconv.convert.shared.spelling import differences
+from opconv.language import tr
 from opconv.model.case import Member
 
 
@@ -82,9 +83,9 @@ def _read_any(
         for side, part in (("input_desc", stated_inputs), ("output_desc", stated_outputs))
     )
     if not outputs:
-        raise Unreadable("output_desc", "an entry needs at least one output")
+        raise Unreadable("output_desc", tr("an entry needs at least one output"))
     if mindspore and not inputs:
-        remarks.append(refused("input_desc", "MindSpore mode needs at least one input"))
+        remarks.append(refused("input_desc", tr("MindSpore mode needs at least one input")))
     expansion = Expansion(inputs, outputs, mindspore, room, remarks)
     for side, named in (("input_desc", inputs), ("output_desc", outputs)):
         check_unique(side, [tensor.fixed.get("name") for tensor in named], remarks)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from opconv.convert.casefile import Remark, Unreadable
+from opconv.language import tr
 from opconv.model.case import Case
 from opconv.model.data import NON_FINITE
 from opconv.model.dtypes import dtype_name
@@ -29,28 +30,25 @@ FORMATS = frozenset({
 })  # fmt: skip
 
 
-ZERO_THRESHOLD = Remark(
-    "refused-by-tool",
-    "error_threshold",
-    "msOpST divides by the first threshold, so 0.0 crashes its comparison",
-    "write a small number such as 1e-06",
-)
-
-
 def divides_by_zero(case: Case) -> bool:
     compare = case.compare if case.reference and not case.expect else None
     return compare is not None and compare.method == METHOD and compare.params.get("error") == 0
 
 
 def refused(field: str | None, why: str, help: str | None = None) -> Remark:
-    message, if_written = f"msOpST refuses the file: {why}", f"msOpST would refuse it: {why}"
+    message, if_written = (
+        tr("msOpST refuses the file: {why}", why=why),
+        tr("msOpST would refuse it: {why}", why=why),
+    )
     return Remark("refused-by-tool", field, message, help, if_written=if_written)
 
 
 def listed(entry: dict[str, Any], key: str) -> list[Any]:
     value = entry.get(key)
     if not isinstance(value, list):
-        raise Unreadable(key, f"expected a list, found {shown(value) if key in entry else 'nothing'}")
+        raise Unreadable(
+            key, tr("expected a list, found {value}", value=shown(value) if key in entry else tr("nothing"))
+        )
     return value
 
 
@@ -58,7 +56,7 @@ def check_unique(field: str, names: list[str | None], remarks: list[Remark]) -> 
     seen = set()
     for name in filter(None, names):
         if name in seen:
-            remarks.append(refused(field, f"the name {shown(name)} is used twice"))
+            remarks.append(refused(field, tr("the name {name} is used twice", name=shown(name))))
         seen.add(name)
 
 
@@ -79,3 +77,12 @@ def with_floats(value: Any) -> Any:
     if isinstance(value, list):
         return [with_floats(item) for item in value]
     return float(value) if value in NON_FINITE else value
+
+
+def zero_threshold() -> Remark:
+    return Remark(
+        "refused-by-tool",
+        "error_threshold",
+        tr("msOpST divides by the first threshold, so 0.0 crashes its comparison"),
+        tr("write a small number such as 1e-06"),
+    )

@@ -21,12 +21,13 @@ from opconv.convert.msopst.words import (
     MOST_ENTRIES,
     PYTORCH,
     SHAPE_BOUND_KEYS,
-    ZERO_THRESHOLD,
     divides_by_zero,
     sticky_keys,
     with_floats,
+    zero_threshold,
 )
 from opconv.convert.shared.spelling import Spelt, apply, placed_extras, respelled, spellings
+from opconv.language import tr
 from opconv.model.case import Case, Source
 from opconv.model.diff import meaning
 from opconv.model.walk import members
@@ -96,18 +97,20 @@ def _read(entry: Entry, flag: Any) -> tuple[list[Case], set[Remark]]:
 def _read_one(case: Case, entry: Entry) -> Case:
     [first, *more], objections = _read(entry, case.extras.get("compile_flag"))
     if more:
-        raise Unreadable(None, "the entry would expand to several sub-cases")
+        raise Unreadable(None, tr("the entry would expand to several sub-cases"))
     if objections and not objections <= _read(_build(case, ()), None)[1]:
-        raise Unreadable(None, "msOpST would refuse this spelling")
+        raise Unreadable(None, tr("msOpST would refuse this spelling"))
     # The name follows from the spelling of the output's type, and is judged when the file is whole.
     return replace(first, name=case.name)
 
 
 def _build(case: Case, spelt: Sequence[Spelt]) -> Entry:
     if case.level != "kernel":
-        raise Unreadable("level", f"msOpST runs kernels, and this case's level is {case.level}")
+        raise Unreadable(
+            "level", tr("msOpST runs kernels, and this case's level is {level}", level=case.level)
+        )
     if divides_by_zero(case):
-        raise Unreadable("compare", ZERO_THRESHOLD.message)
+        raise Unreadable("compare", zero_threshold().message)
     stem = _SUB_CASE_NAME.fullmatch(case.name)
     is_torch = case.reference and case.reference.kind == "function"
     mode = PYTORCH if is_torch else case.extras.get("st_mode")

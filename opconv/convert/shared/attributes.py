@@ -6,6 +6,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
+from opconv.language import tr
 from opconv.model.case import Attr, attr_type
 from opconv.model.data import is_number
 from opconv.model.dtypes import DTYPE_CODES, DTYPES_BY_CODE, dtype_name
@@ -53,7 +54,7 @@ def attr_of(name: str | None, value: Any) -> Attr:
 
 def require_names(attrs: tuple[Attr, ...]) -> None:
     if not all(attr.name for attr in attrs):
-        raise Unreadable("attrs", "an attribute has no name, and no definition gives it one; see --ops")
+        raise Unreadable("attrs", tr("an attribute has no name, and no definition gives it one; see --ops"))
 
 
 def declared_attrs(attrs: tuple[Attr, ...], signature: Signature | None) -> tuple[Attr, ...]:

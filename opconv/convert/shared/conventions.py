@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 
 from opconv.convert.casefile import Remark
+from opconv.language import tr
 from opconv.model.case import Case, Level
 from opconv.model.names import class_name
 from opconv.operators.declared.signature import Found, Signature
@@ -16,7 +17,10 @@ class Conventions:
 
     writer_names_cases = False
     without_reference: Remark | None = None  # what the tool makes of a case that has none
-    why_split = "the tool cannot load these cases from one file"
+
+    @property
+    def why_split(self) -> str:
+        return tr("the tool cannot load these cases from one file")
 
     def level_for(self, level: Level) -> Level:
         return level

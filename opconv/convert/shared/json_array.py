@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from opconv.convert.casefile import CaseFile, Edit, Place, Remark, Unreadable
+from opconv.language import tr
 from opconv.model.codec import to_json
 from opconv.model.data import jsonable
 from opconv.support.words import shown
@@ -62,7 +63,11 @@ def nests_deeper(data: bytes, limit: int) -> bool:
 
 
 def too_deep(limit: int) -> Unreadable:
-    return Unreadable(None, f"brackets nest more than {limit} deep", "raise limits.nesting if that is meant")
+    return Unreadable(
+        None,
+        tr("brackets nest more than {limit} deep", limit=limit),
+        tr("raise limits.nesting if that is meant"),
+    )
 
 
 def check_numbers(text: bytes | msgspec.Raw, value: Any) -> None:
@@ -70,7 +75,7 @@ def check_numbers(text: bytes | msgspec.Raw, value: Any) -> None:
     level = [value] if len(text) >= len(_HUGE) and _HUGE in bytes(text).translate(_DIGITS_ALIKE) else []
     while level:
         if any(type(item) is int and abs(item) > sys.float_info.max for item in level):
-            raise Unreadable(None, "a number is too large for any dtype")
+            raise Unreadable(None, tr("a number is too large for any dtype"))
         nested = (item for item in level if isinstance(item, list | dict))
         level = [child for item in nested for child in (item.values() if isinstance(item, dict) else item)]
 
@@ -80,7 +85,7 @@ def parse(text: bytes | msgspec.Raw) -> Any:
     try:
         value = _parse(text)
     except msgspec.DecodeError as error:
-        raise Unreadable(None, f"a value cannot be read: {str(error).lower()}") from None
+        raise Unreadable(None, tr("a value cannot be read: {error}", error=str(error).lower())) from None
     check_numbers(text, value)
     return value
 
@@ -175,11 +180,14 @@ def _lenient(text: str) -> tuple[Any, int]:
         rest = text[offset:].partition("\n")[0].strip()
         if rest.startswith(("...", "…")):
             return Unreadable(
-                None, "'...' is a placeholder, not JSON", "fill it in or delete it", "json-syntax"
+                None, tr("'...' is a placeholder, not JSON"), tr("fill it in or delete it"), "json-syntax"
             ), offset
-        where = f"at {shown(rest, 30)}" if rest else "at the end of the text"
+        where = tr("at {rest}", rest=shown(rest, 30)) if rest else tr("at the end of the text")
         return Unreadable(
-            None, f"invalid JSON {where}: {cause[0].lower()}{cause[1:]}", None, "json-syntax"
+            None,
+            tr("invalid JSON {where}: {cause}", where=where, cause=cause[0].lower() + cause[1:]),
+            None,
+            "json-syntax",
         ), offset
     return value, 0
 
@@ -200,10 +208,12 @@ class _Scanner:
         previous = None
         for token in _TOKEN.finditer(self.text):
             if token["comment"]:
-                self.say(token.start(), Remark("json-syntax", None, "JSON has no comments", "delete it"))
+                self.say(
+                    token.start(), Remark("json-syntax", None, tr("JSON has no comments"), tr("delete it"))
+                )
                 continue
             if token[0] in ("]", "}") and previous and previous[0] == ",":
-                remark = Remark("json-syntax", None, "JSON allows no trailing comma", "delete it")
+                remark = Remark("json-syntax", None, tr("JSON allows no trailing comma"), tr("delete it"))
                 self.say(previous.start(), remark)
                 self.file.repairs.append(Edit(*previous.span(), "", remark.rule))
             previous = token
@@ -220,14 +230,16 @@ class _Scanner:
         elif first[0] == "{":
             self.say(
                 first.start(),
-                Remark("refused-by-tool", None, "the file is one object, not an array", "wrap it in [ ]"),
+                Remark(
+                    "refused-by-tool", None, tr("the file is one object, not an array"), tr("wrap it in [ ]")
+                ),
             )
             yield self.element(first, tokens)
         else:
-            self.fail(first.start(), f"expected a JSON array, found {shown(first[0], 30)}")
+            self.fail(first.start(), tr("expected a JSON array, found {first}", first=shown(first[0], 30)))
             return
         if rest := next(tokens, None):
-            self.fail(rest.start(), "more text follows the end of the JSON and was not read")
+            self.fail(rest.start(), tr("more text follows the end of the JSON and was not read"))
 
     def array(self, tokens: Iterator[re.Match[str]]) -> Iterator[tuple[int, int, int]]:
         expects_element, end = True, 0
@@ -236,15 +248,15 @@ class _Scanner:
                 return
             if token[0] == ",":
                 if expects_element:
-                    self.fail(token.start(), "a comma with no value before it")
+                    self.fail(token.start(), tr("a comma with no value before it"))
                 expects_element = True
                 continue
             if not expects_element:
-                self.fail(token.start(), "missing a comma between two entries")
+                self.fail(token.start(), tr("missing a comma between two entries"))
             expects_element = False
             start, end, deepest = self.element(token, tokens)
             yield start, end, deepest
-        self.fail(len(self.text.rstrip()), "the array is never closed; the file may be cut short")
+        self.fail(len(self.text.rstrip()), tr("the array is never closed; the file may be cut short"))
 
     def element(self, first: re.Match[str], tokens: Iterator[re.Match[str]]) -> tuple[int, int, int]:
         if first[0] not in ("[", "{"):
@@ -262,7 +274,9 @@ class _Scanner:
             elif token["colon"]:
                 key = token["string"][1:-1]
                 if key in open_keys[-1]:
-                    message = f"the key {shown(key)} is given twice, and only the last value counts"
-                    self.say(token.start(), Remark("repeated-key", key, message, "delete one of them"))
+                    message = tr(
+                        "the key {key} is given twice, and only the last value counts", key=shown(key)
+                    )
+                    self.say(token.start(), Remark("repeated-key", key, message, tr("delete one of them")))
                 open_keys[-1].add(key)
         return first.start(), len(self.text), deepest + 1

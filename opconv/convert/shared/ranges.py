@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
+from opconv.language import tr
 from opconv.model.case import Absent, Member
 from opconv.model.contents import extent
 from opconv.model.data import (
@@ -33,11 +34,17 @@ def shaped(data: Values, shape: tuple[int, ...]) -> Values:
     if len(flat) != count:
         tails = (math.prod(shape[start:]) for start in range(len(shape) + 1))
         if len(flat) not in tails or (len(flat) > 1 and not _is_tail(data.values, shape)):
-            raise Unreadable("inputs", f"{len(flat)} values do not fill the shape {list(shape)}")
+            raise Unreadable(
+                "inputs",
+                tr("{count} values do not fill the shape {shape}", count=len(flat), shape=list(shape)),
+            )
         if count > MOST_VALUES:
             raise Unreadable(
                 "inputs",
-                f"the tool cannot draw this constant, and more than {MOST_VALUES:,} values are not spelt out",
+                tr(
+                    "the tool cannot draw this constant, and more than {most:,} values are not spelt out",
+                    most=MOST_VALUES,
+                ),
             )
         flat *= count // len(flat)
     for size in reversed(shape[1:]):
@@ -67,12 +74,12 @@ def as_range(data: Data, limits: DType) -> Uniform | Constant:
         return constant
     if isinstance(data, Values):
         raise Unreadable(
-            "inputs", "a row gives a tensor's elements by its name, which is not known; see --ops"
+            "inputs", tr("a row gives a tensor's elements by its name, which is not known; see --ops")
         )
     if isinstance(data, Choice) and data.values and all(map(is_number, data.values)):
         return Uniform(min(data.values, key=float), max(data.values, key=float))
     if (bounds := extent(data)) is None:
-        raise Unreadable("inputs", "the data comes from a generator that only the case's own tool knows")
+        raise Unreadable("inputs", tr("the data comes from a generator that only the case's own tool knows"))
     low, high = bounds
     if math.isnan(low) or math.isnan(high):
         return Constant("nan")
@@ -111,7 +118,13 @@ def closed(data: Uniform, limits: DType) -> Uniform:
     low, high = moved(data.low, data.low_open, 1), moved(data.high, data.high_open, -1)
     if is_finite(low, high) and low > high:
         raise Unreadable(
-            "inputs", f"the open range from {data.low} to {data.high} is too narrow for {limits.name}"
+            "inputs",
+            tr(
+                "the open range from {low} to {high} is too narrow for {limits}",
+                low=data.low,
+                high=data.high,
+                limits=limits.name,
+            ),
         )
     return Uniform(low, high)
 

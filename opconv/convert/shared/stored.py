@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from opconv.convert.casefile import Remark
+from opconv.language import tr
 from opconv.model.case import Storage
 from opconv.model.formats import PLAIN_FORMATS, permuted
 from opconv.support.words import shown
@@ -38,8 +39,14 @@ def tensor_form(
     if (permuted(ori_shape, ori_format, format) if transposed else ori_shape) == shape:
         return Form(ori_shape, ori_format, storage)
     logical, stored = shown(list(ori_shape)), shown(list(shape))
-    message = f"the logical shape {logical} ({ori_format}) cannot be stored as {stored} ({format})"
-    remark = Remark("logical-shape", None, message, "the stored shape is used; make the two agree")
+    message = tr(
+        "the logical shape {logical} ({ori_format}) cannot be stored as {stored} ({format})",
+        logical=logical,
+        ori_format=ori_format,
+        stored=stored,
+        format=format,
+    )
+    remark = Remark("logical-shape", None, message, tr("the stored shape is used; make the two agree"))
     if {*shape, *ori_shape} <= {1}:  # the tools hold a scalar as one element
         return Form(shape, ori_format, storage)
     return Form(shape, format, None, remark) if transposed else Form(shape, ori_format, storage, remark)

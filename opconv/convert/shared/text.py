@@ -6,6 +6,7 @@ from typing import NamedTuple
 from charset_normalizer import from_bytes
 
 from opconv.convert.casefile import Unreadable
+from opconv.language import tr
 
 _MARK = "\ufeff"
 
@@ -33,7 +34,7 @@ def decode(data: bytes, encoding: str | None) -> DecodedText:
             preemptive_behaviour=False,
         ).best()
         if match is None:
-            raise Unreadable(None, "the file is not UTF-8, UTF-16 or GB18030 text", "pass --encoding")
+            raise Unreadable(None, tr("the file is not UTF-8, UTF-16 or GB18030 text"), tr("pass --encoding"))
         encoding = match.encoding
     codec = codecs.lookup(encoding).name.removesuffix("-sig")
     if codec in ("utf-16", "utf-32"):
@@ -43,7 +44,11 @@ def decode(data: bytes, encoding: str | None) -> DecodedText:
         if codec != "utf-8":
             content.encode()  # some codecs let half a surrogate pair through
     except UnicodeError as error:
-        raise Unreadable(None, f"the file is not {encoding} text: {error}", "check --encoding") from error
+        raise Unreadable(
+            None,
+            tr("the file is not {encoding} text: {error}", encoding=encoding, error=error),
+            tr("check --encoding"),
+        ) from error
     return DecodedText(
         content.removeprefix(_MARK), codec, _MARK.encode(codec) if content.startswith(_MARK) else b""
     )

@@ -12,6 +12,7 @@ from opconv.convert.ttk.columns import LAYOUT, is_onnx
 from opconv.convert.ttk.operands import Operands, check_sizes, data_of, dtypes_of, grouped, positions
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import Nesting, Shape, nest
+from opconv.language import tr
 from opconv.model.case import Absent, Dynamic, Member, Operand, Scalar, Storage, Tensor
 from opconv.model.data import BUILT_ON_DEVICE
 from opconv.model.formats import PLAIN_FORMATS
@@ -32,8 +33,8 @@ def read_operands(cells: Cells, aclnn: bool) -> Operands:
     changed = set(positions(cells, column, len(slots)))
     both = changed.intersection(written)
     if aclnn and written and changed != both:
-        message = "an in-place tensor is missing from output_tensor_indexes"
-        cells.remarks.append(Remark("unclear-value", column, message, "list it in both columns"))
+        message = tr("an in-place tensor is missing from output_tensor_indexes")
+        cells.remarks.append(Remark("unclear-value", column, message, tr("list it in both columns")))
     # Of an in-place tensor that is not listed as an output, all that is known is that the call changes it.
     for place in changed - both if aclnn else changed:
         slots[place] = _changed(slots[place], mutated=True)
@@ -63,7 +64,7 @@ def read_operands(cells: Cells, aclnn: bool) -> Operands:
 
 
 def _left_to_hook(shape: Shape) -> Unreadable:
-    message = f"the shape {list(shape)} is left to a hook on the device; the row was not read"
+    message = tr("the shape {shape} is left to a hook on the device; the row was not read", shape=list(shape))
     return Unreadable("tensor_view_shapes", message, rule="unsupported-case")
 
 
@@ -75,10 +76,10 @@ def _settle_onnx(cells: Cells, slots: list[Operand], written: list[int], nesting
             slots[place] = Tensor(dtype=dtypes[place], shape=(), shape_from_data=True)
     for column in LAYOUT:
         if cells.texts.get(column, "()") not in ("()", "None"):
-            message = f"an onnx row takes no {column}"
-            cells.remarks.append(Remark("refused-by-tool", column, message, "leave the cell empty"))
+            message = tr("an onnx row takes no {column}", column=column)
+            cells.remarks.append(Remark("refused-by-tool", column, message, tr("leave the cell empty")))
     if any(isinstance(item, Tensor) and item.dynamic for item in members(slots)):
-        message = "an onnx row takes no negative size"
+        message = tr("an onnx row takes no negative size")
         cells.remarks.append(Remark("refused-by-tool", "tensor_view_shapes", message))
 
 
@@ -128,7 +129,12 @@ def _tensors(
             continue
         if stride and len(stride) != len(shape):
             raise Unreadable(
-                "tensor_view_strides", f"the strides {list(stride)} do not fit the shape {list(shape)}"
+                "tensor_view_strides",
+                tr(
+                    "the strides {stride} do not fit the shape {shape}",
+                    stride=list(stride),
+                    shape=list(shape),
+                ),
             )
         format, buffer = format or "ND", buffer if buffer and buffer != shape else None
         blocked = buffer is not None and format not in PLAIN_FORMATS

@@ -7,6 +7,7 @@ from msgspec import UNSET
 
 from opconv.convert.casefile import Unreadable
 from opconv.convert.ttk.cells import literal_text
+from opconv.language import tr
 from opconv.model.case import Attr, attr_type
 from opconv.model.data import jsonable
 from opconv.support.words import shown
@@ -16,7 +17,9 @@ def read_attrs(value: Any) -> tuple[Attr, ...]:
     if value in (None, (), [], {}):
         return ()
     if not isinstance(value, dict) or not all(isinstance(key, str) for key in value):
-        raise Unreadable(None, f"{shown(value)} is not a dict with quoted names", rule="bad-literal")
+        raise Unreadable(
+            None, tr("{value} is not a dict with quoted names", value=shown(value)), rule="bad-literal"
+        )
     return tuple(
         Attr(
             name=name,
@@ -37,7 +40,9 @@ def _real(value: Any) -> Any:
 
 def write_attrs(attrs: Iterable[Attr]) -> str:
     stated = [
-        f"{attr.name!r}: {_text(attr)}" for attr in attrs if attr.name is not None and attr.value is not UNSET
+        tr("{attr!r}: {text}", attr=attr.name, text=_text(attr))
+        for attr in attrs
+        if attr.name is not None and attr.value is not UNSET
     ]
     return f"{{{', '.join(stated)}}}"
 

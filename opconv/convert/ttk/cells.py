@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from opconv.convert.casefile import Unreadable
+from opconv.language import tr
 from opconv.model.data import NON_FINITE
 from opconv.support.settings import Limits
 from opconv.support.words import shown
@@ -58,7 +59,7 @@ def evaluate(text: str, limits: Limits, *, floats: bool = False, words: bool = F
             raise
     result = _evaluate(ascii_text, limits, floats, words)
     return result._replace(
-        mended=result.mended or ascii_text, fault="has full-width or typographic punctuation"
+        mended=result.mended or ascii_text, fault=tr("has full-width or typographic punctuation")
     )
 
 
@@ -74,8 +75,8 @@ class Allowance:
                 with suppress(Unreadable):  # the cell is plain text, or its column reports the fault
                     self.room -= evaluate(cell, self.limits, floats=True, words=True).parts
             if "*" in cell and self.room < 0:
-                message = "repetition with * makes the table too large"
-                raise Unreadable(None, message, "raise limits.expression-size if that is meant")
+                message = tr("repetition with * makes the table too large")
+                raise Unreadable(None, message, tr("raise limits.expression-size if that is meant"))
 
 
 def _with_ascii_punctuation(piece: str) -> str:
@@ -122,18 +123,25 @@ def _evaluate(text: str, limits: Limits, floats: bool, words: bool) -> Literal:
     except SyntaxError as error:
         raise _bad(text, error.msg) from None
     except (RecursionError, MemoryError):
-        raise _bad(text, "it is nested too deeply") from None
+        raise _bad(text, tr("it is nested too deeply")) from None
     except (ValueError, TypeError, ArithmeticError) as error:
         raise _bad(text, str(error)) from None
     parts = limits.expression_size - walk.room
     if walk.bare_word:
         quoted = repr((value,) if isinstance(value, str) else value)
-        return Literal(value, quoted, f"has the bare word {walk.bare_word}, which is not a literal", parts)
+        return Literal(
+            value,
+            quoted,
+            tr("has the bare word {bare_word}, which is not a literal", bare_word=walk.bare_word),
+            parts,
+        )
     return Literal(value, parts=parts)
 
 
 def _bad(text: str, cause: str) -> Unreadable:
-    return Unreadable(None, f"{shown(text)} is not a valid literal: {cause}", rule="bad-literal")
+    return Unreadable(
+        None, tr("{text} is not a valid literal: {cause}", text=shown(text), cause=cause), rule="bad-literal"
+    )
 
 
 class _Walk:
@@ -146,14 +154,19 @@ class _Walk:
         self.room -= size
         if self.room < 0:
             raise ValueError(
-                f"its value has more than {self.limits.expression_size:,} parts (limits.expression-size)"
+                tr(
+                    "its value has more than {expression_size:,} parts (limits.expression-size)",
+                    expression_size=self.limits.expression_size,
+                )
             )
 
     def value(self, node: ast.expr, depth: int) -> Any:
         if isinstance(node, ast.Constant):
             return self.checked(node.value)
         if depth >= self.limits.nesting:
-            raise ValueError(f"it nests more than {self.limits.nesting} deep (limits.nesting)")
+            raise ValueError(
+                tr("it nests more than {nesting} deep (limits.nesting)", nesting=self.limits.nesting)
+            )
         depth += 1
         if isinstance(node, ast.Tuple | ast.List | ast.Set):
             self.spend(len(node.elts))
@@ -188,16 +201,18 @@ class _Walk:
                 result = _CALLS[name](*(self.value(argument, depth) for argument in arguments))
                 self.spend(len(result) if isinstance(result, str | tuple | list) else 0)
                 return self.checked(result)
-        raise ValueError(f"{shown(ast.unparse(node), 30)} is not a number, text or a list of them")
+        raise ValueError(
+            tr("{unparse} is not a number, text or a list of them", unparse=shown(ast.unparse(node), 30))
+        )
 
     def checked(self, value: Any) -> Any:
         if isinstance(value, str):
             self.spend(len(value))
             value.encode()  # an escaped lone surrogate could be written to no file
         elif isinstance(value, int) and abs(value) > sys.float_info.max:
-            raise ValueError("a number in it is too large")
+            raise ValueError(tr("a number in it is too large"))
         elif value is ... or isinstance(value, bytes):
-            raise ValueError(f"{shown(value, 30)} is not a number, text or a list of them")
+            raise ValueError(tr("{value} is not a number, text or a list of them", value=shown(value, 30)))
         return value
 
     def arithmetic(self, op: ast.operator, left: ast.expr, right: ast.expr, depth: int) -> Any:
@@ -206,13 +221,13 @@ class _Walk:
         sequence, count = (a, b) if isinstance(a, str | tuple | list) else (b, a)
         if isinstance(sequence, str | tuple | list):
             if not isinstance(op, ast.Add | ast.Mult):
-                raise ValueError("text and lists can only be added or repeated")
+                raise ValueError(tr("text and lists can only be added or repeated"))
             if isinstance(op, ast.Mult) and isinstance(count, int):
                 self.spend((room - self.room) * max(count - 1, 0))
         elif isinstance(op, ast.Pow | ast.LShift) and isinstance(a, int) and isinstance(b, int):
             bits = b if isinstance(op, ast.LShift) else math.log2(max(abs(a), 1)) * b
             if bits > _MOST_BITS:
-                raise ValueError("a number in it is too large")
+                raise ValueError(tr("a number in it is too large"))
         return self.checked(_ARITHMETIC[type(op)](a, b))
 
 

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from opconv.language import tr
 from opconv.support.errors import OpconvError
 
 Dialect = Literal["kernel", "geir", "aclnn", "e2e"]
@@ -65,7 +66,7 @@ def is_header(names: list[str]) -> bool:
 
 def check_header(names: list[str]) -> None:
     if not is_header(names):
-        raise OpconvError("--header must name op_name or api_name, and testcase_name or the shape column")
+        raise OpconvError(tr("--header must name op_name or api_name, and testcase_name or the shape column"))
 
 
 def api_dialect(api_name: str) -> Dialect:

@@ -12,6 +12,7 @@ from opconv.convert.shared.conventions import LONGEST_NAME, Conventions
 from opconv.convert.shared.ranges import as_range, closed, with_data
 from opconv.convert.ttk.refusals import unpassable
 from opconv.convert.ttk.writer import DIALECTS
+from opconv.language import tr
 from opconv.model.case import Absent, Attr, Case, Level, Member, OperandList, Scalar, Tensor
 from opconv.model.data import Constant, Data, File, Uniform, Values
 from opconv.model.dtypes import DTYPE_CODES, limits_of
@@ -23,7 +24,7 @@ from opconv.operators.declared.signature import Found, Signature
 class TtkConventions(Conventions):
     def check(self, case: Case) -> None:
         if case.expect:
-            raise Unreadable("expect", "the call must fail, and a TTK row cannot say so")
+            raise Unreadable("expect", tr("the call must fail, and a TTK row cannot say so"))
 
     def needs_adapting(self, case: Case) -> bool:
         return any(operand.name for operand in case.inputs)

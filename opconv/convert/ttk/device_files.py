@@ -14,6 +14,7 @@ from opconv.convert.shared.device_files import (
     numbered_slots,
 )
 from opconv.convert.ttk.refusals import can_convert
+from opconv.language import tr
 from opconv.model.case import Absent, Case, Tensor, tool_of
 from opconv.model.names import is_in_place_api
 from opconv.model.walk import members
@@ -40,9 +41,12 @@ class TtkFiles(DeviceFiles):
                 continue
             logical, stored = tensor.format, tensor.stored_format
             if not can_convert(stored, logical, tensor.shape == tensor.stored_shape):
-                return (
-                    f"TTK would crash on its data set: it cannot convert input {tensor.name or place} "
-                    f"from {stored} back to {logical}"
+                return tr(
+                    "TTK would crash on its data set: it cannot convert input {tensor} from {stored} back to "
+                    "{logical}",
+                    tensor=tensor.name or place,
+                    stored=stored,
+                    logical=logical,
                 )
         return None
 

@@ -8,6 +8,7 @@ from typing import Any
 from opconv.convert.casefile import Unreadable
 from opconv.convert.ttk.cells import evaluate
 from opconv.convert.ttk.slots import Shape, is_sequence, is_shape
+from opconv.language import tr
 from opconv.support.settings import Limits
 from opconv.support.words import shown
 
@@ -20,15 +21,20 @@ def infer(text: str, inputs: Sequence[Shape | None], axes: Any, limits: Limits) 
     keyword, listed = KEYWORD.fullmatch(text).groups()  # type: ignore[union-attr]
     arguments: Any = evaluate(listed, limits).value if listed else (None, 1, None)[keyword == "ELEWISE" :]
     if not is_sequence(arguments) or len(arguments) != 2 + (keyword == "REDUCE"):
-        raise _bad(text, "write ELEWISE(count, relations) or REDUCE(axes, count, relations)")
+        raise _bad(text, tr("write ELEWISE(count, relations) or REDUCE(axes, count, relations)"))
     *own_axes, count, relations = arguments
     if type(count) is not int or not 0 < count <= _MOST_OUTPUTS:
-        raise _bad(text, f"the number of outputs must be from 1 to {_MOST_OUTPUTS}")
+        raise _bad(
+            text, tr("the number of outputs must be from 1 to {most_outputs}", most_outputs=_MOST_OUTPUTS)
+        )
     relations = [None] * count if relations is None else relations
     if not is_sequence(relations) or len(relations) != count or not all(map(is_shape, relations)):
-        raise _bad(text, "give None or a tuple of input indexes for each output")
+        raise _bad(text, tr("give None or a tuple of input indexes for each output"))
     if count * sum(len(shape or ()) + 1 for shape in inputs) > limits.expression_size:
-        raise _bad(text, f"its value has more than {limits.expression_size:,} parts")
+        raise _bad(
+            text,
+            tr("its value has more than {expression_size:,} parts", expression_size=limits.expression_size),
+        )
     shapes = [_widest(text, inputs, relation) for relation in relations]
     if keyword == "ELEWISE":
         return shapes, False
@@ -36,7 +42,7 @@ def infer(text: str, inputs: Sequence[Shape | None], axes: Any, limits: Limits) 
     if axes is None:
         return shapes, True
     if not is_shape(axes):
-        raise _bad(text, f"the axes must be a list of whole numbers, not {shown(axes)}")
+        raise _bad(text, tr("the axes must be a list of whole numbers, not {axes}", axes=shown(axes)))
     axes = set(axes)
     return [
         tuple(1 if axis in axes or axis - len(shape) in axes else size for axis, size in enumerate(shape))
@@ -46,13 +52,13 @@ def infer(text: str, inputs: Sequence[Shape | None], axes: Any, limits: Limits) 
 
 def _widest(text: str, inputs: Sequence[Shape | None], relation: Sequence[int] | None) -> Shape:
     if any(not -len(inputs) <= index < len(inputs) for index in relation or ()):
-        raise _bad(text, "it names an input that the row does not have")
+        raise _bad(text, tr("it names an input that the row does not have"))
     chosen = inputs if relation is None else [inputs[index] for index in relation]
     present = [shape or (1,) for shape in chosen if shape is not None]
     if not present or len(present) < len(chosen):
-        raise _bad(text, "TTK infers a shape only from inputs that are all present")
+        raise _bad(text, tr("TTK infers a shape only from inputs that are all present"))
     return tuple(map(max, zip_longest(*(shape[::-1] for shape in present), fillvalue=1)))[::-1]
 
 
 def _bad(text: str, why: str) -> Unreadable:
-    return Unreadable(None, f"{shown(text)} gives no shape: {why}", rule="bad-literal")
+    return Unreadable(None, tr("{text} gives no shape: {why}", text=shown(text), why=why), rule="bad-literal")

@@ -20,6 +20,7 @@ from opconv.convert.ttk.operands import (
 from opconv.convert.ttk.refusals import can_convert
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import Nesting, Shape
+from opconv.language import tr
 from opconv.model.case import Absent, Attr, Dynamic, Member, Tensor
 from opconv.model.formats import PLAIN_FORMATS
 
@@ -31,7 +32,7 @@ def read_operands(cells: Cells, attrs: Sequence[Attr]) -> Operands:
     if "dyn_input_shapes" in cells.texts:
         for place, shape in enumerate(cells.fitted("dyn_input_shapes", "shapes", nesting)):
             if shape is not None and min(shape, default=0) < -2:
-                raise Unreadable("dyn_input_shapes", "a compile-time size is -1, -2 or from 0 up")
+                raise Unreadable("dyn_input_shapes", tr("a compile-time size is -1, -2 or from 0 up"))
             if shape is not None and isinstance(tensor := inputs[place], Tensor):
                 inputs[place] = replace(tensor, dynamic=Dynamic(shape))
     outputs, output_nesting = _outputs(cells, inputs, attrs)
@@ -47,7 +48,7 @@ def _outputs(cells: Cells, inputs: list[Member], attrs: Sequence[Attr]) -> tuple
     text = cells.texts.get("output_shapes")
     if text is None:
         raise Unreadable(
-            "output_shapes", "the row gives no output shapes", "write them, or ELEWISE or REDUCE"
+            "output_shapes", tr("the row gives no output shapes"), tr("write them, or ELEWISE or REDUCE")
         )
     shapes: Sequence[Shape | None]
     if KEYWORD.fullmatch(text):
@@ -89,8 +90,8 @@ def _ori_shapes(
         return shapes
     stated = cells.fitted(column, "ori shapes" if side == "input" else "padded ori shapes", nesting)
     if any(min(shape, default=0) < 0 for shape in stated if shape):
-        message = "a logical shape has a negative size, which newer TTK refuses; the stored shape is used"
-        cells.remarks.append(Remark("logical-shape", column, message, "write the shape that is run"))
+        message = tr("a logical shape has a negative size, which newer TTK refuses; the stored shape is used")
+        cells.remarks.append(Remark("logical-shape", column, message, tr("write the shape that is run")))
     if len(shapes) > 1 and len(cells.fitted(column, "ori shapes", None)) == 1:
         # A lone entry is broadcast, but was meant for the data input and says nothing of the constants.
         _keep_logical_shapes(cells, side)
@@ -154,8 +155,8 @@ def _check_drawable(
             return
         source, target = target, source
     if not can_convert(source, target, ori_shape in (None, shape)):
-        message = f"TTK cannot convert an input from {source} to {target}"
-        help = "state a logical format that it can convert, or the stored form in both places"
+        message = tr("TTK cannot convert an input from {source} to {target}", source=source, target=target)
+        help = tr("state a logical format that it can convert, or the stored form in both places")
         cells.remarks.append(Remark("refused-by-tool", "input_ori_formats", message, help))
 
 
@@ -174,5 +175,9 @@ def _mark_in_place(cells: Cells, inputs: list[Member], outputs: list[Member]) ->
             continue
         cells.keep(column)
         if place < len(outputs) and not fits:
-            message = f"output {place} cannot overwrite input {target}: the row has no such input"
+            message = tr(
+                "output {place} cannot overwrite input {target}: the row has no such input",
+                place=place,
+                target=target,
+            )
             cells.remarks.append(Remark("unclear-value", column, message))

@@ -8,6 +8,7 @@ from opconv.convert.ttk.cells import evaluate, literal_text
 from opconv.convert.ttk.inference import KEYWORD
 from opconv.convert.ttk.row import KINDS, Cells
 from opconv.convert.ttk.slots import Nesting, entries_of, member_count, nest
+from opconv.language import tr
 
 # Today's column, its kind, and the old columns that stand for it, the first non-empty one counting.
 _INPUT_COLUMNS = (
@@ -56,7 +57,7 @@ def modernise(cells: Cells) -> None:
                 )
         texts.pop(old, None)
         if new == "input_shapes" and any(entries[place] is None for place in places if place < len(entries)):
-            raise Unreadable("dyn_inputs", "a constant input has no shape in dyn_inputs")
+            raise Unreadable("dyn_inputs", tr("a constant input has no shape in dyn_inputs"))
         if entries:
             texts[new] = _text(entries, nesting)
     texts.update({new: texts.pop(old) for old, new in _RENAMED.items() if old in texts})
@@ -87,7 +88,10 @@ def _nesting(cells: Cells, column: str, count: int) -> Nesting:
     stated = tuple(length or 0 for length in cells.parse(column, row.indexes))
     cells.texts.pop(column, None)
     if min(stated, default=0) < 0 or member_count(stated) > count:
-        raise Unreadable(column, f"{list(stated)} does not divide {count} tensors into lists")
+        raise Unreadable(
+            column,
+            tr("{stated} does not divide {count} tensors into lists", stated=list(stated), count=count),
+        )
     return stated + (0,) * (count - member_count(stated))
 
 

@@ -10,11 +10,12 @@ from opconv.convert.ttk import row
 from opconv.convert.ttk.described import has_own_column
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import Nesting, Shape, nest
+from opconv.language import tr, tr_later
 from opconv.model.case import Member, Operand, OperandList
 from opconv.model.data import File
 
 NO_DTYPES = Remark(
-    "list-length", None, "the tensors have no dtypes", "give one for all tensors, or one for each"
+    "list-length", None, tr_later("the tensors have no dtypes"), "give one for all tensors, or one for each"
 )
 
 
@@ -34,7 +35,11 @@ def grouped(flat: Sequence[Member], nesting: Nesting) -> tuple[Operand, ...]:
 def check_sizes(column: str, shapes: Sequence[Shape | None]) -> None:
     for shape in shapes:
         if shape and min(shape) < 0:
-            raise Unreadable(column, f"{list(shape)} has a negative size", "write the shape that is run")
+            raise Unreadable(
+                column,
+                tr("{shape} has a negative size", shape=list(shape)),
+                tr("write the shape that is run"),
+            )
 
 
 def dtypes_of(
@@ -46,8 +51,8 @@ def dtypes_of(
     ):
         # Only the operator's spec can tell whether `describe` gives them, so lint reports that case.
         if column in cells.texts or column == "output_dtypes" or not has_own_column(cells.texts):
-            remark = NO_DTYPES._replace(field=column)
-            partly = remark._replace(message="a tensor that is present has no dtype")
+            remark = no_dtypes()._replace(field=column)
+            partly = remark._replace(message=tr("a tensor that is present has no dtype"))
             cells.remarks.append(partly if any(dtypes) else remark)
         return [dtype or None for dtype in dtypes]
     return dtypes
@@ -69,9 +74,13 @@ def positions(cells: Cells, column: str, count: int) -> list[int]:
         return []
     stated = [index for index in cells.parse(column, row.indexes) if index is not None]
     if stray := [index for index in stated if not -count <= index < count]:
-        message = f"there is no tensor {stray[0]} among {count}"
+        message = tr("there is no tensor {stray} among {count}", stray=stray[0], count=count)
         if column == "output_tensor_indexes":
             raise Unreadable(column, message)
-        cells.remarks.append(Remark("unclear-value", column, message, "count the tensors from 0"))
+        cells.remarks.append(Remark("unclear-value", column, message, tr("count the tensors from 0")))
         cells.keep(column)
     return list(dict.fromkeys(index % count for index in stated if -count <= index < count))
+
+
+def no_dtypes() -> Remark:
+    return Remark("list-length", None, tr(NO_DTYPES.message), tr("give one for all tensors, or one for each"))

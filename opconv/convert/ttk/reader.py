@@ -17,6 +17,7 @@ from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import is_sequence
 from opconv.convert.ttk.table import Row, Table, format_fault, text_table
 from opconv.convert.ttk.tolerances import read_compare
+from opconv.language import tr
 from opconv.model.case import Attr, Case, Reference, Source
 from opconv.support.settings import Limits
 from opconv.support.words import shown
@@ -41,11 +42,13 @@ def read_workbook(data: bytes, named: bool, options: ReadOptions, file: CaseFile
 def read_text(text: DecodedText, named: bool, options: ReadOptions, file: CaseFile) -> None:
     table = text_table(text.content, named, options, file)
     if text.encoding.startswith("utf-16"):
-        file.report_file(format_fault("TTK cannot read UTF-16", "save the file as UTF-8"))
+        file.report_file(format_fault(tr("TTK cannot read UTF-16"), tr("save the file as UTF-8")))
     elif text.mark or text.encoding != "utf-8":
-        what = "a byte-order mark" if text.mark else text.encoding
-        message = f"only newer TTK reads a file with {what}"
-        file.report_file(Remark("file-encoding", None, message, "save it as UTF-8 without a mark", "note"))
+        what = tr("a byte-order mark") if text.mark else text.encoding
+        message = tr("only newer TTK reads a file with {what}", what=what)
+        file.report_file(
+            Remark("file-encoding", None, message, tr("save it as UTF-8 without a mark"), "note")
+        )
     _read(table, text.content, file, options.limits)
 
 
@@ -81,7 +84,7 @@ def _read(table: Table, text: str, file: CaseFile, limits: Limits) -> None:
                 cells.texts["testcase_name"] = f"auto_testcase_name_{position}"
                 if "testcase_name" in columns:
                     cells.remarks.append(
-                        Remark("refused-by-tool", "testcase_name", "TTK refuses a row with no name")
+                        Remark("refused-by-tool", "testcase_name", tr("TTK refuses a row with no name"))
                     )
             if is_legacy:
                 legacy.modernise(cells)
@@ -102,8 +105,8 @@ def _read(table: Table, text: str, file: CaseFile, limits: Limits) -> None:
 def _spreadsheet_errors(texts: dict[str, str]) -> Iterator[Remark]:
     for column, text in texts.items():
         if _SPREADSHEET_ERROR.fullmatch(text):
-            message = f"the cell holds the spreadsheet error {text}"
-            yield Remark("spreadsheet-error", column, message, "repair the formula, or type the value")
+            message = tr("the cell holds the spreadsheet error {text}", text=text)
+            yield Remark("spreadsheet-error", column, message, tr("repair the formula, or type the value"))
 
 
 def _to_report(remarks: list[Remark], case: Case, is_legacy: bool) -> Iterator[Remark]:
@@ -126,17 +129,23 @@ def _as_stated(remark: Remark, is_legacy: bool) -> Remark:
 
 def _columns(header: Row, file: CaseFile) -> list[str]:
     if len(header.cells) > _MOST_COLUMNS:
-        raise Unreadable(None, f"the header has more than {_MOST_COLUMNS:,} columns")
+        raise Unreadable(
+            None, tr("the header has more than {most_columns:,} columns", most_columns=_MOST_COLUMNS)
+        )
     columns: dict[str, None] = {}
     for number, stated in enumerate(header.cells, 1):
         name = stated.strip()
         if name != name.lower() and is_known_column(name.lower()):
             if header.line:
-                message = f"TTK finds columns by their exact name, so it ignores {shown(name)}"
-                file.report_file(format_fault(message, f"write {name.lower()}", name), header.line)
+                message = tr("TTK finds columns by their exact name, so it ignores {name}", name=shown(name))
+                file.report_file(
+                    format_fault(message, tr("write {name}", name=name.lower()), name), header.line
+                )
             name = name.lower()
         if name in columns and name in _EVERY_COLUMN:
-            raise Unreadable(name, f"the header has the column {name} twice", "delete one of them")
+            raise Unreadable(
+                name, tr("the header has the column {name} twice", name=name), tr("delete one of them")
+            )
         while not name or name in columns:
             name = f"{name or 'column'} {number}"
         columns[name] = None
@@ -156,12 +165,13 @@ def _report_columns(
 ) -> None:
     known = _MODELLED[dialect] | CARRIED
     if is_legacy:
-        message = "today's TTK ignores the old stc_ and dyn_ columns, so these rows have no inputs"
+        message = tr("today's TTK ignores the old stc_ and dyn_ columns, so these rows have no inputs")
         file.report_file(
-            Remark("obsolete-columns", "stc_inputs", message, "rewrite it with opconv convert --to ttk"), line
+            Remark("obsolete-columns", "stc_inputs", message, tr("rewrite it with opconv convert --to ttk")),
+            line,
         )
     elif "precision_status" in columns:
-        message = "the table has the result columns of a TTK run"
+        message = tr("the table has the result columns of a TTK run")
         file.report_file(Remark("result-file-committed", "precision_status", message, None, "note"), line)
     else:
         present = set(columns)
@@ -174,13 +184,14 @@ def _report_columns(
 def _is_filler(stated: Row, header: Row, file: CaseFile) -> bool:
     if not any(stated.cells):
         if len(stated.cells) > 1:
-            message = "a line of only separators makes TTK refuse the whole file"
-            file.report_file(Remark("empty-row", None, message, "delete the line"), stated.line)
+            message = tr("a line of only separators makes TTK refuse the whole file")
+            file.report_file(Remark("empty-row", None, message, tr("delete the line")), stated.line)
             file.repairs.append(Edit(stated.start, stated.end, "", "empty-row"))
         return True
     if stated.cells == header.cells:
         file.report_file(
-            format_fault("the header is repeated, and TTK takes it for a row", "delete it"), stated.line
+            format_fault(tr("the header is repeated, and TTK takes it for a row"), tr("delete it")),
+            stated.line,
         )
         return True
     return False
@@ -190,9 +201,13 @@ def _take_surplus(cells: Cells, columns: list[str], stated: list[str]) -> None:
     if any(stated[len(columns) :]):
         surplus = {f"column {n}": cell for n, cell in enumerate(stated, 1) if cell and n > len(columns)}
         cells.texts |= surplus
-        message = f"the row has {len(stated)} cells under {len(columns)} columns, and TTK drops the last"
+        message = tr(
+            "the row has {count} cells under {other_count} columns, and TTK drops the last",
+            count=len(stated),
+            other_count=len(columns),
+        )
         cells.remarks.append(
-            Remark("extra-cell", columns[-1], message, "put quotes around a cell that holds a comma")
+            Remark("extra-cell", columns[-1], message, tr("put quotes around a cell that holds a comma"))
         )
 
 
@@ -220,13 +235,19 @@ def read_row(cells: Cells, dialect: Dialect, path: str | None = None, line: int 
     texts, level = cells.texts, LEVELS[dialect]
     op_column = "op_name" if level == "kernel" else "api_name"
     if texts.get(op_column, "None") == "None":
-        raise Unreadable(op_column, "the row names no operator")
+        raise Unreadable(op_column, tr("the row names no operator"))
     if not texts[op_column].isascii():
-        message = f"the operator's name {shown(texts[op_column])} has a character outside ASCII"
-        cells.remarks.append(Remark("unclear-value", op_column, message, "retype it in half-width letters"))
+        message = tr(
+            "the operator's name {texts} has a character outside ASCII", texts=shown(texts[op_column])
+        )
+        cells.remarks.append(
+            Remark("unclear-value", op_column, message, tr("retype it in half-width letters"))
+        )
     if texts.get("graph_ops", "()") not in ("()", "None"):
         raise Unreadable(
-            "graph_ops", "the row is a graph of several operators; it was not read", rule="unsupported-case"
+            "graph_ops",
+            tr("the row is a graph of several operators; it was not read"),
+            rule="unsupported-case",
         )
     waiting = _take_waiting(cells, "input_shapes" if level == "kernel" else "tensor_view_shapes")
     attrs = _attrs(cells)
@@ -297,26 +318,34 @@ def _enabled(cells: Cells) -> bool:
     if text in ("true", "false"):
         return text == "true"
     if text in ("yes", "no"):
-        message = f"TTK does not take {text!r} for a boolean"
-        cells.remarks.append(Remark("bad-literal", "is_enabled", message, f"write {text == 'yes'}"))
+        message = tr("TTK does not take {text!r} for a boolean", text=text)
+        cells.remarks.append(
+            Remark("bad-literal", "is_enabled", message, tr("write {value}", value=text == "yes"))
+        )
         cells.mended["is_enabled"] = str(text == "yes")
         return text == "yes"
-    return bool(_number(cells, "is_enabled", "true or false"))
+    return bool(_number(cells, "is_enabled", tr("true or false")))
 
 
 def _priority(cells: Cells) -> int:
     if cells.texts.get("priority", "0") in ("0", "None"):
         return 0
-    value = _number(cells, "priority", "a whole number")
+    value = _number(cells, "priority", tr("a whole number"))
     if not float(value).is_integer():
-        raise Unreadable("priority", f"expected a whole number, found {value}", rule="bad-literal")
+        raise Unreadable(
+            "priority", tr("expected a whole number, found {value}", value=value), rule="bad-literal"
+        )
     return int(value)
 
 
 def _number(cells: Cells, column: str, expected: str) -> float:
     value = cells.parse(column, row.literal)
     if not isinstance(value, int | float):
-        raise Unreadable(column, f"expected {expected}, found {shown(value)}", rule="bad-literal")
+        raise Unreadable(
+            column,
+            tr("expected {expected}, found {value}", expected=expected, value=shown(value)),
+            rule="bad-literal",
+        )
     return value
 
 
@@ -325,11 +354,15 @@ def _chips(cells: Cells) -> tuple[str, ...]:
     if text[0] not in "([\"'":
         names = () if text == "None" else tuple(name.strip() for name in text.split(",") if name.strip())
         if len(names) > 1:
-            message = "TTK takes a bare cell for one name, so the row runs on no chip"
-            cells.remarks.append(Remark("unclear-value", "soc_series", message, f"write {names}"))
+            message = tr("TTK takes a bare cell for one name, so the row runs on no chip")
+            cells.remarks.append(
+                Remark("unclear-value", "soc_series", message, tr("write {names}", names=names))
+            )
         return names or ()
     value = cells.parse("soc_series", row.literal)
     listed = value if is_sequence(value) else [value]
     if not all(isinstance(name, str | None) for name in listed):
-        raise Unreadable("soc_series", f"{shown(text)} is not a list of chip names", rule="bad-literal")
+        raise Unreadable(
+            "soc_series", tr("{text} is not a list of chip names", text=shown(text)), rule="bad-literal"
+        )
     return tuple(filter(None, listed)) or ()

@@ -5,6 +5,7 @@ from typing import Any
 
 from opconv.convert.casefile import Remark
 from opconv.convert.ttk.slots import is_sequence
+from opconv.language import tr, tr_later
 from opconv.model.case import Attr
 from opconv.operators.declared.signature import Signature
 from opconv.support.words import shown
@@ -23,10 +24,10 @@ _CONVERSIONS = {
 }
 # By a C parameter's type, the values that ctypes takes for it.
 _C_VALUES = {
-    "dtype": ("the integer code of a dtype", ("int", "bool")),
-    "string": ("text", ("string",)),
-    "int": ("an integer", ("int", "bool")),
-    "float": ("a number", ("float", "int", "bool")),
+    "dtype": (tr_later("the integer code of a dtype"), ("int", "bool")),
+    "string": (tr_later("text"), ("string",)),
+    "int": (tr_later("an integer"), ("int", "bool")),
+    "float": (tr_later("a number"), ("float", "int", "bool")),
 }
 
 
@@ -46,19 +47,21 @@ def misplaced_nones(entries: Sequence[Any], kind: str) -> Iterator[Remark]:
         else:
             faulty = [entry] if None in entry else []
         for group in faulty:
-            help = "give each member a value, or write None for the whole slot"
+            help = tr("give each member a value, or write None for the whole slot")
             if kind == "tolerances" and not any(map(is_sequence, group)):
-                help = "write both rtol and ptol, or None for the whole pair"
+                help = tr("write both rtol and ptol, or None for the whole pair")
             elif holds_tuples:
-                help = "begin a list with a tuple, or write None for the whole slot"
-            yield Remark("bad-literal", None, f"TTK cannot parse the None in {shown(group)}", help)
+                help = tr("begin a list with a tuple, or write None for the whole slot")
+            yield Remark(
+                "bad-literal", None, tr("TTK cannot parse the None in {group}", group=shown(group)), help
+            )
 
 
 def short_tolerances(pairs: Sequence[Any]) -> Iterator[Remark]:
     for pair in pairs:
         if pair is not None and len(pair) < 2 and None not in pair:
-            message = f"TTK crashes on the tolerance {shown(tuple(pair))}, which is not a pair"
-            yield Remark("refused-by-tool", None, message, "write (rtol, ptol)")
+            message = tr("TTK crashes on the tolerance {pair}, which is not a pair", pair=shown(tuple(pair)))
+            yield Remark("refused-by-tool", None, message, tr("write (rtol, ptol)"))
 
 
 def can_convert(source: str, target: str, has_one_shape: bool) -> bool:
@@ -77,5 +80,10 @@ def unpassable(attrs: Sequence[Attr], signature: Signature) -> Iterator[tuple[st
         if attr.value is None or attr.type not in kinds:
             yield (
                 parameter.name,
-                f"TTK cannot pass {shown(attr.value)} as {parameter.name}: it takes {wanted}",
+                tr(
+                    "TTK cannot pass {value} as {parameter}: it takes {wanted}",
+                    value=shown(attr.value),
+                    parameter=parameter.name,
+                    wanted=wanted,
+                ),
             )

@@ -24,6 +24,7 @@ from opconv.convert.ttk.slots import (
     member_count,
     read_slots,
 )
+from opconv.language import tr, tr_later
 from opconv.model.data import jsonable
 from opconv.model.dtypes import DTYPES, OPAQUE_DTYPES
 from opconv.support.settings import Limits
@@ -39,17 +40,17 @@ def _is_number(value: Any) -> bool:
 
 
 KINDS = {
-    "dtypes": Kind("a quoted dtype", _is_word),
-    "formats": Kind("a quoted format", _is_word, "ND"),
-    "exact formats": Kind("a quoted format", _is_word),
-    "ori shapes": Kind("a shape", is_shape),
-    "padded ori shapes": Kind("a shape", is_shape, None),
-    "shapes": Kind("a shape", is_shape),
-    "offsets": Kind("a whole number", lambda value: value is None or type(value) is int),
-    "ranges": Kind("a range of numbers", is_numbers, None),
-    "tolerances": Kind("a pair of numbers", is_numbers, None),
-    "numbers": Kind("a number", _is_number, 1e-8),
-    "paths": Kind("a quoted path", _is_word, None),
+    "dtypes": Kind(tr_later("a quoted dtype"), _is_word),
+    "formats": Kind(tr_later("a quoted format"), _is_word, "ND"),
+    "exact formats": Kind(tr_later("a quoted format"), _is_word),
+    "ori shapes": Kind(tr_later("a shape"), is_shape),
+    "padded ori shapes": Kind(tr_later("a shape"), is_shape, None),
+    "shapes": Kind(tr_later("a shape"), is_shape),
+    "offsets": Kind(tr_later("a whole number"), lambda value: value is None or type(value) is int),
+    "ranges": Kind(tr_later("a range of numbers"), is_numbers, None),
+    "tolerances": Kind(tr_later("a pair of numbers"), is_numbers, None),
+    "numbers": Kind(tr_later("a number"), _is_number, 1e-8),
+    "paths": Kind(tr_later("a quoted path"), _is_word, None),
 }
 # The spellings that TTK accepts beside the canonical names.
 _DTYPE_WORDS = frozenset({
@@ -121,7 +122,14 @@ class Cells:
 def _evaluated(text: str, limits: Limits, remarks: list[Remark], **mode: bool) -> tuple[Any, str | None]:
     value, mended, fault, _ = evaluate(text, limits, **mode)
     if mended:
-        remarks.append(Remark("bad-literal", None, f"{shown(text)} {fault}", f"write {mended[:200]}"))
+        remarks.append(
+            Remark(
+                "bad-literal",
+                None,
+                f"{shown(text)} " + (fault or ""),
+                tr("write {mended}", mended=mended[:200]),
+            )
+        )
     return value, mended
 
 
@@ -148,7 +156,7 @@ def indexes(text: str, limits: Limits) -> Parsed:
     parsed = literal(text, limits)
     listed = () if parsed.value is None else parsed.value if is_sequence(parsed.value) else (parsed.value,)
     if not all(index is None or type(index) is int for index in listed):
-        raise Unreadable(None, f"{shown(text)} is not a list of indexes", rule="bad-literal")
+        raise Unreadable(None, tr("{text} is not a list of indexes", text=shown(text)), rule="bad-literal")
     return Parsed(tuple(listed), parsed.remarks, False, parsed.mended)
 
 
@@ -189,8 +197,8 @@ def _fitted(text: str, limits: Limits, name: str, nesting: Nesting | None) -> Pa
         nesting = tuple(0 if kind.is_entry(entry) else len(entry) for entry in entries)
     count, most = member_count(nesting), limits.expression_size
     if (count * len(text) > most or "*" in text) and count * _longest(entries, kind) > most:
-        message = f"spread over the tensors, the cell has more than {most:,} parts"
-        raise Unreadable(None, message, "raise limits.expression-size if that is meant")
+        message = tr("spread over the tensors, the cell has more than {most:,} parts", most=most)
+        raise Unreadable(None, message, tr("raise limits.expression-size if that is meant"))
     flat = fit(entries, nesting, kind, remarks, lenient=name.endswith("ori shapes"))
     if name == "tolerances":
         remarks += short_tolerances(flat)
@@ -216,7 +224,14 @@ def _longest(entries: Sequence[Any], kind: Kind) -> int:
 def _dtype(word: str, remarks: list[Remark]) -> str:
     dtype = read_dtype(word, "", remarks)
     if word not in _DTYPE_WORDS and dtype in _DTYPE_WORDS:
-        remarks.append(Remark("refused-by-tool", None, f"TTK has no dtype {shown(word)}", f"write {dtype!r}"))
+        remarks.append(
+            Remark(
+                "refused-by-tool",
+                None,
+                tr("TTK has no dtype {word}", word=shown(word)),
+                tr("write {dtype!r}", dtype=dtype),
+            )
+        )
     elif dtype not in _DTYPE_WORDS and not _NEWER_DTYPE.fullmatch(word):
-        remarks.append(Remark("refused-by-tool", None, f"TTK has no dtype {shown(word)}"))
+        remarks.append(Remark("refused-by-tool", None, tr("TTK has no dtype {word}", word=shown(word))))
     return dtype

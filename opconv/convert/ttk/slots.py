@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from opconv.convert.casefile import Remark, Unreadable
+from opconv.language import tr
 from opconv.support.words import counted, shown
 
 Item = TypeVar("Item")
@@ -46,13 +47,15 @@ def read_slots(value: Any, remarks: list[Remark]) -> tuple[tuple[Shape | None, .
     nesting = []
     for slot in slots:
         if type(slot) is int:
-            message = f"({slot}) without a comma is a number, not a shape"
-            remarks.append(Remark("bad-literal", None, message, f"write ({slot},)"))
+            message = tr("({slot}) without a comma is a number, not a shape", slot=slot)
+            remarks.append(Remark("bad-literal", None, message, tr("write ({slot},)", slot=slot)))
             slot = (slot,)
         listed = not is_shape(slot)
         if listed and not (is_sequence(slot) and all(map(is_shape, slot)) and any(map(is_sequence, slot))):
             raise Unreadable(
-                None, f"{shown(slot)} is not a shape, a list of shapes or None", rule="bad-literal"
+                None,
+                tr("{slot} is not a shape, a list of shapes or None", slot=shown(slot)),
+                rule="bad-literal",
             )
         shapes += [None if shape is None else tuple(shape) for shape in (slot if listed else [slot])]
         nesting.append(len(slot) if listed else 0)
@@ -75,7 +78,9 @@ def entries_of(value: Any, kind: Kind) -> Sequence[Any]:
     entries = [value] if kind.is_entry(value) or not is_sequence(value) else value
     for entry in entries:
         if not kind.is_entry(entry) and not (is_sequence(entry) and all(map(kind.is_entry, entry))):
-            raise Unreadable(None, f"{shown(entry)} is not {kind.what}", rule="bad-literal")
+            raise Unreadable(
+                None, tr("{entry} is not {what}", entry=shown(entry), what=kind.what), rule="bad-literal"
+            )
     return entries
 
 
@@ -86,30 +91,44 @@ def fit(
     slots, size = len(nesting), member_count(nesting)
     if not entries or not slots:
         return [None] * size
-    given = f"{counted(len(entries), 'entry')} for {counted(slots, 'tensor')}"
-    help = "give one entry for all tensors, or one for each, with lists nested"
+    given = tr(
+        "{entries} for {tensors}", entries=counted(len(entries), "entry"), tensors=counted(slots, "tensor")
+    )
+    help = tr("give one entry for all tensors, or one for each, with lists nested")
     if len(entries) == 1:
         entries = list(entries) * slots
     elif len(entries) > slots:
         if len(entries) == size and all(map(kind.is_entry, entries)):
-            remarks.append(Remark("list-length", None, f"{given}: a list's members must be nested", help))
+            remarks.append(
+                Remark("list-length", None, tr("{given}: a list's members must be nested", given=given), help)
+            )
             return list(entries)
         if not lenient and any(entry != entries[0] for entry in entries):
-            raise Unreadable(None, f"{given}, and it is not clear which are meant", help, "list-length")
-        remarks.append(Remark("list-length", None, f"{given}; the surplus is left out", help))
+            raise Unreadable(
+                None, tr("{given}, and it is not clear which are meant", given=given), help, "list-length"
+            )
+        remarks.append(Remark("list-length", None, tr("{given}; the surplus is left out", given=given), help))
         entries = entries[:slots]
     elif len(entries) < slots:
         if kind.padding is NO_PADDING:
             if not lenient:
-                raise Unreadable(None, f"{given}, and it is not clear which has none", help, "list-length")
-            remarks.append(Remark("list-length", None, f"{given}; the column is left out", help))
+                raise Unreadable(
+                    None, tr("{given}, and it is not clear which has none", given=given), help, "list-length"
+                )
+            remarks.append(
+                Remark("list-length", None, tr("{given}; the column is left out", given=given), help)
+            )
             return [None] * size
         entries = [*entries, *[kind.padding] * (slots - len(entries))]
     flat: list[Any] = []
     for entry, length in zip(entries, nesting, strict=True):
         group = [entry] if kind.is_entry(entry) else entry or [None]
         if len(group) not in (1, length):
-            message = f"a group of {len(group)} entries is given for {counted(length or 1, 'tensor')}"
+            message = tr(
+                "a group of {count} entries is given for {tensors}",
+                count=len(group),
+                tensors=counted(length or 1, "tensor"),
+            )
             if not lenient:
                 raise Unreadable(None, message, help, "list-length")
             remarks.append(Remark("list-length", None, message, help))

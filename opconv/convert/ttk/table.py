@@ -10,8 +10,9 @@ from typing import NamedTuple
 from opconv.convert.casefile import CaseFile, NotCases, ReadOptions, Remark, Unreadable
 from opconv.convert.ttk.cells import with_decimal_point
 from opconv.convert.ttk.columns import is_header
+from opconv.language import tr, tr_later
 
-_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs"}
+_DELIMITERS = {",": tr_later("commas"), ";": tr_later("semicolons"), "\t": tr_later("tabs")}
 TITLE_LINES = 100
 _NUMBER_COLUMNS = ("absolute_precision", "priority")
 _SHAPE_CELL = re.compile(r"[(\[]\s*[(\[][\d\s,]*[)\]]|[(\[]\s*\d+\s*,")
@@ -41,13 +42,13 @@ def format_fault(message: str, help: str, field: str | None = None) -> Remark:
 
 
 def late_header() -> Remark:
-    message = "TTK takes the first line for the header, but here the header comes later"
-    return format_fault(message, "delete the lines above the header")
+    message = tr("TTK takes the first line for the header, but here the header comes later")
+    return format_fault(message, tr("delete the lines above the header"))
 
 
 def long_cell(most: int) -> Unreadable:
-    message = f"a cell is longer than {most:,} characters"
-    return Unreadable(None, message, "raise limits.cell-length if that is meant")
+    message = tr("a cell is longer than {most:,} characters", most=most)
+    return Unreadable(None, message, tr("raise limits.cell-length if that is meant"))
 
 
 def is_case_row(line: str) -> bool:
@@ -68,8 +69,10 @@ def text_table(text: str, named: bool, options: ReadOptions, file: CaseFile) -> 
                 return _table(header, rows, delimiter, text, file)
     first = next((line for line in lines if line.strip()), "")
     if not (named and options.header) and not is_case_row(first):
-        help = "; if it has no header, name its columns with --header" if _SHAPE_CELL.search(first) else ""
-        raise NotCases(f"it has no TTK header with testcase_name and op_name or api_name{help}")
+        help = (
+            tr("; if it has no header, name its columns with --header") if _SHAPE_CELL.search(first) else ""
+        )
+        raise NotCases(tr("it has no TTK header with testcase_name and op_name or api_name{help}", help=help))
     header = stated_header(options)
     delimiter = min(_DELIMITERS, key=lambda mark: _misfit(first, mark, len(header.cells)))
     return _table(header, list(_rows(lines, 0, delimiter, options.limits.cell_length)), delimiter, text, file)
@@ -84,15 +87,18 @@ def _misfit(line: str, delimiter: str, columns: int) -> tuple[bool, int]:
 
 def stated_header(options: ReadOptions) -> Row:
     if options.header is None:
-        help = "add the header, or name the columns with --header testcase_name,op_name,..."
-        raise Unreadable(None, "the rows look like TTK cases, but the table has no header", help)
+        help = tr("add the header, or name the columns with --header testcase_name,op_name,...")
+        raise Unreadable(None, tr("the rows look like TTK cases, but the table has no header"), help)
     return Row(list(options.header), 0)
 
 
 def _table(header: Row, rows: list[Row], delimiter: str, text: str, file: CaseFile) -> Table:
     if delimiter != ",":
-        message = f"TTK reads only commas between cells, but this table has {_DELIMITERS[delimiter]}"
-        file.report_file(format_fault(message, "save it as comma-separated CSV"), header.line or None)
+        message = tr(
+            "TTK reads only commas between cells, but this table has {delimiters}",
+            delimiters=_DELIMITERS[delimiter],
+        )
+        file.report_file(format_fault(message, tr("save it as comma-separated CSV")), header.line or None)
         numeric = [at for at, name in enumerate(header.cells) if name.strip().lower() in _NUMBER_COLUMNS]
         for row, at in product(rows, numeric[: len(_NUMBER_COLUMNS)]):
             row.cells[at : at + 1] = map(with_decimal_point, row.cells[at : at + 1])
@@ -100,8 +106,8 @@ def _table(header: Row, rows: list[Row], delimiter: str, text: str, file: CaseFi
         for row in rows:
             line = text[row.start : row.end]
             if ', "' in line and row.cells and len(_split(line, ",", False)) != len(row.cells):
-                message = "a space before an opening quote makes TTK split the cell at its commas"
-                file.report_file(format_fault(message, "delete the space"), row.line)
+                message = tr("a space before an opening quote makes TTK split the cell at its commas")
+                file.report_file(format_fault(message, tr("delete the space")), row.line)
                 break
     return Table(header, rows, delimiter)
 
@@ -138,7 +144,9 @@ def _rows(lines: list[str], first: int, delimiter: str, cell_length: int) -> Ite
                 fault = long_cell(cell_length)
             else:
                 fault = Unreadable(
-                    None, f"the row cannot be split into cells: {error}", "check its double quotes"
+                    None,
+                    tr("the row cannot be split into cells: {error}", error=error),
+                    tr("check its double quotes"),
                 )
             yield Row([], start + 1, offsets[start], offsets[start + 1], fault)
             start, swallowed = start + 1, max(swallowed, first + reader.line_num)
@@ -152,4 +160,4 @@ def _check_quotes(lines: list[str], delimiter: str) -> None:
             csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
         )
     except csv.Error:
-        raise csv.Error("a quoted cell is not closed") from None
+        raise csv.Error(tr("a quoted cell is not closed")) from None

@@ -18,6 +18,7 @@ from opconv.convert.ttk.table import (
     long_cell,
     stated_header,
 )
+from opconv.language import tr
 from opconv.support.words import shown
 
 _CELL_OR_ROW = re.compile(rb"<(?:\w{1,20}:)?(c|row)\b([^<>]*)>")
@@ -43,11 +44,15 @@ def read_table(data: bytes, named: bool, options: ReadOptions, file: CaseFile) -
     if not tables and headless:
         return Table(stated_header(options), headless[0])
     if not tables:
-        raise NotCases("no sheet has a TTK header with testcase_name and op_name or api_name")
+        raise NotCases(tr("no sheet has a TTK header with testcase_name and op_name or api_name"))
     name, *others = tables
     if others:
-        message = f"only the sheet {shown(name)} was read; {shown(others)} also hold cases"
-        file.report_file(Remark("unsupported-case", None, message, "save each as a file of its own", "error"))
+        message = tr(
+            "only the sheet {name} was read; {others} also hold cases", name=shown(name), others=shown(others)
+        )
+        file.report_file(
+            Remark("unsupported-case", None, message, tr("save each as a file of its own"), "error")
+        )
     table, title_rows = tables[name]
     if title_rows:
         file.report_file(late_header(), 1)
@@ -68,7 +73,7 @@ def _sheets(data: bytes) -> dict[str, list[list[object]]]:
 
 
 def _damaged(error: BaseException) -> Unreadable:
-    return Unreadable(None, f"the workbook cannot be opened: {error}")
+    return Unreadable(None, tr("the workbook cannot be opened: {error}", error=error))
 
 
 def _row(cells: list[str], line: int, options: ReadOptions) -> Row:
@@ -99,7 +104,7 @@ def _parts(data: bytes, most_bytes: int) -> dict[str, bytes]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             names = [name for name in archive.namelist() if name.lower().startswith("xl/")]
             if not names:
-                raise NotCases("it is a zip archive but not an .xlsx workbook; unpack it first")
+                raise NotCases(tr("it is a zip archive but not an .xlsx workbook; unpack it first"))
             size = sum(member.file_size for member in archive.infolist())
             if size <= most_bytes:
                 parts = {name: archive.read(name) for name in archive.namelist()}
@@ -107,8 +112,10 @@ def _parts(data: bytes, most_bytes: int) -> dict[str, bytes]:
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError) as error:
         raise _damaged(error) from error
     if size > most_bytes:
-        message = f"unpacked, the workbook takes more than {most_bytes:,} bytes"
-        raise Unreadable(None, message, "delete stray cells far from the table, or raise limits.file-bytes")
+        message = tr("unpacked, the workbook takes more than {most_bytes:,} bytes", most_bytes=most_bytes)
+        raise Unreadable(
+            None, message, tr("delete stray cells far from the table, or raise limits.file-bytes")
+        )
     return parts
 
 

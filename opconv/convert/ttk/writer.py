@@ -23,12 +23,13 @@ from opconv.convert.ttk.columns import (
 )
 from opconv.convert.ttk.described import is_described, waits_for_shapes
 from opconv.convert.ttk.inference import KEYWORD
-from opconv.convert.ttk.operands import NO_DTYPES
+from opconv.convert.ttk.operands import no_dtypes
 from opconv.convert.ttk.ranges import write_range
 from opconv.convert.ttk.reader import LEVELS, read_row
 from opconv.convert.ttk.row import KINDS, Cells
 from opconv.convert.ttk.slots import nest
 from opconv.convert.ttk.tolerances import close_default
+from opconv.language import tr
 from opconv.model.case import Absent, Case, Operand, OperandList, Scalar, Storage, Tensor, call_order
 from opconv.model.data import BUILT_ON_DEVICE, File
 from opconv.model.walk import members, tensors
@@ -45,9 +46,9 @@ def write(cases: Sequence[Case], losses: Losses, dialect: Dialect | None = None)
     def read(texts: dict[str, str]) -> Case:
         cells = Cells({column: text.strip() for column, text in texts.items() if text.strip()}, limits)
         if "testcase_name" not in cells.texts:
-            raise Unreadable("name", "a TTK row needs a name")
+            raise Unreadable("name", tr("a TTK row needs a name"))
         if any("\0" in text or len(text) > limits.cell_length for text in cells.texts.values()):
-            raise Unreadable(None, "a cell would hold a NUL character, or be too long to read back")
+            raise Unreadable(None, tr("a cell would hold a NUL character, or be too long to read back"))
         case = read_row(cells, chosen)
         for remark in cells.remarks:
             # TTK parses a disabled row, but does not run it.
@@ -59,10 +60,17 @@ def write(cases: Sequence[Case], losses: Losses, dialect: Dialect | None = None)
     for case in cases:
         try:
             if case.level != LEVELS[chosen]:
-                why = f"a table holds one dialect, and {chosen} has no {case.level}-level cases"
-                raise Unreadable("level", f"{why}; write to a folder instead")
+                why = tr(
+                    "a table holds one dialect, and {chosen} has no {level}-level cases",
+                    chosen=chosen,
+                    level=case.level,
+                )
+                raise Unreadable("level", tr("{why}; write to a folder instead", why=why))
             if not rows and case.level != "kernel" and api_dialect(case.op) != chosen:
-                raise Unreadable("op", f"TTK would not take a table that starts with this name for {chosen}")
+                raise Unreadable(
+                    "op",
+                    tr("TTK would not take a table that starts with this name for {chosen}", chosen=chosen),
+                )
             texts, read_back = respelled(case, spellings(case, "ttk"), partial(_build, case, chosen), read)
         except Unreadable as error:
             losses.refuse(case, error)
@@ -70,7 +78,7 @@ def write(cases: Sequence[Case], losses: Losses, dialect: Dialect | None = None)
             rows.append(texts)
             losses.compare(case, read_back)
             if any(not tensor.dtype for _, tensor in tensors(case)) and not is_described(case):
-                losses.object_to(case, NO_DTYPES)
+                losses.object_to(case, no_dtypes())
     used = dict.fromkeys(column for row in rows for column in row)
     columns = list(dict.fromkeys([*(column for column in MODELLED[chosen] if column in used), *used]))
     table = io.StringIO()
@@ -200,9 +208,9 @@ def _data_cells(slots: Sequence[Operand], files_column: str) -> dict[str, str]:
 
 def _kernel_cells(case: Case) -> dict[str, str]:
     if case.outputs is None:
-        raise Unreadable("outputs", "a kernel row must state its outputs")
+        raise Unreadable("outputs", tr("a kernel row must state its outputs"))
     if any(isinstance(item, Scalar) for item in members((*case.inputs, *case.outputs))):
-        raise Unreadable("inputs", "a kernel row has no scalars")
+        raise Unreadable("inputs", tr("a kernel row has no scalars"))
     texts = _data_cells(case.inputs, "manual_input_binaries")
     for side, slots in (("input", case.inputs), ("output", case.outputs)):
         texts[f"{side}_shapes"] = _column(slots, lambda t: t.stored_shape)
@@ -247,10 +255,10 @@ def _api_cells(case: Case) -> dict[str, str]:
     ]
     places = {step: place for place, step in enumerate(order)}
     if any(("inputs", owner) not in places for owner in overwritten.values()):
-        raise Unreadable("outputs", "an output can only overwrite a tensor")
+        raise Unreadable("outputs", tr("an output can only overwrite a tensor"))
     slots = [(inputs if side == "inputs" else outputs)[at] for side, at in order]
     if any(isinstance(item, Scalar) for item in members(slots)):
-        raise Unreadable("inputs", "a row cannot hold a scalar among tensors or outputs")
+        raise Unreadable("inputs", tr("a row cannot hold a scalar among tensors or outputs"))
     texts = _data_cells(slots, "manual_tensor_binaries") | {
         "tensor_view_shapes": _column(slots, partial(_view_shape, is_onnx(case.op))),
         "tensor_dtypes": _dtype_column(slots),

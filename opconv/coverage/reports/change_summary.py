@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from opconv.coverage.reports import figures
 from opconv.coverage.tables import Changes, OperatorRow, RowChange
+from opconv.language import tr_now, worded
 
 _MOST_NAMED = 10
 
@@ -53,7 +54,11 @@ def _rank(one: RowChange) -> int:
 
 
 def _covered(row: OperatorRow) -> str:
-    return f"{row.covered:,} of {row.declared:,}" if row.declared else "-"
+    return (
+        tr_now("{covered:,} of {declared:,}", covered=row.covered, declared=row.declared)
+        if row.declared
+        else "-"
+    )
 
 
 def _cases(row: OperatorRow) -> str:
@@ -67,34 +72,44 @@ def _moved(one: RowChange, number: Callable[[OperatorRow], str]) -> str:
 def _note(one: RowChange) -> str:
     before, after = one.before, one.after
     if after is None:
-        return "no longer declared" if one.row.declared else "its cases are gone"
+        return tr_now("no longer declared") if one.row.declared else tr_now("its cases are gone")
     kinds = [cell.change for cell in one.cells if cell.declared]
     notes = [
-        f"{kinds.count('lost'):,} lost" if "lost" in kinds else "",
-        "newly declared" if before is None and after.declared else "",
-        "moved" if _has_moved(one) else "",
-        "" if one.is_different else "no change",
-        figures.STATES[after.state] if after.state in ("none", "elsewhere") else "",
+        tr_now("{count:,} lost", count=kinds.count("lost")) if "lost" in kinds else "",
+        tr_now("newly declared") if before is None and after.declared else "",
+        tr_now("moved") if _has_moved(one) else "",
+        "" if one.is_different else tr_now("no change"),
+        worded(figures.STATES[after.state]) if after.state in ("none", "elsewhere") else "",
         figures.row_note(after),
     ]
-    return "; ".join(filter(None, notes))
+    return tr_now("; ").join(filter(None, notes))
 
 
 def conclusions(changes: Changes, quoted: Callable[[str], str] = str) -> Iterator[str]:
     """What the gates judge. `quoted` marks users' text."""
     for folder, cases in changes.shrunk[:_MOST_NAMED]:
-        yield f"The cases of {quoted(folder.path)} go from {cases:,} to {folder.cases:,}"
+        yield tr_now(
+            "The cases of {path} go from {before:,} to {after:,}",
+            path=quoted(folder.path),
+            before=cases,
+            after=folder.cases,
+        )
     covered, declared = changes.new_combinations
     if declared:
         share = figures.share(covered, declared)
-        yield f"Newly declared combinations that a kernel case covers: {covered:,} of {declared:,} ({share})"
+        yield tr_now(
+            "Newly declared combinations that a kernel case covers: {covered:,} of {declared:,} ({share})",
+            covered=covered,
+            declared=declared,
+            share=share,
+        )
     if changes.untested:
         names = ", ".join(quoted(folder.name) for folder in changes.untested[:_MOST_NAMED])
         more = len(changes.untested) - _MOST_NAMED
         if more > 0:
-            yield f"New, with no case of any kind: {names} and {more:,} more"
+            yield tr_now("New, with no case of any kind: {names} and {more:,} more", names=names, more=more)
         else:
-            yield f"New, with no case of any kind: {names}"
+            yield tr_now("New, with no case of any kind: {names}", names=names)
 
 
 def fill_commands(changes: Changes) -> list[str]:

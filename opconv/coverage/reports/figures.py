@@ -6,21 +6,30 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from opconv.coverage.reports.classes import CLASSES
 from opconv.coverage.tables import CellChange, CellCount, Changes, Measure, OperatorRow, RowState
+from opconv.language import tr_later, tr_now, worded
 from opconv.project.ci_layout import table_folder
 from opconv.project.will_run import REASONS
 from opconv.support.files import absolute
 from opconv.support.words import counted
 
 STATES: dict[RowState, str] = {
-    "tested": "tested",
-    "api": "reached through its API",
-    "not-run": "no case will run",
-    "unread": "its cases could not be read",
-    "elsewhere": "only other chips or APIs of this operator have cases",
-    "none": "no case of any kind",
+    "tested": tr_later("tested"),
+    "api": tr_later("reached through its API"),
+    "not-run": tr_later("no case will run"),
+    "unread": tr_later("its cases could not be read"),
+    "elsewhere": tr_later("only other chips or APIs of this operator have cases"),
+    "none": tr_later("no case of any kind"),
 }
-ANY_CHIP = "any chip"
+ANY_CHIP = tr_later("any chip")
+CHANGE_WORDS = {"gained": tr_later("gained"), "lost": tr_later("lost"), "untested": tr_later("untested")}
+_SHAPE_GROUPS = {
+    "kind": tr_later("shape"),
+    "rank": tr_later("rank"),
+    "tail": tr_later("tail"),
+    "size": tr_later("size"),
+}
 
 
 def percent(covered: int, declared: int) -> float | None:
@@ -55,7 +64,12 @@ class Figure(NamedTuple):
         return share(self.covered, self.declared)
 
     def __str__(self) -> str:
-        return f"{self.covered:,} of {self.declared:,} ({self.share})"
+        return tr_now(
+            "{covered:,} of {declared:,} ({share})",
+            covered=self.covered,
+            declared=self.declared,
+            share=self.share,
+        )
 
 
 def share(covered: int, declared: int) -> str:
@@ -105,13 +119,16 @@ def row_note(row: OperatorRow) -> str:
     if row.state == "api":
         notes.append(STATES["api"])
     if row.unmatched:
-        notes.append(f"{row.unmatched:,} not as declared")
-    notes += [f"{cases:,} left out: {REASONS[reason]}" for reason, cases in row.left_out.items()]
+        notes.append(tr_now("{unmatched:,} not as declared", unmatched=row.unmatched))
+    notes += [
+        tr_now("{cases:,} left out: {reason}", cases=cases, reason=REASONS[reason])
+        for reason, cases in row.left_out.items()
+    ]
     if operator and operator.unread:
-        notes.append(f"{counted(len(operator.unread), 'error')} left something unread")
+        notes.append(tr_now("{errors} left something unread", errors=counted(len(operator.unread), "error")))
     if operator and row.level == "api" and any(one.op == row.op for one in operator.unreadable):
-        notes.append("some dtypes in its document could not be read")
-    return "; ".join(filter(None, notes))
+        notes.append(tr_now("some dtypes in its document could not be read"))
+    return tr_now("; ").join(map(worded, filter(None, notes)))
 
 
 def case_folder(row: OperatorRow) -> str:
@@ -133,77 +150,109 @@ def fill_command(row: OperatorRow, every_chip: bool = False) -> str | None:
 def headlines(measure: Measure) -> Iterator[tuple[str, str]]:
     """Each figure that there is something declared for, with its name."""
     chips = list(by_chip(measure))
-    where = f"on {chips[0]}" if len(chips) == 1 else f"on {len(chips)} chips"
-    kernels = "Kernel dtype and format combinations" + (f" {where}" if any(chips) else "")
-    for name, rows in ((kernels, measure.kernels), ("Documented API dtypes", measure.apis)):
+    if not any(chips):
+        kernels = tr_now("Kernel dtype and format combinations")
+    elif len(chips) == 1:
+        kernels = tr_now("Kernel dtype and format combinations on {chip}", chip=chips[0])
+    else:
+        kernels = tr_now("Kernel dtype and format combinations on {count} chips", count=len(chips))
+    for name, rows in ((kernels, measure.kernels), (tr_now("Documented API dtypes"), measure.apis)):
         if (one := figure(rows)).declared:
-            passed = f", {one.passed:,} by a case that passed" if measure.with_verdict else ""
-            yield name, f"{one} covered{passed}"
+            passed = (
+                tr_now(", {passed:,} by a case that passed", passed=one.passed)
+                if measure.with_verdict
+                else ""
+            )
+            yield name, tr_now("{figure} covered{passed}", figure=one, passed=passed)
         if one.stated > one.covered:
-            yield "With the cases that will not run", f"{one.stated:,} of {one.declared:,} have a case"
+            yield (
+                tr_now("With the cases that will not run"),
+                tr_now("{stated:,} of {declared:,} have a case", stated=one.stated, declared=one.declared),
+            )
         if one.through_api:
             reached = len({(row.path, row.key) for row in rows if row.declared and row.state == "api"})
             total = len({(row.path, row.key) for row in rows if row.declared})
             yield (
-                "Kernels reached only through their API",
-                f"{reached:,} of {total:,}, with {one.api_combinations:,} of the uncovered combinations",
+                tr_now("Kernels reached only through their API"),
+                tr_now(
+                    "{reached:,} of {total:,}, with {api_combinations:,} of the uncovered combinations",
+                    reached=reached,
+                    total=total,
+                    api_combinations=one.api_combinations,
+                ),
             )
     if not chips:
-        yield kernels, "none is declared here; --ops names a place with definitions"
+        yield kernels, tr_now("none is declared here; --ops names a place with definitions")
 
 
 def remarks(measure: Measure) -> Iterator[str]:
     """What the figures leave out."""
     if measure.unmatched:
-        yield f"{counted(measure.unmatched, 'case')} with slots, dtypes or formats that are not declared"
+        yield tr_now(
+            "{cases} with slots, dtypes or formats that are not declared",
+            cases=counted(measure.unmatched, "case"),
+        )
     notes: Counter[str] = Counter()
     for row in measure.entries:
         notes[row.note] += row.cases
     for note, cases in sorted(notes.items()):
         if note and cases:
-            yield f"{counted(cases, 'case')} with {note}"
+            yield tr_now("{cases} with {note}", cases=counted(cases, "case"), note=note)
     for reason, words in REASONS.items():
         if files := measure.left_out.get(reason):
-            yield f"{counted(files.total(), 'case')} in {counted(len(files), 'file')} ({words})"
+            yield tr_now(
+                "{cases} in {files} ({words})",
+                cases=counted(files.total(), "case"),
+                files=counted(len(files), "file"),
+                words=words,
+            )
     if measure.findings:
-        yield f"what {counted(len(measure.findings), 'error')} left unread"
+        yield tr_now("what {errors} left unread", errors=counted(len(measure.findings), "error"))
 
 
 def alerts(measure: Measure) -> Iterator[tuple[str, str, str]]:
     """What a reviewer of the change must know: a title, the file and the detail."""
     for finding in measure.settings_edits:
-        yield "Measured without this edit", finding.path, finding.message
+        yield tr_now("Measured without this edit"), finding.path, worded(finding.message)
     for finding in measure.newly_unread:
-        yield "Made unreadable", finding.path, finding.message
+        yield tr_now("Made unreadable"), finding.path, worded(finding.message)
 
 
 def cell_name(cell: CellCount) -> str:
     if cell.aspect == "combination":
-        return cell.value + (" (undeclared)" if cell.subject == "undeclared" else "")
-    if cell.aspect == "value" or cell.subject == "kind":
-        return f"{cell.aspect} {cell.value}"
-    return f"{cell.subject}{' length' * (cell.aspect == 'list')} {cell.value}"
+        return (
+            tr_now("{dtypes} (undeclared)", dtypes=cell.value) if cell.subject == "undeclared" else cell.value
+        )
+    return f"{cell_group(cell)} {cell_class(cell)}"
+
+
+def cell_group(cell: CellCount) -> str:
+    if cell.aspect == "value":
+        return tr_now("value")
+    if cell.aspect == "list":
+        return tr_now("{name} length", name=cell.subject)
+    return worded(_SHAPE_GROUPS.get(cell.subject, cell.subject)) if cell.aspect == "shape" else cell.subject
+
+
+def cell_class(cell: CellCount) -> str:
+    name, _ = CLASSES.get(f"{cell.aspect} {cell.value}", (cell.value, ""))
+    return worded(name)
 
 
 def change_counts(changes: Changes) -> str:
     """How the figures moved."""
-    counts = Counter(
-        (
-            "other cells"
-            if not one.declared
-            else "combinations"
-            if one.row.level == "kernel"
-            else "API dtypes",
-            one.change,
-        )
-        for one in changes.cells
-    )
-    words = {"gained": "gained", "lost": "lost", "untested": "newly declared without a case"}
+    counts = Counter((one.row.level if one.declared else "other", str(one.change)) for one in changes.cells)
+    names = {"kernel": tr_now("combinations"), "api": tr_now("API dtypes"), "other": tr_now("other cells")}
+    words = {
+        "gained": tr_later("{count:,} gained"),
+        "lost": tr_later("{count:,} lost"),
+        "untested": tr_later("{count:,} newly declared without a case"),
+    }
     parts = []
-    for name in ("combinations", "API dtypes", "other cells"):
-        if told := [f"{count:,} {word}" for kind, word in words.items() if (count := counts[name, kind])]:  # type: ignore[index]
-            parts.append(f"{name}: {', '.join(told)}")
-    return "; ".join(parts) or "nothing gained or lost"
+    for kind, name in names.items():
+        if told := [tr_now(text, count=count) for how, text in words.items() if (count := counts[kind, how])]:
+            parts.append(tr_now("{name}: {told}", name=name, told=tr_now(", ").join(told)))
+    return tr_now("; ").join(parts) or tr_now("nothing gained or lost")
 
 
 def change_rows(changes: Changes) -> Iterator[tuple[str, str, str, list[str]]]:

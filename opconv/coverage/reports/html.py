@@ -9,6 +9,7 @@ import jinja2
 from opconv.coverage.reports import change_summary, figures, page
 from opconv.coverage.reports.page import data, words
 from opconv.coverage.tables import Changes, Measure, OperatorRow
+from opconv.language import LOCALES, current_language, translations, worded
 from opconv.project.will_run import REASONS
 
 # They share one scope, and each may use those before it as it loads.
@@ -30,7 +31,7 @@ class _ChipView(NamedTuple):
 
 def render(measure: Measure) -> bytes:
     text = _template().render(
-        language=words.LANGUAGE,
+        language=LOCALES.get(current_language(), "en").replace("_", "-"),
         style=_source("page.css"),
         script="\n".join(_source(f"scripts/{name}.js") for name in _SCRIPTS),
         words=words.for_scripts(),
@@ -43,7 +44,7 @@ def render(measure: Measure) -> bytes:
         apis=figures.figure(measure.apis),
         alerts=list(figures.alerts(measure))[:_MOST_LISTED],
         remarks=list(figures.remarks(measure)),
-        left_out=[(REASONS[why], cases) for why, cases in measure.left_out.items()],
+        left_out=[(worded(REASONS[why]), cases) for why, cases in measure.left_out.items()],
         unreadable=measure.unreadable,
         unread=measure.findings,
         without_cases=measure.without_cases,
@@ -70,7 +71,8 @@ def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.i18n"]
     )
-    environment.install_null_translations(newstyle=True)  # type: ignore[attr-defined]
+    environment.install_gettext_translations(translations(), newstyle=True)  # type: ignore[attr-defined]
+    environment.filters["worded"] = worded
     environment.filters["number"] = "{:,}".format
     environment.policies["json.dumps_kwargs"] = {"sort_keys": False}  # the order of the verdicts matters
     return environment.from_string(_source("page.html"))
@@ -85,7 +87,11 @@ def _chip_views(measure: Measure) -> list[_ChipView]:
     kernels, chips = measure.kernels, list(figures.by_chip(measure))
     if len(chips) < 2:
         return [view("all", "".join(chips), kernels)]
-    return [view("all", words.SENTENCES["allChips"], kernels)] + [
-        view(chip or "any", chip or words.SENTENCES["anyChip"], [row for row in kernels if row.chip == chip])
+    return [view("all", worded(words.SENTENCES["allChips"]), kernels)] + [
+        view(
+            chip or "any",
+            chip or worded(words.SENTENCES["anyChip"]),
+            [row for row in kernels if row.chip == chip],
+        )
         for chip in chips
     ]

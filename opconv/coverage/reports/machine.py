@@ -100,8 +100,10 @@ def _figure(one: figures.Figure, with_passed: bool) -> dict[str, Any]:
 def _entry(row: OperatorRow, with_passed: bool) -> dict[str, Any]:
     own_goals, cells = row.goals, row.cells
     unhit = {cell.cell for cell in cells if cell.declared and not cell.cases}
-    entry = {
-        name: getattr(row, name) or None for name in ("op", "level", "path", "chip", "definition", "note")
+    entry: dict[str, Any] = {
+        # Programs compare the note, so it is the same in every language.
+        name: str.__str__(getattr(row, name)) or None
+        for name in ("op", "level", "path", "chip", "definition", "note")
     }
     entry |= {
         name: getattr(row, name) for name in ("cases", "unmatched", "declared", "covered", "stated", "state")

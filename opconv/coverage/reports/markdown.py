@@ -6,6 +6,7 @@ from itertools import groupby
 
 from opconv.coverage.reports import change_summary, figures
 from opconv.coverage.tables import Changes, Measure
+from opconv.language import tr_now, worded
 from opconv.support.words import counted, printable
 
 _MOST_ROWS = 10
@@ -14,8 +15,11 @@ _WIDEST = 70
 
 
 def render(measure: Measure) -> bytes:
-    blocks = ["### Test case coverage"]
-    totals = "\n".join(f"- {_plain(name)}: **{text}**" for name, text in figures.headlines(measure))
+    blocks = [tr_now("### Test case coverage")]
+    totals = "\n".join(
+        tr_now("- {name}: **{text}**", name=_plain(name), text=text)
+        for name, text in figures.headlines(measure)
+    )
     if measure.changes is not None:
         blocks += _change(measure, measure.changes)
         blocks += [totals] * measure.is_whole
@@ -35,24 +39,30 @@ def _change(measure: Measure, changes: Changes) -> Iterator[str]:
         [_operator(one), _code(one.chips), one.covered, one.cases, one.note]
         for one in change_summary.lines(changes)
     ]
-    yield from _table(["Changed operator", "Chip", "Covered", "Cases", "Note"], lines, 5)
+    yield from _table(
+        [tr_now("Changed operator"), tr_now("Chip"), tr_now("Covered"), tr_now("Cases"), tr_now("Note")],
+        lines,
+        5,
+    )
     if lines or changes.untested:
-        yield f"**This change:** {figures.change_counts(changes)}."
+        yield tr_now("**This change:** {change_counts}.", change_counts=figures.change_counts(changes))
     else:
-        yield "This change touches no operator that has cases or declared dtypes."
-    yield from (f"{text}." for text in change_summary.conclusions(changes, _code))
+        yield tr_now("This change touches no operator that has cases or declared dtypes.")
+    yield from (tr_now("{sentence}.", sentence=text) for text in change_summary.conclusions(changes, _code))
     alerts = [[title, _code(path), _code(what, 200)] for title, path, what in figures.alerts(measure)]
-    yield from _table(["Attention", "File", "Detail"], alerts, 3)
+    yield from _table([tr_now("Attention"), tr_now("File"), tr_now("Detail")], alerts, 3)
     gaps = [
         one
         for one in changes.cells
         if one.declared and one.change != "gained" and one.row.key not in changes.removed
     ]
     rows = [
-        [change, _code(op), _code(chips), _some(list(map(_shortened, cells)))]
+        [worded(figures.CHANGE_WORDS[change]), _code(op), _code(chips), _some(list(map(_shortened, cells)))]
         for change, op, chips, cells in figures.grouped_cells(gaps)
     ]
-    yield from _table(["Change", "Operator", "Chip", "Dtypes and formats"], rows, 4)
+    yield from _table(
+        [tr_now("Change"), tr_now("Operator"), tr_now("Chip"), tr_now("Dtypes and formats")], rows, 4
+    )
     others = [
         one
         for one in changes.cells
@@ -60,11 +70,11 @@ def _change(measure: Measure, changes: Changes) -> Iterator[str]:
     ]
     rows = [[_code(op), _code(chips), _some(cells)] for _, op, chips, cells in figures.grouped_cells(others)]
     if rows:
-        yield "<details><summary>Other cells that were lost: shapes, values, attributes</summary>"
-        yield from _table(["Operator", "Chip", "No longer tested"], rows, 3)
+        yield tr_now("<details><summary>Other cells that were lost: shapes, values, attributes</summary>")
+        yield from _table([tr_now("Operator"), tr_now("Chip"), tr_now("No longer tested")], rows, 3)
         yield "</details>"
     if commands := change_summary.fill_commands(changes)[:_MOST_ROWS]:
-        yield "To write cases for the gaps:"
+        yield tr_now("To write cases for the gaps:")
         yield "\n".join(f"    {printable(command)}" for command in commands)
 
 
@@ -74,13 +84,19 @@ def _operator(line: change_summary.OperatorLine) -> str:
 
 def _not_counted(measure: Measure) -> Iterator[str]:
     if without := measure.without_cases:
-        yield f"No case of any kind: {_some([one.path for one in without])}."
+        yield tr_now("No case of any kind: {names}.", names=_some([one.path for one in without]))
     remarks = list(figures.remarks(measure))
     if measure.unreadable:
         names = _some([one.op for one in measure.unreadable])
-        remarks.append(f"{counted(len(measure.unreadable), 'unreadable definition')} ({names})")
+        remarks.append(
+            tr_now(
+                "{definitions} ({names})",
+                definitions=counted(len(measure.unreadable), "unreadable definition"),
+                names=names,
+            )
+        )
     if remarks:
-        yield f"Not counted: {'; '.join(remarks)}."
+        yield tr_now("Not counted: {remarks}.", remarks=tr_now("; ").join(remarks))
 
 
 def _folders(measure: Measure) -> Iterator[str]:
@@ -88,11 +104,11 @@ def _folders(measure: Measure) -> Iterator[str]:
     outermost = [name for name in folders if name.rpartition("/")[0] not in folders]
     outermost.sort(key=lambda name: -folders[name].declared)
     rows = [[_code(name), str(folders[name])] for name in outermost]
-    return _table(["Folder", "Combinations covered"], rows if len(rows) > 1 else [], 1)
+    return _table([tr_now("Folder"), tr_now("Combinations covered")], rows if len(rows) > 1 else [], 1)
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"[^\w ]", "?", text[:_WIDEST])
+    return re.sub(r"[^\w （）]", "?", text[:_WIDEST])
 
 
 def _code(text: str, widest: int = _WIDEST) -> str:
@@ -111,7 +127,7 @@ def _shortened(combination: str) -> str:
 
 
 def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_CELLS:,} more" if len(names) > _MOST_CELLS else ""
+    more = tr_now(" and {count:,} more", count=len(names) - _MOST_CELLS) if len(names) > _MOST_CELLS else ""
     return ", ".join(_code(name, 200) for name in names[:_MOST_CELLS]) + more
 
 
@@ -120,15 +136,23 @@ def _table(head: list[str], rows: list[list[str]], first_number: int) -> Iterato
     if rows:
         yield "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *rows[:_MOST_ROWS]))
     if len(rows) > _MOST_ROWS:
-        yield f"And {len(rows) - _MOST_ROWS:,} more."
+        yield tr_now("And {count:,} more.", count=len(rows) - _MOST_ROWS)
 
 
 def _chips(measure: Measure) -> Iterator[str]:
     rows = [
-        [_code(chip) or figures.ANY_CHIP, str(one), f"{one.untested:,} of {one.operators:,}"]
+        [
+            _code(chip) or worded(figures.ANY_CHIP),
+            str(one),
+            tr_now("{untested:,} of {operators:,}", untested=one.untested, operators=one.operators),
+        ]
         for chip, one in figures.by_chip(measure).items()
     ]
-    return _table(["Chip", "Combinations covered", "Kernels without cases"], rows if len(rows) > 1 else [], 1)
+    return _table(
+        [tr_now("Chip"), tr_now("Combinations covered"), tr_now("Kernels without cases")],
+        rows if len(rows) > 1 else [],
+        1,
+    )
 
 
 def _largest_gaps(measure: Measure) -> Iterator[str]:
@@ -140,8 +164,18 @@ def _largest_gaps(measure: Measure) -> Iterator[str]:
             _code(row.chip),
             _code(row.path),
             f"{row.cases:,}",
-            f"{row.declared - row.covered:,} of {row.declared:,}",
+            tr_now("{missing:,} of {declared:,}", missing=row.declared - row.covered, declared=row.declared),
         ]
         for row in gaps
     ]
-    return _table(["Largest gaps", "Chip", "Folder", "Cases", "Combinations missing"], rows, 3)
+    return _table(
+        [
+            tr_now("Largest gaps"),
+            tr_now("Chip"),
+            tr_now("Folder"),
+            tr_now("Cases"),
+            tr_now("Combinations missing"),
+        ],
+        rows,
+        3,
+    )

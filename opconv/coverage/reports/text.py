@@ -6,6 +6,7 @@ from rich.cells import cell_len
 
 from opconv.coverage.reports import change_summary, figures
 from opconv.coverage.tables import CellCount, Measure, OperatorRow
+from opconv.language import tr_now, worded
 from opconv.project.will_run import REASONS
 from opconv.support.words import counted, log_line, printable
 
@@ -31,8 +32,8 @@ def _blocks(measure: Measure) -> Iterator[Iterator[str]]:
     for title, rows in (("Kernel", measure.kernels), ("API", measure.apis)):
         shown = [row for row in rows if row.counts or row.state == "unread" or not is_brief]
         yield _operators(title, shown, bool(measure.with_verdict))
-    yield _sums("Folder", figures.by_folder(measure))
-    yield _sums("Chip", figures.by_chip(measure))
+    yield _sums(tr_now("Folder"), figures.by_folder(measure))
+    yield _sums(tr_now("Chip"), figures.by_chip(measure))
     yield _left_out(measure)
     yield _unread(measure)
     yield _totals(measure, untested if is_brief else [])
@@ -51,7 +52,10 @@ def _table(rows: Sequence[Sequence[str]], numbers: range) -> Iterator[str]:
 def _operators(title: str, rows: list[OperatorRow], with_passed: bool) -> Iterator[str]:
     has_chips = any(row.chip for row in rows)
     counts = ["declared", "covered", *["passed"] * with_passed]
-    lines = [[title, *["Chip"] * has_chips, "Cases", *map(str.title, counts), "Share", "Folder"]]
+    titles = [tr_now("Declared"), tr_now("Covered"), *[tr_now("Passed")] * with_passed]
+    lines = [
+        [title, *[tr_now("Chip")] * has_chips, tr_now("Cases"), *titles, tr_now("Share"), tr_now("Folder")]
+    ]
     for row in rows:
         numbers = [f"{getattr(row, name):,}" if row.declared else "-" for name in counts]
         note = figures.row_note(row)
@@ -68,7 +72,11 @@ def _details(measure: Measure) -> Iterator[Iterator[str]]:
         if row.cases and (gaps := tuple(_gaps(row.cells))):
             chips.setdefault((row.path, row.op, gaps), []).append(row.chip)
     for (_, op, gaps), names in chips.items():
-        yield iter([f"{op}{' on ' * any(names)}{', '.join(names)} has no case for", *gaps])
+        yield iter([tr_now("{op} has no case for", op=_on(op, ", ".join(names) * any(names))), *gaps])
+
+
+def _on(op: str, chips: str) -> str:
+    return tr_now("{op} on {chips}", op=op, chips=chips) if chips else op
 
 
 def _gaps(cells: list[CellCount]) -> Iterator[str]:
@@ -77,57 +85,113 @@ def _gaps(cells: list[CellCount]) -> Iterator[str]:
         if cell.cases:
             continue
         if cell.aspect == "combination":
-            yield f"  {cell.value} (its case will not run)" if cell.not_run else f"  {cell.value}"
+            yield (
+                tr_now("  {value} (its case will not run)", value=cell.value)
+                if cell.not_run
+                else f"  {cell.value}"
+            )
         else:
-            name = figures.cell_name(cell).removesuffix(f" {cell.value}")
-            missing.setdefault(name, []).append(cell.value)
-    yield from (f"  {name}: {', '.join(values)}" for name, values in missing.items())
+            missing.setdefault(figures.cell_group(cell), []).append(figures.cell_class(cell))
+    yield from (
+        tr_now("  {name}: {values}", name=name, values=", ".join(values)) for name, values in missing.items()
+    )
 
 
 def _changes(measure: Measure) -> Iterator[Iterator[str]]:
     changes = measure.changes
     assert changes is not None
     lines = [[*one[:4], one.path, one.note] for one in change_summary.lines(changes)]
-    yield _table([["Operator", "Chip", "Covered", "Cases", "Folder", "Note"], *lines], range(0))
+    yield _table(
+        [
+            [
+                tr_now("Operator"),
+                tr_now("Chip"),
+                tr_now("Covered"),
+                tr_now("Cases"),
+                tr_now("Folder"),
+                tr_now("Note"),
+            ],
+            *lines,
+        ],
+        range(0),
+    )
     yield (
         line
         for change, op, chips, cells in figures.change_rows(changes)
-        for line in (f"{op}{' on ' * bool(chips)}{chips}: {change}", *(f"  {cell}" for cell in cells))
+        for line in (
+            tr_now("{op}: {change}", op=_on(op, chips), change=figures.CHANGE_WORDS[change]),
+            *(f"  {cell}" for cell in cells),
+        )
     )
     yield (": ".join(alert) for alert in figures.alerts(measure))
-    yield (f"To write cases for the gaps: {command}" for command in change_summary.fill_commands(changes))
-    totals = [f"{name}: {text}" for name, text in figures.headlines(measure)] if measure.is_whole else []
+    yield (
+        tr_now("To write cases for the gaps: {command}", command=command)
+        for command in change_summary.fill_commands(changes)
+    )
+    totals = (
+        [tr_now("{name}: {text}", name=name, text=text) for name, text in figures.headlines(measure)]
+        if measure.is_whole
+        else []
+    )
     yield iter(
-        [*totals, *change_summary.conclusions(changes), f"The change: {figures.change_counts(changes)}"]
+        [
+            *totals,
+            *change_summary.conclusions(changes),
+            tr_now("The change: {change_counts}", change_counts=figures.change_counts(changes)),
+        ]
     )
 
 
 def _sums(title: str, named: dict[str, figures.Figure]) -> Iterator[str]:
-    lines = [[title, "Kernels", "Without cases", "Of those, through API", "Declared", "Covered", "Share"]]
+    lines = [
+        [
+            title,
+            tr_now("Kernels"),
+            tr_now("Without cases"),
+            tr_now("Of those, through API"),
+            tr_now("Declared"),
+            tr_now("Covered"),
+            tr_now("Share"),
+        ]
+    ]
     for name, one in named.items() if len(named) > 1 else ():
         numbers = (one.operators, one.untested, one.through_api, one.declared, one.covered)
-        lines.append([name or figures.ANY_CHIP, *(f"{number:,}" for number in numbers), one.share])
+        lines.append([name or worded(figures.ANY_CHIP), *(f"{number:,}" for number in numbers), one.share])
     return _table(lines, range(1, 7))
 
 
 def _left_out(measure: Measure) -> Iterator[str]:
     for reason, files in measure.left_out.items():
         for path, cases in files.items():
-            yield f"Left out: {path}: {counted(cases, 'case')} ({REASONS[reason]})"
+            yield tr_now(
+                "Left out: {path}: {cases} ({reason})",
+                path=path,
+                cases=counted(cases, "case"),
+                reason=REASONS[reason],
+            )
 
 
 def _unread(measure: Measure) -> Iterator[str]:
     yield from (
-        f"Unreadable, and not counted: {one.path.as_posix()}: {one.reason}" for one in measure.unreadable
+        tr_now("Unreadable, and not counted: {path}: {reason}", path=one.path.as_posix(), reason=one.reason)
+        for one in measure.unreadable
     )
     known = {one.path for one in measure.unreadable}
     documents = [
         one for folder in measure.folders.values() for one in folder.unreadable if one.path not in known
     ]
     if len(documents) > _MOST_UNTESTED:
-        yield f"{len(documents):,} documented APIs have dtypes that could not be read; the JSON lists them"
+        yield tr_now(
+            "{count:,} documented APIs have dtypes that could not be read; the JSON lists them",
+            count=len(documents),
+        )
     else:
-        yield from (f"Partly read: {one.path.as_posix()}: {one.op}: {one.reason}" for one in documents)
+        yield from (
+            tr_now(
+                "Partly read: {path}: {op}: {reason}", path=one.path.as_posix(), op=one.op, reason=one.reason
+            )
+            for one in documents
+        )
 
 
 def _totals(measure: Measure, unlisted: list[str]) -> Iterator[str]:
@@ -135,10 +199,14 @@ def _totals(measure: Measure, unlisted: list[str]) -> Iterator[str]:
     if without := measure.without_cases:
         names = ", ".join(one.path for one in without[:_MOST_UNTESTED])
         if len(without) > _MOST_UNTESTED:
-            names = f"{len(without):,} operators; the JSON lists them"
-        yield f"No case of any kind: {names}"
-    yield from (f"{name}: {text}" for name, text in figures.headlines(measure))
+            names = tr_now("{count:,} operators; the JSON lists them", count=len(without))
+        yield tr_now("No case of any kind: {names}", names=names)
+    yield from (tr_now("{name}: {text}", name=name, text=text) for name, text in figures.headlines(measure))
     if unlisted:
-        both = f"{counted(unlisted.count('kernel'), 'kernel')} and {counted(unlisted.count('api'), 'API')}"
-        yield f"Counted as zero, and not listed: {both} without a case"
-    yield from (f"Not counted: {remark}" for remark in figures.remarks(measure))
+        both = tr_now(
+            "{kernels} and {apis}",
+            kernels=counted(unlisted.count("kernel"), "kernel"),
+            apis=counted(unlisted.count("api"), "API"),
+        )
+        yield tr_now("Counted as zero, and not listed: {both} without a case", both=both)
+    yield from (tr_now("Not counted: {remark}", remark=remark) for remark in figures.remarks(measure))

@@ -17,6 +17,7 @@ from opconv.execute.data.drawing import scalar_value
 from opconv.execute.data.elements import cast, element_type, name_of
 from opconv.execute.data.storage import groups_of, is_view, pack
 from opconv.execute.errors import Broken, Contradiction, Skip
+from opconv.language import tr
 from opconv.layouts import LayoutError
 from opconv.layouts.elements import byte_count, from_device_bytes, to_device_bytes
 from opconv.layouts.npy import parse_npy, reinterpret
@@ -67,20 +68,24 @@ class Replay(Backend):
     def why_not(self, case: Case) -> str | None:
         """Raises for a device run that did not finish the case, since a skip would leave the run green."""
         if case.name in self._dumps.failed:
-            raise Broken("msOpST's result.txt says that the device could not run it")
+            raise Broken(tr("msOpST's result.txt says that the device could not run it"))
         files = self._dumps.of(case)
         started, finished = ({one.mode for one in files if one.role == role} for role in ("input", "output"))
         if started and not finished:
             raise Contradiction(
-                "its dump has inputs but no output: the device run died, or dumped no outputs"
+                tr("its dump has inputs but no output: the device run died, or dumped no outputs")
             )
         if not finished:
             raise Contradiction(
-                "the folder has no dump of it: the device run did not get that far; "
-                "if it ran only some cases, choose those with --case"
+                tr(
+                    "the folder has no dump of it: the device run did not get that far; if it ran only some "
+                    "cases, choose those with --case"
+                )
             )
         if "" not in finished and (died := started - finished - _INPUT_ONLY_MODES):
-            raise Contradiction(f"its dump has inputs but no output in mode {', '.join(sorted(died))}")
+            raise Contradiction(
+                tr("its dump has inputs but no output in mode {died}", died=", ".join(sorted(died)))
+            )
         return None
 
     def inputs(self, case: Case) -> list[Any] | None:
@@ -97,7 +102,13 @@ class Replay(Backend):
             if len(files) != len(given):
                 given = [(member, place) for member, place in given if place is not None]
             if len(files) != len(given) and (files or role == "input"):
-                raise Broken(f"its dump has {counted(len(files), role)}, but the case has {len(given)}")
+                raise Broken(
+                    tr(
+                        "its dump has {files}, but the case has {count}",
+                        files=counted(len(files), role),
+                        count=len(given),
+                    )
+                )
             for file, (member, place) in zip(files, given, strict=False):
                 found[place] = None if place is None else self._input(case, file, member, place)
         values = (
@@ -141,7 +152,7 @@ class Replay(Backend):
         if mode is None:
             [mode, *_], *others = self.modes(case)
             if others:
-                raise Broken("its dump has modes whose outputs differ, and none was chosen")
+                raise Broken(tr("its dump has modes whose outputs differ, and none was chosen"))
         files = self._files(case, "output", mode)
         if case.outputs is None:
             return [
@@ -158,7 +169,7 @@ class Replay(Backend):
                 outputs[place] = ...
             elif isinstance(tensor, Tensor):
                 if place not in files:  # also one that the reference leaves open: the run went wrong
-                    raise Contradiction(f"the dump has no file for output {place}")
+                    raise Contradiction(tr("the dump has no file for output {place}", place=place))
                 outputs[place] = _contents(files[place], tensor)
         open_shapes = [at for at, one in enumerate(declared) if getattr(one, "shape_from_data", False)]
         if open_shapes and case.level == "kernel" and (hidden := files.pop(len(declared), None)):
@@ -166,7 +177,11 @@ class Replay(Backend):
                 outputs[at] = _leading(outputs[at], declared[at], shape)
         if max(files) >= len(declared):
             raise Contradiction(
-                f"the case has {counted(len(declared), 'output')}, but there is {files[max(files)].path.name}"
+                tr(
+                    "the case has {outputs}, but there is {path}",
+                    outputs=counted(len(declared), "output"),
+                    path=files[max(files)].path.name,
+                )
             )
         return outputs
 
@@ -178,7 +193,15 @@ class Replay(Backend):
                 if first.logical != file.logical:  # what the run dumped counts, not a replay set beside it
                     files[file.place] = file if file.logical else first
                 elif first is not file and first.path.suffix == file.path.suffix and not _same(first, file):
-                    raise Broken(f"both {first.path} and {file.path} hold its {role} {file.place}")
+                    raise Broken(
+                        tr(
+                            "both {path} and {other_path} hold its {role} {place}",
+                            path=first.path,
+                            other_path=file.path,
+                            role=role,
+                            place=file.place,
+                        )
+                    )
         return dict(sorted(files.items()))
 
 
@@ -190,17 +213,23 @@ def _contents(file: DataFile, tensor: Tensor | None) -> Array | bytes:
     """Raw device bytes; or an array, where the file has a shape of its own."""
     path, dtype = file.path, element_type(tensor.dtype)[0].name if tensor else None
     if path.suffix == ".pt":
-        raise Skip("its dump is in .pt files, which are pickles and are not loaded; dump as bin or npy")
+        raise Skip(tr("its dump is in .pt files, which are pickles and are not loaded; dump as bin or npy"))
     if not path.is_file():
-        raise Broken(f"{path.name} is not a regular file")
+        raise Broken(tr("{path} is not a regular file", path=path.name))
     size = path.stat().st_size
     if tensor and size > 16 * max(math.prod(tensor.shape), math.prod(tensor.stored_shape)) + 2**16:
         raise Contradiction(
-            f"{path.name} has {size:,} bytes, far more than {dtype} {list(tensor.shape)} takes"
+            tr(
+                "{path} has {size:,} bytes, far more than {dtype} {shape} takes",
+                path=path.name,
+                size=size,
+                dtype=dtype,
+                shape=list(tensor.shape),
+            )
         )
     held = dtype and held_form(dtype, ())[0]
     if dtype and file.dtype and dtype_name(file.dtype) not in (dtype, held):
-        raise Contradiction(f"{path.name} should hold {dtype}")
+        raise Contradiction(tr("{path} should hold {dtype}", path=path.name, dtype=dtype))
     if path.suffix == ".bin":
         return path.read_bytes()
     try:
@@ -209,7 +238,7 @@ def _contents(file: DataFile, tensor: Tensor | None) -> Array | bytes:
             return array.tobytes()
         array = reinterpret(array, held or file.dtype or name_of(array.dtype))
     except LayoutError as error:
-        raise Contradiction(f"{path.name}: {error}") from error
+        raise Contradiction(tr("{path}: {error}", path=path.name, error=error)) from error
     # What comes from the device as bytes is saved flat.
     return array if array.ndim > 1 and held == dtype else bytes(to_device_bytes(array, bit_order="big"))
 
@@ -222,10 +251,18 @@ def _input(file: DataFile, member: Member, groups: int, as_view: bool) -> Any:
         data = _contents(file, tensor)
         array = from_device_bytes(data, dtype, shape, bit_order="big") if isinstance(data, bytes) else data
         if array.shape != shape and array.size != 1:
-            raise LayoutError(f"holds the shape {list(array.shape)}, not {list(shape)}")
+            raise LayoutError(
+                tr(
+                    "holds the shape {shape}, not {other_shape}",
+                    shape=list(array.shape),
+                    other_shape=list(shape),
+                )
+            )
         array = array.reshape(shape).copy()
     except (LayoutError, ValueError) as error:
-        raise Broken(f"{file.path.name} is no input of this case: {error}") from error
+        raise Broken(
+            tr("{path} is no input of this case: {error}", path=file.path.name, error=error)
+        ) from error
     if isinstance(member, Scalar):
         return (cast(array, "float64") if kind == "float" else array).item()
     return pack(array, tensor, groups) if as_view else array
@@ -235,7 +272,13 @@ def _reported_shapes(file: DataFile, count: int) -> list[tuple[int, ...]]:
     data = bytes(_contents(file._replace(dtype=None), None))
     wide = data[3:4] == b"\x80"  # marks 64-bit words; 32-bit ones fill the first half
     if len(data) != 8 * SHAPE_WORDS * count:
-        raise Contradiction(f"{file.path.name} does not hold the shapes of {counted(count, 'output')}")
+        raise Contradiction(
+            tr(
+                "{path} does not hold the shapes of {outputs}",
+                path=file.path.name,
+                outputs=counted(count, "output"),
+            )
+        )
     rows = np.frombuffer(data, "<u8" if wide else "<u4", SHAPE_WORDS * count).reshape(count, -1).tolist()
     return [tuple(sizes[: rank & 0xFF]) for rank, *sizes in rows]
 
@@ -248,4 +291,6 @@ def _leading(buffer: Array | bytes, tensor: Any, shape: tuple[int, ...]) -> Arra
             data[: byte_count(tensor.dtype, shape)], tensor.dtype, shape, bit_order="big"
         )
     except LayoutError as error:
-        raise Contradiction(f"the device reports the shape {list(shape)}: {error}") from error
+        raise Contradiction(
+            tr("the device reports the shape {shape}: {error}", shape=list(shape), error=error)
+        ) from error

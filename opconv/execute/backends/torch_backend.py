@@ -12,6 +12,7 @@ from opconv.execute.data.storage import groups_of, pack, unpack
 from opconv.execute.errors import Skip
 from opconv.execute.references import builtin
 from opconv.execute.references.base import LoadedReference
+from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model.case import Case, Tensor
 from opconv.model.dtypes import HALVES
@@ -33,7 +34,11 @@ class Torch(Backend):
             torch.zeros(1, device=self.device).cpu()
         except Exception as error:  # torch raises AssertionError for a build without CUDA
             raise OpconvError(
-                f"torch cannot use the device {self.device}: {str(error).splitlines()[0]}"
+                tr(
+                    "torch cannot use the device {device}: {cause}",
+                    device=self.device,
+                    cause=str(error).splitlines()[0],
+                )
             ) from error
         self.on_cpu = torch.device(self.device).type == "cpu"
         # By default CUDA convolves float32 in TF32, which misses every float32 tolerance.
@@ -49,7 +54,7 @@ class Torch(Backend):
                 return str(reason)
             return None
         operator = builtin.find(case)
-        return operator.why_not(case) if operator else "torch has no counterpart for the operator"
+        return operator.why_not(case) if operator else tr("torch has no counterpart for the operator")
 
     def run(self, case: Case, inputs: Sequence[Any]) -> list[Array | None]:
         groups = groups_of(case)
@@ -58,7 +63,13 @@ class Torch(Backend):
             outputs = self._logical_outputs(case, logical)
         except RuntimeError as error:
             if "not implemented for" in str(error):
-                raise Skip(f"torch on {self.device}: {str(error).splitlines()[0]}") from error
+                raise Skip(
+                    tr(
+                        "torch on {device}: {cause}",
+                        device=self.device,
+                        cause=str(error).splitlines()[0],
+                    )
+                ) from error
             raise
         for place, (array, tensor) in enumerate(zip(outputs, members(case.outputs or ()), strict=False)):
             if array is not None and isinstance(tensor, Tensor) and tensor.dtype:

@@ -12,6 +12,7 @@ from opconv.execute.data.elements import cast, element_type, name_of
 from opconv.execute.data.storage import groups_of, unpack
 from opconv.execute.errors import Broken, Contradiction, Skip
 from opconv.execute.workers.handler import described
+from opconv.language import tr
 from opconv.layouts import LayoutError
 from opconv.layouts.elements import byte_count, from_device_bytes
 from opconv.layouts.strided import Array
@@ -35,7 +36,7 @@ def backend_outputs(backend: Backend, expectation: Expectation, first_may_do: bo
     except (Skip, Broken, Contradiction, MemoryError):
         raise
     except Exception as error:
-        raise Broken(f"the backend raised {described(error)}") from error
+        raise Broken(tr("the backend raised {described}", described=described(error))) from error
     actual: list[Any] = [None] * len(expectation.wide)
     if first_may_do and len(returned) == 1:
         returned += [...] * len(actual)
@@ -47,7 +48,7 @@ def backend_outputs(backend: Backend, expectation: Expectation, first_may_do: bo
             try:
                 actual[output.place] = _brought_back(got, expected, output, backend, expectation)
             except (Contradiction, LayoutError) as fault:
-                actual[output.place] = f"{output.label}: {fault}"
+                actual[output.place] = tr("{label}: {fault}", label=output.label, fault=fault)
     return actual
 
 
@@ -60,7 +61,7 @@ def _brought_back(
     shape = tensor.stored_shape if stored else expected.shape
     stored_buffer = backend.arrays == "stored" and expectation.call.case.level == "api"
     if got is None:
-        raise Contradiction("the backend returned nothing for it")
+        raise Contradiction(tr("the backend returned nothing for it"))
     if isinstance(got, bytes | bytearray | memoryview):
         if tensor.shape_from_data and len(got) == byte_count(dtype, tensor.shape):  # the whole buffer
             got = got[: byte_count(dtype, shape)]
@@ -77,11 +78,17 @@ def _brought_back(
         )  # the whole buffer, which is filled from its start
     if (given := name_of(array.dtype)) != dtype:
         if not _may_differ(array, dtype, expectation):
-            raise Contradiction(f"the backend gives {given}")
+            raise Contradiction(tr("the backend gives {given}", given=given))
         if DTYPES[dtype].kind != "int" and DTYPES[given].bits > DTYPES[dtype].bits:
             array = cast(array, dtype)  # the reference is no more exact than that
     if array.shape != shape and not array.size == math.prod(shape) == 1:
-        raise Contradiction(f"the backend gives the shape {list(array.shape)}, not {list(shape)}")
+        raise Contradiction(
+            tr(
+                "the backend gives the shape {shape}, not {other_shape}",
+                shape=list(array.shape),
+                other_shape=list(shape),
+            )
+        )
     array = array.reshape(shape)
     return unpack(array, tensor, groups_of(expectation.call.case)) if stored else array
 

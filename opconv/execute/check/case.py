@@ -19,6 +19,7 @@ from opconv.execute.references.plugins.ttk_spec import Spec
 from opconv.execute.references.select import built_in, choose_reference
 from opconv.execute.results import Result, result
 from opconv.execute.workers.handler import described, verdict_on
+from opconv.language import tr
 from opconv.support.words import counted, shown
 
 
@@ -31,9 +32,9 @@ def run_case(
     task = replace(task, case=pin(task.case, seed))
     case = task.case
     if case.backward:
-        raise Skip("opconv does not run the backward pass")
+        raise Skip(tr("opconv does not run the backward pass"))
     if case.expect and not backend.validates_arguments:
-        raise Skip("an expected failure is judged only on a backend that validates its arguments")
+        raise Skip(tr("an expected failure is judged only on a backend that validates its arguments"))
     alone = backend.why_not(case)
     # torch on the CPU stands in for no device, so what it cannot run is still worth its reference's check.
     stand_in = isinstance(backend, Torch) and backend.on_cpu
@@ -48,7 +49,7 @@ def run_case(
         if independent := built_in(case):
             reference = independent
         else:
-            alone = "the torch backend would be the same computation"
+            alone = tr("the torch backend would be the same computation")
     try:
         call = prepared(task, reference, seed, plugins, backend.inputs(case))
         expectation = Expectation(reference, call, seed, Spec.of(task) if plugins else None)
@@ -68,13 +69,25 @@ def run_case(
     except Exception as error:
         return verdict_on(task, error, reference.name)
     count = counted(sum(array is not None for array in arrays), "output")
-    verified = f"gives {count} of the declared shape" if expectation.declared else f"runs and gives {count}"
-    checked = result(task, "checked", f"the reference {verified}; {alone}", None, reference.name)
+    verified = (
+        tr("gives {count} of the declared shape", count=count)
+        if expectation.declared
+        else tr("runs and gives {count}", count=count)
+    )
+    checked = result(
+        task,
+        "checked",
+        tr("the reference {verified}; {alone}", verified=verified, alone=alone),
+        None,
+        reference.name,
+    )
     return _noted(replace(checked, cause=alone), note)
 
 
 def _noted(outcome: Result, note: str | None) -> Result:
-    return replace(outcome, reason=f"{outcome.reason}; {note}") if note else outcome
+    return (
+        replace(outcome, reason=tr("{reason}; {note}", reason=outcome.reason, note=note)) if note else outcome
+    )
 
 
 def _expected_failure(task: Task, backend: Backend, seed: int, plugins: bool) -> Result:
@@ -86,9 +99,17 @@ def _expected_failure(task: Task, backend: Backend, seed: int, plugins: bool) ->
         raise
     except Exception as error:
         if _matches(wanted, str(error)):
-            return result(task, "pass", f"refused as expected: {described(error)}")
-        return result(task, "fail", f"expected a refusal with {shown(wanted)}, but got {described(error)}")
-    return result(task, "fail", "the call was expected to fail, but it ran")
+            return result(task, "pass", tr("refused as expected: {described}", described=described(error)))
+        return result(
+            task,
+            "fail",
+            tr(
+                "expected a refusal with {wanted}, but got {described}",
+                wanted=shown(wanted),
+                described=described(error),
+            ),
+        )
+    return result(task, "fail", tr("the call was expected to fail, but it ran"))
 
 
 def _matches(wanted: str, message: str) -> bool:

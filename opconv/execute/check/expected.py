@@ -24,6 +24,7 @@ from opconv.execute.references.plugins.ttk_spec import Spec
 from opconv.execute.references.select import BuiltIn, GoldenFiles
 from opconv.execute.sizes import case_bytes, too_large
 from opconv.execute.workers.handler import described, is_out_of_memory
+from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model.case import Tensor
 from opconv.model.data import Constant, File, Values
@@ -42,7 +43,7 @@ class Output(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"output {self.tensor.name or self.place} ({self.tensor.dtype})"
+        return tr("output {tensor} ({dtype})", tensor=self.tensor.name or self.place, dtype=self.tensor.dtype)
 
 
 def prepared(
@@ -72,7 +73,11 @@ def prepared(
     if (call := shaped(given, False)).has_arrays_of(given) or (call := shaped(drawn)).has_arrays_of(given):
         return call
     raise Skip(
-        f"{reference.name} rewrites its inputs, and the dump's are not those of gen-data --seed {seed}"
+        tr(
+            "{reference} rewrites its inputs, and the dump's are not those of gen-data --seed {seed}",
+            reference=reference.name,
+            seed=seed,
+        )
     )
 
 
@@ -95,7 +100,7 @@ class Expectation:
         except Exception as error:
             if not is_out_of_memory(error):
                 raise
-            raise Skip(f"too large: its reference ran {described(error)}") from error
+            raise Skip(tr("too large: its reference ran {described}", described=described(error))) from error
         if reason := too_large(case, case_bytes(case), max_bytes):
             raise Skip(reason)
 
@@ -131,7 +136,12 @@ class Expectation:
             dtype, array = output.tensor.dtype, arrays[output.place]
             wraps = may_wrap(self.call.case, dtype)
             if array is not None and (value := unfit_value(array, dtype, wraps)) is not None:
-                return f"{output.label} cannot hold {value}, which {self.reference.name} gives"
+                return tr(
+                    "{label} cannot hold {value}, which {reference} gives",
+                    label=output.label,
+                    value=value,
+                    reference=self.reference.name,
+                )
         return None
 
     @property
@@ -193,7 +203,7 @@ class Expectation:
             return error
         self._drew |= foreign and drew_since_seeding()
         if all(array is None for array in arrays):
-            return Broken(f"{self.reference.name} returned nothing")
+            return Broken(tr("{reference} returned nothing", reference=self.reference.name))
         return arrays
 
     def _held(self, arrays: list[Array | None]) -> list[Array | None]:
@@ -205,7 +215,7 @@ class Expectation:
             if at < len(arrays) and (array := arrays[at]) is not None:
                 held[output.place] = self._as_declared(array, output, at)
         if all(array is None for array in held):
-            raise Broken(f"{self.reference.name} gives none of the declared outputs")
+            raise Broken(tr("{reference} gives none of the declared outputs", reference=self.reference.name))
         return held
 
     def _as_declared(self, array: Array, output: Output, at: int) -> Array:
@@ -218,8 +228,17 @@ class Expectation:
         shape = tensor.stored_shape if stored else tensor.shape
         if array.shape != shape:
             if not array.size == math.prod(shape) == 1:  # kernels hold a scalar as one element
-                gives = f"{self.reference.name} gives {list(array.shape)}"
-                raise Contradiction(f"{output.label} is declared as {list(shape)}, but {gives}")
+                gives = tr(
+                    "{reference} gives {shape}", reference=self.reference.name, shape=list(array.shape)
+                )
+                raise Contradiction(
+                    tr(
+                        "{label} is declared as {shape}, but {gives}",
+                        label=output.label,
+                        shape=list(shape),
+                        gives=gives,
+                    )
+                )
             array = array.reshape(shape)
         return unpack(array, tensor, groups_of(self.call.case)) if stored else array
 

@@ -10,6 +10,7 @@ from opconv.execute.backends.base import Backend
 from opconv.execute.cases import Task
 from opconv.execute.results import Result
 from opconv.execute.workers.handler import Answer, Handler, described
+from opconv.language import tr
 from opconv.support.errors import OpconvError
 
 TORCH = "opconv.execute.backends.torch_backend:Torch"
@@ -55,5 +56,5 @@ def _opened(backend: str, argument: str) -> Backend:
     except OpconvError:
         raise
     except Exception as error:
-        raise OpconvError(f"cannot start the backend: {described(error)}") from error
+        raise OpconvError(tr("cannot start the backend: {described}", described=described(error))) from error
     return opened

@@ -7,6 +7,7 @@ from opconv.execute.compare.pair import spans
 from opconv.execute.data.elements import cast, name_of
 from opconv.execute.errors import Contradiction
 from opconv.execute.references import builtin
+from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model.case import Case, Tensor
 from opconv.model.dtypes import DTYPES, DType
@@ -29,14 +30,19 @@ def refuse_impossible(task: Task) -> None:
         if spellings & facts.dtypes:
             continue
         if facts.complete:
-            source, possible = f"the definition of {case.op}", facts.dtypes
+            source, possible = tr("the definition of {op}", op=case.op), facts.dtypes
         elif place < len(natural) and (own := natural[place]) and not spellings & own:
-            source, possible = f"the built-in {case.op}", own
+            source, possible = tr("the built-in {op}", op=case.op), own
         else:
             continue
         raise Contradiction(
-            f"output {tensor.name or place} is declared as {tensor.dtype}, "
-            f"but for these inputs {source} gives only {', '.join(sorted(possible))}"
+            tr(
+                "output {tensor} is declared as {dtype}, but for these inputs {source} gives only {possible}",
+                tensor=tensor.name or place,
+                dtype=tensor.dtype,
+                source=source,
+                possible=", ".join(sorted(possible)),
+            )
         )
 
 

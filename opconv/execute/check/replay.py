@@ -18,6 +18,7 @@ from opconv.execute.device import as_on_device
 from opconv.execute.errors import Broken, Skip
 from opconv.execute.references.select import choose_reference
 from opconv.execute.results import Result
+from opconv.language import join_messages, tr
 
 _WORST_FIRST = ("fail", "error", "skip", "checked", "pass")
 
@@ -52,13 +53,15 @@ class Replayer(ReferenceHandler[Result]):
         replay.why_not(case)
         if self.shared.intersection(replay.output_paths(case)):
             raise Broken(
-                "another selected case has the same dump, which can be of only one of them; "
-                "replay each file with a folder of its own"
+                tr(
+                    "another selected case has the same dump, which can be of only one of them; replay each "
+                    "file with a folder of its own"
+                )
             )
         own_inputs, pinned = replay.holds(case, "input"), pin(case)
         lost_scalar = pinned.inputs != case.inputs and not replay.holds(case, "scalar")
         if own_inputs and (lost_scalar or pinned.attrs != case.attrs):
-            raise Skip("the device run drew a parameter that its dump does not hold")
+            raise Skip(tr("the device run drew a parameter that its dump does not hold"))
         drawn = cache(lambda: draw(pin(case, self.seed), task.origin, self.seed).stored)
         results = [
             (run_case(task, replay.in_mode(modes[0], drawn), self.seed, self.plugins, self.compare), modes)
@@ -68,7 +71,12 @@ class Replayer(ReferenceHandler[Result]):
         named = sorted(mode for result, modes in results if result.verdict == worst.verdict for mode in modes)
         lines = [worst.reason]
         if any(named) and worst.verdict in ("pass", "fail"):
-            lines.append(f"in mode{'s' * (len(named) > 1)} {', '.join(mode or '(none)' for mode in named)}")
+            listed = ", ".join(mode or "(none)" for mode in named)
+            lines.append(
+                tr("in modes {modes}", modes=listed) if len(named) > 1 else tr("in mode {mode}", mode=listed)
+            )
         if worst.verdict == "fail" and case.inputs and not own_inputs:
-            lines.append(f"the dump has no inputs, so those of gen-data --seed {self.seed} were assumed")
-        return replace(worst, reason=("; " if worst.verdict == "pass" else "\n").join(lines))
+            lines.append(
+                tr("the dump has no inputs, so those of gen-data --seed {seed} were assumed", seed=self.seed)
+            )
+        return replace(worst, reason=join_messages(tr("; ") if worst.verdict == "pass" else "\n", lines))

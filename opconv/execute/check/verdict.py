@@ -10,6 +10,7 @@ from opconv.execute.compare.pair import Inconclusive
 from opconv.execute.compare.routing import choose
 from opconv.execute.data.elements import cast, name_of
 from opconv.execute.results import Result, result
+from opconv.language import join_messages, tr
 from opconv.model.dtypes import DTYPES
 from opconv.support.words import counted
 
@@ -33,30 +34,42 @@ def judged(task: Task, expectation: Expectation, actual: list[Any], override: st
         found = found or _by_method(task, expectation, actual, override)
     except Inconclusive as doubt:
         found = _Comparison(doubts=[str(doubt)])
-    method = ", ".join(dict.fromkeys(one.name for one in found.methods)) or "the plugin's own"
+    method = ", ".join(dict.fromkeys(one.name for one in found.methods)) or tr("the plugin's own")
     notes = dict.fromkeys(one.note for one in found.methods if one.note)
     if found.faults:
-        return result(task, "fail", "\n".join([_joined(found.faults), *notes]), method, reference.name)
+        return result(
+            task, "fail", join_messages("\n", [_joined(found.faults), *notes]), method, reference.name
+        )
     if found.doubts:
-        return result(task, "checked", "; ".join(dict.fromkeys(found.doubts)), None, reference.name)
+        return result(
+            task, "checked", join_messages(tr("; "), dict.fromkeys(found.doubts)), None, reference.name
+        )
     sizes = [got.size for place, got in enumerate(actual) if got is not None and place not in found.random]
     if not any(sizes):
-        cause = "the reference draws random numbers" if found.random else "the outputs are empty"
-        reason = f"{cause}, so only dtypes and shapes could be compared"
+        cause = tr("the reference draws random numbers") if found.random else tr("the outputs are empty")
+        reason = tr("{cause}, so only dtypes and shapes could be compared", cause=cause)
         return result(task, "checked", reason, None, reference.name)
-    reason = f"compared {counted(sum(sizes), 'element')} in {counted(len(sizes), 'output')}"
+    reason = tr(
+        "compared {elements} in {outputs}",
+        elements=counted(sum(sizes), "element"),
+        outputs=counted(len(sizes), "output"),
+    )
     if found.random:
-        reason += f"; the reference draws random numbers for {counted(len(found.random), 'other output')}"
+        reason += tr(
+            "; the reference draws random numbers for {outputs}",
+            outputs=counted(len(found.random), "other output"),
+        )
     if open_outputs := sum(expectation.wide[output.place] is None for output in expectation.outputs):
-        reason += f"; the reference leaves {counted(open_outputs, 'output')} open"
+        reason += tr("; the reference leaves {outputs} open", outputs=counted(open_outputs, "output"))
     if undumped := sum(
         actual[output.place] is None and expectation.wide[output.place] is not None
         for output in expectation.outputs
     ):
-        reason += (
-            f"; {counted(undumped, 'list member')} not compared, since TTK dumps only the first of a list"
+        reason += tr(
+            "; {members} not compared, since TTK dumps only the first of a list",
+            members=counted(undumped, "list member"),
         )
-    return result(task, "pass", "; ".join([reason, *notes]), method, reference.name)
+    return result(task, "pass", join_messages(tr("; "), [reason, *notes]), method, reference.name)
 
 
 def _by_spec(expectation: Expectation, actual: list[Any]) -> _Comparison | None:
@@ -98,12 +111,16 @@ def _by_method(task: Task, expectation: Expectation, actual: list[Any], override
         if fault and _agrees(method, got, spec.before_comparing(actual, expectation.plain)[1][place]):
             # Where rounding decides the result, either precision of the reference is right.
             either = method.exact or DTYPES[dtype].kind in ("int", "bool")
-            fault = None if either else f"{fault}\nit does agree with the reference on unwidened inputs"
+            fault = (
+                None
+                if either
+                else tr("{fault}\nit does agree with the reference on unwidened inputs", fault=fault)
+            )
         if fault and "distribution" not in method.name and place in expectation.redrawn:
             found.random.add(place)
             continue
         found.methods.append(method)
-        found.faults += [f"{output.label}: {fault}"] if fault else []
+        found.faults += [tr("{label}: {fault}", label=output.label, fault=fault)] if fault else []
     return found
 
 
@@ -115,5 +132,5 @@ def _agrees(method: Method, got: Any, plain: Any) -> bool:
 
 
 def _joined(faults: list[str]) -> str:
-    more = [f"and {counted(len(faults) - 3, 'other output')}"] if len(faults) > 3 else []
-    return "\n".join(faults[:3] + more)
+    more = [tr("and {outputs}", outputs=counted(len(faults) - 3, "other output"))] if len(faults) > 3 else []
+    return join_messages("\n", faults[:3] + more)

@@ -9,6 +9,7 @@ from opconv.execute.compare import formulas, ttk
 from opconv.execute.compare.method import Method
 from opconv.execute.compare.options import ATK_MIXED_NAMES, Options
 from opconv.execute.errors import Contradiction
+from opconv.language import tr
 from opconv.model.dtypes import DTYPES, DType, dtype_name
 
 # By the prefix of a dtype's options. Floats that are not listed count as float32.
@@ -38,19 +39,35 @@ def refuse_misspelt(params: Mapping[str, Any]) -> None:
     for key in params:
         if key != OVERRIDES and not ((option := _MIXED_OPTION.fullmatch(key)) and dtype_name(option[1])):
             raise Contradiction(
-                f"ATK's mixed tolerance has no option {key!r:.60}; its options are named like fp16_rtol"
+                tr(
+                    "ATK's mixed tolerance has no option {key!r:.60}; its options are named like fp16_rtol",
+                    key=key,
+                )
             )
 
 
 def overriding_dtype(overrides: Any, output: int) -> str | None:
     """The float dtype that the option `output_dtype_overrides` names for an output."""
     if not isinstance(overrides, dict) or not all(str(index).isdecimal() for index in overrides):
-        raise Contradiction(f'{OVERRIDES} is {overrides!r:.40}; it must be like {{"0": "bf16"}}')
+        raise Contradiction(
+            tr(
+                '{overrides} is {other_overrides!r:.40}; it must be like {{"0": "bf16"}}',
+                overrides=OVERRIDES,
+                other_overrides=overrides,
+            )
+        )
     if (word := overrides.get(str(output), overrides.get(output))) is None:
         return None
     name = dtype_name(str(word))
     if name is None or DTYPES[name].kind != "float" or name in ttk.COARSE:
-        raise Contradiction(f"{OVERRIDES} has {word!r:.40} for output {output}, which has no thresholds")
+        raise Contradiction(
+            tr(
+                "{overrides} has {word!r:.40} for output {output}, which has no thresholds",
+                overrides=OVERRIDES,
+                word=word,
+                output=output,
+            )
+        )
     return name
 
 
@@ -61,7 +78,7 @@ def method(name: str, dtype: DType, options: Options) -> Method:
         loose = dtype.name == "int8" or (name == "stand_quantize" and dtype.high > 1)
         return Method(name, partial(formulas.within, distance=int(loose)))
     if dtype.name in ttk.COARSE:
-        options.notes.append(f"{name} is not defined for {dtype.name}")
+        options.notes.append(tr("{name} is not defined for {dtype}", name=name, dtype=dtype.name))
         return ttk.method("mixed", dtype, options)
     part = dtype.part or dtype.name
     if name == "single_bm":
@@ -69,7 +86,7 @@ def method(name: str, dtype: DType, options: Options) -> Method:
     if name == "cv_fused_double_benchmark" and part in ttk.SMALL_VALUES:
         return _double(part, options)
     if name not in ATK_MIXED_NAMES:
-        options.notes.append(f"{name} is not defined for {dtype.name}")
+        options.notes.append(tr("{name} is not defined for {dtype}", name=name, dtype=dtype.name))
         name = "mixed_tolerance_bm"
     return _mixed(name, part, options)
 
@@ -78,7 +95,9 @@ def _mixed(name: str, dtype: str, options: Options) -> Method:
     override = options.word(OVERRIDES, "", DTYPES)
     prefix = _PREFIXES.get(override or dtype, "fp32")
     if name == "mixed_tolerance_bm_v2" and prefix not in _MIXED_V2:
-        options.notes.append(f"{name} has no known figures for {override or dtype}")
+        options.notes.append(
+            tr("{name} has no known figures for {override}", name=name, override=override or dtype)
+        )
         name = "mixed_tolerance_bm"
     rtol, atol, limit = (_MIXED if name == "mixed_tolerance_bm" else _MIXED_V2)[prefix]
     formula = partial(
@@ -99,12 +118,12 @@ def _single(dtype: str, options: Options) -> Method:
     prefix = _PREFIXES.get(dtype, "fp32")
     older = any(key == "type" or key.endswith(("_error", "_eb")) for key in options.stated)
     if not older or dtype.startswith("float8"):
-        options.notes.append("without a type, the formula of single_bm is unverified")
+        options.notes.append(tr("without a type, the formula of single_bm is unverified"))
     if prefix not in _SINGLE:
         return ttk.stat_rel_err(dtype, options)
     kind = options.word("type", _TYPES[0 if older else 1], _TYPES)
     if kind == "vector_fused":
-        options.notes.append("vector_fused has no known figures, so those of high_performance apply")
+        options.notes.append(tr("vector_fused has no known figures, so those of high_performance apply"))
     precise, fast, balance = _SINGLE[prefix]
     formula = partial(
         formulas.balanced,

@@ -6,9 +6,10 @@ import numpy as np
 
 from opconv.execute.compare.pair import Inconclusive, Measure, Miss, Pair, Piece, spans, wide
 from opconv.execute.data.elements import cast, element_type
+from opconv.language import tr, tr_later
 from opconv.layouts.strided import Array
 
-_RELATIVE = "relative error"
+_RELATIVE = tr_later("relative error")
 _CHANCE, _FEWEST_SAMPLES = 1e-6, 1000
 
 
@@ -21,7 +22,7 @@ def same_bits(pair: Pair) -> Miss | None:
         signs = [np.signbit(side.view(np.float64)) for side in (piece.actual, piece.expected)]
         return np.asarray((signs[0] != signs[1]).reshape(piece.places.size, -1).any(axis=1), np.float64)
 
-    return within(pair) or pair.beyond(lambda _: 0, other_sign, measure="signs of zero that differ:")
+    return within(pair) or pair.beyond(lambda _: 0, other_sign, measure=tr("signs of zero that differ:"))
 
 
 def neighbouring_codes(pair: Pair, ptol: float) -> Miss | None:
@@ -29,7 +30,7 @@ def neighbouring_codes(pair: Pair, ptol: float) -> Miss | None:
         codes = [side[piece.places].view(np.int8).astype(np.int16) for side in (pair.actual, pair.rounded)]
         return np.where(piece.error > 0, np.abs(codes[0] - codes[1]), 0)
 
-    return pair.beyond(lambda _: 1, steps, share=ptol, measure="distance between bit patterns")
+    return pair.beyond(lambda _: 1, steps, share=ptol, measure=tr("distance between bit patterns"))
 
 
 def close(pair: Pair, rtol: float, atol: float, ptol: float) -> Miss | None:
@@ -73,7 +74,7 @@ def relative_errors(pair: Pair, threshold: float, eps: float) -> Miss | None:
 
     miss = pair.beyond(lambda _: math.nextafter(10 * threshold, 0), relative, measure=_RELATIVE)
     if miss is None and 0 < (mean := pair.mean(relative)) >= threshold:
-        return pair.overall(f"mean {_RELATIVE}", mean, threshold, relative)
+        return pair.overall(tr("mean {relative}", relative=_RELATIVE), mean, threshold, relative)
     return miss
 
 
@@ -84,7 +85,7 @@ def balanced(pair: Pair, error: float, balance: float) -> Miss | None:
     if miss := pair.beyond(lambda piece: error * scale(piece)):
         return miss
     if (mean := abs(pair.mean(lambda piece: (piece.actual - piece.expected) / scale(piece)))) > balance:
-        return pair.overall("error balance", mean, balance, lambda piece: piece.error / scale(piece))
+        return pair.overall(tr("error balance"), mean, balance, lambda piece: piece.error / scale(piece))
     return None
 
 
@@ -101,10 +102,10 @@ def cosine(pair: Pair, rtol: float) -> Miss | None:
         squares *= pair.total(lambda piece: (piece.expected / expected_top) ** 2)
         distance = 1 - product / math.sqrt(squares)
     if rtol >= 2 and distance <= rtol:
-        raise Inconclusive("the outputs differ, but no cosine distance is above 2")
+        raise Inconclusive(tr("the outputs differ, but no cosine distance is above 2"))
     if distance <= rtol:
         return None
-    return pair.overall("cosine distance", distance, rtol, lambda piece: piece.error)
+    return pair.overall(tr("cosine distance"), distance, rtol, lambda piece: piece.error)
 
 
 def three_way(
@@ -133,7 +134,11 @@ def three_way(
         return np.asarray(np.abs(piece.plain - piece.expected))
 
     count = max(pair.total(large), 1)
-    names = f"largest {_RELATIVE}", f"mean {_RELATIVE}", "root mean square error"
+    names = (
+        tr("largest {relative}", relative=_RELATIVE),
+        tr("mean {relative}", relative=_RELATIVE),
+        tr("root mean square error"),
+    )
     for name, ratio, figure, base in zip(names, ratios, figures(own), figures(plain_error), strict=True):
         if figure > (allowed := ratio * max(base, small)):
             return pair.overall(name, figure, allowed, relative(own))
@@ -162,7 +167,7 @@ def distribution(pair: Pair) -> Miss | None:
     """The two-sample Kolmogorov-Smirnov test, which a right output fails once in a million runs at most."""
     if pair.size < _FEWEST_SAMPLES:
         raise Inconclusive(
-            f"a random output of {pair.size} elements is too small to judge by its distribution"
+            tr("a random output of {size} elements is too small to judge by its distribution", size=pair.size)
         )
     sortable = "float32" if pair.actual.dtype.isbuiltin == 2 else pair.dtype.name
     actual, expected = (np.sort(cast(side, sortable)) for side in (pair.actual, pair.rounded))
@@ -173,5 +178,5 @@ def distribution(pair: Pair) -> Miss | None:
     allowed = math.sqrt(math.log(2 / _CHANCE) / pair.size)
     if gap / pair.size <= allowed:
         return None
-    measure = f"gap between the shares of values up to {wide(np.array([value]))[0]:.4g}:"
+    measure = tr("gap between the shares of values up to {wide:.4g}:", wide=wide(np.array([value]))[0])
     return pair.overall(measure, gap / pair.size, allowed, lambda piece: piece.error)

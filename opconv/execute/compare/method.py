@@ -7,6 +7,7 @@ import numpy as np
 
 from opconv.execute.compare.pair import Inconclusive, Miss, Pair, wide
 from opconv.execute.data.elements import cast, name_of
+from opconv.language import tr
 from opconv.layouts.strided import Array
 
 
@@ -28,7 +29,7 @@ class Method:
         actual, expected = actual.reshape(-1), expected.reshape(-1)
         if "complex" in name_of(expected.dtype) and "complex" not in dtype:
             if (expected := cast(expected, "complex128")).imag.any():
-                return f"the reference has imaginary parts, which {dtype} cannot hold"
+                return tr("the reference has imaginary parts, which {dtype} cannot hold", dtype=dtype)
             expected = expected.real
         rounded = cast(expected, dtype)
         whole = Pair(actual, expected, rounded)
@@ -38,9 +39,10 @@ class Method:
             count, place = whole.non_finite_misses()
             shown = rounded if whole.dtype.kind in ("float", "complex") else expected
             if count:
-                return (
-                    f"{_differing(count, whole.size)} in NaN or infinity\n"
-                    f"first {_element(place, shape, actual, shown)} (no method forgives that)"
+                return tr(
+                    "{differing} in NaN or infinity\nfirst {element} (no method forgives that)",
+                    differing=_differing(count, whole.size),
+                    element=_element(place, shape, actual, shown),
                 )
             if self.three_way:
                 plain = rounded if plain is None else cast(plain.reshape(-1), dtype)
@@ -50,18 +52,29 @@ class Method:
                 if miss := self.formula(part):
                     return self._report(miss, pair, shape)
         if self.guessed:
-            raise Inconclusive(f"{self.note}, which proves nothing; choose a method with --compare")
+            raise Inconclusive(
+                tr("{note}, which proves nothing; choose a method with --compare", note=self.note)
+            )
         return None
 
     def _report(self, miss: Miss, pair: Pair, shape: tuple[int, ...]) -> str:
-        summary = _differing(miss.differing, pair.size) + (f", and {miss.forgiven} may" * bool(miss.forgiven))
+        summary = _differing(miss.differing, pair.size) + (
+            tr(", and {forgiven} may", forgiven=miss.forgiven) * bool(miss.forgiven)
+        )
         error, allowed = _apart(miss.error, miss.allowed)
-        figures = f"{miss.measure} {error}"
+        figures = miss.measure + f" {error}" if miss.measure else tr("error {error}", error=error)
         if miss.overall:
             got, due = (wide(side[miss.place :][:1]).item() for side in (pair.actual, pair.expected))
-            figures = f"error {abs(got - due):.3g}; overall {figures}"
+            figures = tr("error {error:.3g}; overall {figures}", error=abs(got - due), figures=figures)
         element = _element(miss.place, shape, pair.actual, pair.expected)
-        return f"{summary}\nworst {element} ({figures}, allowed {allowed} by {self.source})"
+        return tr(
+            "{summary}\nworst {element} ({figures}, allowed {allowed} by {source})",
+            summary=summary,
+            element=element,
+            figures=figures,
+            allowed=allowed,
+            source=self.source,
+        )
 
 
 def _parts(pair: Pair) -> list[Pair]:
@@ -75,14 +88,21 @@ def _parts(pair: Pair) -> list[Pair]:
 
 
 def _differing(count: int, size: int) -> str:
-    return f"{count} of {size} element{'s' * (size != 1)} differ{'s' * (count == 1)}"
+    if count != 1:
+        return tr("{count} of {size} elements differ", count=count, size=size)
+    return tr("1 of 1 element differs") if size == 1 else tr("1 of {size} elements differs", size=size)
 
 
 def _element(place: int, shape: tuple[int, ...], actual: Array, expected: Array) -> str:
     sides = (side[place : place + 1] for side in (actual, expected))
     values = [(side if side.dtype == bool else wide(side)).item() for side in sides]
     got, due = _apart(values[0], values[1], digits=5)
-    return f"at {[int(at) for at in np.unravel_index(place, shape)]}: got {got}, expected {due}"
+    return tr(
+        "at {index}: got {got}, expected {due}",
+        index=[int(at) for at in np.unravel_index(place, shape)],
+        got=got,
+        due=due,
+    )
 
 
 def _apart(one: complex, other: complex, digits: int = 3) -> tuple[str, str]:

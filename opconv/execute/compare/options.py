@@ -4,12 +4,13 @@ import math
 from collections.abc import Collection, Iterable
 
 from opconv.execute.errors import Contradiction
+from opconv.language import join_messages, tr, tr_later
 
 TTK_NAMES = ("mixed", "stat_rel_err", "close", "cosine", "binary", "requant", "quant", "cross_check")
 ATK_MIXED_NAMES = ("mixed_tolerance_bm", "mixed_tolerance_bm_v2")
 ATK_NAMES = (*ATK_MIXED_NAMES, "single_bm", "cv_fused_double_benchmark", "equal", "stand_quantize")
 NAMES = (*TTK_NAMES, *ATK_NAMES, "msopst", "distribution")
-CASE, SPEC = "the case file", "the operator's spec"
+CASE, SPEC = tr_later("the case file"), tr_later("the operator's spec")
 
 # A key, its value, and who states it. Later entries win.
 Stated = tuple[str, object, str]
@@ -30,8 +31,18 @@ class Options:
         if isinstance(value, str) and value == "inf":
             value = math.inf
         if not isinstance(value, int | float) or not 0 <= value <= most:
-            due = "a number from 0 " + ("up" if most == math.inf else f"to {most:g}")
-            raise Contradiction(f"the comparison's {key} is {value!r:.40} in {origin}; it must be {due}")
+            due = (
+                tr("a number from 0 up") if most == math.inf else tr("a number from 0 to {most:g}", most=most)
+            )
+            raise Contradiction(
+                tr(
+                    "the comparison's {key} is {value!r:.40} in {origin}; it must be {due}",
+                    key=key,
+                    value=value,
+                    origin=origin,
+                    due=due,
+                )
+            )
         number = float(min(value, 1e300))  # finite, so that it can multiply a zero
         self._used.setdefault(origin, []).append(f"{key} {number:g}")
         return number
@@ -42,13 +53,32 @@ class Options:
         value, origin = self.stated[key]
         if not isinstance(value, str) or value not in choices:
             due = ", ".join(choices)
-            raise Contradiction(f"the comparison's {key} is {value!r:.40} in {origin}; choose from {due}")
+            raise Contradiction(
+                tr(
+                    "the comparison's {key} is {value!r:.40} in {origin}; choose from {due}",
+                    key=key,
+                    value=value,
+                    origin=origin,
+                    due=due,
+                )
+            )
         self._used.setdefault(origin, []).append(f"{key} {value}")
         return value
 
     def source(self, method: str, dtype: str) -> str:
         """Where the thresholds that were read came from."""
-        parts = [f"{', '.join(used)} from {origin}" for origin, used in self._used.items()]
+        parts = [
+            tr("{used} from {origin}", used=", ".join(used), origin=origin)
+            for origin, used in self._used.items()
+        ]
         if self._defaults:
-            parts.append(f"{'otherwise ' * bool(parts)}its defaults for {dtype}")
-        return f"{method} with {', '.join(parts)}" if parts else f"{method} for {dtype}"
+            parts.append(
+                tr("otherwise its defaults for {dtype}", dtype=dtype)
+                if parts
+                else tr("its defaults for {dtype}", dtype=dtype)
+            )
+        return (
+            tr("{method} with {parts}", method=method, parts=join_messages(tr(", "), parts))
+            if parts
+            else tr("{method} for {dtype}", method=method, dtype=dtype)
+        )

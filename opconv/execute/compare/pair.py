@@ -8,6 +8,7 @@ import numpy as np
 
 from opconv.execute.data.elements import cast, element_type, name_of
 from opconv.execute.errors import Skip
+from opconv.language import tr
 from opconv.layouts.strided import Array
 
 _PIECE = 2**15
@@ -34,7 +35,7 @@ class Miss(NamedTuple):
     place: int
     error: float
     allowed: float
-    measure: str = "error"
+    measure: str = ""
     overall: bool = False
     forgiven: int = 0
 
@@ -122,7 +123,7 @@ class Pair:
         error: Measure = lambda piece: piece.error,
         *,
         share: float = 0.0,
-        measure: str = "error",
+        measure: str = "",
     ) -> Miss | None:
         """A miss if more than `share` of the elements have a greater error than they are allowed."""
         count, worst = 0, (-1.0, 0.0, 0, 0.0)
@@ -139,7 +140,7 @@ class Pair:
             )
         forgiven = int(share * self.size + 1e-9)  # 0.29 * 100 is just below 29
         if count and forgiven >= self.size:
-            raise Inconclusive("the outputs differ, but the method would forgive every element")
+            raise Inconclusive(tr("the outputs differ, but the method would forgive every element"))
         if count <= forgiven:
             return None
         return Miss(count, -worst[2], worst[1], worst[3], measure, forgiven=forgiven)

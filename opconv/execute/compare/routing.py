@@ -19,6 +19,7 @@ from opconv.execute.compare.options import (
 )
 from opconv.execute.data.elements import element_type
 from opconv.execute.errors import Contradiction
+from opconv.language import join_messages, tr, tr_later
 from opconv.model.case import Case, Compare, Tensor
 from opconv.model.dtypes import DTYPES, DType
 from opconv.model.walk import members
@@ -28,11 +29,14 @@ _ROW = "ttk"
 _READS_ROW = ("close", "cosine", "requant", "quant")
 _SYNONYMS = {"mix_tolerance": "mixed", "isclose": "close", "binary_equal": "binary", "bin": "binary"}
 _STAND_INS = {
-    "atk_default": ("mixed_tolerance_bm", "ATK's default depends on its version"),
-    "md5": ("binary", "the rule of md5 is unverified"),
-    "binary_standard_v2": ("binary", "the rule of binary_standard_v2 is unverified"),
-    "double_benchmark": ("cv_fused_double_benchmark", "the thresholds of double_benchmark are unverified"),
-    "random_bm": ("distribution", "the formula of random_bm is unverified"),
+    "atk_default": ("mixed_tolerance_bm", tr_later("ATK's default depends on its version")),
+    "md5": ("binary", tr_later("the rule of md5 is unverified")),
+    "binary_standard_v2": ("binary", tr_later("the rule of binary_standard_v2 is unverified")),
+    "double_benchmark": (
+        "cv_fused_double_benchmark",
+        tr_later("the thresholds of double_benchmark are unverified"),
+    ),
+    "random_bm": ("distribution", tr_later("the formula of random_bm is unverified")),
 }
 _UNSTATED = Compare(_ROW)
 
@@ -62,20 +66,27 @@ def _refuse_as_ttk_does(case: Case, dtype: DType, spec: Mapping[str, Any]) -> No
     standard = _SYNONYMS.get(stated.lower(), stated.lower())
     inputs = [DTYPES.get(one.dtype or "") for one in members(case.inputs) if isinstance(one, Tensor)]
     if standard == "quant" and dtype.name not in ttk.QUANTIZED:
-        fault = f"quant is only for {', '.join(ttk.QUANTIZED)}"
+        fault = tr("quant is only for {quantized}", quantized=", ".join(ttk.QUANTIZED))
     elif standard == "quant" and inputs and all(one and one.kind in ("int", "bool") for one in inputs):
-        fault = "quant needs a float input"
+        fault = tr("quant needs a float input")
     elif dtype.kind != "float" or dtype.name in ttk.COARSE:
         return  # the dtype decides the method
     elif standard not in TTK_NAMES:
-        fault = f"the standard {stated!r:.60} is unknown"
+        fault = tr("the standard {stated!r:.60} is unknown", stated=stated)
     elif standard == "cross_check" and dtype.name not in ttk.SMALL_VALUES:
-        fault = f"cross_check is only for {', '.join(ttk.SMALL_VALUES)}"
+        fault = tr("cross_check is only for {small_values}", small_values=", ".join(ttk.SMALL_VALUES))
     elif standard == "mixed" and spec.get("threshold") is not None:
-        fault = "threshold needs the standard stat_rel_err"
+        fault = tr("threshold needs the standard stat_rel_err")
     else:
         return
-    raise Contradiction(f"TTK refuses the tolerance of {SPEC} for {dtype.name}: {fault}")
+    raise Contradiction(
+        tr(
+            "TTK refuses the tolerance of {spec} for {dtype}: {fault}",
+            spec=SPEC,
+            dtype=dtype.name,
+            fault=fault,
+        )
+    )
 
 
 def _stated(options: Mapping[str, Any], origin: str) -> tuple[Stated, ...]:
@@ -113,9 +124,13 @@ def _method(
         method = _routed(name, known, options)
     source = options.source(method.name, dtype)
     if row and not override and method.name == "mixed":
-        source += "; the row's tolerances count under --compare close"
+        source += tr("; the row's tolerances count under --compare close")
     doubts = [why, *options.notes] if why else options.notes
-    note = f"{'; '.join(doubts)}: compared by {method.name}" if doubts else None
+    note = (
+        tr("{doubts}: compared by {method}", doubts=join_messages(tr("; "), doubts), method=method.name)
+        if doubts
+        else None
+    )
     # Whatever the unknown method is, it accepts equal integers.
     guessed = bool(why) and asked.lower() not in _STAND_INS and method.name != "binary"
     return replace(method, source=source, note=note, guessed=guessed)
@@ -126,7 +141,7 @@ def _known(name: str) -> tuple[str, str | None]:
     plain = _SYNONYMS.get(name.lower(), name.lower())
     if plain in NAMES:
         return plain, None
-    return _STAND_INS.get(plain, ("mixed", f"the method {name!r:.60} is unknown"))
+    return _STAND_INS.get(plain, ("mixed", tr("the method {name!r:.60} is unknown", name=name)))
 
 
 def _routed(name: str, dtype: DType, options: Options) -> Method:
@@ -140,5 +155,5 @@ def _routed(name: str, dtype: DType, options: Options) -> Method:
         return ttk.method("binary", dtype, options)
     error, bad_fraction = options.number("error", 0.01, 1), options.number("bad_fraction", 0.05, 1)
     if not error:
-        options.notes.append("msOpST itself crashes on a first threshold of 0")
+        options.notes.append(tr("msOpST itself crashes on a first threshold of 0"))
     return Method(name, partial(formulas.msopst, error=error, bad_fraction=bad_fraction))

@@ -6,6 +6,7 @@ from opconv.convert.ttk.tolerances import close_default
 from opconv.execute.compare import formulas
 from opconv.execute.compare.method import Method
 from opconv.execute.compare.options import Options
+from opconv.language import tr
 from opconv.model.dtypes import DType
 
 # Floats that a table does not list get the figures of float32.
@@ -43,7 +44,7 @@ def method(name: str, dtype: DType, options: Options) -> Method:
     if dtype.name == "hifloat8":
         return _requant(dtype.name, options)
     if name == "quant" or (name == "cross_check" and dtype.name not in SMALL_VALUES):
-        options.notes.append(f"{name} is not defined for {dtype.name}")
+        options.notes.append(tr("{name} is not defined for {dtype}", name=name, dtype=dtype.name))
         name = "mixed"
     return _FLOAT_METHODS[name](dtype.name, options)
 

@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from opconv.execute.data.elements import cast, element_type, elements, real, whole
 from opconv.execute.errors import Skip
+from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model import data as forms
 from opconv.model.contents import planted_values
@@ -77,7 +78,9 @@ def _reals(data: forms.Data, random: Generator) -> Sampler:
         case forms.Bounded():
             function = _SQUASHES[type(data)]
             return lambda count: function(_between(real(data.low), real(data.high), count, random))
-    raise Skip(f"only the case's own tool knows the generator {getattr(data, 'name', '')!r}")
+    raise Skip(
+        tr("only the case's own tool knows the generator {getattr!r}", getattr=getattr(data, "name", ""))
+    )
 
 
 def _softmax(values: Array) -> Array:

@@ -14,6 +14,7 @@ from opconv.execute.data.distributions import sample
 from opconv.execute.data.elements import cast, element_type, elements, name_of
 from opconv.execute.data.storage import convertible, groups_of, is_view, pack, unpack
 from opconv.execute.errors import Broken, Contradiction
+from opconv.language import tr
 from opconv.layouts import LayoutError
 from opconv.layouts.elements import byte_count, from_device_bytes
 from opconv.layouts.npy import parse_npy
@@ -63,7 +64,7 @@ def _one(data: Data | None, dtype: str, random: Generator) -> Any:
     if isinstance(data, Choice | Values):
         values = list(leaves(data.values))
         if not values:
-            raise Contradiction("a value is to be chosen from an empty list")
+            raise Contradiction(tr("a value is to be chosen from an empty list"))
         return values[random.integers(len(values))]
     return number(_python_number(sample(data, dtype, 1, random)))
 
@@ -116,21 +117,32 @@ def _python_number(one: Array) -> Any:
 def _listed(data: Values, dtype: str, shape: tuple[int, ...]) -> Array:
     values = list(leaves(data.values)) if math.prod(shape) else []
     if not all(map(is_number, values)):
-        raise Contradiction("a tensor's values hold something that is not a number")
+        raise Contradiction(tr("a tensor's values hold something that is not a number"))
     array = elements(values, dtype)
     if array.size == math.prod(shape):
         return array.reshape(shape)
     try:
         return np.broadcast_to(array.reshape(np.shape(data.values)), shape).copy()
     except ValueError:
-        raise Contradiction(f"{array.size} values are given for a tensor of shape {list(shape)}") from None
+        raise Contradiction(
+            tr("{size} values are given for a tensor of shape {shape}", size=array.size, shape=list(shape))
+        ) from None
 
 
 def read_tensor(origin: Origin, name: str, dtype: str, shape: tuple[int, ...]) -> Array:
     """A `.npy` file, or raw device bytes."""
     path, size = origin.file(name), byte_count(dtype, shape)
     if (found := path.stat().st_size) > 16 * math.prod(shape) + 2**16:
-        raise Broken(f"{name!r} has {found:,} bytes, but {dtype} {list(shape)} takes {size:,}")
+        raise Broken(
+            tr(
+                "{name!r} has {found:,} bytes, but {dtype} {shape} takes {size:,}",
+                name=name,
+                found=found,
+                dtype=dtype,
+                shape=list(shape),
+                size=size,
+            )
+        )
     try:
         if path.suffix == ".npy":
             array = parse_npy(path.read_bytes())
@@ -139,4 +151,4 @@ def read_tensor(origin: Origin, name: str, dtype: str, shape: tuple[int, ...]) -
             return array.reshape(shape).copy()
         return from_device_bytes(path.read_bytes(), dtype, shape, bit_order="big").copy()
     except (LayoutError, ValueError) as error:
-        raise Broken(f"{name!r}: {error}") from error
+        raise Broken(tr("{name!r}: {error}", name=name, error=error)) from error

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from opconv.execute.errors import Skip
+from opconv.language import tr
 from opconv.layouts import LayoutError
 from opconv.layouts.elements import numpy_dtype
 from opconv.layouts.strided import Array
@@ -16,10 +17,12 @@ from opconv.model.dtypes import DTYPES, WIDER, DType, dtype_name
 @cache
 def element_type(name: str | None) -> tuple[DType, np.dtype[Any]]:
     if name is None:
-        raise Skip("a tensor has no dtype, and no definition settles it")
+        raise Skip(tr("a tensor has no dtype, and no definition settles it"))
     known = dtype_name(name)
     if known not in DTYPES:
-        raise Skip(f"{known} has no array form" if known else f"unknown dtype {name!r}")
+        raise Skip(
+            tr("{known} has no array form", known=known) if known else tr("unknown dtype {name!r}", name=name)
+        )
     try:
         return DTYPES[known], numpy_dtype(known)
     except LayoutError as error:  # its package is not installed

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from numpy.lib.stride_tricks import as_strided
 
 from opconv.execute.errors import Contradiction
+from opconv.language import tr
 from opconv.layouts import LayoutError
 from opconv.layouts.shapes import storage_mismatch, storage_shape
 from opconv.layouts.strided import Array
@@ -39,7 +40,11 @@ def convertible(tensor: Tensor, groups: int) -> Tensor:
         )
         if 0 not in tensor.shape and last >= math.prod(tensor.stored_shape):
             raise Contradiction(
-                f"a view reaches element {last} of a buffer of shape {list(tensor.stored_shape)}"
+                tr(
+                    "a view reaches element {last} of a buffer of shape {stored_shape}",
+                    last=last,
+                    stored_shape=list(tensor.stored_shape),
+                )
             )
         return tensor
     stored, format = tensor.stored_shape, tensor.stored_format
@@ -47,8 +52,14 @@ def convertible(tensor: Tensor, groups: int) -> Tensor:
         return tensor
     if expected := storage_mismatch(tensor.shape, tensor.format, stored, format, groups):
         raise Contradiction(
-            f"{tensor.format} {list(tensor.shape)} is stored in {format} as {list(expected)}, "
-            f"but the case says {list(stored)}"
+            tr(
+                "{format} {shape} is stored in {other_format} as {expected}, but the case says {stored}",
+                format=tensor.format,
+                shape=list(tensor.shape),
+                other_format=format,
+                expected=list(expected),
+                stored=list(stored),
+            )
         )
     try:
         made = storage_shape(tensor.shape, tensor.format, format, c0=_c0(tensor), groups=groups)
@@ -97,7 +108,13 @@ def _c0(tensor: Tensor) -> int | None:
 def _strides(tensor: Tensor) -> tuple[int, ...]:
     stated = tensor.storage and tensor.storage.strides
     if stated and len(stated) != len(tensor.shape):
-        raise Contradiction(f"the strides {list(stated)} do not fit the shape {list(tensor.shape)}")
+        raise Contradiction(
+            tr(
+                "the strides {stated} do not fit the shape {shape}",
+                stated=list(stated),
+                shape=list(tensor.shape),
+            )
+        )
     return stated or tuple(math.prod(tensor.shape[axis + 1 :]) for axis in range(len(tensor.shape)))
 
 

@@ -9,6 +9,7 @@ import torch
 from opconv.execute.data.call import parameters
 from opconv.execute.data.elements import Hollow, element_type, hollow, name_of
 from opconv.execute.errors import Skip
+from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model.case import Attr, Case
 from opconv.model.dtypes import DTYPES
@@ -27,7 +28,7 @@ _CODES = {1: torch.int8, 2: torch.int16, 4: torch.int32}
 
 def torch_dtype(name: str) -> torch.dtype:
     if name not in TORCH_DTYPES:
-        raise Skip(f"torch has no {name}")
+        raise Skip(tr("torch has no {name}", name=name))
     return TORCH_DTYPES[name]
 
 
@@ -54,7 +55,7 @@ def to_numpy(value: Any) -> Array | None:
     tensor = value if value.layout == torch.strided else value.to_dense()
     tensor = tensor.int_repr() if tensor.is_quantized else tensor
     if tensor.dtype not in _NAMES:
-        raise Skip(f"opconv has no array form for {tensor.dtype}")
+        raise Skip(tr("opconv has no array form for {dtype}", dtype=tensor.dtype))
     array_type = element_type(_NAMES[tensor.dtype])[1]
     if tensor.is_meta:
         return hollow(tuple(tensor.shape), array_type)

@@ -9,6 +9,7 @@ from opconv.execute.data.elements import element_type
 from opconv.execute.errors import Skip
 from opconv.execute.references import builtin, plugins
 from opconv.execute.references.base import LoadedReference
+from opconv.language import tr, tr_later
 from opconv.layouts.strided import Array
 from opconv.model.case import Case, Tensor
 from opconv.model.names import is_in_place_api
@@ -17,7 +18,7 @@ from opconv.support.words import shown
 
 
 class BuiltIn(LoadedReference):
-    name = "the built-in reference"
+    name = tr_later("the built-in reference")
 
     def __init__(self, operator: builtin.Operator) -> None:
         self._operator, self.widens = operator, operator.widens
@@ -33,7 +34,7 @@ class BuiltIn(LoadedReference):
 
 
 class GoldenFiles(LoadedReference):
-    name, arrays, widens = "the case's golden files", "stored", False
+    name, arrays, widens = tr_later("the case's golden files"), "stored", False
 
     def __init__(self, origin: Origin, paths: object) -> None:
         self._origin, self._paths = origin, paths if isinstance(paths, list) else []
@@ -67,13 +68,15 @@ def choose_reference(task: Task, with_plugins: bool) -> LoadedReference:
     case = task.case
     kind = case.reference.kind if case.reference else None
     if kind == "none":
-        raise Skip("the case switches its reference off")
+        raise Skip(tr("the case switches its reference off"))
     if case.outputs and not any(isinstance(output, Tensor) for output in members(case.outputs)):
-        raise Skip("every output of the case is absent")
+        raise Skip(tr("every output of the case is absent"))
     if _overwrites_unknown_data(case):
         raise Skip(
-            "without a signature, the row does not say that the API reads the tensor it overwrites; "
-            "pass --ops, or state output_inplace_indexes"
+            tr(
+                "without a signature, the row does not say that the API reads the tensor it overwrites; "
+                "pass --ops, or state output_inplace_indexes"
+            )
         )
     if case.reference and kind == "files":
         return GoldenFiles(task.origin, case.reference.params.get("paths"))
@@ -85,22 +88,29 @@ def choose_reference(task: Task, with_plugins: bool) -> LoadedReference:
         return FunctionReference(case)
     if kind in ("executor", "expect_func"):
         raise Skip(
-            "its plugin was not found" if with_plugins else "its reference is a plugin; pass --plugins"
+            tr("its plugin was not found")
+            if with_plugins
+            else tr("its reference is a plugin; pass --plugins")
         )
     if kind is not None:
-        raise Skip(f"opconv knows no reference of the kind {shown(kind)}")
+        raise Skip(tr("opconv knows no reference of the kind {kind}", kind=shown(kind)))
     operator = builtin.find(case)
     reason = (
-        operator.why_not(case) if operator else "no reference: the operator has no golden and is not built in"
+        operator.why_not(case)
+        if operator
+        else tr("no reference: the operator has no golden and is not built in")
     )
     if operator and not reason:
         return BuiltIn(operator)
     if not task.origin.home.is_relative_to(task.origin.project):
         raise Skip(
-            "the case came from outside the project, where no golden is looked for; run from its repository"
+            tr(
+                "the case came from outside the project, where no golden is looked for; "
+                "run from its repository"
+            )
         )
     raise Skip(
-        "its reference is a plugin; pass --plugins"
+        tr("its reference is a plugin; pass --plugins")
         if not with_plugins and plugins.has_reference(task)
         else reason
     )

@@ -13,6 +13,7 @@ from opconv.execute.errors import Broken, Skip
 from opconv.execute.references.plugins import npu
 from opconv.execute.references.select import BuiltIn, choose_reference
 from opconv.execute.sizes import SHAPE_RUN_BYTES, case_bytes, shown_bytes
+from opconv.language import tr
 from opconv.model.case import Tensor
 from opconv.model.dtypes import WIDER
 from opconv.model.walk import map_tensors
@@ -29,7 +30,12 @@ def reference_results(
     """With lists flattened."""
     reference, narrower = choose_reference(task, plugins), {}
     if values != "all" and isinstance(reference, BuiltIn):
-        raise Skip(f"its reference needs real data, and the case takes {shown_bytes(case_bytes(task.case))}")
+        raise Skip(
+            tr(
+                "its reference needs real data, and the case takes {shown_bytes}",
+                shown_bytes=shown_bytes(case_bytes(task.case)),
+            )
+        )
     seed_globals(case_seed(call.case, seed, "input plugin"))
     reference.begin(call)
     with npu.without_device(values, has_npu=False):
@@ -46,7 +52,7 @@ def reference_results(
             narrower = {WIDER[name]: name for name in reversed(names) if name in WIDER}
     given = [array for array in arrays if array is not None]
     if not given:
-        raise Broken(f"{reference.name} returned nothing")
+        raise Broken(tr("{reference} returned nothing", reference=reference.name))
     return tuple(
         Tensor(dtype=narrower.get(name := name_of(one.dtype), name), shape=one.shape) for one in given
     )

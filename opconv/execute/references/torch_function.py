@@ -12,6 +12,7 @@ from opconv.execute.data.call import Call
 from opconv.execute.data.torch_values import TORCH_DTYPES, to_arrays, torch_parameters
 from opconv.execute.errors import Skip
 from opconv.execute.references.base import LoadedReference
+from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model.case import Case, tool_of
 from opconv.model.dtypes import dtype_name
@@ -47,7 +48,7 @@ def torch_function(name: str) -> Callable[..., Any]:
     if namespace.startswith("torch.ops.aten."):
         namespace, _, leaf, overload = *namespace.rpartition("."), [leaf]
     if namespace.partition(".")[0] in ("torch_npu", "tf", "tensorflow", "onnx"):
-        raise Skip(f"{shown(name)} is not a function of torch itself")
+        raise Skip(tr("{name} is not a function of torch itself", name=shown(name)))
     path = [*namespace.split(".")[1:], leaf, *overload]
     if namespace in _NAMESPACES and leaf not in _NEVER and all(part.isidentifier() for part in path):
         found: Any = torch
@@ -56,7 +57,7 @@ def torch_function(name: str) -> Callable[..., Any]:
         known_overload = not overload or (found is not None and overload[0] in _packet(leaf).overloads())
         if callable(found) and known_overload and _is_operator(found, namespace, leaf):
             return found  # type: ignore[no-any-return]
-    raise Skip(f"{shown(name)} is not one of torch's tensor operators")
+    raise Skip(tr("{name} is not one of torch's tensor operators", name=shown(name)))
 
 
 def _packet(name: str) -> Any:
@@ -170,7 +171,9 @@ class FunctionReference(LoadedReference):
         torch_function(self.name)
         self.widens = may_widen(self.name, case)
         if unused := _unused_attributes(self.name, case):
-            self.note = f"left out {', '.join(unused)}, which {self.name} does not take"
+            self.note = tr(
+                "left out {unused}, which {name} does not take", unused=", ".join(unused), name=self.name
+            )
 
     def compute(self, call: Call) -> list[Array | None]:
         return call_function(self.name, call.case, call.inputs)

@@ -14,6 +14,7 @@ from opconv.execute.cases import Task
 from opconv.execute.results import result
 from opconv.execute.workers.handler import Handler, guarded
 from opconv.execute.workers.network import NetworkGuard
+from opconv.language import Language, set_language, tr
 from opconv.support.errors import OpconvError
 
 # Beyond a case's own arrays, a reference needs temporaries and a framework needs its arenas.
@@ -27,6 +28,7 @@ class Order(NamedTuple):
     timeout: float
     folder: Path
     allow_network: bool = False
+    language: Language = "en"
 
 
 class Ready(NamedTuple):
@@ -53,6 +55,7 @@ def serve() -> None:
     scratch = Path.cwd()
     while orders.peek(1):
         order: Order = pickle.load(orders)
+        set_language(order.language)
         order.work.preload()
         if order.work.plugins and sys.platform == "linux":
             if not (child := os.fork()):
@@ -74,7 +77,7 @@ def _run(order: Order, answers: BinaryIO, scratch: Path) -> None:
     try:
         order.work.start()
         if guard and guard.refusal:
-            raise OpconvError(f"cannot start the backend: {guard.refusal}")
+            raise OpconvError(tr("cannot start the backend: {refusal}", refusal=guard.refusal))
     except OpconvError as error:
         return _send(answers, error)
     if order.work.plugins:  # some write files where they are run

@@ -13,6 +13,7 @@ from uuid import uuid4
 from opconv.execute.results import result
 from opconv.execute.workers.child import Order
 from opconv.execute.workers.parent import PATIENCE, Start, Workers
+from opconv.language import tr
 from opconv.support.errors import OpconvError
 
 _on_this_machine = Workers()
@@ -28,16 +29,21 @@ def cluster(address: str) -> Iterator[tuple[Start, int]]:
     try:
         distributed = import_module("distributed")
     except ImportError as error:
-        raise OpconvError("--scheduler needs dask.distributed; install the extra [cluster]") from error
+        raise OpconvError(tr("--scheduler needs dask.distributed; install the extra [cluster]")) from error
     try:
         client = distributed.Client(address, set_as_default=False)
     except TypeError as error:  # dask's answer to a tls:// address without certificates
         raise OpconvError(
-            f"cannot reach the scheduler {address}: dask's settings name no certificates; "
-            "set distributed.comm.tls.ca-file and distributed.comm.tls.client.cert"
+            tr(
+                "cannot reach the scheduler {address}: dask's settings name no certificates; set "
+                "distributed.comm.tls.ca-file and distributed.comm.tls.client.cert",
+                address=address,
+            )
         ) from error
     except (OSError, ValueError, RuntimeError) as error:
-        raise OpconvError(f"cannot reach the scheduler {address}: {error}") from error
+        raise OpconvError(
+            tr("cannot reach the scheduler {address}: {error}", address=address, error=error)
+        ) from error
 
     def start(order: Order, answers: list[Any]) -> Callable[[], bool]:
         # Inside a partial, dask does not search every case for the keys of other tasks.
@@ -50,15 +56,15 @@ def cluster(address: str) -> Iterator[tuple[Start, int]]:
             try:
                 answers.extend(future.result())
             except distributed.KilledWorker:
-                reason = "every cluster worker that took its batch died"
+                reason = tr("every cluster worker that took its batch died")
                 answers.extend(result(task, "error", reason) for task in order.tasks)
             except CancelledError as error:
-                raise OpconvError(f"lost the scheduler {address}") from error
+                raise OpconvError(tr("lost the scheduler {address}", address=address)) from error
             return True
 
         return finished
 
     with client:
         if not (threads := sum(client.nthreads().values())):
-            raise OpconvError(f"the scheduler {address} has no worker")
+            raise OpconvError(tr("the scheduler {address} has no worker", address=address))
         yield start, threads

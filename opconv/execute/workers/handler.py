@@ -12,9 +12,12 @@ from msgspec.structs import replace
 from opconv.execute.cases import Task
 from opconv.execute.errors import Broken, Contradiction, Skip
 from opconv.execute.results import Result, Verdict, result
+from opconv.language import tr, tr_later
 
 Answer = TypeVar("Answer")
-INSTALL_TORCH = 'install the extra with pip install ".[torch]" in a clone of opconv, or pip install torch'
+INSTALL_TORCH = tr_later(
+    'install the extra with pip install ".[torch]" in a clone of opconv, or pip install torch'
+)
 _VERDICTS: dict[type[Exception], Verdict] = {Skip: "skip", Contradiction: "fail", Broken: "error"}
 _LIBRARIES = {"site-packages", "dist-packages"}
 _OWN = Path(__file__).parents[2]
@@ -56,7 +59,9 @@ def verdict_on(task: Task, error: BaseException, reference: str | None = None) -
     if isinstance(error, ModuleNotFoundError):
         package = (error.name or "?").partition(".")[0]
         error = Skip(
-            f"needs torch; {INSTALL_TORCH}" if package == "torch" else f"needs the package {package}"
+            tr("needs torch; {install_torch}", install_torch=INSTALL_TORCH)
+            if package == "torch"
+            else tr("needs the package {package}", package=package)
         )
     for kind, verdict in _VERDICTS.items():
         if isinstance(error, kind):
@@ -71,7 +76,7 @@ def is_out_of_memory(error: BaseException) -> bool:
 def described(error: BaseException) -> str:
     """The exception on one line, with the place in the user's own code where it arose."""
     if is_out_of_memory(error):
-        return "out of memory; --max-bytes also sets a worker's memory limit"
+        return tr("out of memory; --max-bytes also sets a worker's memory limit")
     text = " ".join(str(error).split())[:300]
     places = [
         f" ({path.name}:{line})"

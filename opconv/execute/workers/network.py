@@ -8,6 +8,7 @@ from functools import wraps
 from typing import Any
 
 from opconv.execute.errors import Skip
+from opconv.language import tr
 
 _SENDING = ("socket.connect", "socket.sendto", "socket.sendmsg")
 _LOOK_UPS = ("socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo")
@@ -61,6 +62,9 @@ class NetworkGuard:
             part.decode(errors="replace") if isinstance(part, bytes) else str(part) for part in parts if part
         )
         if not self.refusal:
-            message = f"its code tried to reach {place[:200]} over the network, which needs --allow-network"
+            message = tr(
+                "its code tried to reach {place} over the network, which needs --allow-network",
+                place=place[:200],
+            )
             self._refusal.write(message.encode(errors="replace"))
         raise Skip(self.refusal)

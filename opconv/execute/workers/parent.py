@@ -15,6 +15,7 @@ from typing import Any
 
 from opconv.execute.results import result
 from opconv.execute.workers.child import Ended, Order, Ready, Restart
+from opconv.language import tr
 from opconv.support.errors import OpconvError
 
 # Starts an order. It fills the list with answers, and gives a function that waits a moment for the end.
@@ -89,14 +90,18 @@ class Worker:
                 raise message
             if not isinstance(message, Ready) and not self._closed:
                 self._stop()
-                raise OpconvError(f"a worker process could not start: it {_fate(message, _START_SECONDS)}")
+                raise OpconvError(
+                    tr("a worker process could not start: it {fate}", fate=_fate(message, _START_SECONDS))
+                )
             restart = False
             while not self._closed and not isinstance(message := _next(process, order.timeout), Ended | None):
                 if not (restart := isinstance(message, Restart)):
                     done += 1
                     yield message
             if done < len(order.tasks) and not (self._closed or restart):
-                yield result(order.tasks[done], "error", f"the case {_fate(message, order.timeout)}")
+                yield result(
+                    order.tasks[done], "error", tr("the case {fate}", fate=_fate(message, order.timeout))
+                )
                 done += 1
             # Where a process cannot be forked for each batch, a new one keeps plugins apart.
             if message is None or process.gone or (order.work.plugins and sys.platform != "linux"):
@@ -154,7 +159,7 @@ def _next(process: _Process, seconds: float) -> Any:
 
 def _fate(message: Ended | None, seconds: float) -> str:
     if message is None:
-        return f"took longer than {seconds:g} s (--timeout)"
+        return tr("took longer than {seconds:g} s (--timeout)", seconds=seconds)
     if message.status < 0:
-        return f"crashed its process: {signal.strsignal(-message.status)}"
-    return f"ended its process with status {message.status}"
+        return tr("crashed its process: {strsignal}", strsignal=signal.strsignal(-message.status))
+    return tr("ended its process with status {status}", status=message.status)

@@ -14,6 +14,7 @@ from opconv.execute.workers.child import Order
 from opconv.execute.workers.cluster import cluster
 from opconv.execute.workers.handler import Answer, Handler
 from opconv.execute.workers.parent import PATIENCE, Start, Workers
+from opconv.language import current_language
 
 # A batch holds cases of one file. A Result in it is a case that was settled without running.
 Batch = list[Task | Result]
@@ -55,7 +56,9 @@ class Runner(NamedTuple):
                     break
                 answers: list[Any] = []
                 tasks = [item for item in batch if isinstance(item, Task)]
-                order = Order(work, tasks, self.max_bytes, self.timeout, folder, self.allow_network)
+                order = Order(
+                    work, tasks, self.max_bytes, self.timeout, folder, self.allow_network, current_language()
+                )
                 waiting.append((batch, answers, start(order, answers) if tasks else lambda: True))
                 if len(waiting) > _BATCHES_AHEAD * slots:
                     yield from oldest()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from opconv.language import tr
 from opconv.model.names import operator_key
 from opconv.operators.chips import chip_of
 from opconv.operators.declared import readers
@@ -48,7 +49,9 @@ class Catalog:
         self.extra_paths = [absolute(path) for path in extra_paths]
         for path in self.extra_paths:
             if not path.exists():
-                raise OpconvError(f"cannot look for operators in {path}: there is no such file or folder")
+                raise OpconvError(
+                    tr("cannot look for operators in {path}: there is no such file or folder", path=path)
+                )
         self._tree = Tree()
         self._read = cache(readers.read_declarations)
         self._read_readme = cache(readers.read_readme)

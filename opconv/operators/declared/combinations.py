@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from opconv.language import tr
 from opconv.model.formats import PLAIN_FORMATS
 from opconv.operators.declared.signature import Combination, Parameter, Signature
 
@@ -43,13 +44,22 @@ def expand(
     width = next((len(entries.values) for entries in lists.values() if not entries.free), 1)
     for place, entries in lists.items():
         if not entries.values or (not entries.free and len(entries.values) != width):
-            tensor, what = tensors[place // 2], "formats" if place % 2 else "dtypes"
-            others = f" where there are {width} columns" if entries.values else ""
-            raise CannotRead(f"{tensor.name} lists {len(entries.values)} {what}{others}", tensor.line)
+            tensor, what = tensors[place // 2], tr("formats") if place % 2 else tr("dtypes")
+            others = tr(" where there are {width} columns", width=width) if entries.values else ""
+            raise CannotRead(
+                tr(
+                    "{tensor} lists {count} {what}{others}",
+                    tensor=tensor.name,
+                    count=len(entries.values),
+                    what=what,
+                    others=others,
+                ),
+                tensor.line,
+            )
 
     axes = {p: list(dict.fromkeys(entries.values)) for p, entries in lists.items() if entries.free}
     if width * math.prod(map(len, axes.values())) * len(tensors) > MAX_CELLS:
-        raise CannotRead("it declares too many combinations of dtypes and formats", tensors[0].line)
+        raise CannotRead(tr("it declares too many combinations of dtypes and formats"), tensors[0].line)
     origins = [_origin(flat, place, tensors) for place in range(len(flat))]
     rows: list[Combination] = []
     for picks in itertools.product(*axes.values()):
@@ -68,7 +78,9 @@ def _origin(flat: list[Listing], place: int, tensors: Sequence[Parameter]) -> in
         if not isinstance(followed, int):
             return place
         place = 2 * followed + place % 2
-    raise CannotRead(f"{tensors[place // 2].name} follows itself", tensors[place // 2].line)
+    raise CannotRead(
+        tr("{tensors} follows itself", tensors=tensors[place // 2].name), tensors[place // 2].line
+    )
 
 
 def accepts_format(declared: str | None, stored: str) -> bool:

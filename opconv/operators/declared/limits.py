@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from opconv.language import join_messages, tr, tr_later
 from opconv.model.data import NON_FINITE
 from opconv.model.dtypes import DTYPES, OPAQUE_DTYPES, dtype_name
 from opconv.model.formats import PLAIN_FORMATS, PRIVATE_FORMATS, format_name
@@ -17,11 +18,11 @@ from opconv.support.words import closest, shown
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _POSITION = r"(inputs|outputs|attrs)\[([0-9]{1,6})\]"
 _BOUNDS = {
-    "min": "at least",
-    "above": "above",
-    "max": "at most",
-    "below": "below",
-    "multiple-of": "a multiple of",
+    "min": tr_later("at least {bound}"),
+    "above": tr_later("above {bound}"),
+    "max": tr_later("at most {bound}"),
+    "below": tr_later("below {bound}"),
+    "multiple-of": tr_later("a multiple of {bound}"),
 }
 _COUNTS = ("rank", "size", "elements", "length")
 _KEYS = (*_COUNTS, "axis", "dtype", "format", "value", "same-shape-as", "same-dtype-as")
@@ -42,9 +43,12 @@ class Allowed(Struct, frozen=True):
 
     def __str__(self) -> str:
         if not self.values:
-            return " and ".join(f"{_BOUNDS[key]} {bound}" for key, bound in self.bounds.items())
+            return join_messages(
+                tr(" and "), (tr(_BOUNDS[key], bound=bound) for key, bound in self.bounds.items())
+            )
         *others, last = map(shown, self.values)
-        return f"{', '.join(others)} or {last}" if others else last
+        values = tr("{others} or {last}", others=", ".join(others), last=last) if others else last
+        return tr("{allowed_values}", allowed_values=values)  # Chinese puts a verb before them
 
 
 class Limit(Struct, frozen=True):
@@ -88,7 +92,7 @@ def check_limits(operators: Mapping[str, Mapping[str, Any]]) -> None:
     seen: dict[str, str] = {}
     for name, table in operators.items():
         if (first := seen.setdefault(operator_key(name), name)) != name:
-            raise _malformed(name, f"it is the same operator as {first}; join the two tables")
+            raise _malformed(name, tr("it is the same operator as {first}; join the two tables", first=first))
         parse_limits(name, table)
 
 
@@ -97,19 +101,24 @@ def parse_limits(operator: str, table: Mapping[str, Any]) -> list[Limit]:
 
 
 def _malformed(where: str, why: str) -> OpconvError:
-    return OpconvError(f"in the settings, operators.{where}: {why}")
+    return OpconvError(tr("in the settings, operators.{where}: {why}", where=where, why=why))
 
 
 def _unknown(where: str, what: str, word: Any, known: Iterable[str]) -> OpconvError:
     meant = closest(str(word), known, 0.6)
-    hint = f"did you mean {meant}?" if meant else f"choose from {', '.join(known)}"
-    return _malformed(where, f"unknown {what} {shown(word)}; {hint}")
+    hint = (
+        tr("did you mean {meant}?", meant=meant)
+        if meant
+        else tr("choose from {known}", known=", ".join(known))
+    )
+    return _malformed(where, tr("unknown {what} {word}; {hint}", what=what, word=shown(word), hint=hint))
 
 
 def _parameter(where: str, name: Any) -> str:
     if not isinstance(name, str) or not (re.fullmatch(_NAME, name) or position(name)):
         raise _malformed(
-            where, f'{shown(name)} is no parameter; write a name, or a position such as "inputs[0]"'
+            where,
+            tr('{name} is no parameter; write a name, or a position such as "inputs[0]"', name=shown(name)),
         )
     return name
 
@@ -117,13 +126,17 @@ def _parameter(where: str, name: Any) -> str:
 def _limit(where: str, parameter: str, keys: Any) -> Limit:
     if not isinstance(keys, dict) or not keys:
         example = f"x.{parameter} = ..." if parameter in _KEYS else f"{parameter}.value = {{ min = 1 }}"
-        raise _malformed(where, f"a limit names a parameter and what is limited, as in `{example}`")
+        raise _malformed(
+            where, tr("a limit names a parameter and what is limited, as in `{example}`", example=example)
+        )
     fields: dict[str, Any] = {}
     for key, given in keys.items():
         if key in _BOUNDS:
-            raise _malformed(where, f"say what {key} bounds, as in `value = {{ {key} = 1 }}` or `rank = ...`")
+            raise _malformed(
+                where, tr("say what {key} bounds, as in `value = {{ {key} = 1 }}` or `rank = ...`", key=key)
+            )
         if key not in _KEYS:
-            raise _unknown(where, "key", key, _KEYS)
+            raise _unknown(where, tr("key"), key, _KEYS)
         fields[key.replace("-", "_")] = _field(f"{where}.{key}", key, given)
     return Limit(_parameter(where, parameter), **fields)
 
@@ -143,14 +156,14 @@ def _field(where: str, key: str, given: Any) -> Any:
         or not all(re.fullmatch(r"0|-?[1-9][0-9]?", n) for n in given)
     ):
         raise _malformed(
-            where, "give each axis by its number, as in `axis.0 = 1` or `axis.-1 = { max = 64 }`"
+            where, tr("give each axis by its number, as in `axis.0 = 1` or `axis.-1 = { max = 64 }`")
         )
     return {int(axis): _allowed(f"{where}.{axis}", sizes, counts=True) for axis, sizes in given.items()}
 
 
 def _listed(where: str, given: Any) -> list[Any]:
     if given == []:
-        raise _malformed(where, "an empty list allows nothing; list the allowed values")
+        raise _malformed(where, tr("an empty list allows nothing; list the allowed values"))
     return given if isinstance(given, list) else [given]
 
 
@@ -175,24 +188,35 @@ def _allowed(where: str, given: Any, counts: bool) -> Allowed:
     for value in values:
         is_count = type(value) is int and value >= 0
         if not (is_count if counts else _is_number(value) or isinstance(value, str | bool)):
-            due = "a whole number from 0 up" if counts else "a finite number, a string or a boolean"
-            raise _malformed(where, f"{shown(value)} is not {due}; write bounds as `{{ min = 1, max = 4 }}`")
+            due = tr("a whole number from 0 up") if counts else tr("a finite number, a string or a boolean")
+            raise _malformed(
+                where,
+                tr(
+                    "{value} is not {due}; write bounds as `{{ min = 1, max = 4 }}`",
+                    value=shown(value),
+                    due=due,
+                ),
+            )
     return Allowed(tuple(values))
 
 
 def _bounded(where: str, given: dict[str, Any]) -> Allowed:
     if not given:
-        raise _malformed(where, f"the table is empty; give any of {', '.join(_BOUNDS)}")
+        raise _malformed(where, tr("the table is empty; give any of {bounds}", bounds=", ".join(_BOUNDS)))
     for key, bound in given.items():
         if key not in _BOUNDS:
-            raise _unknown(where, "bound", key, _BOUNDS)
+            raise _unknown(where, tr("bound"), key, _BOUNDS)
         if key == "multiple-of" and not (type(bound) is int and 0 < bound < 2**63):
-            raise _malformed(where, f"multiple-of must be a whole number from 1 up, not {shown(bound)}")
+            raise _malformed(
+                where, tr("multiple-of must be a whole number from 1 up, not {bound}", bound=shown(bound))
+            )
         if not _is_number(bound):
-            raise _malformed(where, f"{key} must be a finite number, not {shown(bound)}")
+            raise _malformed(
+                where, tr("{key} must be a finite number, not {bound}", key=key, bound=shown(bound))
+            )
     allowed = Allowed(bounds={key: given[key] for key in _BOUNDS if key in given})
     for low in given.keys() & {"min", "above"}:
         for high in given.keys() & {"max", "below"}:
             if not (_holds(given[high], low, given[low]) and _holds(given[low], high, given[high])):
-                raise _malformed(where, f"no number is {allowed}; correct the bounds")
+                raise _malformed(where, tr("no number is {allowed}; correct the bounds", allowed=allowed))
     return allowed

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import UNSET
 
+from opconv.language import tr
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Shape, Tensor
 from opconv.model.data import BUILT_ON_DEVICE, Constant, Data, Uniform, Values
 from opconv.model.dtypes import PACKED_DTYPES
@@ -56,7 +57,7 @@ class OpCall:
         operand = self.operand(name)
         items = operand.items if isinstance(operand, OperandList) else (operand,)
         if not items:
-            raise Unknown(f"{name} is empty")
+            raise Unknown(tr("{name} is empty", name=name))
         return [_plain(item, name).shape for item in items]
 
     def broadcast(self, names: Iterable[str]) -> Shape:
@@ -69,7 +70,12 @@ class OpCall:
             for shape in self.shapes(name) if isinstance(operand, OperandList) else [self.shape(name)]:
                 if (both := joined(result, shape)) is None:
                     raise self.impossible(
-                        name, f"the shapes {text(result)} and {text(shape)} do not broadcast"
+                        name,
+                        tr(
+                            "the shapes {text} and {other_text} do not broadcast",
+                            text=text(result),
+                            other_text=text(shape),
+                        ),
                     )
                 result = both
         return result
@@ -86,20 +92,20 @@ class OpCall:
             isinstance(extra, Scalar) and not extra.name for extra in self.case.inputs[len(self.names) :]
         )
         if attr is not None or default is UNSET or is_unclear:
-            raise Unknown(f"{name} has no fixed value")
+            raise Unknown(tr("{name} has no fixed value", name=name))
         return default
 
     def flag(self, name: str, default: Any = False) -> bool:
         value = self.value(name, default)
         # ATK draws an infinity for a flag as for any number, and an API takes it as true.
         if value not in (0, 1) and (self.case.level == "kernel" or value not in ("inf", "-inf")):
-            raise Unknown(f"{name} is neither true nor false")
+            raise Unknown(tr("{name} is neither true nor false", name=name))
         return bool(value)
 
     def word(self, name: str, known: tuple[str, ...], default: Any = UNSET) -> str:
         value = self.value(name, default)
         if value not in known:
-            raise Unknown(f"{name} is not one of {', '.join(known)}")
+            raise Unknown(tr("{name} is not one of {known}", name=name, known=", ".join(known)))
         return str(value)
 
     def ints(self, name: str, default: Any = UNSET) -> list[int]:
@@ -115,13 +121,13 @@ class OpCall:
         if len(values) == 1 and count <= MOST_ITEMS:
             return values * count
         if len(values) != count:
-            raise Unknown(f"{name} has another number of values than its shape holds")
+            raise Unknown(tr("{name} has another number of values than its shape holds", name=name))
         return values
 
     def integer(self, name: str, default: Any = UNSET) -> int:
         values = self.ints(name, default)
         if len(values) != 1:
-            raise Unknown(f"{name} is not one number")
+            raise Unknown(tr("{name} is not one number", name=name))
         return values[0]
 
     def sizes(self, name: str) -> Shape:
@@ -136,7 +142,9 @@ class OpCall:
     def axis(self, name: str, axis: int, rank: int) -> int:
         """An axis counted from the front. The tools hold a scalar as one element, so it has axis 0."""
         if not -max(rank, 1) <= axis < max(rank, 1):
-            raise self.impossible(name, f"axis {axis} is out of range for rank {rank}")
+            raise self.impossible(
+                name, tr("axis {axis} is out of range for rank {rank}", axis=axis, rank=rank)
+            )
         return axis % max(rank, 1)
 
     def shape_and_axis(self, axis: str, default: int | None = None) -> tuple[Shape, int]:
@@ -156,11 +164,11 @@ class OpCall:
 
 def _plain(operand: Operand, name: str) -> Tensor:
     if not isinstance(operand, Tensor):
-        raise Unknown(f"{name} is not a tensor")
+        raise Unknown(tr("{name} is not a tensor", name=name))
     if operand.data == BUILT_ON_DEVICE:
-        raise Unknown(f"the shape of {name} is settled on the device")
+        raise Unknown(tr("the shape of {name} is settled on the device", name=name))
     if operand.format not in PLAIN_FORMATS or operand.dtype in PACKED_DTYPES:
-        raise Unknown(f"{name} has a private format without a logical shape, or a packed dtype")
+        raise Unknown(tr("{name} has a private format without a logical shape, or a packed dtype", name=name))
     return operand
 
 
@@ -184,7 +192,7 @@ def _whole_numbers(value: Any, name: str) -> list[int]:
         elif (type(item) is int or (type(item) is float and item.is_integer())) and abs(item) <= 2**63:
             numbers.append(int(item))
         else:
-            raise Unknown(f"{name} has no fixed whole numbers")
+            raise Unknown(tr("{name} has no fixed whole numbers", name=name))
     return numbers
 
 
@@ -217,5 +225,5 @@ def resized(shape: Shape, axis: int, *sizes: int) -> Shape:
 
 def as_shape(sizes: list[int]) -> Shape:
     if min(sizes, default=0) < 0:
-        raise Unknown("a size is negative")
+        raise Unknown(tr("a size is negative"))
     return tuple(sizes)

@@ -1,5 +1,6 @@
 """Operators that work element by element, on one tensor or on several that are broadcast together."""
 
+from opconv.language import tr
 from opconv.model.case import Shape
 from opconv.operators.ops.call import OpCall, Unknown
 from opconv.operators.ops.op import aclnn, each, namesakes, ops
@@ -12,7 +13,7 @@ def broadcast_given(call: OpCall) -> Shape:
 
 def broadcast_unpromoted(call: OpCall) -> Shape:
     if call.tensor("dy").dtype != call.tensor("y").dtype:
-        raise Unknown("the result may have either dtype")
+        raise Unknown(tr("the result may have either dtype"))
     return call.broadcast(call.names)
 
 

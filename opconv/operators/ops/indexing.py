@@ -3,6 +3,7 @@
 from functools import partial
 from math import prod
 
+from opconv.language import tr
 from opconv.model.case import Shape
 from opconv.operators.ops.call import OpCall, Unknown, as_shape, resized
 from opconv.operators.ops.op import aclnn, each, ops
@@ -13,7 +14,7 @@ def gather(call: OpCall, default: int | None = None) -> Shape:
     (shape, along), indices = call.shape_and_axis("axis|dim", default), call.shape("indices")
     batch = call.integer("batch_dims", 0)
     if not 0 <= batch <= min(along, len(indices)):
-        raise Unknown("the batch axes are unclear")
+        raise Unknown(tr("the batch axes are unclear"))
     return resized(shape, along, *indices[batch:])
 
 
@@ -21,7 +22,7 @@ def gather_nd(call: OpCall) -> Shape:
     """Each row of the indices picks from the leading axes."""
     shape, indices = call.shape("x"), call.shape("indices")
     if not indices or indices[-1] > len(shape):
-        raise Unknown("the indices do not address the input")
+        raise Unknown(tr("the indices do not address the input"))
     return indices[:-1] + shape[indices[-1] :]
 
 
@@ -29,7 +30,7 @@ def segments(call: OpCall) -> Shape:
     """The axes that the ids span become one of `num_segments`."""
     shape, ids = call.shape("x"), call.shape("segment_ids")
     if shape[: len(ids)] != ids:
-        raise Unknown("the ids do not span the leading axes")
+        raise Unknown(tr("the ids do not span the leading axes"))
     return as_shape([call.integer("num_segments")]) + shape[len(ids) :]
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from opconv.language import tr, tr_later
 from opconv.model.case import Case, Operand, OperandList, Scalar, Shape, Tensor
 from opconv.model.dtypes import DTYPES, DType, named_dtype
 from opconv.model.formats import PLAIN_FORMATS
@@ -35,7 +36,7 @@ DTYPE_RULES: dict[str, Callable[[DType, OpCall], str]] = {
     "quotient": lambda dtype, call: dtype.name if call.integer("mode") else _as_float(dtype, call),
     "index": lambda dtype, call: "int64",  # a kernel may give int32 instead
 }
-_NO_ROW = Unknown("the operator has no shape rule")
+_NO_ROW = Unknown(tr_later("the operator has no shape rule"))
 
 
 def infer_outputs(case: Case) -> Outputs | Unknown | Impossible:
@@ -46,7 +47,7 @@ def infer_outputs(case: Case) -> Outputs | Unknown | Impossible:
     op = find_op(case.op, case.level)
     if op is None:
         return _NO_ROW
-    return Unknown("the shape depends on the data") if op.at_most else _shapes(op, case)
+    return Unknown(tr("the shape depends on the data")) if op.at_most else _shapes(op, case)
 
 
 def _shapes(op: Op, case: Case) -> Outputs | Unknown | Impossible:
@@ -88,11 +89,11 @@ def _lined_up(op: Op, case: Case) -> OpCall:
         end = len(inputs) - (len(op.inputs) - start - 1)
         items = tuple(item for item in inputs[start:end] if isinstance(item, Tensor))
         if len(items) != end - start:
-            raise Unknown("the list is unclear")
+            raise Unknown(tr("the list is unclear"))
         inputs = (*inputs[:start], OperandList(items=items), *inputs[end:])
         case = replace(case, inputs=inputs)
     if any(isinstance(extra, Tensor | OperandList) for extra in inputs[len(op.inputs) :]):
-        raise Unknown("the case has more inputs than the operator is known to take")
+        raise Unknown(tr("the case has more inputs than the operator is known to take"))
     return OpCall(case, op.inputs)
 
 
@@ -140,7 +141,7 @@ def _dtype(op: Op, call: OpCall, output: OutputRule) -> str | None:
 def _changed(dtype: str | None, output: OutputRule, call: OpCall) -> str:
     rule = DTYPE_RULES.get(output.dtype)
     if dtype is None or (rule and dtype not in DTYPES):
-        raise Unknown("an input has no known dtype")
+        raise Unknown(tr("an input has no known dtype"))
     return rule(DTYPES[dtype], call) if rule else dtype
 
 
@@ -156,14 +157,14 @@ def output_tensors(case: Case) -> list[Tensor | OperandList] | Unknown | Impossi
     call, outputs = _lined_up(op, case), list[Tensor | OperandList]()
     for output, shape, dtype in zip(op.outputs, answer.shapes, output_dtypes(op, call.case), strict=True):
         if shape is None or dtype is None:
-            return Unknown("the rule leaves an output open")
+            return Unknown(tr("the rule leaves an output open"))
         sources = [one for one in _operands(call, _source(op, output)) if isinstance(one, Tensor)]
         shapes = shape if isinstance(shape, list) else [shape]
         items = []
         for place, sizes in enumerate(shapes):
             source = sources[min(place, len(sources) - 1)] if sources and op.keeps_format else None
             if source and source.format not in PLAIN_FORMATS and source.shape != sizes:
-                return Unknown("the logical shape is not known")
+                return Unknown(tr("the logical shape is not known"))
             format = source.format if source and len(source.shape) == len(sizes) else "ND"
             name = dtype[place] if isinstance(dtype, list) else dtype
             items.append(Tensor(dtype=name, shape=sizes, format=format, shape_from_data=op.at_most))

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from opconv.language import tr
 from opconv.model.case import Shape
 from opconv.operators.ops.call import OpCall, Unknown, joined, text
 from opconv.operators.ops.op import each, ops
@@ -12,26 +13,39 @@ def _matrices(call: OpCall, name: str, transpose: str | None) -> Shape:
     if transpose is None or not call.flag(transpose):
         return shape
     if len(shape) < 2:
-        raise Unknown(f"{name} is transposed but is no matrix")
+        raise Unknown(tr("{name} is transposed but is no matrix", name=name))
     return (*shape[:-2], shape[-1], shape[-2])
 
 
 def matmul(call: OpCall, transposes: tuple[str, str] | None = None, packing: tuple[str, ...] = ()) -> Shape:
     """Batches broadcast, and a vector loses its axis. A dtype in `packing` holds several weights."""
     if call.tensor("x1").dtype in packing or call.tensor("x2").dtype in packing:
-        raise Unknown("an operand may hold packed values")
+        raise Unknown(tr("an operand may hold packed values"))
     first = _matrices(call, "x1", transposes[0] if transposes else None)
     second = _matrices(call, "x2", transposes[1] if transposes else None)
     if not first or not second:
-        raise Unknown("an operand is a scalar")
+        raise Unknown(tr("an operand is a scalar"))
     depth = second[-2] if len(second) > 1 else second[0]
     if first[-1] != depth:
-        shapes = f"{text(call.shape('x1'))} and {text(call.shape('x2'))}"
-        raise call.impossible("x2", f"the operands {shapes} have unequal K: {first[-1]} and {depth}")
+        shapes = tr("{text} and {other_text}", text=text(call.shape("x1")), other_text=text(call.shape("x2")))
+        raise call.impossible(
+            "x2",
+            tr(
+                "the operands {shapes} have unequal K: {first} and {depth}",
+                shapes=shapes,
+                first=first[-1],
+                depth=depth,
+            ),
+        )
     batch = joined(first[:-2], second[:-2])
     if batch is None:
         raise call.impossible(
-            "x2", f"the batches {text(first[:-2])} and {text(second[:-2])} do not broadcast"
+            "x2",
+            tr(
+                "the batches {text} and {other_text} do not broadcast",
+                text=text(first[:-2]),
+                other_text=text(second[:-2]),
+            ),
         )
     return batch + first[-2:-1] + (second[-1:] if len(second) > 1 else ())
 
@@ -40,7 +54,7 @@ def outer(call: OpCall) -> Shape:
     """Every element of one vector with every element of another."""
     first, second = call.shape("x1"), call.shape("x2")
     if len(first) != 1 or len(second) != 1:
-        raise Unknown("an operand is no vector")
+        raise Unknown(tr("an operand is no vector"))
     return first + second
 
 
@@ -49,9 +63,16 @@ def distances(call: OpCall) -> Shape:
     first, second = call.shape("x1"), call.shape("x2")
     batch = joined(first[:-2], second[:-2])
     if batch is None or min(len(first), len(second)) < 2:
-        raise Unknown("the operands are not matching batches of matrices")
+        raise Unknown(tr("the operands are not matching batches of matrices"))
     if first[-1] != second[-1]:
-        raise call.impossible("x2", f"the rows of {text(first)} and {text(second)} differ in length")
+        raise call.impossible(
+            "x2",
+            tr(
+                "the rows of {text} and {other_text} differ in length",
+                text=text(first),
+                other_text=text(second),
+            ),
+        )
     return (*batch, first[-2], second[-2])
 
 
@@ -59,7 +80,7 @@ def nearest_points(call: OpCall) -> Shape:
     """One number for each point of two equal sets, whose coordinates come first."""
     shape = call.shape("xyz1")
     if len(shape) != 3 or call.shape("xyz2") != shape:
-        raise Unknown("the sets are not of one shape")
+        raise Unknown(tr("the sets are not of one shape"))
     return shape[1:]
 
 
@@ -67,7 +88,7 @@ def per_matrix(call: OpCall) -> Shape:
     """One number for each square matrix of a batch."""
     shape = call.shape("x")
     if len(shape) < 2 or shape[-1] != shape[-2]:
-        raise call.impossible("x", f"{text(shape)} is not a batch of square matrices")
+        raise call.impossible("x", tr("{text} is not a batch of square matrices", text=text(shape)))
     return shape[:-2]
 
 
@@ -79,7 +100,7 @@ def summed_matmul(call: OpCall) -> Shape:
 def pair_distances(call: OpCall) -> Shape:
     """One number for each two rows of a matrix."""
     if len(shape := call.shape("x")) != 2:
-        raise Unknown("the input is no matrix")
+        raise Unknown(tr("the input is no matrix"))
     return (shape[0] * (shape[0] - 1) // 2,)
 
 
@@ -88,15 +109,23 @@ def einsum(call: OpCall) -> Shape:
     terms, arrow, result = str(call.value("equation")).replace(" ", "").partition("->")
     shapes, sizes = call.shapes("x"), dict[str, Shape]()
     if not arrow or "." in terms or list(map(len, terms.split(","))) != list(map(len, shapes)):
-        raise Unknown("the equation does not name every axis")
+        raise Unknown(tr("the equation does not name every axis"))
     for letter, size in zip(
         terms.replace(",", ""), (size for shape in shapes for size in shape), strict=True
     ):
         if (both := joined(sizes.get(letter, ()), (size,))) is None:
-            raise call.impossible("x", f"the axis {letter} has the sizes {sizes[letter][0]} and {size}")
+            raise call.impossible(
+                "x",
+                tr(
+                    "the axis {letter} has the sizes {sizes} and {size}",
+                    letter=letter,
+                    sizes=sizes[letter][0],
+                    size=size,
+                ),
+            )
         sizes[letter] = both
     if not set(result) <= set(sizes):
-        raise Unknown("the result has an axis that no operand has")
+        raise Unknown(tr("the result has an axis that no operand has"))
     return tuple(sizes[letter][0] for letter in result)
 
 

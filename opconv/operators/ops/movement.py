@@ -4,6 +4,7 @@ from functools import partial
 from math import prod
 from typing import Literal
 
+from opconv.language import tr
 from opconv.model.case import Shape
 from opconv.operators.ops.call import MOST_ITEMS, OpCall, Unknown, as_shape, joined, resized, text
 from opconv.operators.ops.op import aclnn, each, namesakes, ops
@@ -16,13 +17,21 @@ def concat(call: OpCall, axis: str = "concat_dim|dim") -> Shape:
     if first is None and call.case.level != "kernel":  # torch passes over the empty vector only
         first = next((shape for shape in shapes if shape != (0,)), shapes[0])
     if first is None:
-        raise Unknown("every member is empty")
+        raise Unknown(tr("every member is empty"))
     along, length = call.axis(axis, call.integer(axis), len(first)), 0
     for shape in shapes:
         if len(shape) == len(first) and resized(shape, along) == resized(first, along):
             length += shape[along]
         elif 0 not in shape:
-            raise call.impossible("x", f"{text(first)} and {text(shape)} cannot be joined along axis {along}")
+            raise call.impossible(
+                "x",
+                tr(
+                    "{text} and {other_text} cannot be joined along axis {along}",
+                    text=text(first),
+                    other_text=text(shape),
+                    along=along,
+                ),
+            )
     return resized(first, along, length)
 
 
@@ -31,7 +40,9 @@ def stack(call: OpCall) -> Shape:
     first, *others = call.shapes("x")
     for shape in others:
         if (shape or (1,)) != (first or (1,)):
-            raise call.impossible("x", f"{text(first)} and {text(shape)} cannot be stacked")
+            raise call.impossible(
+                "x", tr("{text} and {other_text} cannot be stacked", text=text(first), other_text=text(shape))
+            )
     along = call.axis("axis|dim", call.integer("axis|dim", 0), len(first or (1,)) + 1)
     return (*first[:along], len(others) + 1, *first[along:])
 
@@ -40,7 +51,7 @@ def unstack(call: OpCall) -> list[Shape]:
     """One output for each index of an axis."""
     shape, along = call.shape_and_axis("axis", 0)
     if not 0 < shape[along] <= MOST_ITEMS:
-        raise Unknown("there are no parts, or too many")
+        raise Unknown(tr("there are no parts, or too many"))
     return [resized(shape, along)] * shape[along]
 
 
@@ -48,10 +59,11 @@ def split(call: OpCall) -> list[Shape]:
     """Equal parts."""
     (shape, along), parts = call.shape_and_axis("split_dim"), call.integer("num_split")
     if not 0 < parts <= MOST_ITEMS:
-        raise Unknown("there are no parts, or too many")
+        raise Unknown(tr("there are no parts, or too many"))
     if shape[along] % parts:
         raise call.impossible(
-            "num_split", f"a size of {shape[along]} does not split into {parts} equal parts"
+            "num_split",
+            tr("a size of {shape} does not split into {parts} equal parts", shape=shape[along], parts=parts),
         )
     return [resized(shape, along, shape[along] // parts)] * parts
 
@@ -63,7 +75,8 @@ def split_sizes(call: OpCall) -> list[Shape]:
         sizes[sizes.index(-1)] = max(shape[along] - sum(sizes) - 1, 0)
     if sum(as_shape(sizes)) != shape[along]:
         raise call.impossible(
-            "size_splits|split_size", f"the parts add up to {sum(sizes)}, not to {shape[along]}"
+            "size_splits|split_size",
+            tr("the parts add up to {count}, not to {shape}", count=sum(sizes), shape=shape[along]),
         )
     return [resized(shape, along, size) for size in sizes]
 
@@ -72,7 +85,9 @@ def halves(call: OpCall) -> Shape:
     """One half of an axis gates the other."""
     shape, along = call.shape_and_axis("dim", -1)
     if shape[along] % 2:
-        raise call.impossible("x", f"axis {along} of {text(shape)} does not split into halves")
+        raise call.impossible(
+            "x", tr("axis {along} of {text} does not split into halves", along=along, text=text(shape))
+        )
     return resized(shape, along, shape[along] // 2)
 
 
@@ -80,10 +95,10 @@ def transpose(call: OpCall, order: str = "perm") -> Shape:
     """The axes in another order."""
     shape, axes = call.shape("x") or (1,), call.ints(order)
     if len(axes) != len(shape):
-        raise Unknown("the order does not list every axis")
+        raise Unknown(tr("the order does not list every axis"))
     axes = [call.axis(order, axis, len(shape)) for axis in axes]
     if len(set(axes)) != len(axes):
-        raise call.impossible(order, f"the order {text(tuple(axes))} repeats an axis")
+        raise call.impossible(order, tr("the order {text} repeats an axis", text=text(tuple(axes))))
     return tuple(shape[axis] for axis in axes)
 
 
@@ -100,7 +115,7 @@ def pad(call: OpCall, sign: int = 1) -> Shape:
     shape, pads = call.shape("x"), call.ints("paddings")
     rank = len(shape)
     if len(pads) != 2 * rank:
-        raise Unknown("there are not two paddings for each axis")
+        raise Unknown(tr("there are not two paddings for each axis"))
     before, after = (
         (pads[::2], pads[1::2]) if call.flag("paddings_contiguous", True) else (pads[:rank], pads[rank:])
     )
@@ -126,7 +141,7 @@ def diagonal(call: OpCall) -> Shape:
     if len(shape) == 1 and call.case.level != "kernel":
         return diag_flat(call)
     if len(shape) != 2:
-        raise Unknown("the input is no matrix")
+        raise Unknown(tr("the input is no matrix"))
     return as_shape([min(shape[0] + min(offset, 0), shape[1] - max(offset, 0))])
 
 
@@ -140,7 +155,7 @@ def repeat(call: OpCall) -> Shape:
     """Each index of an axis as often as `repeats` says, which has one count for all or one each."""
     shape, counts, axis = call.shape("x"), call.sizes("repeats"), call.integer("axis")
     if not -len(shape) <= axis < len(shape) or len(counts) not in (1, shape[axis]):
-        raise Unknown("the counts do not line up with an axis")
+        raise Unknown(tr("the counts do not line up with an axis"))
     return resized(shape, axis % len(shape), sum(counts) * (shape[axis] if len(counts) == 1 else 1))
 
 
@@ -150,7 +165,7 @@ def reshape_and_transpose(call: OpCall) -> Shape:
     if call.flag("transpose_first"):
         return shape
     if sorted(order) != list(range(len(shape))):
-        raise Unknown("the order does not list every axis")
+        raise Unknown(tr("the order does not list every axis"))
     return tuple(shape[axis] for axis in order)
 
 
@@ -158,14 +173,21 @@ def batch_blocks(call: OpCall, into: Literal["batch", "space"]) -> Shape:
     """Blocks of the axes after the first move into it, after padding, or out of it, before cropping."""
     shape, blocks, edges = call.shape("x"), call.ints("block_shape"), call.ints(call.names[2])
     if len(edges) != 2 * len(blocks) or len(shape) <= len(blocks) or min(blocks, default=0) < 1:
-        raise Unknown("the blocks do not line up with the axes")
+        raise Unknown(tr("the blocks do not line up with the axes"))
     axes = list(zip(shape[1:], blocks, map(sum, zip(edges[::2], edges[1::2], strict=True)), strict=False))
     if into == "space" and shape[0] % prod(blocks) == 0:
         sizes = [shape[0] // prod(blocks), *(size * block - edge for size, block, edge in axes)]
     elif into == "batch" and not any((size + edge) % block for size, block, edge in axes):
         sizes = [shape[0] * prod(blocks), *((size + edge) // block for size, block, edge in axes)]
     else:
-        raise call.impossible("block_shape", f"blocks of {text(tuple(blocks))} do not divide {text(shape)}")
+        raise call.impossible(
+            "block_shape",
+            tr(
+                "blocks of {text} do not divide {other_text}",
+                text=text(tuple(blocks)),
+                other_text=text(shape),
+            ),
+        )
     return as_shape(sizes) + shape[len(sizes) :]
 
 
@@ -174,13 +196,20 @@ def expand(call: OpCall) -> Shape:
     shape, target = call.shape("x"), call.ints("shape|size")
     lead = len(target) - len(shape)
     if lead < 0 or min(target[:lead], default=0) < 0 or min(target, default=0) < -1:
-        raise Unknown("the target shape is shorter than the input, or has a negative size")
+        raise Unknown(tr("the target shape is shorter than the input, or has a negative size"))
     wanted = tuple(shape[axis - lead] if size == -1 else size for axis, size in enumerate(target))
     both = joined(shape, wanted)
     if both is None:
-        raise call.impossible("shape|size", f"the shape {text(shape)} does not broadcast to {text(wanted)}")
+        raise call.impossible(
+            "shape|size",
+            tr(
+                "the shape {text} does not broadcast to {other_text}",
+                text=text(shape),
+                other_text=text(wanted),
+            ),
+        )
     if both != wanted:
-        raise Unknown("only some operators broadcast the target shape too")
+        raise Unknown(tr("only some operators broadcast the target shape too"))
     return wanted
 
 
@@ -200,7 +229,7 @@ def pad_last_axes(call: OpCall) -> Shape:
     """Pairs of paddings count from the last axis, as in torch."""
     sizes, pads = list(call.shape("x")), call.ints("padding|pad")
     if len(pads) % 2 or len(pads) > 2 * len(sizes):
-        raise Unknown("there are not two paddings for each padded axis")
+        raise Unknown(tr("there are not two paddings for each padded axis"))
     for place, count in enumerate(pads):
         sizes[-1 - place // 2] += count
     return as_shape(sizes)
@@ -212,7 +241,7 @@ def interleave(call: OpCall) -> Shape:
     shape, axis = call.shape_and_axis("dim") if has_axis else ((prod(call.shape("x")),), 0)
     counts, size = call.sizes("repeats"), call.integer("output_size")
     if size != sum(counts) * (shape[axis] if len(counts) == 1 else 1):
-        raise Unknown("outputSize is not what the repeats give")
+        raise Unknown(tr("outputSize is not what the repeats give"))
     return resized(shape, axis, size)
 
 

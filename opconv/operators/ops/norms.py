@@ -1,5 +1,6 @@
 """Normalisations and their gradients. The rules give the shape of the saved statistics."""
 
+from opconv.language import tr
 from opconv.model.case import Shape
 from opconv.operators.ops.call import OpCall, Unknown
 from opconv.operators.ops.op import aclnn, ops
@@ -16,7 +17,7 @@ def norm_over_weight(call: OpCall) -> Shape:
     """Statistics over the last axes, which `gamma` spans."""
     shape, weight = call.shape("x"), call.shape("gamma")
     if not weight or shape[-len(weight) :] != weight:
-        raise Unknown("gamma does not span the last axes")
+        raise Unknown(tr("gamma does not span the last axes"))
     return shape[: -len(weight)] + (1,) * len(weight)
 
 
@@ -24,7 +25,7 @@ def group_norm(call: OpCall) -> Shape:
     """Statistics for each sample and group."""
     shape, groups = call.shape("x"), call.integer("num_groups|group")
     if len(shape) < 2 or groups < 1:
-        raise Unknown("there are no groups of channels")
+        raise Unknown(tr("there are no groups of channels"))
     return shape[0], groups
 
 
@@ -32,14 +33,14 @@ def norm_over_shape(call: OpCall) -> Shape:
     """Statistics over as many last axes as `normalizedShape` has."""
     shape, count = call.shape("x"), len(call.ints("normalizedShape"))
     if count > len(shape):
-        raise Unknown("normalizedShape has more axes than the input")
+        raise Unknown(tr("normalizedShape has more axes than the input"))
     return shape[: len(shape) - count] + (1,) * count
 
 
 def channels(call: OpCall) -> Shape:
     """One number for each channel, with channels first."""
     if len(shape := call.shape("x")) < 2:
-        raise Unknown("there is no axis of channels")
+        raise Unknown(tr("there is no axis of channels"))
     return shape[1:2]
 
 

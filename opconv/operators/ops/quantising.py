@@ -2,6 +2,7 @@
 
 from math import prod
 
+from opconv.language import tr
 from opconv.model.case import Shape
 from opconv.model.dtypes import named_dtype
 from opconv.operators.ops.call import OpCall, Unknown
@@ -12,7 +13,7 @@ def unpacked(call: OpCall, result: bool = True) -> Shape:
     """The shape of `x`, unless the quantised side holds several values in one element."""
     dtype = named_dtype(call.value("dst_type")) if result else call.tensor("x").dtype
     if dtype in ("int4", "int32"):
-        raise Unknown("the quantised values are packed")
+        raise Unknown(tr("the quantised values are packed"))
     return call.shape("x")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any, Literal
 
+from opconv.language import tr
 from opconv.model.case import Shape
 from opconv.operators.ops.call import OpCall, Unknown, resized
 from opconv.operators.ops.op import aclnn, each, ops
@@ -20,9 +21,9 @@ def reduction(call: OpCall, axes: str = "axes", no_axes: Literal["all", "unknown
     listed = call.ints(axes, [] if no_axes == "all" else None)
     chosen = {call.axis(axes, axis, len(shape)) for axis in listed}
     if not chosen and no_axes == "unknown":
-        raise Unknown("no axes may mean all or none")
+        raise Unknown(tr("no axes may mean all or none"))
     if len(chosen) < len(listed) and call.case.level != "kernel":
-        raise Unknown("an axis is repeated")
+        raise Unknown(tr("an axis is repeated"))
     if not chosen and call.flag("noop_with_empty_axes|noop_with_empty_dims"):
         return shape
     return reduced(shape, chosen or range(len(shape)), call.flag("keep_dims|keepdim"))
@@ -57,7 +58,7 @@ def single(call: OpCall) -> Shape:
 def _is_reduced(call: OpCall) -> bool:
     """Kernels name the reduction, and APIs give torch's number for it."""
     if call.value("reduction", "mean") not in (*_REDUCTIONS, 0, 1, 2):
-        raise Unknown("the reduction is not known")
+        raise Unknown(tr("the reduction is not known"))
     return call.value("reduction", "mean") not in ("none", 0)
 
 
@@ -78,7 +79,7 @@ def row_loss(call: OpCall) -> Shape:
         return call.broadcast(call.names)[:-1]
     shape = call.shape("features")
     if len(shape) != 2 or call.shape("labels")[:1] != shape[:1]:
-        raise Unknown("the scores are not a matrix with labels for each row")
+        raise Unknown(tr("the scores are not a matrix with labels for each row"))
     return shape[:1]
 
 
@@ -86,7 +87,7 @@ def per_channel(call: OpCall) -> Shape:
     """One number for each channel."""
     x, layout = call.tensor("x"), call.word("data_format", ("NCHW", "NHWC"))
     if len(x.shape) != 4 or x.format not in ("ND", layout):
-        raise Unknown("the channel axis is unclear")
+        raise Unknown(tr("the channel axis is unclear"))
     return (x.shape[layout.index("C")],)
 
 

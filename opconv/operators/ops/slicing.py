@@ -1,5 +1,6 @@
 """Operators whose sizes come from bounds and steps."""
 
+from opconv.language import tr
 from opconv.model.case import Shape
 from opconv.model.dtypes import HALVES
 from opconv.operators.ops.call import OpCall, Unknown
@@ -10,7 +11,7 @@ _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_ax
 
 def _length(size: int, start: int | None, stop: int | None, step: int) -> int:
     if step == 0:
-        raise Unknown("a step is 0")
+        raise Unknown(tr("a step is 0"))
     start, stop, step = slice(start, stop, step).indices(size)
     return max(-((start - stop) // step), 0)
 
@@ -25,7 +26,7 @@ def strided_slice(call: OpCall) -> Shape:
     )
     skipped = len(shape) - count + len(new | ellipsis)
     if not count == len(end) == len(steps) or len(ellipsis) > 1 or skipped < 0:
-        raise Unknown("the bounds do not line up with the axes")
+        raise Unknown(tr("the bounds do not line up with the axes"))
     sizes, result = iter(shape), []
     for place in range(count):
         if place in ellipsis:
@@ -50,12 +51,12 @@ def slice_axes(call: OpCall) -> Shape:
         call.ints("strides|step|steps", [1] * len(begin)),
     )
     if not sizes or not len(begin) == len(end) == len(axes) == len(steps):
-        raise Unknown("the bounds do not line up with the axes")
+        raise Unknown(tr("the bounds do not line up with the axes"))
     axes = [call.axis("axes|dim", axis, len(sizes)) for axis in axes]
     if len(set(axes)) < len(axes) or any(call.integer(name, 0) for name in _MASKS):
-        raise Unknown("an axis is repeated, or a mask is set")
+        raise Unknown(tr("an axis is repeated, or a mask is set"))
     if call.case.level != "kernel" and min(steps, default=1) < 1:
-        raise Unknown("only kernels step backward")
+        raise Unknown(tr("only kernels step backward"))
     for axis, start, stop, step in zip(axes, begin, end, steps, strict=True):
         sizes[axis] = _length(sizes[axis], start, stop, step)
     return tuple(sizes)
@@ -65,9 +66,9 @@ def steps(call: OpCall) -> Shape:
     """The whole numbers from `start` up to `limit`."""
     start, limit, delta = (call.integer(name) for name in call.names)
     if delta * (limit - start) <= 0 or max(abs(start), abs(limit)) > 2**24:
-        raise Unknown("the range is empty, or too wide to be exact in float32")
+        raise Unknown(tr("the range is empty, or too wide to be exact in float32"))
     if any(call.tensor(name).dtype in HALVES for name in call.names):
-        raise Unknown("the bounds are rounded")
+        raise Unknown(tr("the bounds are rounded"))
     return ((limit - start) // delta + 1 if call.flag("is_closed") else -((start - limit) // delta),)
 
 
@@ -79,12 +80,18 @@ def block(call: OpCall) -> Shape:
         or min(offsets, default=0) < 0
         or min(sizes, default=0) < -1
     ):
-        raise Unknown("there is not one offset and size for each axis")
+        raise Unknown(tr("there is not one offset and size for each axis"))
     result = []
     for whole, start, size in zip(shape, offsets, sizes, strict=True):
         if start + max(size, 0) > whole:
             raise call.impossible(
-                "size", f"{max(size, 0)} elements from {start} on do not fit a size of {whole}"
+                "size",
+                tr(
+                    "{max} elements from {start} on do not fit a size of {whole}",
+                    max=max(size, 0),
+                    start=start,
+                    whole=whole,
+                ),
             )
         result.append(whole - start if size == -1 else size)
     return tuple(result)

@@ -1,5 +1,6 @@
 """Operators that update tensors: optimizers, and the foreach operators over lists."""
 
+from opconv.language import tr
 from opconv.model.case import Shape
 from opconv.operators.ops.call import OpCall, Unknown
 from opconv.operators.ops.op import aclnn, each, ops
@@ -9,7 +10,7 @@ def common_state(call: OpCall) -> Shape:
     """The one shape of the first four inputs, into which all others broadcast."""
     result = call.broadcast(call.names)
     if any(call.shape(name) != result for name in call.names[:4]):
-        raise Unknown("each output has a shape of its own")
+        raise Unknown(tr("each output has a shape of its own"))
     return result
 
 

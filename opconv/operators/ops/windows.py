@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from opconv.language import tr
 from opconv.model.case import Shape, Tensor
 from opconv.operators.ops.call import OpCall, Unknown, as_shape
 from opconv.operators.ops.op import each, ops
@@ -20,7 +21,7 @@ def _letters(dims: int) -> str:
 
 def _sizes(shape: Shape, layout: str) -> dict[str, int]:
     if len(shape) != len(layout):
-        raise Unknown(f"a tensor of rank {len(shape)} is not {layout}")
+        raise Unknown(tr("a tensor of rank {count} is not {layout}", count=len(shape), layout=layout))
     return dict(zip(layout, shape, strict=True))
 
 
@@ -33,11 +34,11 @@ def _per_axis(
     values = call.ints(name) if default is None else call.ints(name, default)
     if len(values) == len(layout) > dims:
         if any(value != 1 for letter, value in zip(layout, values, strict=True) if letter in "NC"):
-            raise Unknown(f"{name} spans samples or channels")
+            raise Unknown(tr("{name} spans samples or channels", name=name))
         values = [values[layout.index(letter)] for letter in _letters(dims)]
     values = values * dims if len(values) == 1 else values
     if len(values) != dims or min(values) < 1:
-        raise Unknown(f"{name} is not a positive number for each axis")
+        raise Unknown(tr("{name} is not a positive number for each axis", name=name))
     return values
 
 
@@ -45,7 +46,7 @@ def _pads(call: OpCall, name: str, dims: int) -> Pads:
     values = call.ints(name, 0)
     values = values * dims if len(values) == 1 else values
     if len(values) not in (dims, 2 * dims) or min(values) < 0:
-        raise Unknown(f"{name} is not a padding for each axis")
+        raise Unknown(tr("{name} is not a padding for each axis", name=name))
     step = len(values) // dims
     return list(zip(values[::step], values[step - 1 :: step], strict=True))
 
@@ -67,10 +68,10 @@ def _places(
         count = (room + (stride - 1 if ceil else 0)) // stride + 1
         if ceil and (count - 1) * stride >= size + before:
             if ceil == "unknown":
-                raise Unknown("the last window starts in the padding")
+                raise Unknown(tr("the last window starts in the padding"))
             count -= 1
         if count < 1 or size < 1 or width < 1:
-            raise Unknown("the window does not fit, which some operators answer with an empty tensor")
+            raise Unknown(tr("the window does not fit, which some operators answer with an empty tensor"))
         counts.append(count)
     return counts
 
@@ -81,12 +82,17 @@ def _same(sizes: list[int], strides: list[int]) -> list[int]:
 
 def _check_channels(call: OpCall, weight: str, channels: int, per_group: int, groups: int) -> None:
     if groups < 1 or 0 in (channels, per_group):
-        raise Unknown("there are no groups of channels")
+        raise Unknown(tr("there are no groups of channels"))
     if channels == per_group * groups:
         return
     if groups == 1 and channels % per_group == 0 and call.case.level == "kernel":
         return  # a kernel may work the groups out by itself
-    reason = f"the input has {channels} channels, but the filter takes {per_group} in each of {groups} groups"
+    reason = tr(
+        "the input has {channels} channels, but the filter takes {per_group} in each of {groups} groups",
+        channels=channels,
+        per_group=per_group,
+        groups=groups,
+    )
     raise call.impossible(weight, reason)
 
 
@@ -94,7 +100,7 @@ def convolution(call: OpCall, dims: int) -> Shape:
     """A kernel's convolution. Each tensor has its own format; strides and dilations follow the input's."""
     x, weight = call.tensor("x"), call.tensor("filter")
     if x.format not in _LAYOUTS[dims] or weight.format not in _FILTER_LAYOUTS[dims]:
-        raise Unknown("the formats do not name the axes")
+        raise Unknown(tr("the formats do not name the axes"))
     source, taps = _sizes(x.shape, x.format), _sizes(weight.shape, weight.format)
     _check_channels(call, "filter", source["C"], taps["C"], call.integer("groups", 1))
     sizes, window = ([of[letter] for letter in _letters(dims)] for of in (source, taps))
@@ -116,9 +122,9 @@ def torch_convolution(call: OpCall, depthwise: bool = False) -> Shape:
     x, weight = call.tensor("input"), call.tensor("weight")
     dims = len(x.shape) - 2
     if not 1 <= dims <= 3 or len(weight.shape) != len(x.shape):
-        raise Unknown("the input and the weight are not batches of one rank")
+        raise Unknown(tr("the input and the weight are not batches of one rank"))
     if any(tensor.format != "ND" and not tensor.format.startswith("NC") for tensor in (x, weight)):
-        raise Unknown("the channels are not first")
+        raise Unknown(tr("the channels are not first"))
     sizes, window = list(x.shape[2:]), list(weight.shape[2:])
     strides, dilations = (_per_axis(call, name, "", dims, 1) for name in ("stride", "dilation"))
     pads, groups = _pads(call, "padding", dims), x.shape[1] if depthwise else call.integer("groups", 1)
@@ -132,7 +138,7 @@ def torch_convolution(call: OpCall, depthwise: bool = False) -> Shape:
         )
     ]
     if min(*places, groups) < 1:
-        raise Unknown("the padding leaves nothing")
+        raise Unknown(tr("the padding leaves nothing"))
     return (x.shape[0], weight.shape[1] * groups, *places)
 
 
@@ -141,7 +147,7 @@ def _data_layout(call: OpCall, dims: int, default: str | None) -> str:
     format = call.tensor("x").format
     layout = call.word("data_format", _LAYOUTS[dims], format if format in _LAYOUTS[dims] else default)
     if format not in ("ND", layout):
-        raise Unknown("data_format and the input's format disagree")
+        raise Unknown(tr("data_format and the input's format disagree"))
     return layout
 
 
@@ -163,7 +169,7 @@ def pooling(
         padding = call.word(mode, ("SAME", "VALID", "CALCULATED")) if mode else "CALCULATED"
         ceil = last_window if call.flag("ceil_mode") else None
         if ceil and padding == "VALID":
-            raise Unknown("only some operators round up without padding")
+            raise Unknown(tr("only some operators round up without padding"))
         widths, strides = (_per_axis(call, name, layout, dims) for name in ("ksize", "strides"))
         if padding == "SAME":
             places = _same(sizes, strides)
@@ -179,9 +185,9 @@ def adaptive_pooling(call: OpCall, dims: int, layout: str) -> Shape:
     x, sizes = call.tensor("x"), call.ints("output_size")
     layout = call.word("data_format", _LAYOUTS[dims], layout)
     if x.format not in ("ND", layout) or len(x.shape) - dims not in (1, 2):
-        raise Unknown("the spatial axes are unclear")
+        raise Unknown(tr("the spatial axes are unclear"))
     if len(sizes) != dims or min(sizes) < 1:
-        raise Unknown("output_size is not a positive number for each axis")
+        raise Unknown(tr("output_size is not a positive number for each axis"))
     end = len(x.shape) - layout.endswith("C")
     return (*x.shape[: end - dims], *sizes, *x.shape[end:])
 
@@ -190,7 +196,7 @@ def global_pooling(call: OpCall) -> Shape:
     """One number for each sample and channel, with channels first."""
     x = call.tensor("x")
     if len(x.shape) < 3 or (x.format != "ND" and not x.format.startswith("NC")):
-        raise Unknown("the channels are not first")
+        raise Unknown(tr("the channels are not first"))
     return x.shape[:2] + (1,) * (len(x.shape) - 2)
 
 
@@ -199,14 +205,20 @@ def blocks(call: OpCall, into: Literal["depth", "space"]) -> Shape:
     layout, block = _data_layout(call, 2, "NHWC"), call.integer("block_size")
     sizes = _sizes(call.shape("x"), layout)
     if block < 1:
-        raise Unknown("the block is empty")
+        raise Unknown(tr("the block is empty"))
     factors = {"C": block * block, "H": block, "W": block}
     for letter, factor in factors.items():
         if (letter == "C") == (into == "depth"):
             sizes[letter] *= factor
         elif sizes[letter] % factor:
             raise call.impossible(
-                "block_size", f"{letter} is {sizes[letter]}, which {factor} does not divide"
+                "block_size",
+                tr(
+                    "{letter} is {sizes}, which {factor} does not divide",
+                    letter=letter,
+                    sizes=sizes[letter],
+                    factor=factor,
+                ),
             )
         else:
             sizes[letter] //= factor
@@ -217,7 +229,7 @@ def torch_pooling(call: OpCall, dims: int) -> Shape:
     """Windows over the last axes, with torch's parameters. Without strides, the windows do not overlap."""
     x = call.tensor("x")
     if len(x.shape) - dims not in (1, 2) or x.format.endswith("C"):
-        raise Unknown("the spatial axes are unclear")
+        raise Unknown(tr("the spatial axes are unclear"))
     widths = _per_axis(call, "kernel_size", "", dims)
     strides = _per_axis(call, "stride|strides", "", dims) if call.ints("stride|strides") else widths
     dilations, pads = _per_axis(call, "dilation", "", dims, 1), _pads(call, "padding|paddings", dims)
@@ -229,7 +241,7 @@ def time_convolution(call: OpCall) -> Shape:
     """Over the first axis of (time, batch, channels)."""
     x, weight = call.shape("x"), call.shape("weight")
     if len(x) != 3 or len(weight) != 3:
-        raise Unknown("the input or the weight does not have three axes")
+        raise Unknown(tr("the input or the weight does not have three axes"))
     return as_shape([x[0] + 2 * call.integer("pad") - weight[0] + 1, x[1], weight[2]])
 
 
@@ -237,7 +249,7 @@ def grid(call: OpCall) -> Shape:
     """The coordinates of each place in a batch of images."""
     size = call.sizes("size")
     if len(size) < 3:
-        raise Unknown("size has no spatial axes")
+        raise Unknown(tr("size has no spatial axes"))
     return size[0], *size[2:], len(size) - 2
 
 

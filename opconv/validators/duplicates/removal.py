@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opconv.convert.search import CaseSource
+from opconv.language import tr
 from opconv.model.findings import Finding
 from opconv.project.project import Project
 from opconv.support.errors import OpconvError
@@ -63,13 +64,19 @@ def remove(
         try:
             rewrite, stuck = without(file.path, by_path[file.path], project.options)
         except NotRewritable as reason:
-            notes.append(f"{file.path} is left as it is: {reason}")
+            notes.append(tr("{path} is left as it is: {reason}", path=file.path, reason=reason))
             continue
         rewrites += [rewrite] if rewrite else []
         if stuck:
-            notes.append(f"{file.path}: {counted(len(stuck), 'sub-case')} in expanding entries; edit by hand")
+            notes.append(
+                tr(
+                    "{path}: {sub_cases} in expanding entries; edit by hand",
+                    path=file.path,
+                    sub_cases=counted(len(stuck), "sub-case"),
+                )
+            )
         if rewrite and rewrite.edits == len(file.marks) and not file.unread:
-            notes.append(f"{file.path} now holds no case")
+            notes.append(tr("{path} now holds no case", path=file.path))
     for rewrite in rewrites:
         _refuse_changed(relied_on[rewrite.path], digests)  # the kept twins must still be there
         rewrite.save()
@@ -80,4 +87,6 @@ def remove(
 def _refuse_changed(paths: Iterable[str], digests: dict[str, str | None]) -> None:
     for path in sorted(paths):
         if file_digest(Path(path)) != digests[path]:
-            raise OpconvError(f"{path} changed while opconv was working on it; no more twins are removed")
+            raise OpconvError(
+                tr("{path} changed while opconv was working on it; no more twins are removed", path=path)
+            )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from opconv.language import tr
 from opconv.project.ci_layout import PREFIXES, SCRIPT, has_run_name
 from opconv.project.will_run import Reason, ci_reasons, table_operator
 from opconv.validators.context import CheckedFile, Problem
@@ -28,11 +29,14 @@ def never_run_name(checked: CheckedFile) -> Iterator[Problem]:
     """
     if "ci-name" in _reasons(checked) and (folder := table_operator(checked.catalog, checked.path)):
         wanted = PREFIXES[checked.subjects[0].stated.level if checked.subjects else "kernel"]
-        help = f"rename it, for example to {wanted}{folder.name}_st.csv"
+        help = tr("rename it, for example to {wanted}{folder}_st.csv", wanted=wanted, folder=folder.name)
         if not has_run_name(checked.path):
-            yield Problem(f"{SCRIPT} does not find a table of this name", help)
+            yield Problem(tr("{script} does not find a table of this name", script=SCRIPT), help)
         else:
-            yield Problem(f"{SCRIPT} runs a table of this name in another dialect than its rows have", help)
+            yield Problem(
+                tr("{script} runs a table of this name in another dialect than its rows have", script=SCRIPT),
+                help,
+            )
 
 
 @rule("never-run-folder", "warning")
@@ -45,7 +49,8 @@ def never_run_folder(checked: CheckedFile) -> Iterator[Problem]:
     """
     if "ci-folder" in _reasons(checked):
         yield Problem(
-            f"{SCRIPT} does not look in this folder", "move the table to tests/st or tests/st/arch35"
+            tr("{script} does not look in this folder", script=SCRIPT),
+            tr("move the table to tests/st or tests/st/arch35"),
         )
 
 
@@ -58,5 +63,7 @@ def never_run_no_reference(checked: CheckedFile) -> Iterator[Problem]:
     Good: that, and `tests/assets/golden.py`.
     """
     if "ci-no-reference" in _reasons(checked):
-        message = f"tests/assets has no .py file, so {SCRIPT} skips this table and reports success"
-        yield Problem(message, "add tests/assets/golden.py")
+        message = tr(
+            "tests/assets has no .py file, so {script} skips this table and reports success", script=SCRIPT
+        )
+        yield Problem(message, tr("add tests/assets/golden.py"))

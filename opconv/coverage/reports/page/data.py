@@ -11,7 +11,7 @@ from opconv.coverage.cells import Cell
 from opconv.coverage.reports import figures
 from opconv.coverage.tables import CellCount, Measure, OperatorRow
 from opconv.coverage.tally import MISMATCH, Counted
-from opconv.model.codec import to_json
+from opconv.model.codec import to_worded_json
 
 _COLUMNS = (
     "level", "op", "path", "chip", "definition", "note", "state",
@@ -23,7 +23,7 @@ _OwnCases = list[tuple[Counted, list[Cell]]]
 
 def _packed(data: Any) -> str:
     """Small, inert inside any tag, and unpacked by the page only when it is needed."""
-    return base64.b64encode(zlib.compress(to_json(data))).decode()
+    return base64.b64encode(zlib.compress(to_worded_json(data))).decode()
 
 
 def packed_operators(measure: Measure) -> str:

@@ -1,13 +1,15 @@
-"""The page's language, and every word of it that is not in the template.
+"""Every word of the page that is not in the template.
 
 Each text is whole, and has `{named}` places. One that has a singular and a plural goes by `{count}`.
 """
 
 from typing import Any, Literal, NamedTuple
 
-from opconv.project.will_run import REASONS
+import msgspec
 
-LANGUAGE = "en"
+from opconv.coverage.reports.classes import CLASSES
+from opconv.language import tr_later, worded
+from opconv.project.will_run import REASONS
 
 
 class StateWords(NamedTuple):
@@ -21,124 +23,115 @@ class StateWords(NamedTuple):
 
 # By `CellCount.state`, with "unread" and "undeclared". A covered row needs no words.
 CELL_STATES = {
-    "missing": StateWords("no case", "This is declared, and no case tests it.", wants_case=True),
+    "missing": StateWords(
+        tr_later("no case"), tr_later("This is declared, and no case tests it."), wants_case=True
+    ),
     "unread": StateWords(
-        "no readable case",
-        "No case that was read tests this. An unread one may: mend those first.",
+        tr_later("no readable case"),
+        tr_later("No case that was read tests this. An unread one may: mend those first."),
         wants_case=True,
     ),
-    "not-run": StateWords("no case will run", "This has cases, but none of them will run. Each says why."),
+    "not-run": StateWords(
+        tr_later("no case will run"), tr_later("This has cases, but none of them will run. Each says why.")
+    ),
     "undeclared": StateWords(
-        "not as declared", "Cases use this, but it is not declared. It is in no figure."
+        tr_later("not as declared"), tr_later("Cases use this, but it is not declared. It is in no figure.")
     ),
 }
 
 SENTENCES = {
-    "allChips": "All chips",
-    "anyChip": "Any chip",
-    "hiddenByChart": "Only “{band}” of the chart is listed; {count} hidden.",
-    "hiddenAsCovered": "“Missing only” hides {count}.",
-    "showAll": "Show all",
-    "noneListed": "No operator is listed.",
-    "noSuchOperator": "This report has no operator named {op}.",
-    "notOnChip": "This report has no {op} on {chip}.",
-    "notInFolder": "This report has no {op} in {path}.",
-    "seeInstead": "See instead:",
-    "relatives": "Also:",
-    "kernelFigure": "{covered} of {declared} declared combinations covered",
-    "apiFigure": "{covered} of {declared} documented dtypes covered",
-    "stated": "{stated} with the cases that will not run",
-    "passed": "{passed} by a case that passed",
-    "tensors": "The tensors of each row: {names}",
-    "casesColumn": "cases",
-    "noCaseAtAll": "This operator has no case of any kind.",
-    "casesElsewhere": "This operator's folder has cases, but only for other chips or APIs.",
-    "reached": "reached through its API",
-    "anyDtype": "any dtype",
-    "inGroup": "{group}: {name}",
-    "lengthOf": "length of {name}",
-    "thousands": "{count}k",
-    "notRun": "not run",
-    "willNotRun": "It will not run: {reason}.",
-    "showMore": "Show more",
-    "close": "Close",
-    "copy": "Copy",
-    "copied": "Copied.",
-    "selected": "Selected. Press Ctrl+C to copy it.",
-    "emptyClass": "No case of this class will run. That may be a gap, or the operator may not accept it.",
-    "fill": "To write cases for what is missing, run this in the folder where the report was made:",
-    "fillFromNothing": (
-        "Run this in the folder where the report was made."
-        " With no case to start from, it may ask you to write the first one:"
+    "allChips": tr_later("All chips"),
+    "anyChip": tr_later("Any chip"),
+    "hiddenByChart": tr_later("Only “{band}” of the chart is listed; {count} hidden."),
+    "hiddenAsCovered": tr_later("“Missing only” hides {count}."),
+    "showAll": tr_later("Show all"),
+    "noneListed": tr_later("No operator is listed."),
+    "noSuchOperator": tr_later("This report has no operator named {op}."),
+    "notOnChip": tr_later("This report has no {op} on {chip}."),
+    "notInFolder": tr_later("This report has no {op} in {path}."),
+    "seeInstead": tr_later("See instead:"),
+    "relatives": tr_later("Also:"),
+    "kernelFigure": tr_later("{covered} of {declared} declared combinations covered"),
+    "apiFigure": tr_later("{covered} of {declared} documented dtypes covered"),
+    "stated": tr_later("{stated} with the cases that will not run"),
+    "passed": tr_later("{passed} by a case that passed"),
+    "tensors": tr_later("The tensors of each row: {names}"),
+    "casesColumn": tr_later("cases"),
+    "noCaseAtAll": tr_later("This operator has no case of any kind."),
+    "casesElsewhere": tr_later("This operator's folder has cases, but only for other chips or APIs."),
+    "reached": tr_later("reached through its API"),
+    "anyDtype": tr_later("any dtype"),
+    "inGroup": tr_later("{group}: {name}"),
+    "lengthOf": tr_later("length of {name}"),
+    "thousands": tr_later("{count}k"),
+    "notRun": tr_later("not run"),
+    "willNotRun": tr_later("It will not run: {reason}."),
+    "showMore": tr_later("Show more"),
+    "close": tr_later("Close"),
+    "copy": tr_later("Copy"),
+    "copied": tr_later("Copied."),
+    "selected": tr_later("Selected. Press Ctrl+C to copy it."),
+    "emptyClass": tr_later(
+        "No case of this class will run. That may be a gap, or the operator may not accept it."
     ),
-    "byHand": "Write a case by hand that gives the input this dtype. Then check it:",
-    "folder": "New cases go in this folder:",
-    "unreadDeclaration": "The declaration of {op} could not be read in full: {reason} ({path})",
-    "oldBrowser": "This page needs a browser from 2023 or later: {error}",
+    "fill": tr_later("To write cases for what is missing, run this in the folder where the report was made:"),
+    "fillFromNothing": (
+        tr_later(
+            "Run this in the folder where the report was made."
+            " With no case to start from, it may ask you to write the first one:"
+        )
+    ),
+    "byHand": tr_later("Write a case by hand that gives the input this dtype. Then check it:"),
+    "folder": tr_later("New cases go in this folder:"),
+    "unreadDeclaration": tr_later("The declaration of {op} could not be read in full: {reason} ({path})"),
+    "oldBrowser": tr_later("This page needs a browser from 2023 or later: {error}"),
 }
 
 PLURALS = {
-    "listed": ("{count} listed", "{count} listed"),
+    "listed": (tr_later("{count} listed"), tr_later("{count} listed")),
     "found": (
-        "{count} found in kernels and APIs, on any chip",
-        "{count} found in kernels and APIs, on any chip",
+        tr_later("{count} found in kernels and APIs, on any chip"),
+        tr_later("{count} found in kernels and APIs, on any chip"),
     ),
-    "cases": ("{count} case", "{count} cases"),
-    "square": ("{title}: {count} case", "{title}: {count} cases"),
-    "hiddenLines": ("“Missing only” hides {count} row.", "“Missing only” hides {count} rows."),
-    "unmatched": ("{count} case is not as declared", "{count} cases are not as declared"),
-    "leftOut": ("{count} case will not run", "{count} cases will not run"),
+    "cases": (tr_later("{count} case"), tr_later("{count} cases")),
+    "square": (tr_later("{title}: {count} case"), tr_later("{title}: {count} cases")),
+    "hiddenLines": (
+        tr_later("“Missing only” hides {count} row."),
+        tr_later("“Missing only” hides {count} rows."),
+    ),
+    "unmatched": (tr_later("{count} case is not as declared"), tr_later("{count} cases are not as declared")),
+    "leftOut": (tr_later("{count} case will not run"), tr_later("{count} cases will not run")),
     "unread": (
-        "{count} error left cases in this folder unread",
-        "{count} errors left cases in this folder unread",
+        tr_later("{count} error left cases in this folder unread"),
+        tr_later("{count} errors left cases in this folder unread"),
     ),
     "throughApi": (
-        "No kernel case will run, but {count} API case reaches this operator.",
-        "No kernel case will run, but {count} API cases reach this operator.",
+        tr_later("No kernel case will run, but {count} API case reaches this operator."),
+        tr_later("No kernel case will run, but {count} API cases reach this operator."),
     ),
 }
 
 # The heat map's groups of columns, by a cell's subject.
 GROUPS = {
-    "kind": "shape",
-    "rank": "rank",
-    "tail": "32-byte tail",
-    "size": "largest tensor",
-    "special": "values",
-}
-
-# A class's name and meaning, by a cell's aspect and value. Any other is shown as it is.
-CLASSES = {
-    "shape scalar": ("scalar", "The main input has rank 0."),
-    "shape empty": ("empty", "Some input has no element."),
-    "shape broadcast": ("broadcast", "Two inputs differ in shape, and broadcast together."),
-    "shape aligned": ("aligned", "The main input and its last axis are multiples of 32 bytes."),
-    "shape rows unaligned": (
-        "rows unaligned",
-        "The main input is a multiple of 32 bytes, but its last axis is not.",
-    ),
-    "shape unaligned": ("unaligned", "The main input is no multiple of 32 bytes."),
-    "shape tiny": ("tiny", "The largest tensor is below 1 KiB."),
-    "shape small": ("small", "The largest tensor is from 1 KiB to below 256 KiB."),
-    "shape medium": ("medium", "The largest tensor is from 256 KiB to below 16 MiB."),
-    "shape large": ("large", "The largest tensor is 16 MiB or more."),
-    "value min": ("min", "The data holds the lowest value of its dtype."),
-    "value max": ("max", "The data holds the highest value of its dtype."),
-    "optional present": ("present", "The optional input is given."),
-    "optional absent": ("absent", "The optional input is left out."),
-    "attribute default": ("default", "The attribute has its default value."),
-    "attribute other": ("other", "The attribute has another value than its default."),
-    "attribute negative": ("negative", ""),
-    "attribute zero": ("zero", ""),
-    "attribute positive": ("positive", ""),
+    "kind": tr_later("shape"),
+    "rank": tr_later("rank"),
+    "tail": tr_later("32-byte tail"),
+    "size": tr_later("largest tensor"),
+    "special": tr_later("values"),
 }
 
 # In the order in which cases are listed.
-VERDICTS = {"fail": "fail", "error": "error", "pass": "pass", "checked": "checked", "skip": "skip"}
+VERDICTS = {
+    "fail": tr_later("fail"),
+    "error": tr_later("error"),
+    "pass": tr_later("pass"),
+    "checked": tr_later("checked"),
+    "skip": tr_later("skip"),
+}
 
 
-def for_scripts() -> dict[str, Any]:
-    return {
+def for_scripts() -> Any:
+    words = {
         "sentences": SENTENCES | PLURALS,
         "states": {name: state._asdict() for name, state in CELL_STATES.items()},
         "reasons": REASONS,
@@ -146,3 +139,4 @@ def for_scripts() -> dict[str, Any]:
         "classes": CLASSES,
         "verdicts": VERDICTS,
     }
+    return msgspec.to_builtins(words, enc_hook=worded)

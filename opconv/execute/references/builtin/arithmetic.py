@@ -8,6 +8,7 @@ import numpy as np
 from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import along, is_float, like, torch
 from opconv.execute.references.builtin.record import ANY_KIND, Operator, exact, real, rounded
+from opconv.language import tr
 from opconv.model.case import Case
 
 numeric = partial(rounded, kinds="int float complex")
@@ -23,9 +24,9 @@ def _divisor(x: Any, other: Any) -> Any:
     """The divisor, unless a quotient is undefined: each device has its own answer to those."""
     if not is_float(other):
         if bool((other == 0).any()):
-            raise Skip("an integer divisor is 0, so the result is undefined")
+            raise Skip(tr("an integer divisor is 0, so the result is undefined"))
         if x.itemsize >= 4 and bool(((other == -1) & (x < 0) & (-x < 0)).any()):
-            raise Skip("the lowest integer is divided by -1, so the result is undefined")
+            raise Skip(tr("the lowest integer is divided by -1, so the result is undefined"))
     return other
 
 
@@ -62,7 +63,7 @@ def _power(x: Any, exponent: Any) -> Any:
 def _shift(count: Any, case: Any) -> Any:
     bits = np.dtype(case.inputs[0].dtype).itemsize * 8
     if bool(((count < 0) | (count >= bits)).any()):
-        raise Skip(f"a shift is not from 0 to {bits - 1}, so the result is undefined")
+        raise Skip(tr("a shift is not from 0 to {bits}, so the result is undefined", bits=bits - 1))
     return count
 
 

@@ -9,6 +9,7 @@ from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import along, others, torch
 from opconv.execute.references.builtin.norms import affine, channel_axis, samples, standardized
 from opconv.execute.references.builtin.record import Operator, floats
+from opconv.language import tr
 
 
 def _batch_norm(tensors: Any, axis: int, training: bool, momentum: float, epsilon: float) -> Any:
@@ -124,7 +125,7 @@ def _infer(
     epsilon: float = 1e-5,
 ) -> Any:
     if mean is None or variance is None:
-        raise Skip("the built-in in_infer_v2 needs `mean` and `variance`")
+        raise Skip(tr("the built-in in_infer_v2 needs `mean` and `variance`"))
     gamma, beta, centre, spread = _per_instance(x, gamma, beta, mean, variance)
     return affine((x - centre) / np.sqrt(spread + epsilon), gamma, beta), mean, variance
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from opconv.execute.errors import Contradiction, Skip
+from opconv.language import tr
 
 
 class _Lazy:
@@ -30,7 +31,9 @@ def axes_of(x: Any, axes: Sequence[int] | None) -> tuple[int, ...]:
     """Each axis once, counted from the front; all of them if none is listed."""
     rank = max(x.ndim, 1)
     if any(not -rank <= axis < rank for axis in axes or ()):
-        raise Contradiction(f"the axes {axes} do not fit the shape {list(x.shape)}")
+        raise Contradiction(
+            tr("the axes {axes} do not fit the shape {shape}", axes=axes, shape=list(x.shape))
+        )
     return tuple(sorted({axis % rank for axis in axes} if axes and x.ndim else range(x.ndim)))
 
 
@@ -66,7 +69,7 @@ def like(value: Any, x: Any) -> Any:
 def within(indices: Any, low: int, high: int) -> Any:
     """Indices from `low` to below `high`. Many cases leave it to an input plugin to make them so."""
     if is_float(indices) or bool(((indices < low) | (indices >= high)).any()):
-        raise Skip(f"the indices that were drawn are not all from {low} to {high - 1}")
+        raise Skip(tr("the indices that were drawn are not all from {low} to {high}", low=low, high=high - 1))
     return indices
 
 

@@ -14,6 +14,7 @@ from opconv.execute.data.elements import cast, name_of
 from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.formula import Formula
 from opconv.execute.references.builtin.parameters import GivenValue
+from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor
 from opconv.model.dtypes import DTYPES, HALVES, named_dtype
@@ -66,7 +67,7 @@ class CallConversion:
         """An API's `dtype` parameter: the input is cast to it, and the result has it."""
         name = named_dtype(value)
         if name is None or name not in DTYPES or DTYPES[name].kind not in self._record.kinds:
-            raise Skip(f"the built-in {self._case.op} does not handle dtype={value!r}")
+            raise Skip(tr("the built-in {op} does not handle dtype={value!r}", op=self._case.op, value=value))
         return name
 
     def arguments(self) -> dict[str, Any]:
@@ -86,7 +87,13 @@ class CallConversion:
         if isinstance(value, list) and name in record.gathers.split():
             return [self._operand(name, item) for item in value]
         if value is None:
-            raise Skip(f"the built-in {self._case.op} does not handle an absent member of `{name}`")
+            raise Skip(
+                tr(
+                    "the built-in {op} does not handle an absent member of `{name}`",
+                    op=self._case.op,
+                    name=name,
+                )
+            )
         own = name_of((array := np.asarray(value)).dtype)
         operand = convert(self._library.adopt(array), DTYPES[own].working)
         if name in record.apart.split():
@@ -109,7 +116,14 @@ class CallConversion:
         if name not in self._record.numbers.split():
             return flat
         if len(flat) != 1:
-            raise Skip(f"the built-in {self._case.op} needs one value for `{name}`, not {len(flat)}")
+            raise Skip(
+                tr(
+                    "the built-in {op} needs one value for `{name}`, not {count}",
+                    op=self._case.op,
+                    name=name,
+                    count=len(flat),
+                )
+            )
         return flat[0]
 
     def outputs(self, results: Any) -> list[Array | None]:

@@ -10,6 +10,7 @@ from opconv.execute.errors import Contradiction
 from opconv.execute.references.builtin.common import F, is_float, torch
 from opconv.execute.references.builtin.record import Operator
 from opconv.execute.references.builtin.windows import SlidingWindow, channels_first, order, window_of
+from opconv.language import tr
 from opconv.model.case import Case
 
 
@@ -42,13 +43,22 @@ def _plan(
     axes = order(x_format, first), order(filter_format, first), order(first, y_format)
     if filter.ndim != len(first):
         raise Contradiction(
-            f"the filter's shape {list(filter.shape)} does not fit the format {filter_format}"
+            tr(
+                "the filter's shape {shape} does not fit the format {filter_format}",
+                shape=list(filter.shape),
+                filter_format=filter_format,
+            )
         )
     filters, channels, *kernel = (filter.shape[axis] for axis in axes[1])
     window = window_of(x.shape, x_format, kernel, strides, dilations, pads, pad_mode)
     if groups < 1 or filters % groups or x.shape[axes[0][1]] != channels * groups:
         raise Contradiction(
-            f"x {list(x.shape)} and the filter {list(filter.shape)} do not fit groups={groups}"
+            tr(
+                "x {shape} and the filter {other_shape} do not fit groups={groups}",
+                shape=list(x.shape),
+                other_shape=list(filter.shape),
+                groups=groups,
+            )
         )
     return _Plan(*axes, window)
 

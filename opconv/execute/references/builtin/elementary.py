@@ -8,6 +8,7 @@ import numpy as np
 from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import each, is_float, torch
 from opconv.execute.references.builtin.record import ANY_KIND, Operator, exact, real, rounded
+from opconv.language import tr
 from opconv.model.case import Case
 from opconv.model.dtypes import DTYPES
 
@@ -51,13 +52,13 @@ def _castable(x: Any, *, case: Case) -> Any:
     """Each side converts its result to the declared dtype, so only what is undefined is left to do."""
     target = DTYPES.get(getattr((case.outputs or [None])[0], "dtype", ""))
     if target is None:
-        raise Skip("the built-in cast needs its output's dtype")
+        raise Skip(tr("the built-in cast needs its output's dtype"))
     if (
         target.kind == "int"
         and is_float(x)
         and not bool(((x.real >= float(target.low)) & (x.real < float(target.high + 1))).all())
     ):
-        raise Skip(f"a value does not fit {target.name}, so the result is undefined")
+        raise Skip(tr("a value does not fit {target}, so the result is undefined", target=target.name))
     return x
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import F, is_float, torch, within
 from opconv.execute.references.builtin.record import ANY_KIND, Operator, moving
+from opconv.language import tr
 
 summing = partial(Operator, kinds=ANY_KIND)
 
@@ -28,7 +29,7 @@ def _torch_gather(x: Any, indices: Any, axis: int, negative: bool = False) -> An
 def _coordinates(x: Any, indices: Any, negative: bool = False) -> tuple[Any, ...]:
     """The last axis of `indices` holds a place on each leading axis of `x`."""
     if indices.shape[-1:] == (0,):
-        raise Skip("the built-in operator does not handle indices without coordinates")
+        raise Skip(tr("the built-in operator does not handle indices without coordinates"))
     return tuple(_places(indices[..., axis], x.shape[axis], negative) for axis in range(indices.shape[-1]))
 
 

@@ -9,6 +9,7 @@ from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import F, aten, gradient, mean, torch, total, within
 from opconv.execute.references.builtin.record import floats
 from opconv.execute.references.builtin.reductions import log_softmax
+from opconv.language import tr
 
 _REDUCTIONS = ["none", "mean", "sum"]  # in the order of torch's codes
 loss = partial(floats, only={"reduction": _REDUCTIONS})
@@ -40,7 +41,7 @@ def _smooth_l1_grad(
 
 def _probabilities(*values: Any) -> None:
     if not all(bool(((value >= 0) & (value <= 1)).all()) for value in values):
-        raise Skip("the probabilities that were drawn are not all from 0 to 1")
+        raise Skip(tr("the probabilities that were drawn are not all from 0 to 1"))
 
 
 def _binary_cross_entropy(x: Any, y: Any, weight: Any = None, *, reduction: str = "mean") -> Any:

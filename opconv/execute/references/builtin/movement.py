@@ -8,6 +8,7 @@ import numpy as np
 from opconv.execute.errors import Contradiction, Skip
 from opconv.execute.references.builtin.common import F, torch
 from opconv.execute.references.builtin.record import Operator, moving
+from opconv.language import tr
 
 _PAD_MODES = ["constant", "reflect", "edge", "symmetric", "circular"]
 
@@ -15,9 +16,11 @@ _PAD_MODES = ["constant", "reflect", "edge", "symmetric", "circular"]
 def _pairs(x: Any, paddings: list[int], contiguous: bool = True) -> list[tuple[int, int]]:
     """(before, after) for each axis."""
     if len(paddings) != 2 * x.ndim:
-        raise Contradiction(f"{len(paddings)} paddings do not fit the shape {list(x.shape)}")
+        raise Contradiction(
+            tr("{count} paddings do not fit the shape {shape}", count=len(paddings), shape=list(x.shape))
+        )
     if min(paddings, default=0) < 0:
-        raise Skip("the built-in operator does not handle negative paddings")
+        raise Skip(tr("the built-in operator does not handle negative paddings"))
     before, after = (
         (paddings[::2], paddings[1::2]) if contiguous else (paddings[: x.ndim], paddings[x.ndim :])
     )

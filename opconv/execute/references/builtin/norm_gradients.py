@@ -10,6 +10,7 @@ from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import along, aten, mean, others, torch, total
 from opconv.execute.references.builtin.norms import channel_axis, grouped, last_axes, samples
 from opconv.execute.references.builtin.record import Operator, floats, real
+from opconv.language import tr
 
 _ALL = [True, True, True]
 
@@ -21,7 +22,7 @@ def _through_statistics(dy: Any, normed: Any, rstd: Any, axes: tuple[int, ...]) 
 
 def _wanted(outputs: Any, mask: Any) -> list[Any]:
     if not any(mask):
-        raise Skip("the case asks for none of the outputs")
+        raise Skip(tr("the case asks for none of the outputs"))
     return [output if wanted else None for output, wanted in zip(outputs, mask, strict=True)]
 
 

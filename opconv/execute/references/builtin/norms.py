@@ -9,6 +9,7 @@ from opconv.execute.errors import Contradiction, Skip
 from opconv.execute.references.builtin.activations import sigmoid
 from opconv.execute.references.builtin.common import F, along, aten, axes_of, mean, others, torch
 from opconv.execute.references.builtin.record import Operator, floats, real
+from opconv.language import tr
 
 
 def channel_axis(x: Any, format: str) -> int:
@@ -22,13 +23,19 @@ def last_axes(x: Any, count: int) -> tuple[int, ...]:
 def grouped(x: Any, groups: int) -> Any:
     """As [N, groups, the rest]."""
     if x.ndim < 2 or groups < 1 or x.shape[1] % groups:
-        raise Contradiction(f"the shape {list(x.shape)} does not have {groups} groups of channels")
+        raise Contradiction(
+            tr(
+                "the shape {shape} does not have {groups} groups of channels",
+                shape=list(x.shape),
+                groups=groups,
+            )
+        )
     return x.reshape(len(x), groups, math.prod(x.shape[1:]) // groups)
 
 
 def samples(x: Any, axes: Any) -> int:
     if not (count := math.prod(x.shape[axis] for axis in axes)):
-        raise Skip("an empty axis has no mean, so the result is undefined")
+        raise Skip(tr("an empty axis has no mean, so the result is undefined"))
     return count
 
 

@@ -8,6 +8,7 @@ import torch
 from opconv.execute.data.torch_values import to_numpy, to_torch, torch_dtype
 from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.conversion import Library
+from opconv.language import tr
 from opconv.model.dtypes import dtype_name
 
 # torch stores these but hardly computes with them.
@@ -27,7 +28,7 @@ def _convert(value: torch.Tensor, name: str) -> torch.Tensor:
         return converted
     signed = converted.to(torch.int64)
     if name == "uint64" and bool((signed < 0).any()):
-        raise Skip("torch cannot compute with uint64 values of 2**63 and more")
+        raise Skip(tr("torch cannot compute with uint64 values of 2**63 and more"))
     return signed
 
 

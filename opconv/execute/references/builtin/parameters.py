@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from opconv.execute.data.call import attr_value
 from opconv.execute.errors import Skip
+from opconv.language import tr
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, call_order
 from opconv.model.names import parameter_key
 
@@ -58,7 +59,7 @@ def match(
     given = {name: entry for name, entry in filled.items() if not _is_empty(entry)}
     for name in parameters.stated:
         if name not in given and parameters.defaults[name] is REQUIRED:
-            raise Skip(f"needs `{name}`, which the case does not give")
+            raise Skip(tr("needs `{name}`, which the case does not give", name=name))
     return given
 
 
@@ -117,15 +118,23 @@ def _call(parameters: Parameters, entries: list[GivenValue], case: Case) -> dict
     filled = _in_order(names, rest) | by_name
     for name, entry in filled.items():
         if type(entry.source) in (Tensor, OperandList) and name not in parameters.inputs:
-            raise Skip(f"does not fit the parameters: a tensor is given for `{name}`")
+            raise Skip(tr("does not fit the parameters: a tensor is given for `{name}`", name=name))
     return filled
 
 
 def _in_order(names: list[str], entries: list[GivenValue]) -> dict[str, GivenValue]:
     if not all(map(_is_empty, entries[len(names) :])):
-        raise Skip(f"does not fit the parameters: {len(entries)} are given for ({', '.join(names)})")
+        raise Skip(
+            tr(
+                "does not fit the parameters: {count} are given for ({names})",
+                count=len(entries),
+                names=", ".join(names),
+            )
+        )
     return dict(zip(names, entries, strict=False))
 
 
 def _unknown(entry: GivenValue) -> Skip:
-    return Skip(f"does not know the attribute `{entry.source.name or 'without a name'}`")
+    return Skip(
+        tr("does not know the attribute `{source}`", source=entry.source.name or tr("without a name"))
+    )

@@ -15,6 +15,7 @@ from opconv.execute.references.builtin.common import torch
 from opconv.execute.references.builtin.conversion import NUMPY, CallConversion
 from opconv.execute.references.builtin.formula import Formula
 from opconv.execute.references.builtin.parameters import GivenValue, key_of, match
+from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model.case import Attr, Case, Operand, OperandList, Tensor
 from opconv.model.data import Constant, File, Values
@@ -66,27 +67,30 @@ class Operator(Formula):
                 reason = next(self._objections(case), None)
             except Skip as skip:
                 reason = str(skip)
-            self._last_asked[:] = case, reason and f"the built-in {case.op} {reason}"
+            self._last_asked[:] = case, reason and tr("the built-in {op} {reason}", op=case.op, reason=reason)
         answer: str | None = self._last_asked[1]
         return answer
 
     def _objections(self, case: Case) -> Iterator[str]:
         for _, tensor in tensors(case):
             if tensor.dtype not in DTYPES or DTYPES[tensor.dtype].kind not in self.kinds:
-                yield f"does not handle {tensor.dtype or 'a tensor without a dtype'}"
+                yield tr("does not handle {dtype}", dtype=tensor.dtype or tr("a tensor without a dtype"))
             if tensor.format in PRIVATE_FORMATS and not self.elementwise:
-                yield f"needs the logical shape of a tensor in {tensor.format}"
+                yield tr("needs the logical shape of a tensor in {format}", format=tensor.format)
         for name, values in self.only.items():
             for attr in case.attrs:
                 if key_of(attr.name or "") == key_of(name) and attr_value(attr) not in (*values, None):
-                    yield f"does not handle {attr.name}={attr.value!r}"
+                    yield tr("does not handle {attr}={value!r}", attr=attr.name, value=attr.value)
         for name, (source, value) in self._match(case, [None] * len(case.inputs)).items():
             if type(source) is Attr and name in self.only and value not in self.only[name]:
-                yield f"does not handle {name}={value!r}"
+                yield tr("does not handle {name}={value!r}", name=name, value=value)
             if type(source) is Tensor and name in self.plain and not _is_fixed(source):
-                yield f"needs fixed values for `{name}`, which the case draws at random"
+                yield tr("needs fixed values for `{name}`, which the case draws at random", name=name)
             if (type(source) is OperandList) != (name in self.gathers.split()):
-                yield f"does not fit the parameters: `{name}` is a list where none is taken, or the reverse"
+                yield tr(
+                    "does not fit the parameters: `{name}` is a list where none is taken, or the reverse",
+                    name=name,
+                )
 
     def _match(self, case: Case, inputs: Sequence[Any]) -> dict[str, GivenValue]:
         return match(self.parameters, case, inputs, self.gathers.partition(" ")[0], self._passed_over)

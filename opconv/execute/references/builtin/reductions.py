@@ -10,6 +10,7 @@ import numpy as np
 from opconv.execute.errors import Skip
 from opconv.execute.references.builtin.common import aten, axes_of, is_float, mean, others, torch, total
 from opconv.execute.references.builtin.record import Operator, floats
+from opconv.language import tr
 
 Reduce = Callable[[Any, tuple[int, ...], bool], Any]
 choosing = partial(Operator, widens=False)
@@ -30,7 +31,7 @@ def log_softmax(x: Any, axes: Any) -> Any:
 def _extreme(name: str) -> Reduce:
     def reduce(x: Any, axes: tuple[int, ...], keep: bool) -> Any:
         if any(x.shape[axis] == 0 for axis in axes):
-            raise Skip("an empty axis has no extreme, so the result is undefined")
+            raise Skip(tr("an empty axis has no extreme, so the result is undefined"))
         return getattr(x, name)(axes, keepdims=keep)
 
     return reduce

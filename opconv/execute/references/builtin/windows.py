@@ -8,6 +8,7 @@ import numpy as np
 
 from opconv.execute.errors import Contradiction, Skip
 from opconv.execute.references.builtin.common import F
+from opconv.language import tr
 
 
 class SlidingWindow(NamedTuple):
@@ -25,7 +26,13 @@ class SlidingWindow(NamedTuple):
             for size, kernel, stride, dilation, pads in zip(sizes, *self, strict=True)
         ]
         if min(counts) < 0:
-            raise Contradiction(f"a window of {list(self.kernel)} does not fit into {list(sizes)}")
+            raise Contradiction(
+                tr(
+                    "a window of {kernel} does not fit into {sizes}",
+                    kernel=list(self.kernel),
+                    sizes=list(sizes),
+                )
+            )
         return counts
 
     def padded_same(self, sizes: Sequence[int]) -> "SlidingWindow":
@@ -55,7 +62,7 @@ def channels_first(rank: int) -> str:
 def order(source: str, target: str) -> list[int]:
     """The permutation from one format to another."""
     if sorted(source) != sorted(target):
-        raise Skip(f"the built-in operator does not handle the format {source} here")
+        raise Skip(tr("the built-in operator does not handle the format {source} here", source=source))
     return [source.index(axis) for axis in target]
 
 
@@ -64,7 +71,9 @@ def spatial(values: Sequence[int], format: str) -> list[int]:
     if len(values) == len(format):
         return [values[axis] for axis in order(format, channels_first(len(format)))[2:]]
     if len(values) not in (1, len(format) - 2):
-        raise Contradiction(f"{list(values)} does not fit the axes of {format}")
+        raise Contradiction(
+            tr("{values} does not fit the axes of {format}", values=list(values), format=format)
+        )
     return list(values) * ((len(format) - 2) // len(values))
 
 
@@ -72,12 +81,14 @@ def window_of(
     shape: Sequence[int], format: str, kernel: Any, strides: Any, dilations: Any, pads: Any, mode: str
 ) -> SlidingWindow:
     if len(shape) != len(format):
-        raise Contradiction(f"the shape {list(shape)} does not fit the format {format}")
+        raise Contradiction(
+            tr("the shape {shape} does not fit the format {format}", shape=list(shape), format=format)
+        )
     axes = len(format) - 2
     if mode in ("SAME", "VALID"):
         pads = [0]
     if len(pads) not in (1, axes, 2 * axes) or min(pads) < 0:
-        raise Skip(f"the built-in operator does not handle pads={list(pads)}")
+        raise Skip(tr("the built-in operator does not handle pads={pads}", pads=list(pads)))
     pairs = np.repeat(pads, 2 * axes // len(pads)).reshape(axes, 2).tolist()
     window = SlidingWindow(
         spatial(kernel, format), spatial(strides, format), spatial(dilations, format), pairs

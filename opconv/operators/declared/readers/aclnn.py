@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from opconv.language import tr
 from opconv.model.names import is_in_place_api, operator_key
 from opconv.operators.declared.readers.tables import (
     dtypes_mentioned,
@@ -61,7 +62,7 @@ def read_apis(path: Path, text: str) -> list[Declaration]:
         ends_well = "aclOpExecutor" in prototype[2].rpartition(",")[2] and declared[-2:-1] != [None]
         if not ends_well or len({parameter.name for parameter in parameters}) != len(declared) - 2:
             found[op] = UnreadDeclaration(
-                op, path, f"the parameters of {op}GetWorkspaceSize are not understood", line
+                op, path, tr("the parameters of {op}GetWorkspaceSize are not understood", op=op), line
             )
             continue
         rows = described.get(op) or described.get("", {})

@@ -11,6 +11,7 @@ from typing import Any
 
 from msgspec import UNSET, structs
 
+from opconv.language import tr
 from opconv.model.data import number
 from opconv.model.formats import format_name
 from opconv.operators.declared.combinations import CannotRead, Entries, expand, with_combinations
@@ -35,7 +36,9 @@ def read_description(path: Path, text: str) -> list[Declaration]:
     try:
         document: Any = _ini(text) if path.suffix == ".ini" else json.loads(text)
     except (ValueError, RecursionError, configparser.Error) as error:
-        raise CannotRead(f"it is not valid {path.suffix[1:]}", getattr(error, "lineno", None)) from error
+        raise CannotRead(
+            tr("it is not valid {suffix}", suffix=path.suffix[1:]), getattr(error, "lineno", None)
+        ) from error
 
     def read(op: Any, source: SourceKind, build: Callable[[Signature], Signature]) -> Declaration:
         name = op if isinstance(op, str) else path.stem
@@ -45,7 +48,7 @@ def read_description(path: Path, text: str) -> list[Declaration]:
             return UnreadDeclaration(name, path, error.reason, error.line)
         except (LookupError, TypeError, AttributeError) as error:  # the JSON is walked unchecked
             return UnreadDeclaration(
-                name, path, f"a field is missing or of the wrong kind: {str(error)[:80]}"
+                name, path, tr("a field is missing or of the wrong kind: {error}", error=str(error)[:80])
             )
         chip = _CHIP.fullmatch(path.stem) or _CHIP.fullmatch(path.parent.name)
         return replace(signature, per_chip={chip[1]: signature}) if chip else signature
@@ -96,7 +99,7 @@ def _words(value: Any) -> list[str]:
 
 def _tensor(role: Role, name: str, option: str | None) -> Parameter:
     if option not in (None, "required", "optional", "dynamic", "virtual"):
-        raise CannotRead(f"{name.strip()[:60]} has an unknown parameter type")
+        raise CannotRead(tr("{name} has an unknown parameter type", name=name.strip()[:60]))
     return Parameter(
         name.strip(), role, optional=option in ("optional", "virtual"), is_list=option == "dynamic"
     )
@@ -116,7 +119,7 @@ Listed = tuple[Parameter, list[str], list[str]]
 
 def _assembled(blank: Signature, listed: list[Listed], attrs: list[Parameter], columns: bool) -> Signature:
     if not listed:
-        raise CannotRead("it describes no tensor")
+        raise CannotRead(tr("it describes no tensor"))
     tensors = [tensor for tensor, _, _ in listed]
     lengths = {len(words) for _, dtypes, formats in listed for words in (dtypes, formats) if words}
     if columns and len(lengths) == 1 and all(dtypes for _, dtypes, _ in listed):
@@ -197,7 +200,7 @@ def _binary(kernels: list[dict[str, Any]], blank: Signature) -> Signature:
             )
         rows.append(tuple(row))
     if not tensors or {len(row) for row in rows} != {len(tensors)}:
-        raise CannotRead("its kernels do not name the same tensors")
+        raise CannotRead(tr("its kernels do not name the same tensors"))
     parameters = [structs.replace(t, optional=t.optional or p in absent) for p, t in sorted(tensors.items())]
     # The file does not say which attributes are required, so none is taken to be.
     parameters += [

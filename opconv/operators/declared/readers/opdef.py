@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import UNSET, structs
 
+from opconv.language import tr
 from opconv.model.data import number
 from opconv.model.dtypes import DTYPE_CODES
 from opconv.operators.declared.combinations import (
@@ -50,7 +51,7 @@ def _across_builds(blank: Signature, definitions: list[Definition]) -> Signature
     whole = definitions[0]
     for other in definitions[1:]:
         if line := whole.first_difference(other) or whole.add_chips(other):
-            raise CannotRead("what it declares depends on a preprocessor condition", line)
+            raise CannotRead(tr("what it declares depends on a preprocessor condition"), line)
     return _signature(blank, whole)
 
 
@@ -58,7 +59,7 @@ def _signature(blank: Signature, definition: Definition) -> Signature:
     if not definition.chains and not any(
         config.chains for engine in definition.engines.values() for config in engine.configs.values()
     ):
-        raise CannotRead("its constructor declares no parameter")
+        raise CannotRead(tr("its constructor declares no parameter"))
     attrs = tuple(_attribute(key[1], chain) for key, chain in definition.chains.items() if key[0] == "attr")
     core = definition.engines.get("AICore")
     if core is None and ("AICPU" in definition.engines or blank.path.parent.name == "op_kernel_aicpu"):
@@ -84,7 +85,7 @@ def _signature(blank: Signature, definition: Definition) -> Signature:
         per_chip[chip] = _variant(blank, _merged(definition.chains, config.chains))
         cells += len(per_chip[chip].combinations) * len(per_chip[chip].tensors)
         if cells > MAX_CELLS:
-            raise CannotRead("it declares too many combinations of dtypes and formats")
+            raise CannotRead(tr("it declares too many combinations of dtypes and formats"))
     return plain if plain and not per_chip else across_chips(blank, per_chip)
 
 
@@ -118,7 +119,7 @@ def _variant(blank: Signature, chains: Chains) -> Signature:
         if "Follow" in chain.calls:
             name, what, *_ = *chain.calls["Follow"], "ALL", "ALL"
             if not isinstance(name, str) or ("input", name) not in chains:
-                raise CannotRead("Follow does not name an input", chain.line)
+                raise CannotRead(tr("Follow does not name an input"), chain.line)
             followed = list(chains).index(("input", name))
             dtypes = followed if what in ("ALL", "DTYPE") else dtypes
             formats = followed if what in ("ALL", "FORMAT") else formats
@@ -136,14 +137,21 @@ def _entries(chain: Chain, method: str) -> Entries | None:
         values = values[0]
     prefix, canonical = ("DT_", declared_dtype) if "DataType" in method else ("FORMAT_", declared_format)
     if not set(map(type, values)) <= {Symbol} or not all(value.startswith(prefix) for value in set(values)):
-        raise CannotRead(f"{method} is given something other than a list of {prefix} names", chain.line)
+        raise CannotRead(
+            tr(
+                "{method} is given something other than a list of {prefix} names",
+                method=method,
+                prefix=prefix,
+            ),
+            chain.line,
+        )
     return Entries(list(map(canonical, values)), free=method.endswith("List"))
 
 
 def _option(chain: Chain, method: str) -> str:
     arguments = chain.calls.get(method, ["REQUIRED"])
     if len(arguments) != 1 or arguments[0] not in ("REQUIRED", "OPTIONAL", "DYNAMIC", "VIRTUAL"):
-        raise CannotRead(f"the argument of {method} is not understood", chain.line)
+        raise CannotRead(tr("the argument of {method} is not understood", method=method), chain.line)
     return str(arguments[0])
 
 

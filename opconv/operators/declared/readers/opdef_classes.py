@@ -6,12 +6,13 @@ from pathlib import Path
 
 from opconv.cpp import BadSyntax, Instance, Program, SourceFile, SourceTree
 from opconv.cpp.machine import as_give_up
+from opconv.language import tr, tr_later
 from opconv.operators.declared.combinations import CannotRead
 from opconv.operators.declared.folders import Tree
 from opconv.operators.declared.readers.opdef_toolkit import Definition, library
 
 _MAX_CLASSES = 8
-_SYNTAX_ERROR = "it has a syntax error, or uses a macro from a missing header"
+_SYNTAX_ERROR = tr_later("it has a syntax error, or uses a macro from a missing header")
 _REGISTERED = re.compile(r"OP_ADD\s*\(\s*(\w+)")
 _OWN_HEADER = re.compile(r'#\s*include\s*"(?!register/)')
 
@@ -29,9 +30,9 @@ def construct_definitions(
     calls = (_REGISTERED.match(entry.text) for entry in statements)
     names = list(dict.fromkeys(call[1] for call in calls if call))
     if not names and "OP_ADD" in file.text:
-        raise CannotRead(_SYNTAX_ERROR, file.text.count("\n", 0, file.text.rfind("OP_ADD")))
+        raise CannotRead(tr(_SYNTAX_ERROR), file.text.count("\n", 0, file.text.rfind("OP_ADD")))
     if not 0 < len(names) <= _MAX_CLASSES:
-        raise CannotRead(f"it registers {len(names)} classes with OP_ADD", 1)
+        raise CannotRead(tr("it registers {count} classes with OP_ADD", count=len(names)), 1)
     for name in names:
         line = next((entry.line for entry in file.entries.get(name, ()) if entry.kind == "class"), 1)
         try:
@@ -50,16 +51,16 @@ def _root(path: Path) -> Path:
 def _construct(program: Program, file: SourceFile, name: str) -> list[Definition]:
     for entry in file.entries[""]:
         if name in re.findall(r"CONFIG\s*\(\s*(\w+)", entry.text):
-            raise CannotRead("a chip is registered outside the constructor", entry.line)
+            raise CannotRead(tr("a chip is registered outside the constructor"), entry.line)
     registration = next(entry for entry in file.entries[""] if name in _REGISTERED.findall(entry.text))
     found = []
     for outcome in program.paths(lambda: program.construct(name, [name], registration)):
         if error := outcome.gave_up:
             raise CannotRead(
-                _SYNTAX_ERROR if isinstance(error, BadSyntax) else error.reason,
+                tr(_SYNTAX_ERROR) if isinstance(error, BadSyntax) else error.reason,
                 error.site[1] if error.site and error.site[0] == file.path else None,
             )
         if not isinstance(outcome.value, Instance) or not isinstance(outcome.value.native, Definition):
-            raise CannotRead(f"{name} is not a class that derives directly from OpDef")
+            raise CannotRead(tr("{name} is not a class that derives directly from OpDef", name=name))
         found.append(outcome.value.native)
     return found

@@ -16,6 +16,7 @@ from opconv.cpp import (
     String,
     with_call,
 )
+from opconv.language import tr
 from opconv.operators import enums
 
 _MAX_PARAMETERS = 256
@@ -66,7 +67,7 @@ class Builder(Native):
     ignored: ClassVar[frozenset[str]] = frozenset()
 
     def call(self, method: str, arguments: list[Any], site: CallSite) -> Any:
-        raise GiveUp(f"{method[:60]} is not understood")
+        raise GiveUp(tr("{method} is not understood", method=method[:60]))
 
     def other_method(self, name: str) -> Callable[..., Any] | None:
         if name in self.ignored and name not in _RUN_TIME_SUPPORT:
@@ -146,7 +147,7 @@ class Config(Builder):
     def assign(self, value: Any) -> bool:
         if not isinstance(value, Config):
             raise GiveUp(
-                value.reason if isinstance(value, Opaque) else "a config is given another kind of value"
+                value.reason if isinstance(value, Opaque) else tr("a config is given another kind of value")
             )
         self.chains = value.copy().chains
         return True

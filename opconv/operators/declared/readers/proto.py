@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import UNSET
 
+from opconv.language import tr
 from opconv.operators.declared.combinations import CannotRead
 from opconv.operators.declared.readers.descriptions import parse_default
 from opconv.operators.declared.readers.text import (
@@ -57,7 +58,7 @@ def _parameters(block: str, lines: Lines, offset: int) -> tuple[Parameter, ...]:
         entry = _ENTRY.match(block, end)
         call = entry and split_arguments(block, entry.end())
         if not entry or not call:
-            raise CannotRead("the block breaks off before OP_END_FACTORY_REG", lines.at(offset + end))
+            raise CannotRead(tr("the block breaks off before OP_END_FACTORY_REG"), lines.at(offset + end))
         if entry[1] == "OP_END_FACTORY_REG":
             break
         entries.append((entry[1], call[0], lines.at(offset + entry.end())))
@@ -98,7 +99,7 @@ def _parameters(block: str, lines: Lines, offset: int) -> tuple[Parameter, ...]:
                 )
             )
         elif word not in ("DATATYPE", "GRAPH", "DYNAMIC_GRAPH"):
-            raise CannotRead(f"the entry {word[:60]} is not understood", line)
+            raise CannotRead(tr("the entry {word} is not understood", word=word[:60]), line)
     return tuple(sorted(parameters, key=lambda parameter: ("input", "output", "attr").index(parameter.role)))
 
 

@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
+from opconv.language import tr
 from opconv.model.dtypes import dtype_name
 from opconv.model.formats import format_name
 from opconv.operators.declared.combinations import CannotRead
@@ -24,9 +25,9 @@ _ATTR_TYPES = {"str": "string", "type": "dtype", "datatype": "dtype", "double": 
 def read_text(path: Path, limit: int) -> str:
     try:
         if not path.is_file():
-            raise CannotRead("it is not a regular file")
+            raise CannotRead(tr("it is not a regular file"))
         if path.stat().st_size > limit:
-            raise CannotRead(f"it is larger than {limit >> 20} MB")
+            raise CannotRead(tr("it is larger than {limit} MB", limit=limit >> 20))
         return path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise CannotRead(error.strerror or str(error)) from error
