@@ -1,10 +1,13 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.warm_workers import Server
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -33,6 +36,15 @@ def receipts_of_shared_fixtures(tmp_path_factory):
 def own_receipts(tmp_path_factory, monkeypatch):
     """No test sees what another wrote, and none writes into the user's cache."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "caches" / os.urandom(8).hex()))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def warm_workers():
+    """For commands that run within this process. A command in a process of its own starts fresh workers."""
+    with closing(Server()) as server, pytest.MonkeyPatch.context() as patch:
+        if sys.platform == "linux":
+            patch.setattr("opconv.execute.workers.parent.subprocess", server)
+        yield
 
 
 @pytest.fixture(scope="session")

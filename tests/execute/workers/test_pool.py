@@ -122,6 +122,7 @@ def verdicts(done):
 @pytest.fixture
 def bench(tmp_path, monkeypatch):
     bench = Bench(tmp_path)
+    monkeypatch.setattr("opconv.execute.workers.parent.subprocess", subprocess)  # workers start as for a user
     monkeypatch.chdir(tmp_path)
     for path in bench.paths:
         monkeypatch.syspath_prepend(path)
