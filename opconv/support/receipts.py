@@ -35,8 +35,12 @@ def file_digest(path: Path) -> str | None:
 
 
 def receipts_for(output: Path) -> list[Receipt]:
+    return _receipts_at(_place(output))
+
+
+def _receipts_at(place: Path | None) -> list[Receipt]:
     with suppress(OSError, ValueError):
-        if place := _place(output):
+        if place:
             return msgspec.json.Decoder(Receipt).decode_lines(place.read_bytes())
     return []
 
@@ -57,7 +61,7 @@ def keep_receipt(output: Path, maker: str, sources: Mapping[str, str | None]) ->
             name if name == "-" else os.path.relpath(real_path(name), folder): digest
             for name, digest in sources.items()
         }
-        if (place := _place(output)) and (receipt := Receipt(maker, digests)) not in receipts_for(output):
+        if (place := _place(output)) and (receipt := Receipt(maker, digests)) not in _receipts_at(place):
             place.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             with place.open("ab") as stream:
                 stream.write(msgspec.json.encode(receipt) + b"\n")
