@@ -1,6 +1,7 @@
 """`opconv lint`."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -13,8 +14,8 @@ from opconv.cli.inputs import Force, Output, on_project, protect
 from opconv.model.codec import json_report
 from opconv.project.project import Project
 from opconv.support.errors import OpconvError
-from opconv.support.files import refuse_overwrite
-from opconv.support.words import counted
+from opconv.support.files import refuse_overwrite, shown_path
+from opconv.support.words import counted, log_line
 
 if TYPE_CHECKING:
     from opconv.validators.engine import Linter
@@ -64,6 +65,9 @@ def lint(
         bool, typer.Option("--unsafe-fixes", help="With --fix or --diff: also repairs that change a test.")
     ] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Show those repairs, and change nothing.")] = False,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="Say why an operator's code could not judge a case.")
+    ] = False,
     force: Force = False,
 ) -> None:
     """Check cases against their tools and their operators.
@@ -125,7 +129,7 @@ def lint(
         report = _report(run, findings, output_format, failing, summary)
     with suppress(ClosedPipe), results(output) as emit:
         emit(report)
-    say(*summary)
+    say(*(_unjudged_lines(run) if verbose else ()), *summary)
     raise typer.Exit(1 if checked_nothing or any(f.severity in failing for f in run.findings) else 0)
 
 
@@ -241,12 +245,19 @@ def _report(
     return machine.github(findings) if output_format == "github" else machine.sarif(findings, __version__)
 
 
+def _unjudged_lines(run: "LintRun") -> Iterator[str]:
+    for path, answer, cases in sorted(run.outcome.unjudged, key=lambda one: one.path):
+        line = f"{path}: {counted(cases, 'case')} not judged: {answer.reason}"
+        yield log_line(f"{line} ({shown_path(answer.path)}:{answer.line})" if answer.path else line)
+
+
 def _totals(run: "LintRun", findings: list["Merged"]) -> dict[str, int]:
     counts = Counter(one.first.severity for one in findings)
     return {
         "files": len(run.outcome.files),
         "cases": run.outcome.cases,
         "without_definition": run.outcome.without_definition,
+        "not_judged": run.outcome.not_judged,
         "known": run.known,
         "excused": run.excused,
         "stale": run.stale,
@@ -272,6 +283,10 @@ def _summary(run: "LintRun", findings: list["Merged"], request: "LintRequest") -
         lines[0] += f" ({run.known:,} already known)"
     if run.outcome.without_definition:
         lines.append(f"no definition was found for {run.outcome.without_definition:,} of them; see --ops")
+    if run.outcome.not_judged:
+        lines.append(
+            f"the operators' own code could not judge {run.outcome.not_judged:,} of them; see --verbose"
+        )
     if repeats := len(run.news) - len(findings):
         lines.append(
             f"these counts leave out {repeats:,} findings that were merged with a like one in their file"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from opconv.convert.formats import CASE_SUFFIXES
@@ -14,8 +14,9 @@ from opconv.convert.search import CaseSource
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.signature import Found
 from opconv.project.change import Change
+from opconv.project.host_edits import HEADERS, included_by, may_be_host_code
 from opconv.project.project import Project
-from opconv.project.touched import definitions_including, included_by
+from opconv.project.touched import definitions_including
 from opconv.support.errors import OpconvError
 from opconv.support.files import absolute, is_within, own_path, real_path, shown_path
 from opconv.support.git import git, listed_paths
@@ -79,13 +80,22 @@ class _EarlierCatalog(Catalog):
 
 @contextmanager
 def project_before(
-    project: Project, change: Change, within: Sequence[str], also: Iterable[Path] = ()
+    project: Project,
+    change: Change,
+    within: Sequence[str],
+    also: Iterable[Path] = (),
+    host_code: bool = False,
 ) -> Iterator[EarlierProject]:
-    """Its copy has the operators in `within` that the change bears on, and the paths in `also`."""
+    """Its copy has the operators in `within` that the change bears on, and the paths in `also`.
+
+    With `host_code`, it has that of all operators too, since one operator's code may call another's.
+    """
     including = [real_path(path) for path in definitions_including(project, change.paths, within)]
     owners = (project.catalog.operator_folder(path) or path for path in (*change.paths, *including))
     changed = frozenset(path for path in (*owners, *also) if path.is_relative_to(change.root))
-    with copy_before(change, [path.relative_to(change.root).as_posix() for path in changed]) as copy:
+    with copy_before(
+        change, [path.relative_to(change.root).as_posix() for path in changed], host_code
+    ) as copy:
         own: dict[str, Any] = vars(project) | {"identity": os.urandom(8)}
         yield EarlierProject(**own, root=change.root, copy=copy, changed=changed)
 
@@ -151,7 +161,7 @@ def content_before(change: Change, path: Path) -> bytes | None:
 
 
 @contextmanager
-def copy_before(change: Change, names: Iterable[str]) -> Iterator[Path]:
+def copy_before(change: Change, names: Iterable[str], host_code: bool = False) -> Iterator[Path]:
     """A temporary repository with the regular files under these paths, and the headers that they include."""
     import tempfile
 
@@ -161,7 +171,15 @@ def copy_before(change: Change, names: Iterable[str]) -> Iterator[Path]:
         if details.startswith("100") and {"..", ".git", ""}.isdisjoint(name.split("/")):
             blobs[name] = details.split()[2]
     prefixes = tuple("" if name == "." else f"{name}/" for name in names)
-    wanted = [name for name in blobs if f"{name}/".startswith(prefixes)]
+    wanted = [
+        name
+        for name in blobs
+        if f"{name}/".startswith(prefixes) or (host_code and may_be_host_code(PurePosixPath(name)))
+    ]
+    headers: dict[str, list[str]] = {}
+    for name in blobs:
+        if name.endswith(HEADERS):
+            headers.setdefault(posixpath.basename(name), []).append(name)
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch).resolve()
         (copy / ".git").mkdir()
@@ -171,11 +189,19 @@ def copy_before(change: Change, names: Iterable[str]) -> Iterator[Path]:
             for name, content in zip(wanted, contents, strict=True):
                 (copy / name).parent.mkdir(parents=True, exist_ok=True)
                 (copy / name).write_bytes(content)
-                if name.endswith((".cpp", ".h", ".hpp", ".inc")) and "/op_kernel/" not in name:
-                    folder = posixpath.dirname(name)
-                    included |= {posixpath.normpath(posixpath.join(folder, h)) for h in included_by(content)}
+                if may_be_host_code(PurePosixPath(name)) or name.endswith(HEADERS):
+                    included |= {one for h in included_by(content) for one in _meant_by(h, name, headers)}
             wanted = sorted(included & blobs.keys())
         yield copy
+
+
+def _meant_by(include: str, includer: str, headers: dict[str, list[str]]) -> list[str]:
+    """The header beside its includer, or else each one that the build's search path may lead to."""
+    beside = posixpath.normpath(posixpath.join(posixpath.dirname(includer), include))
+    namesakes = headers.get(posixpath.basename(include), [])
+    ending = "/" + posixpath.normpath(include).replace("../", "")
+    others = [] if beside in namesakes else [name for name in namesakes if f"/{name}".endswith(ending)]
+    return [beside, *others]
 
 
 def _contents(root: Path, blobs: list[str]) -> Iterator[bytes]:

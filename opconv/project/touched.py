@@ -1,7 +1,6 @@
 """The case files and operator folders that a change bears on."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import starmap
@@ -13,6 +12,7 @@ from opconv.convert.search import CaseSource, likely_source, linked_source
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.readers import read_declarations
 from opconv.project.cases import Binder
+from opconv.project.host_edits import HEADERS, included_by, operators_with_edited_code
 from opconv.project.project import Project, Scope
 from opconv.support.errors import OpconvError
 from opconv.support.files import absolute, is_within, own_path, real_path, shown_path
@@ -21,12 +21,13 @@ from opconv.support.settings import SETTINGS_FILES
 # The parts of an operator folder that no rule reads.
 _UNREAD_PARTS = frozenset({"op_kernel", "ut", "examples", "framework"})
 _WORD_LETTERS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
-_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*"([\w./-]+)"', re.MULTILINE)
-_HEADERS = (".h", ".hpp", ".inc")
 
 
 def touched(project: Project, changed: Sequence[Path], within: Sequence[str], neighbours: bool) -> Scope:
-    """`neighbours` adds the other case files of a changed case file's operator, which it may repeat."""
+    """`neighbours` adds the other case files of a changed case file's operator, which it may repeat.
+
+    It also adds the cases of an operator whose host code is edited.
+    """
     catalog = project.catalog
     for name in within:
         if not Path(name).exists():
@@ -46,7 +47,8 @@ def touched(project: Project, changed: Sequence[Path], within: Sequence[str], ne
             folders |= dict.fromkeys(catalog.operator_folders(path))
         if folder is None:
             places = catalog.places_declared_by(path)
-            for place in places if places and catalog.declares_operator(path) else ():
+            places = places if places and catalog.declares_operator(path) else []
+            for place in [path.parent] if path.suffix == ".py" and neighbours else places:
                 sources += filter(None, map(_source_at, place.glob("*")))
             continue
         inner = path.relative_to(folder).parts
@@ -60,6 +62,9 @@ def touched(project: Project, changed: Sequence[Path], within: Sequence[str], ne
             searched[folder] = None
         if declares:
             declaring[path] = folder
+    for folder in operators_with_edited_code(catalog, changed) if neighbours else ():
+        searched[folder] = None
+        declaring[folder] = folder
     sources += project.find([shown_path(folder) for folder in searched if folder.is_dir()])
     if declaring:
         sources += cases_elsewhere(project, declaring, within)
@@ -125,7 +130,7 @@ def _bears_on_all(project: Project, path: Path) -> bool:
 def _declares(path: Path, catalog: Catalog) -> bool:
     if not catalog.places_declared_by(path):
         return False
-    # Most C++ files are tiling or shape code. An edit of those must not bring in the operator's old findings.
+    # Most C++ files are tiling or shape code. They declare nothing.
     is_mere_code = path.suffix == ".cpp" and not path.name.endswith("_def.cpp") and path.is_file()
     return not is_mere_code or catalog.declares_operator(path)
 
@@ -133,8 +138,8 @@ def _declares(path: Path, catalog: Catalog) -> bool:
 def definitions_including(project: Project, changed: Sequence[Path], within: Sequence[str]) -> Iterator[Path]:
     """The definitions that include a changed header, directly or through others."""
     catalog = project.catalog
-    headers = {path.name for path in changed if path.suffix in _HEADERS}
-    own = filter(None, map(catalog.operator_folder, (path for path in changed if path.suffix in _HEADERS)))
+    headers = {path.name for path in changed if path.suffix in HEADERS}
+    own = filter(None, map(catalog.operator_folder, (path for path in changed if path.suffix in HEADERS)))
     includes = cache(lambda path: included_by(path.read_bytes()) if path.is_file() else [])
     for folder in dict.fromkeys((*own, *project.operator_folders(within))) if headers else ():
         for definition in catalog.definition_files(folder):
@@ -144,7 +149,3 @@ def definitions_including(project: Project, changed: Sequence[Path], within: Seq
                 reached += [header for header in inner if header not in reached]
             if any(path.name in headers for path in reached[1:]) and _declares(definition, catalog):
                 yield definition
-
-
-def included_by(source: bytes) -> list[str]:
-    return [name.decode() for name in _INCLUDE.findall(source)]

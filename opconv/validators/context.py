@@ -9,6 +9,7 @@ from opconv.model.fix import Fix
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.combinations import CannotRead
 from opconv.operators.declared.readers.text import MAX_SOURCE_BYTES, read_text
+from opconv.operators.host.answers import HostAnswer
 from opconv.project.cases import BoundCase, bound_cases
 from opconv.project.project import Project
 from opconv.support.settings import Settings
@@ -18,7 +19,8 @@ class Problem(NamedTuple):
     """What a rule found. A `doubtful` one is reported a grade milder than its rule.
 
     The message is part of what baselines match on, so it holds no line number and no path; `help` may.
-    `path` and `line` are for a problem that is not in a case.
+    `path` and `line` are for a problem that is not in a case. `same_as` names the rules that find the same
+    fault if they report the case too.
     """
 
     message: str
@@ -29,6 +31,7 @@ class Problem(NamedTuple):
     line: int | None = None
     path: Path | None = None
     fixes: tuple[Fix, ...] = ()
+    same_as: frozenset[str] = frozenset()
 
     def with_fix(self, field: str, value: Any) -> "Problem":
         """Offer `--unsafe-fixes` a new value for a field of the subject's `stated` case."""
@@ -47,7 +50,14 @@ class CheckedFile:
     def __init__(self, project: Project, file: CaseFile) -> None:
         self.file, self.path = file, Path(file.path)
         self.catalog, self.settings = project.catalog, project.settings
+        self.own_code = project.own_code
         self.subjects = bound_cases(self.catalog, file)
+
+    @cached_property
+    def answers(self) -> list[tuple[BoundCase, HostAnswer]]:
+        """What its operator's own code says of each case that has a definition."""
+        judge, path = self.own_code.judge, self.file.path
+        return [(subject, judge(subject, path)) for subject in self.subjects if subject.signature]
 
     @cached_property
     def operator_folder(self) -> Path | None:

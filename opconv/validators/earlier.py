@@ -12,6 +12,8 @@ from opconv.support.files import absolute
 from opconv.validators.baseline import Known, known_of, relative_to
 from opconv.validators.engine import Linter, check
 
+_HOST_RULES = ("refused-by-operator", "output-shape")
+
 
 class Before(NamedTuple):
     """The findings at the base commit, and the path and name of each case read there, by today's paths."""
@@ -20,8 +22,8 @@ class Before(NamedTuple):
     cases: set[tuple[str, str]]
 
 
-def lint_before(project: Project, change: Change, scope: Scope) -> Before:
-    """Apply every rule to the same files and folders at the base commit."""
+def lint_before(project: Project, change: Change, scope: Scope, rules: set[str]) -> Before:
+    """Apply these rules to the same files and folders at the base commit."""
     root, catalog, relative = change.root, project.catalog, relative_to(change.root)
     renamed = change.renamed | moved_operators(change, catalog)
     old_names = {new: old for old, new in renamed.items()}
@@ -35,11 +37,16 @@ def lint_before(project: Project, change: Change, scope: Scope) -> Before:
     homes += [catalog.operator_folder(root / name) or root / name for name in files]
     homes += [folder for path in change.paths if (folder := catalog.operator_folder(path))]
     names = {*map(old_name, (*homes, *project.ops_paths)), *folders, SCRIPT}
-    with project_before(project, change, (), [root / name for name in names]) as before:
+    with project_before(
+        project, change, (), [root / name for name in names], not rules.isdisjoint(_HOST_RULES)
+    ) as before:
         copy = before.copy
         sources = (likely_source((copy / name).as_posix()) for name in files if (copy / name).is_file())
         old_scope = Scope(list(filter(None, sources)), [copy / name for name in folders])
-        outcome, old_relative = check(Linter(before, ("*",)), old_scope), relative_to(copy)
+        outcome, old_relative = (
+            check(Linter(before, tuple(sorted(rules)), keeps_repeats=True), old_scope),
+            relative_to(copy),
+        )
 
         def new_name(path: str) -> str:
             return renamed.get(name := old_relative(path), name)

@@ -1,6 +1,7 @@
 """Applying the rules to case files and operator folders."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from opconv.model.codec import encode_cases
 from opconv.model.findings import Finding, Severity
 from opconv.operators.declared.limits import check_limits
 from opconv.operators.declared.signature import UnreadDeclaration
+from opconv.operators.host.answers import Undecided
 from opconv.project.project import Project, Scope
 from opconv.support.files import shown_path
 from opconv.support.settings import Settings
@@ -28,14 +30,19 @@ from opconv.validators.rules.operator.naming import unreadable_problem
 from opconv.validators.rules.repeats import duplicate_case
 
 _MILDER: dict[Severity, Severity] = {"error": "warning", "warning": "note", "note": "note"}
+_GRADES: dict[Severity, int] = {"note": 0, "warning": 1, "error": 2}
 
 
 class Linter(NamedTuple):
-    """A project, and the rules that the command line selects and ignores."""
+    """A project, and the rules that the command line selects and ignores.
+
+    `keeps_repeats` reports a fault under each rule that finds it.
+    """
 
     project: Project
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    keeps_repeats: bool = False
 
     def rules_for(self, path: str | Path) -> dict[str, Severity | None]:
         return _choice(self).for_path(relative_to(self.project.folder)(str(path)))
@@ -46,14 +53,27 @@ def _choice(linter: Linter) -> RuleSelection:
     return RuleSelection(linter.project.settings.lint, linter.select, linter.ignore)
 
 
+class Unjudged(NamedTuple):
+    """The cases of a file that their operator's code could not judge, for one reason."""
+
+    path: str
+    answer: Undecided
+    cases: int
+
+
 class Outcome(Struct):
     findings: list[Keyed] = []
     marks: list[Mark] = []
     files: list[str] = []
     cases: int = 0
     without_definition: int = 0
+    unjudged: list[Unjudged] = []
     folders: int = 0
     unread: set[Path] = set()  # operator folders whose declaration a case needs, but cannot be read
+
+    @property
+    def not_judged(self) -> int:
+        return sum(one.cases for one in self.unjudged)
 
 
 def validate(settings: Settings, select: Sequence[str] = (), ignore: Sequence[str] = ()) -> None:
@@ -73,14 +93,22 @@ def check(linter: Linter, scope: Scope) -> Outcome:
         whole.files += part.files
         whole.cases += part.cases
         whole.without_definition += part.without_definition
+        whole.unjudged += part.unjudged
         whole.folders += part.folders
         whole.unread |= part.unread
     for folder in sorted(whole.unread.difference(scope.folders)):
         checked = CheckedFolder(folder, project.catalog, project.settings)
         whole.findings += _check_folder(linter, checked, [all_rules()["unreadable-definition"]])
+    whole.findings = _each_plugin_once(whole)
     whole.findings += _duplicate_findings(linter, whole.marks)
     whole.findings.sort(key=lambda keyed: _order(keyed.finding))
     return whole
+
+
+def _each_plugin_once(outcome: Outcome) -> list[Keyed]:
+    """Several case files may lead to the same fault in a plugin."""
+    files = set(outcome.files)
+    return list({id(k) if k.finding.path in files else k.finding: k for k in outcome.findings}.values())
 
 
 def check_cases(linter: Linter, cases: Sequence[Case]) -> Outcome:
@@ -93,7 +121,7 @@ def check_cases(linter: Linter, cases: Sequence[Case]) -> Outcome:
 
 def check_file(linter: Linter, file: CaseFile) -> list[Keyed]:
     """The findings of one file that has been read, without those that compare it with other files."""
-    return list(_check_file(CheckedFile(linter.project, file), linter.rules_for(file.path)))
+    return list(_check_file(linter, CheckedFile(linter.project, file)))
 
 
 def _order(finding: Finding) -> tuple[Any, ...]:
@@ -106,7 +134,10 @@ def _check_unit(linter: Linter, unit: Scope) -> Outcome:
     for source in unit.sources:
         if file := project.read(source):
             checked = CheckedFile(project, file)
-            outcome.findings += _check_file(checked, linter.rules_for(file.path))
+            outcome.findings += _check_file(linter, checked)
+            if "refused-by-operator" in linter.rules_for(file.path):
+                undecided = Counter(answer for _, answer in checked.answers if isinstance(answer, Undecided))
+                outcome.unjudged += [Unjudged(file.path, *pair) for pair in undecided.items()]
             outcome.marks += marks_of(checked)
             outcome.files.append(file.path)
             outcome.cases += len(file.cases)
@@ -121,8 +152,8 @@ def _check_unit(linter: Linter, unit: Scope) -> Outcome:
     return outcome
 
 
-def _check_file(checked: CheckedFile, chosen: dict[str, Severity | None]) -> Iterator[Keyed]:
-    rules = all_rules()
+def _check_file(linter: Linter, checked: CheckedFile) -> Iterator[Keyed]:
+    rules, chosen = all_rules(), linter.rules_for(checked.file.path)
     found = [
         Keyed(
             replace(finding, severity=chosen[finding.rule] or rules[finding.rule].severity),
@@ -132,10 +163,17 @@ def _check_file(checked: CheckedFile, chosen: dict[str, Severity | None]) -> Ite
         for finding in checked.file.findings
         if finding.rule in chosen
     ]
+    seconds: list[tuple[Keyed, frozenset[str]]] = []
     for name, severity in chosen.items():
         for problem in rules[name].check(checked) if rules[name].scope == "file" else ():
-            finding = _finding(rules[name], severity, problem, checked.file.path)
+            path = _shown(problem.path) if problem.path else checked.file.path
+            if problem.path and name not in linter.rules_for(path):
+                continue
+            finding = _finding(rules[name], severity, problem, path)
             found.append(Keyed(finding, None, problem.doubtful, fixes=problem.fixes))
+            seconds += [(found[-1], problem.same_as)] if problem.same_as else []
+    if seconds and not linter.keeps_repeats:
+        found = _without_repeats(found, seconds)
     indexes = {keyed.finding.index for keyed in found}
     keys: dict[int | None, str] = {
         place.position: content_key(case)
@@ -145,10 +183,31 @@ def _check_file(checked: CheckedFile, chosen: dict[str, Severity | None]) -> Ite
     return (keyed._replace(content=keys.get(keyed.finding.index)) for keyed in found)
 
 
+def _without_repeats(found: list[Keyed], seconds: list[tuple[Keyed, frozenset[str]]]) -> list[Keyed]:
+    """Of two findings of one fault, the graver stays, or else that of the rule which the other names."""
+    by_case: dict[int | None, list[Keyed]] = {}
+    for keyed in found:
+        by_case.setdefault(keyed.finding.index, []).append(keyed)
+    kept = {id(keyed): keyed for keyed in found}
+    for second, names in seconds:
+        firsts = [k for k in by_case[second.finding.index] if k.finding.rule in names]
+        if any(_GRADES[k.finding.severity] >= _GRADES[second.finding.severity] for k in firsts):
+            kept.pop(id(second), None)
+        elif firsts:
+            kept[id(second)] = second._replace(fixes=tuple(fix for k in firsts for fix in k.fixes))
+            for first in firsts:
+                kept.pop(id(first), None)
+    return list(kept.values())
+
+
+def _shown(path: Path) -> str:
+    return shown_path(path).encode(errors="replace").decode()
+
+
 def _check_folder(linter: Linter, folder: CheckedFolder, rules: Iterable[Rule]) -> Iterator[Keyed]:
     for rule in rules:
         for problem in rule.check(folder) if rule.scope == "folder" else ():
-            path = shown_path(problem.path or folder.path).encode(errors="replace").decode()
+            path = _shown(problem.path or folder.path)
             if rule.name in (chosen := linter.rules_for(path)):
                 yield Keyed(_finding(rule, chosen[rule.name], problem, path), None, problem.doubtful)
 

@@ -108,7 +108,7 @@ def run_lint(linter: Linter, request: LintRequest) -> LintRun:
     unlisted = set(map(id, news))
     in_baseline = [keyed for keyed in unexcused if id(keyed) not in unlisted]
     if since and news:
-        before = lint_before(project, since.change, scope)
+        before = lint_before(project, since.change, scope, {keyed.finding.rule for keyed in news})
         added = set(map(id, without_known(outcome.findings, before.known, relative, reworded=False)))
         lost = before.cases - {(relative(mark.path), mark.case) for mark in outcome.marks}
         shrunk = {path for path, _ in lost}

@@ -21,12 +21,14 @@ class Refused(Struct, frozen=True):
 
     `message` is the author's own, with its arguments filled in; it is empty if the check logs nothing.
     `values` are the operands of the check's condition: each one's source text, and its value.
+    `step` says how far the code got before it refused.
     """
 
     path: Path
     line: int
     message: str
     values: tuple[tuple[str, str], ...] = ()
+    step: int = 0
 
 
 class Undecided(Struct, frozen=True):

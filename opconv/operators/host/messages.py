@@ -78,7 +78,7 @@ def refusal(outcomes: list[PathOutcome]) -> Refused | Undecided:
         report = cause(outcome)
         if report and not report.guessed and report.site[0]:
             message = "" if report.kind == "return" else message_of(report)
-            return Refused(Path(report.site[0]), report.site[1], message, tuple(report.values()))
+            return Refused(Path(report.site[0]), report.site[1], message, tuple(report.values()), report.step)
     return Undecided(outcomes[0].doubt or "it fails without a check that says why")
 
 

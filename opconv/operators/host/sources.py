@@ -5,7 +5,6 @@
 
 import os
 import re
-from pathlib import Path
 
 from opconv.cpp import SourceTree
 from opconv.operators.chips import tiling_folders
@@ -19,16 +18,6 @@ _ARCH = re.compile(r"(?:^|[/_])(arch\d\d|ascend\d\w*?)(?=[/.]|_tiling)")
 _SHARED = re.compile(r"(?:^|_)(?:common|utils?|base)$")
 _MAX_FILES = 200
 _MAX_RELATED = 16
-
-
-def is_host_source(path: Path, folder: Path) -> bool:
-    """Whether a file may hold tiling or InferShape of the operator in `folder`. It need not exist."""
-    if path.suffix not in (*_SOURCES, ".h", ".hpp", ".inc") or not path.is_relative_to(folder):
-        return False
-    *folders, name = path.relative_to(folder).parts
-    if not folders or folders[0] == "op_kernel":  # tiling includes its data's layout from the kernel
-        return bool(re.search("tiling|infer|struct", name, re.IGNORECASE))
-    return folders[0] in _HOST_FOLDERS and _OTHER_FOLDERS.isdisjoint(folders) and not name.startswith("aclnn")
 
 
 def own_sources(tree: SourceTree, folder: str) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from opconv.convert.atk.spelt import attribute_words
 from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor
 from opconv.model.dtypes import DTYPES, dtype_name
 from opconv.model.names import operator_key
@@ -102,10 +103,12 @@ def _is_displaced(dtype: str, promised: list[str], present: list[str], case: Cas
 def type_drift(checked: CheckedFile) -> Iterator[Problem]:
     """A parameter has another type than in most cases of the same operator in the file.
 
-    An operator's parameter has one type, so the odd cases are likely mistakes.
+    An operator's parameter has one type, so the odd cases are likely mistakes. In an ATK file, an integer's
+    width counts too.
     Bad: `{'axes': [0]}` in most rows and `{'axes': '0'}` in one.
     Good: `{'axes': [0]}` in all.
     """
+    yield from _width_drift(checked)
     types = {(attr.name, attr.type) for one in checked.subjects for attr in one.case.attrs if attr.name}
     kinds = {(slot.name, type(slot)) for one in checked.subjects for slot in one.stated.inputs if slot.name}
     if len({name for name, _ in (*types, *kinds)}) == len(types) + len(kinds):  # as in nearly every file
@@ -130,6 +133,22 @@ def type_drift(checked: CheckedFile) -> Iterator[Problem]:
                 yield problem_in(
                     subject, name, f"{name} is {kind} here, but {usual} in most cases", None, mild
                 )
+
+
+def _width_drift(checked: CheckedFile) -> Iterator[Problem]:
+    """ATK hands an attribute over as the C type that the case names."""
+    uses: dict[tuple[str, str], dict[str, list[BoundCase]]] = {}
+    for subject in checked.subjects:
+        case = subject.stated
+        for attr, word in attribute_words(case) if case.attrs and not case.expect else ():
+            if attr.name and attr.type in ("int", "list_int"):
+                width = "int64" if word in (None, "int") else word.removesuffix("_t")
+                uses.setdefault((case.op, attr.name), {}).setdefault(width, []).append(subject)
+    for (_, name), by_width in uses.items():
+        usual = max(by_width, key=lambda width: len(by_width[width]))
+        for width, subjects in by_width.items():
+            for subject in subjects if width != usual else ():
+                yield problem_in(subject, name, f"{name} is typed {width} here, but {usual} in most cases")
 
 
 _ATTR_KINDS = {"int": "a number", "float": "a number", "bool": "a flag", "string": "text", "dtype": "text"}

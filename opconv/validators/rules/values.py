@@ -3,17 +3,26 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from math import prod
 
-from opconv.model.case import Attr, Case, OperandList, Tensor, tool_of
+from opconv.convert.atk.spelt import attribute_words
+from opconv.model.case import Attr, Case, OperandList, Scalar, Tensor, tool_of
 from opconv.model.data import Choice, Constant, Data, Normal, Uniform
 from opconv.model.dtypes import DTYPES, HALVES, DType
+from opconv.operators.declared.signature import Signature
 from opconv.operators.ops import domain_of
+from opconv.project.cases import BoundCase
 from opconv.validators.context import CheckedFile, Problem, problem_in
 from opconv.validators.rule import rule
 
 _MODE_NAME = re.compile(r"(?i)reduce|reduction|approximate|algo(rithm)?|method|\w*(mode|dtype|type|layout)")
 _INTEGERS = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "int" and dtype.bits > 1)
+_NARROW_INTEGERS = {
+    f"{name}{ending}": name
+    for name in ("int8", "uint8", "int16", "uint16", "int32", "uint32")
+    for ending in ("", "_t")
+}
 _ROUNDED = (*HALVES, "float32")
 _TTK_DEFAULT = [-2, 2]  # which no author wrote
 
@@ -36,7 +45,8 @@ def value_outside_dtype(checked: CheckedFile) -> Iterator[Problem]:
 
     They are wrapped, clipped or turned into infinities, so other values are tested than the case states.
     Two habits get only a note: a signed range reused for an unsigned type, and a wider type's limits in
-    TTK, which draws within the dtype. Booleans are not judged.
+    TTK, which draws within the dtype. Booleans are not judged. A plain value is held to the integer type that
+    an ATK case gives it, and to the C type of its parameter.
     Bad: int8 with the range `[0, 255]`.
     Good: uint8 with the range `[0, 255]`.
     """
@@ -56,11 +66,42 @@ def value_outside_dtype(checked: CheckedFile) -> Iterator[Problem]:
                 if misfit := verdicts[key]:
                     yield misfit._replace(subject=subject, field=f"inputs[{place}].data")
                     break
+        if case.attrs and case.level == "api":
+            yield from _narrowed_values(subject)
         if case.attrs and (names := domain_of(case.op).fills_between):
             for name, message in _fill_bounds(subject.case, names):
                 yield problem_in(
                     subject, name, message, "keep both bounds within the dtype, or expect an error"
                 )
+
+
+def _narrowed_values(subject: BoundCase) -> Iterator[Problem]:
+    """Attributes that their own types cannot hold, and the scalars that a TTK row sets by attributes."""
+    case, signature = subject.stated, subject.signature
+    typed = [(attr, word) for attr, word in attribute_words(case) if word in _NARROW_INTEGERS]
+    if signature and subject.is_bound and (c_types := _narrow_parameters(signature)):
+        typed += [(attr, c_types[attr.name]) for attr in subject.case.attrs if attr.name in c_types]
+    found = {}
+    for attr, word in typed:
+        dtype = DTYPES[_NARROW_INTEGERS[word]]
+        values = attr.value if isinstance(attr.value, list) else [attr.value]
+        for value in (*values, *_finite_bounds(attr.data)):
+            if type(value) is int and not dtype.low <= value <= dtype.high:
+                message = f"the value {value} does not fit {dtype.name}"
+                help = f"stay within {dtype.low:.0f} to {dtype.high:.0f}, or choose a wider dtype"
+                found[message] = problem_in(subject, attr.name, message, help)
+                break
+    yield from found.values()
+    for scalar in subject.case.inputs if subject.tool == "ttk" else ():
+        is_set = type(scalar) is Scalar and any(attr.name == scalar.name for attr in case.attrs)
+        if is_set and (misfit := _misfit(scalar.data, DTYPES.get(scalar.dtype or ""), False)):  # type: ignore[union-attr]
+            yield misfit._replace(subject=subject, field=scalar.name)
+
+
+@lru_cache(16)
+def _narrow_parameters(signature: Signature) -> dict[str | None, str]:
+    words = {one.name: (one.c_type or "").removeprefix("const ") for one in signature.attrs}
+    return {name: word for name, word in words.items() if word in _NARROW_INTEGERS and word.endswith("_t")}
 
 
 def _misfit(data: Data | None, dtype: DType | None, is_clamped: bool) -> Problem | None:

@@ -1,7 +1,6 @@
 """The argument checks of aclnn APIs, on small sources in the style of the real ones."""
 
 import random
-from pathlib import Path
 
 import pytest
 import torch
@@ -15,7 +14,6 @@ from opconv.operators.declared.catalog import Catalog
 from opconv.operators.host.aclnn import dtypes
 from opconv.operators.host.aclnn.call import Unknowns
 from opconv.operators.host.aclnn.checks import ApiChecks
-from opconv.operators.host.aclnn.sources import is_api_source
 from opconv.operators.host.answers import Accepted, Refused, Undecided
 
 BINARY = "const aclTensor* self, const aclTensor* other, aclTensor* out"
@@ -253,19 +251,3 @@ def test_promotion_and_casting_agree_with_torch():
         for second, other in codes.items():
             assert dtypes.promote(one, other) == codes[torch.promote_types(first, second)]
             assert dtypes.can_cast(one, other) == torch.can_cast(first, second)
-
-
-@pytest.mark.parametrize(
-    ("path", "expected"),
-    [
-        ("mix/op_api/aclnn_mix.cpp", True),
-        ("mix/op_host/op_api/mix_checker.h", True),
-        ("mix/op_host/aclnn_mix.cpp", True),
-        ("mix/op_host/mix_tiling.cpp", False),
-        ("mix/tests/ut/op_api/test_aclnn_mix.cpp", False),
-        ("mix/docs/aclnnMix.md", False),
-        ("blend/op_api/aclnn_blend.cpp", False),
-    ],
-)
-def test_which_files_hold_checks(path, expected):
-    assert is_api_source(Path(path), Path("mix")) is expected

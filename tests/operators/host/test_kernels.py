@@ -1,4 +1,3 @@
-from pathlib import Path
 
 import pytest
 
@@ -8,7 +7,6 @@ from opconv.operators.binding.binder import bind
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.host.answers import Accepted, Refused, Undecided
 from opconv.operators.host.kernels import HostCode
-from opconv.operators.host.sources import is_host_source
 
 DEFINITION = """class Demo : public OpDef { public: explicit Demo(const char* name) : OpDef(name) {
     Input("x"); Input("bias").ParamType(OPTIONAL); Input("axes").ValueDepend(REQUIRED);
@@ -214,12 +212,3 @@ def test_a_global_that_tiling_parse_sets_is_not_taken_for_zero(ask):
         f"static int cores = 0; struct Info {{}}; ge::graphStatus Parse(gert::TilingParseContext* c) {{ cores = Missing(); {PASS} }}",
     )
     assert type(ask("tiling", source.replace("(Tile)", "(Tile).TilingParse<Info>(Parse)"))) is Accepted
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [("op_host/arch35/a_tiling.cpp", True), ("op_host/a.cpp", True), ("op_graph/a_graph_infer.cpp", True), ("op_kernel/a_tiling_data.h", True),
-     ("op_kernel/a.cpp", False), ("op_host/op_api/a.cpp", False), ("tests/ut/op_host/test_a_tiling.cpp", False), ("op_host/CMakeLists.txt", False)],
-)  # fmt: skip
-def test_host_sources(name, expected):
-    assert is_host_source(Path("math/a", name), Path("math/a")) is expected

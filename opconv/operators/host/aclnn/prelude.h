@@ -26,7 +26,7 @@
 #define OP_CHECK_SHAPE_AND_SCALAR_EQUAL(one, other, leave) do { if ((one)->Numel() != 1 || (other)->Numel() != 1) { OP_CHECK_SHAPE_NOT_EQUAL(one, other, leave); } } while (0)
 #define OP_CHECK_WRONG_DIMENSION(tensor, rank, leave) __refuse_if(__shape(tensor).GetDimNum() != (rank), leave, "%s has %d axes, not %d", #tensor, __shape(tensor).GetDimNum(), rank)
 #define OP_CHECK_MAX_DIM(tensor, rank, leave) __refuse_if(!__rank_within(tensor, 0, rank), leave, "%s has more than %d axes", #tensor, rank)
-#define OP_CHECK_MIN_DIM(tensor, rank, leave) __refuse_if(!__rank_within(tensor, rank, MAX_DIM_NUM), leave, "%s has fewer than %d axes", #tensor, rank)
+#define OP_CHECK_MIN_DIM(tensor, rank, leave) __refuse_if(!__rank_within(tensor, rank, 25), leave, "%s has fewer than %d axes", #tensor, rank)
 #define OP_CHECK_TENSORLIST_SIZE_EQUAL(one, other, leave) __refuse_if((one)->Size() != (other)->Size(), leave, "%s has %d tensors, but %s has %d", #one, (one)->Size(), #other, (other)->Size())
 
 #define L2_DFX_PHASE_1(...)

@@ -16,19 +16,6 @@ _DEFINITION = re.compile(r"GetWorkspaceSize\s{0,40}\([^;{}]{0,8000}?\)\s{0,200}(
 _NAME_BEFORE = re.compile(r"\bacl\w+$")
 
 
-def is_api_source(path: Path, folder: Path) -> bool:
-    """Whether a file may hold argument checks of the operator in `folder`. It need not exist any more."""
-    if path.suffix not in (*_SOURCES, ".h", ".hpp", ".inc") or not path.is_relative_to(folder):
-        return False
-    *folders, name = path.relative_to(folder).parts
-    return any(
-        tuple(folders[: len(place)]) == place
-        if "op_api" in place
-        else tuple(folders) == place and name.startswith("acl")
-        for place in _PLACES
-    )
-
-
 class ApiIndex:
     """Where the APIs of one repository are defined. Each folder is searched once."""
 

@@ -1,5 +1,14 @@
 """Rules that hold cases and READMEs to what the operator declares."""
 
-from opconv.validators.rules.operator import attributes, limits, naming, readme, shapes, signature, slots
+from opconv.validators.rules.operator import (
+    attributes,
+    limits,
+    naming,
+    readme,
+    refusals,
+    shapes,
+    signature,
+    slots,
+)
 
-__all__ = ["attributes", "limits", "naming", "readme", "shapes", "signature", "slots"]
+__all__ = ["attributes", "limits", "naming", "readme", "refusals", "shapes", "signature", "slots"]

@@ -61,12 +61,12 @@ def judged(checked: CheckedFile, judge: Callable[[Alike], Iterable[Problem]]) ->
 
 def _grouped(checked: CheckedFile) -> Iterable[list[BoundCase]]:
     groups: dict[tuple[Any, ...], list[BoundCase]] = {}
-    may_rewrite, describes = cache(_plugin_may_rewrite), describer(checked)
+    describes = describer(checked)
     for subject in checked.subjects:
         case = subject.stated
         if subject.signature is None or case.expect:
             continue
-        if (_has_plugin(case) and may_rewrite(subject.home)) or (not case.inputs and describes(subject)):
+        if (_has_plugin(case) and _may_rewrite(checked, subject)) or (not case.inputs and describes(subject)):
             continue
         key = (
             id(subject.found),
@@ -103,10 +103,10 @@ def _has_plugin(case: Case) -> bool:
     return case.extras.get("aclnn_api_type") not in (None, "aclnn_function")
 
 
-def _plugin_may_rewrite(home: str) -> bool:
-    """Only that one hook changes what the operator is given. A plugin that is not at hand may have it."""
-    source = python_source(Path(home).parent)
-    return "@register" not in source or "init_by_input_data" in source
+def _may_rewrite(checked: CheckedFile, subject: BoundCase) -> bool:
+    """Whether an executor may change what the operator is given, as one that is not at hand may."""
+    changes = checked.own_code.changes(subject, checked.file.path)
+    return bool(changes.missing or changes.arguments) or changes.any_argument or changes.outputs
 
 
 def plugin_source(checked: CheckedFile, home: str) -> str | None:

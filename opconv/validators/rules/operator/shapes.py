@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice, zip_longest
 from math import prod
 
 from opconv.model.case import Case, Operand, OperandList, Shape, Tensor
 from opconv.model.dtypes import PACKED_DTYPES
 from opconv.model.formats import PLAIN_FORMATS, permuted
-from opconv.model.walk import fields
+from opconv.model.walk import fields, members
+from opconv.operators.host.answers import Refused, Undecided
 from opconv.operators.ops import Impossible, Outputs, infer_outputs
 from opconv.operators.ops.call import text
 from opconv.project.cases import BoundCase
@@ -42,10 +44,13 @@ def output_shape(checked: CheckedFile) -> Iterator[Problem]:
     TTK puts the reference's shape in its place with only a warning, so the case passes without testing the
     shape that it states; other tools allocate a buffer of the wrong size. The same number of elements in
     another shape is a warning, as is a TTK aclnn row, which may test the API's own checks. Single elements
-    all count as one shape. `--unsafe-fixes` writes the shape that the inputs give.
+    all count as one shape. Where opconv has no rule for a kernel's output, the operator's own InferShape is
+    [evaluated](host-code.md), and another number of elements is a warning. `--unsafe-fixes` writes the shape
+    that the inputs give.
     Bad: Pow of `(1204,)` and `(1,)` with the output `(1024,)`.
     Good: the output `(1204,)`.
     """
+    yield from _against_infershape(checked)
     for subject, answer in _inferred(checked):
         outputs = subject.case.outputs
         if not isinstance(answer, Outputs) or not outputs:
@@ -60,6 +65,43 @@ def output_shape(checked: CheckedFile) -> Iterator[Problem]:
                 yield from _listed(subject, field, getattr(output, "items", (output,)), due)
             elif due is not None and (problem := _compared(subject, f"outputs[{place}]", output, due)):
                 yield problem
+
+
+def _against_infershape(checked: CheckedFile) -> Iterator[Problem]:
+    """InferShape is often simpler than the kernel, so it speaks only of outputs that no table gives."""
+    tables = {id(subject): answer for subject, answer in _inferred(checked)}
+    for subject in checked.subjects:
+        case, signature, table = subject.case, subject.signature, tables.get(id(subject), Outputs(()))
+        if case.level != "kernel" or case.expect or signature is None or not isinstance(table, Outputs):
+            continue
+        if any(isinstance(due, list) for due in table.shapes) and len(table.shapes) == 1:
+            continue
+        pairs = enumerate(zip_longest(case.outputs or (), table.shapes))
+        outputs = [(place, output) for place, (output, due) in pairs if output and due is None]
+        if not outputs:
+            continue
+        inferred = checked.own_code.shapes(subject, checked.file.path)
+        if isinstance(inferred, Refused | Undecided):
+            continue
+        for place, output in outputs:
+            if not signature.outputs[place].shape_from_data:
+                yield from islice(_differences(subject, place, output, inferred.outputs[place]), 1)
+
+
+def _differences(
+    subject: BoundCase, place: int, output: Operand, shapes: tuple[Shape | None, ...]
+) -> Iterator[Problem]:
+    is_list = isinstance(output, OperandList)
+    for at, (tensor, due) in enumerate(zip(members([output]), shapes, strict=False)):
+        if not isinstance(tensor, Tensor) or due is None or prod(due) == prod(tensor.shape):
+            continue
+        if place and min(prod(due), prod(tensor.shape)) <= 1:
+            continue  # one of the two takes a later output to be unused
+        field = f"outputs[{place}].items[{at}]" if is_list else f"outputs[{place}]"
+        if problem := _compared(subject, field, tensor, due):
+            message = f"the output is declared as {text(tensor.shape)}, but InferShape gives {text(due)}"
+            help = f"declare {text(due)}, or correct the inputs, the attributes or InferShape"
+            yield problem._replace(message=message, help=help, doubtful=True)
 
 
 def _listed(

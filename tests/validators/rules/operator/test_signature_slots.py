@@ -101,7 +101,7 @@ def test_atk_entries_are_the_arguments_with_or_without_outputs(lint_files, entri
     ("plugin", "count"),
     [
         ("", 0),
-        ("@register('own')\nclass Own:\n    def init_by_input_data(self, data): ...", 0),
+        ("@register('own')\nclass Own:\n    def init_by_input_data(self, data): data.args.append(1)", 0),
         ("@register('own')\nclass Own:\n    def __call__(self, data): ...", 1),
     ],
 )
