@@ -24,6 +24,8 @@ from atk.tasks.api_execute.base_api import BaseApi
 from atk.tasks.api_execute.aclnn_base_api import AclnnBaseApi
 from atk.tasks.backends.lib_interface.acl_wrapper import *
 
+torch.npu.set_device(0)
+
 class Reference(BaseApi):
     def __call__(self, data, with_output=False):
         return data.kwargs["x"] * data.kwargs["factor"]
@@ -45,8 +47,8 @@ REFERENCE_SIDES = {
     "only_on_cpu": "if self.device == 'cpu': data.kwargs['x'] = data.kwargs['x'].double().float()",
     "lists_sizes": """
         if self.device == 'pyaclnn':
-            torch.npu.synchronize()
-            some_missing_package.set_up()
+            with torch.npu.device(0):
+                some_missing_package.set_up()
             data.kwargs['sizes'] = list(data.kwargs['x'].npu().shape)
             data.kwargs['bias'] = torch.full((3,), 7, dtype=torch.int32, device='npu:0')
     """,
@@ -55,6 +57,7 @@ REFERENCE_SIDES = {
 }
 DEVICE_SIDES = {
     "nulls_bias": "args[1] = ctypes.cast(ctypes.c_void_p(None), ctypes.POINTER(AclTensor))",
+    "calls_itself": "aclnn.aclnnBlendGetWorkspaceSize(args[0], ctypes.c_int64(0), *args[2:], None, None)",
     "transposes": "args[1] = self.backend.convert_input_data(data.kwargs['x'].t(), name='bias')[0]",
     "creates": """
         shape, strides = (Int64 * 2)(2, 6), (Int64 * 2)(6, 1)
@@ -128,6 +131,7 @@ def test_rows_and_data_are_those_of_the_recorded_call(migrate):
     assert rows["fixes_factor"]["attributes"] == {"sizesOptional": [1], "factor": 0.25, "mode": 0}
     assert rows["only_on_cpu"]["tensor_view_shapes"] == ((2, 3), (), (2, 3))
     assert rows["nulls_bias"]["tensor_view_shapes"] == ((2, 3), None, (2, 3))
+    assert rows["calls_itself"]["tensor_view_shapes"] == ((2, 3), None, (2, 3))
     assert rows["huge"]["tensor_view_shapes"] == ((2**20, 2**20), None, (2**20, 2**20))
     assert rows["formats"]["tensor_formats"] == ("NC", "ND", "NC")
     assert rows["lists_sizes"]["attributes"]["sizesOptional"] == [2, 3]

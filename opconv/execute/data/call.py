@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from opconv.execute.data.elements import widen
+from opconv.execute.data.elements import Hollow, widen
 from opconv.execute.data.storage import groups_of, pack, unpack
 from opconv.layouts.strided import Array
 from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, call_order
@@ -76,6 +76,10 @@ def each_array(
 
 def arrays_in(values: Sequence[Any]) -> Iterator[Array]:
     return (value for value in leaves(values) if isinstance(value, np.ndarray))
+
+
+def lacks_values(call: Call) -> bool:
+    return any(isinstance(array, Hollow) for array in arrays_in(call.inputs))
 
 
 def attr_value(attr: Attr) -> Any:

@@ -113,10 +113,21 @@ def _placed(given: list[Described], parameters: Sequence[Parameter]) -> list[Des
     return None
 
 
+def _is_null(argument: Described, parameter: Parameter) -> bool:
+    """C takes the integer 0 for a null pointer. An empty list has no members to tell its kind by."""
+    takes_pointer = parameter.kind == "tensor" or (parameter.type or "").startswith("list")
+    if not takes_pointer or not isinstance(argument, PlainValue):
+        return False
+    is_zero = type(argument.value) is int and argument.value == 0 and argument.label is None
+    return is_zero or (parameter.kind == "tensor" and argument.value == [])
+
+
 def _fits(given: Sequence[Described], parameters: Sequence[Parameter]) -> bool:
     def takes(argument: Described, parameter: Parameter) -> bool:
         if argument is None:
-            return parameter.type not in ("int", "float", "bool", "dtype")
+            return parameter.type != "float"
+        if _is_null(argument, parameter):
+            return True
         holds_tensors = any(isinstance(one, DescribedTensor) for one in leaves(argument))
         if parameter.kind == "tensor":
             return holds_tensors and isinstance(argument, list) == parameter.is_list
@@ -147,6 +158,10 @@ class _Translation:
 
     def argument(self, given: Described, name: str | None, parameter: Parameter | None) -> Any:
         kind = parameter.kind if parameter else "attr" if isinstance(given, PlainValue) else "operand"
+        if parameter and _is_null(given, parameter):
+            given = None
+        elif parameter and given is None and parameter.type in ("int", "bool", "dtype"):
+            given = PlainValue(False if parameter.type == "bool" else 0)  # as C reads a null pointer
         if kind == "attr":
             return self._attr(given, name)
         if isinstance(given, PlainValue) and isinstance(given.value, list):

@@ -5,7 +5,7 @@ import math
 import torch
 
 from opconv.execute.cases import Task
-from opconv.execute.data.call import Call, arrays_in, each_array
+from opconv.execute.data.call import Call, arrays_in, each_array, lacks_values
 from opconv.execute.data.drawing import case_seed, draw
 from opconv.execute.data.elements import element_type, hollow, name_of
 from opconv.execute.data.seeds import seed_globals
@@ -29,7 +29,7 @@ def reference_results(
 ) -> tuple[Tensor, ...]:
     """With lists flattened."""
     reference, narrower = choose_reference(task, plugins), {}
-    if values != "all" and isinstance(reference, BuiltIn):
+    if lacks_values(call) and isinstance(reference, BuiltIn):
         raise Skip(
             tr(
                 "its reference needs real data, and the case takes {shown_bytes}",
@@ -38,11 +38,11 @@ def reference_results(
         )
     seed_globals(case_seed(call.case, seed, "input plugin"))
     reference.begin(call)
-    with npu.without_device(values, has_npu=False):
+    with npu.without_device(values, is_device_side=False):
         try:
             arrays = reference.compute(call)
         except Exception as error:  # the CPU lacks some operators for half types
-            if values != "all" or not (wide := call.widen()).widened:
+            if lacks_values(call) or not (wide := call.widen()).widened:
                 raise
             try:
                 arrays = reference.compute(wide)
@@ -76,6 +76,7 @@ def hollow_call(task: Task, most_elements: int = -1, seed: int = 0) -> Call:
 def valued_call(task: Task, seed: int, is_second: bool = False) -> tuple[Call, npu.Values]:
     """The drawn call. In a large one only the small tensors have values. The second has other values."""
     seed += is_second
+    values: npu.Values = "alternating" if is_second else "ones"
     if case_bytes(task.case) > SHAPE_RUN_BYTES:
-        return hollow_call(task, npu.MOST_ELEMENTS, seed), "alternating" if is_second else "ones"
-    return draw(task.case, task.origin, seed), "all"
+        return hollow_call(task, npu.MOST_ELEMENTS, seed), values
+    return draw(task.case, task.origin, seed), values

@@ -324,6 +324,8 @@ class _Reader:
                 return self.follow(self._functions[name], given, named)
             case ast.Attribute(owner) if held := self._value(owner):
                 return self._method(held, name, node)
+        if name.endswith("GetWorkspaceSize"):
+            self._effects.arguments.add(ANY)
         named.pop("", None)  # `**kwargs` passes a copy
         if name not in _READERS:
             for one in (*given, *named.values()):

@@ -88,10 +88,11 @@ def pointer_to(kind: str, description: Described) -> Any:
     return pointer
 
 
-class AclTensorStruct:
+class AclTensorStruct(Lenient):
     def __init__(
         self, tensor: Any, addr: Any = None, shape: Any = None, dtype: Any = None, **more: Any
     ) -> None:
+        super().__init__("AclTensorStruct")
         self.tensor, self.addr, self.shape, self.dtype = tensor, addr, shape, dtype
         self.pytensor = getattr(described(tensor), "values", None)
         vars(self).update(more)
@@ -269,6 +270,23 @@ class Runtime(Lenient):
         return (lambda *_: 0) if succeeds else super().__getattr__(name)
 
 
+class ApiReached(BaseException):
+    """Holds the arguments, if the executor passed them itself. No executor may catch it and go on."""
+
+
+class _Apis(Lenient):
+    """The library of the APIs, for an executor that makes the call itself."""
+
+    def __getattr__(self, name: str) -> Any:
+        def first_stage(*arguments: Any) -> None:
+            raise ApiReached(*arguments[:-2])  # without the workspace's size and the executor
+
+        return first_stage if name.endswith("GetWorkspaceSize") else super().__getattr__(name)
+
+    def bind_function(self, name: str, *_: Any, **__: Any) -> Any:
+        return getattr(self, name)
+
+
 _CODES = {
     dtype: AclDataType(DTYPE_CODES[name]) for name, dtype in TORCH_DTYPES.items() if name in DTYPE_CODES
 }
@@ -288,7 +306,7 @@ NAMES: dict[str, Any] = {
     "nnopbase": Nnopbase("nnopbase"),
     "ascendcl": Runtime("ascendcl"),
     "acl": Runtime("acl"),
-    "aclnn": Lenient("aclnn"),
+    "aclnn": _Apis("aclnn"),
     "ctypes": ctypes,
     "PYTYPE_TO_CTYPE": C_TYPES,
     "PYTYPE_TO_ACLTYPE": {

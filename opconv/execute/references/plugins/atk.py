@@ -13,7 +13,7 @@ import torch
 from msgspec.structs import replace
 
 from opconv.execute.cases import Task
-from opconv.execute.data.call import Call, attr_value
+from opconv.execute.data.call import Call, attr_value, lacks_values
 from opconv.execute.data.elements import cast, name_of
 from opconv.execute.data.seeds import seed_globals
 from opconv.execute.data.torch_values import torch_parameters
@@ -78,6 +78,8 @@ class Executor(LoadedReference):
         def result(module: ModuleType) -> list[Array | None]:
             # Executors keep state and rewrite inputs, so each result starts again from the drawn ones.
             executor, data = self._started(module, self._drawn or call)
+            # An executor may then skip the computation.
+            executor.task_result.is_get_output_task = lacks_values(call)
             if call.widened:  # ATK widens only these, and executors rarely expect float64
                 executor.task_result.is_benchmark_task = True
                 vars(data).update(

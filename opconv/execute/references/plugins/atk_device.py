@@ -2,8 +2,7 @@
 
 import ctypes
 import random
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -37,10 +36,6 @@ class CArguments(NamedTuple):
     outputs: list[acl.Described]
     has_formats: bool
     has_true_values: bool
-
-
-class _Called(BaseException):
-    """The API was reached. No executor may catch this, or go on to read outputs that nothing computed."""
 
 
 class _Backend(Lenient):
@@ -119,7 +114,7 @@ class _Backend(Lenient):
         return [self.acl_tensor_to_torch(one) for one in tensors]
 
     def aclnn_x_get_workspace_size(self, *_: Any) -> None:
-        raise _Called
+        raise acl.ApiReached
 
     aclnn_x = aclnn_x_get_workspace_size
 
@@ -127,17 +122,6 @@ class _Backend(Lenient):
 def _labelled(argument: Any, label: Any) -> Any:
     vars(acl.described(argument))["label"] = label
     return argument
-
-
-@contextmanager
-def _device(values: npu.Values) -> Iterator[None]:
-    Placeholder.may_be_called = True
-    try:
-        with npu.without_device(values):
-            yield
-    finally:
-        Placeholder.may_be_called = False
-        acl.created.clear()
 
 
 def c_arguments(
@@ -155,32 +139,35 @@ def c_arguments(
         guard_eval(module, reference)
         return executor_class(module, named.name, builds_call=default is AclnnBaseApi)
 
-    def recorded(module: ModuleType) -> CArguments:
-        first, second = loaded(0, BaseApi), loaded(1, AclnnBaseApi)
+    def classes(module: ModuleType) -> tuple[Any, Any]:
         if vars(module).get("torch_npu") is None:  # its import was guarded
             vars(module)["torch_npu"] = loading.missing_package("torch_npu")
-        with _device(values):
-            seed_globals(seed)
-            data = _dataset(stated, reference, call)
-            task = atk_task.task_result(stated, reference, "pyaclnn")
-            vars(task)["output_info_list"] = [_output_data(one) for one in results]
-            backend = _Backend(task, data)
-            if not issubclass(first, AclnnBaseApi):
-                backend.hook_owners.append(first(task))
-                backend.hook_owners[0].init_by_input_data(data)
-            _build(second if issubclass(second, AclnnBaseApi) else AclnnBaseApi, backend)
-            return CArguments(
-                [_described(one) for one in backend.input_args],
-                [_described(one) for one in backend.output_packages or ()],
-                bool(backend.hooks("get_format")),
-                values in ("all", "none"),
-            )
+        return loaded(0, BaseApi), loaded(1, AclnnBaseApi)
 
-    loading.lent["torch_npu"] = npu.NAMES
+    def recorded(module: ModuleType) -> CArguments:
+        seed_globals(seed)
+        data = _dataset(stated, reference, call)
+        task = atk_task.task_result(stated, reference, "pyaclnn")
+        vars(task)["output_info_list"] = [_output_data(one) for one in results]
+        backend = _Backend(task, data)
+        if not issubclass(first, AclnnBaseApi):
+            backend.hook_owners.append(first(task))
+            backend.hook_owners[0].init_by_input_data(data)
+        _build(second if issubclass(second, AclnnBaseApi) else AclnnBaseApi, backend)
+        return CArguments(
+            [_described(one) for one in backend.input_args],
+            [_described(one) for one in backend.output_packages or ()],
+            bool(backend.hooks("get_format")),
+            not mode.has_made_up_values,
+        )
+
+    with npu.without_device("all", is_device_side=True):  # a file may set its device up as it is imported
+        first, second = loading.run(paths[-1], classes)
     try:
-        return loading.run(paths[-1], recorded)
+        with npu.without_device(values, is_device_side=True) as mode:
+            return loading.run(paths[-1], recorded)
     finally:
-        loading.lent.clear()
+        acl.created.clear()
 
 
 def _described(argument: Any) -> acl.Described:
@@ -197,7 +184,8 @@ def _build(device_executor: Any, backend: _Backend) -> None:
         if built is not None:
             backend.input_args, backend.output_packages = built
         builder()
-    except _Called:
+    except acl.ApiReached as reached:
+        backend.input_args = reached.args or backend.input_args
         return
     if built is None:
         raise Broken(f"{type(builder).__name__} calls the API in a way that cannot be recorded")

@@ -30,7 +30,7 @@ _DEVICES = {
     "a GPU": re.compile(r"not compiled with CUDA|no NVIDIA driver"),
 }
 
-# By package, the names that its placeholder has for as long as a device call is recorded.
+# By package, the names that its placeholder has for as long as torch runs without a device.
 lent: dict[str, Mapping[str, Any]] = {}
 
 

@@ -3,20 +3,20 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from itertools import count
 from typing import Any, Literal
-from unittest.mock import patch
 
 import torch
 from torch.overrides import TorchFunctionMode
 
 from opconv.execute.errors import Skip
-from opconv.execute.references.plugins.placeholders import Lenient
+from opconv.execute.references.plugins import loading
+from opconv.execute.references.plugins.placeholders import Lenient, Placeholder
 from opconv.model.walk import leaves
 
 # While only shapes matter, a larger tensor gets no values.
-MOST_ELEMENTS = 2**16
+MOST_ELEMENTS = 2**18
 _MOST_FILLED = 2**26
 # Which tensors have values: all, or only small ones. Where a plugin then asks for the others', it is refused
 # (`none`) or given made-up ones. What comes out the same with both of those kinds does not depend on them.
@@ -26,6 +26,7 @@ _SAME_VALUES = frozenset({
     "to", "cpu", "clone", "contiguous", "detach", "transpose", "permute", "t", "view", "reshape", "squeeze",
     "unsqueeze", "flatten", "float", "half", "bfloat16", "double", "type",
 })  # fmt: skip
+_UNSET = object()
 _addresses: dict[int, torch.Tensor] = {}
 _unused_addresses = count(2**60, 2**40)
 
@@ -65,10 +66,11 @@ def _size(name: str, args: Any, kwargs: dict[str, Any]) -> int:
     return math.prod(sizes) if all(isinstance(size, int) for size in sizes) else 0
 
 
-class _NoDevice(TorchFunctionMode):
+class NoDevice(TorchFunctionMode):
     def __init__(self, values: Values) -> None:
         super().__init__()
         self._values = values
+        self.has_made_up_values = False
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         name, kwargs = getattr(func, "__name__", ""), dict(kwargs or {})
@@ -102,6 +104,7 @@ class _NoDevice(TorchFunctionMode):
             return value
         if value.numel() > _MOST_FILLED or value.is_quantized:
             raise Skip("its plugin needs the values of a tensor, and the case is too large for that")
+        self.has_made_up_values = True
         filled = torch.ones(value.shape, dtype=value.dtype)
         if self._values == "alternating":
             filled.view(-1)[::2] = 0
@@ -139,29 +142,49 @@ def _moved(tensor: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
 
 
 class _Npu(Lenient):
-    """`torch.npu`."""
+    """`torch.npu`. It is available only to the device side, so that a reference stays on the CPU."""
 
-    @staticmethod
-    def is_available() -> bool:
-        return True
+    is_there = False
+
+    def is_available(self) -> bool:
+        return self.is_there
+
+    def device_count(self) -> int:
+        return int(self.is_there)
 
     @staticmethod
     def current_device() -> int:
         return 0
+
+    @staticmethod
+    def get_device_name(*_: Any) -> str:
+        return "Ascend910B"
 
 
 _NPU = _Npu("torch.npu")
 
 
 @contextmanager
-def without_device(values: Values, has_npu: bool = True) -> Iterator[None]:
-    with ExitStack() as stack:
-        stack.callback(_addresses.clear)
-        stack.enter_context(patch.object(torch.Tensor, "npu", _moved, create=True))
-        if has_npu:
-            stack.enter_context(patch.object(torch, "npu", _NPU, create=True))
-        stack.enter_context(_NoDevice(values))
-        yield
+def without_device(values: Values, is_device_side: bool) -> Iterator[NoDevice]:
+    changes = [
+        (torch.Tensor, "npu", _moved),
+        (torch.Tensor, "is_npu", is_device_side),
+        (torch, "npu", _NPU),
+        (_NPU, "is_there", is_device_side),
+        (Placeholder, "may_be_called", True),
+    ]
+    before = [vars(owner).get(name, _UNSET) for owner, name, _ in changes]
+    for change in changes:
+        setattr(*change)
+    loading.lent["torch_npu"] = NAMES
+    try:
+        with (mode := NoDevice(values)):
+            yield mode
+    finally:
+        loading.lent.clear()
+        _addresses.clear()
+        for (owner, name, _), old in zip(changes, before, strict=True):
+            delattr(owner, name) if old is _UNSET else setattr(owner, name, old)
 
 
 def _int4_packed(weight: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
@@ -179,7 +202,7 @@ def _format_cast(tensor: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
     return tensor
 
 
-# What `torch_npu` has while a call is recorded.
+# What `torch_npu` has meanwhile.
 NAMES: dict[str, Callable[..., Any] | Lenient] = {
     "npu": _NPU,
     "npu_format_cast": _format_cast,

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NoReturn
 from opconv.execute.errors import Skip
 
 _OPERATORS = "add sub mul matmul truediv floordiv mod pow and xor lshift rshift"
-_USES = "bool int float index complex len iter contains setitem enter exit neg abs invert lt le gt ge array"
+_USES = "bool int float index complex len iter contains setitem neg abs invert lt le gt ge array"
 
 
 class Placeholder:
@@ -34,6 +34,11 @@ class Placeholder:
 
     def __call__(self, *_: Any, **__: Any) -> "Placeholder":
         return self if self.may_be_called else self._refuse()
+
+    __enter__ = __call__
+
+    def __exit__(self, *_: Any) -> None:
+        pass
 
     # Annotations subscript and unite types.
     __getitem__ = __or__ = __ror__ = __call__
