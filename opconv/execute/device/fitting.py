@@ -53,17 +53,14 @@ def fitted(case: Case, recorded: CArguments, signature: Signature, results: Sequ
     sides = {"outputs": signature.outputs, "inputs": signature.inputs, "attrs": signature.attrs}
     steps = {p.name: f"{side}[{at}]" for side, listed in sides.items() for at, p in enumerate(listed)}
     inputs = [one for parameter, one in pairs if parameter in signature.inputs]
-    read_back = list(leaves(recorded.outputs))
+    outputs = list(leaves([one for parameter, one in pairs if parameter in signature.outputs]))
     call = DeviceCall(
         replace(called, call=tuple(steps[parameter.name] for parameter in signature.parameters)),
         True,
         tuple(map(_source, leaves(inputs))),
         tuple(p.name for p, one in pairs if p.role != "output" and any(map(_is_made, leaves(one)))),
         tuple(results),
-        tuple(
-            _result_place(one, read_back, len(results))
-            for one in leaves([one for parameter, one in pairs if parameter in signature.outputs])
-        ),
+        _result_places(outputs, list(leaves(recorded.outputs)), len(results)),
         labels={p.name: label for p, one in pairs if (label := _label(one)) is not None},
     )
     is_exact = len(placed) == len(given) and all(map(lambda a, b: a is b, placed, given))
@@ -85,6 +82,14 @@ def _source(argument: Described) -> tuple[int, int] | None:
 
 def _is_made(argument: Described) -> bool:
     return isinstance(argument, DescribedTensor) and argument.result is None and _source(argument) is None
+
+
+def _result_places(
+    outputs: list[Described], read_back: list[Described], count: int
+) -> tuple[int | None, ...]:
+    # An executor that lists no outputs reads them back itself, in `after_call`.
+    read_back = read_back or [one for one in outputs if one is not None]
+    return tuple(_result_place(one, read_back, count) for one in outputs)
 
 
 def _result_place(output: Described, read_back: list[Described], count: int) -> int | None:
