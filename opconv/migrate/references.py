@@ -1,6 +1,7 @@
 """What migration asks of a case's reference: its drawn values, its outputs, and its torch function."""
 
 import os
+import time
 from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
@@ -8,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from opconv.convert.casefile import CaseFile, Unreadable
-from opconv.execute.results import Result
-from opconv.execute.sizes import SHAPE_RUN_BYTES
+from opconv.execute.results import Result, result
+from opconv.execute.sizes import SHAPE_RUN_BYTES, case_bytes
 from opconv.execute.workers.handler import Handler
 from opconv.migrate.outputs import Results
 from opconv.model.case import Case
@@ -17,9 +18,10 @@ from opconv.operators.ops import find_op
 from opconv.project.project import Project
 
 if TYPE_CHECKING:
-    from opconv.execute.workers.parent import Workers
+    from opconv.execute.workers.parent import Worker
 
 _SECONDS_A_CASE = 30
+_MOST_TIMEOUTS = 3
 
 
 def pinned_case(case: Case) -> Case:
@@ -61,21 +63,35 @@ def worker_answers(project: Project, file: CaseFile, work: Handler[Any], cases: 
     from opconv.execute.workers.child import Order
 
     task = Tasks(project.catalog, file)
-    tasks = [task(case, index) for index, case in enumerate(cases)]
+    tasks = sorted(
+        (task(case, index) for index, case in enumerate(cases)), key=lambda one: case_bytes(one.case)
+    )
     order = Order(work, tasks, SHAPE_RUN_BYTES, _SECONDS_A_CASE, Path.cwd(), project.allow_network)
-    return _workers(os.getpid()).run(order, [])
+    worker, answers, timeouts, start = _worker(os.getpid()), {}, 0, time.monotonic()
+    for answer, asked in zip(worker.run(order), tasks, strict=False):
+        answers[asked.index] = answer
+        is_late = time.monotonic() - start >= _SECONDS_A_CASE
+        timeouts += is_late and isinstance(answer, Result)
+        if timeouts == _MOST_TIMEOUTS:  # each of the larger cases would cost as much, for nothing
+            worker.close()
+            _worker.cache_clear()
+            break
+        start = time.monotonic()
+    reason = f"{_MOST_TIMEOUTS} smaller cases of its file took longer than {_SECONDS_A_CASE} s each"
+    answers |= {one.index: result(one, "skip", reason) for one in tasks if one.index not in answers}
+    return [answers[index] for index in range(len(cases))]
 
 
 @cache
-def _workers(_process: int) -> "Workers":
+def _worker(_process: int) -> "Worker":
     """Kept from file to file, since starting one takes seconds."""
     from multiprocessing.util import Finalize
 
-    from opconv.execute.workers.parent import Workers
+    from opconv.execute.workers.parent import Worker
 
-    workers = Workers()
-    Finalize(workers, workers.close, exitpriority=0)  # `atexit` does not run in a pool's processes
-    return workers
+    worker = Worker()
+    Finalize(worker, worker.close, exitpriority=0)  # `atexit` does not run in a pool's processes
+    return worker
 
 
 def _results(answer: Any) -> Results:

@@ -193,3 +193,11 @@ def test_a_row_that_the_api_would_refuse_is_not_written(migrate):
         "aclnnBlend_1"
     ]
     assert done.written[0]["testcase_name"] == "aclnnBlend_0"
+
+
+def test_the_larger_cases_of_a_file_are_given_up_after_timeouts(migrate, monkeypatch):
+    monkeypatch.setattr("opconv.migrate.references._SECONDS_A_CASE", 0)
+    monkeypatch.setattr("opconv.migrate.references._MOST_TIMEOUTS", 1)
+    cases = [case(0, "breaks", (9, 9)), case(1, "breaks")]
+    done = migrate(files(cases), "ttk", "--plugins", "--jobs", "1")
+    assert [loss["case"] for loss in done.losses if "smaller cases" in loss["message"]] == ["aclnnBlend_0"]
