@@ -20,7 +20,7 @@ from opconv.model.case import Attr, Case, Level, Scalar, Source, Tensor, Tool, t
 from opconv.model.codec import inconsistency
 from opconv.model.data import BUILT_ON_DEVICE, Constant
 from opconv.model.walk import fields, members
-from opconv.operators.binding.assembling import assembled
+from opconv.operators.binding.assembling import assembled, with_more_outputs
 from opconv.operators.binding.binder import bind
 from opconv.operators.binding.indexes import within_axes
 from opconv.operators.declared.signature import Found, Signature
@@ -164,7 +164,8 @@ def _bound_move(
     traits = traits_of(to)
     if not traits.draws_arguments:
         case = _pinned(case, notes)
-    if recorded:
+    if recorded and signature:
+        signature = with_more_outputs(signature, recorded.more_outputs)
         notes += notes_on(recorded)
         extras = {key: value for key, value in case.extras.items() if key != "aclnn_api_type"}
         case = replace(recorded.case, extras=extras)

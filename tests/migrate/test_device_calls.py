@@ -160,6 +160,17 @@ def test_rows_and_data_are_those_of_the_recorded_call(migrate):
     assert not Path("data", rows["creates"]["testcase_name"]).exists()  # its bytes have another dtype
 
 
+def test_outputs_that_the_header_calls_const_stay_outputs(migrate):
+    header = HEADER.replace(
+        "aclTensor* out, int8_t mode", "int8_t mode, const aclTensor* a, const aclTensor* b"
+    )
+    given = files([case(0, "fixes_factor")]) | {f"{FOLDER}/op_api/aclnn_blend.h": header}
+    path = f"{FOLDER}/tests/st/aclnnBlend/executor_aclnnBlend.py"
+    given[path] = given[path].replace('data.kwargs["factor"]', '2, data.kwargs["x"].sum(0)')
+    [row] = migrate(given, "ttk", "--plugins", "--jobs", "1").written
+    assert (row["tensor_view_shapes"][2:], row["output_tensor_indexes"]) == (((2, 3), (3,)), (2, 3))
+
+
 def test_without_plugins_a_call_that_may_be_changed_is_refused(migrate):
     settings = {"opconv.toml": '[convert.aclnnBlend]\noutputs = [{ like = "x" }]'}
     done = migrate(files() | settings, "ttk")

@@ -26,7 +26,7 @@ from opconv.model.case import (
 from opconv.model.data import Constant, Data, Uniform, jsonable
 from opconv.model.formats import PLAIN_FORMATS
 from opconv.model.walk import leaves, members
-from opconv.operators.binding.assembling import assembled
+from opconv.operators.binding.assembling import assembled, with_more_outputs
 from opconv.operators.declared.signature import Parameter, Signature
 
 _SCALAR_DTYPES = {bool: "bool", int: "int64", float: "float32"}
@@ -48,6 +48,13 @@ def fitted(case: Case, recorded: CArguments, signature: Signature, results: Sequ
     placed = _placed(given, signature.parameters)
     if placed is None:
         return Fitted(DeviceCall(translate.as_stated(given), False), [], False, takes_results)
+    read_back = list(leaves(recorded.outputs))
+    more_outputs = tuple(
+        parameter.name
+        for parameter, one in zip(signature.parameters, placed, strict=True)
+        if parameter.role == "input" and any(_is_result(part, read_back) for part in leaves(one))
+    )
+    signature = with_more_outputs(signature, more_outputs)
     pairs = list(zip(signature.parameters, placed, strict=True))
     called = assembled(case, signature, {p.name: translate.argument(one, p.name, p) for p, one in pairs})
     sides = {"outputs": signature.outputs, "inputs": signature.inputs, "attrs": signature.attrs}
@@ -60,7 +67,8 @@ def fitted(case: Case, recorded: CArguments, signature: Signature, results: Sequ
         tuple(map(_source, leaves(inputs))),
         tuple(p.name for p, one in pairs if p.role != "output" and any(map(_is_made, leaves(one)))),
         tuple(results),
-        _result_places(outputs, list(leaves(recorded.outputs)), len(results)),
+        _result_places(outputs, read_back, len(results)),
+        more_outputs=more_outputs,
         labels={p.name: label for p, one in pairs if (label := _label(one)) is not None},
     )
     is_exact = len(placed) == len(given) and all(map(lambda a, b: a is b, placed, given))
@@ -69,6 +77,12 @@ def fitted(case: Case, recorded: CArguments, signature: Signature, results: Sequ
 
 def _is_allocated(argument: Described) -> bool:
     return any(isinstance(one, DescribedTensor) and one.result is not None for one in leaves(argument))
+
+
+def _is_result(argument: Described, read_back: list[Described]) -> bool:
+    """One that holds a drawn input is not, even if ATK reads it back."""
+    is_new = isinstance(argument, DescribedTensor) and argument.label is None and _is_made(argument)
+    return _is_allocated(argument) or (is_new and argument in read_back)
 
 
 def _label(argument: Described) -> str | int | None:

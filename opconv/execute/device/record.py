@@ -29,4 +29,5 @@ class DeviceCall(Struct, frozen=True):
     result_places: tuple[int | None, ...] = ()
     is_drawn: bool = False
     why_no_outputs: str | None = None
+    more_outputs: tuple[str, ...] = ()  # parameters that look like inputs, but are given an output
     labels: dict[str, str | int] = {}

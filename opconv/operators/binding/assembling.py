@@ -1,5 +1,7 @@
 """A case from the arguments of an aclnn API."""
 
+import dataclasses
+from collections.abc import Collection
 from typing import Any
 
 from msgspec.structs import replace
@@ -20,6 +22,14 @@ def assembled(case: Case, signature: Signature, arguments: Arguments) -> Case:
         outputs = tuple(_output(arguments[p.name], p, inputs) for p in signature.outputs)  # type: ignore[arg-type]
     attrs: Any = tuple(arguments[parameter.name] for parameter in signature.attrs)
     return replace(case, inputs=tuple(inputs), outputs=outputs, attrs=attrs, call=None)
+
+
+def with_more_outputs(signature: Signature, names: Collection[str]) -> Signature:
+    """A header may declare outputs as `const`, and then they were read as inputs."""
+    if not names:
+        return signature
+    parameters = (replace(p, role="output") if p.name in names else p for p in signature.parameters)
+    return dataclasses.replace(signature, parameters=tuple(parameters))
 
 
 def _output(operand: Operand, parameter: Parameter, inputs: list[Operand]) -> Operand:
