@@ -40,9 +40,7 @@ def _real(value: Any) -> Any:
 
 def write_attrs(attrs: Iterable[Attr]) -> str:
     stated = [
-        tr("{attr!r}: {text}", attr=attr.name, text=_text(attr))
-        for attr in attrs
-        if attr.name is not None and attr.value is not UNSET
+        f"{attr.name!r}: {_text(attr)}" for attr in attrs if attr.name is not None and attr.value is not UNSET
     ]
     return f"{{{', '.join(stated)}}}"
 

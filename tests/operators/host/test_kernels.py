@@ -1,4 +1,3 @@
-
 import pytest
 
 from opconv.model.case import Absent, Attr, Case, OperandList, Source, Storage, Tensor
