@@ -12,7 +12,12 @@ from opconv.operators.declared.catalog import Catalog
 
 repositories = sys.argv[1:] or sys.exit(__doc__)
 lint = [*OPCONV, "lint"]
-times = best_of({"plain parse": plain_parse_command(repositories), "lint": [*lint, *repositories]}, 3)
+commands = {
+    "plain parse": plain_parse_command(repositories),
+    "lint": [*lint, *repositories],
+    "lint without host code": [*lint, *repositories, "--ignore", "refused-by-operator,output-shape"],
+}
+times = best_of(commands, 3)
 for name, took in times.items():
     print(f"{name:40}{took:6.2f} s  {took / times['plain parse']:5.2f} x plain parse")
 

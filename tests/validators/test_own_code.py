@@ -1,6 +1,8 @@
 """Lint on an operator that opconv has no table for, so that only its own code can judge a case."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -260,3 +262,13 @@ def test_since_reports_a_plugin_that_the_change_breaks(repo):
     repo.commit({SUITE: [call(api_type="own")], EXECUTOR: executor("pass")})
     repo.write({EXECUTOR: executor("pass(")})
     assert repo.since() == (1, [("broken-plugin", "error", EXECUTOR)])
+
+
+def test_no_host_code_is_loaded_when_its_rules_are_ignored(repo):
+    repo.write({TABLE: table(row()), SUITE: [call()]})
+    script = (
+        "import sys, opconv; opconv.lint('.', ignore=['refused-by-operator', 'output-shape']); "
+        "print(*(name for name in sys.modules if name.startswith('opconv.operators.host.')))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["opconv.operators.host.answers"]
