@@ -16,7 +16,7 @@ from pathlib import Path
 
 from linting import findings_by_case, share
 
-from opconv.model.codec import to_json
+from opconv.model.codec import encode_cases
 from opconv.project.cases import bound_cases
 from opconv.project.project import Project
 
@@ -92,7 +92,7 @@ def sample(repositories):
         for one in random.Random(Path(source.path).name).sample(usable, min(2, len(usable))):
             changes = project.own_code.changes(one)
             if not changes.changes_call and not changes.missing:
-                yield to_json(one.stated)
+                yield encode_cases([one.stated])
 
 
 def grave(findings):
@@ -131,6 +131,8 @@ def main(repositories, list_misses):
                 print(
                     "missed", case["level"], name, case["op"], case["name"], case["source"]["path"], sep="\t"
                 )
+    if not total:
+        sys.exit("no case was fit to take a slip")
     for key in sorted(total):
         print(f"{key[0]:8}{key[1]:22}{share(reported[key], total[key])}")
 

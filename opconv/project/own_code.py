@@ -92,6 +92,9 @@ class OwnCode:
     ) -> HostAnswer:
         from opconv.operators.host.aclnn.call import Unknowns
 
+        may_be_generated = not changes.changes_call and not self._apis.has_source(signature, folder)
+        if may_be_generated and (of_kernel := self._judge_generated(bound, signature, folder)):
+            return of_kernel
         changed = _parameters_of(changes.arguments, bound.stated, signature)
         if changed is None:
             return _CHANGED
@@ -105,6 +108,17 @@ class OwnCode:
                 return answer
             refusals.append(answer)
         return refusals[0]
+
+    def _judge_generated(self, bound: BoundCase, api: Signature, folder: Path) -> HostAnswer | None:
+        """What the kernel's tiling says, if the API is generated from that kernel's definition."""
+        from opconv.operators.host.aclnn.generated import is_generated_from, kernel_case
+
+        found = self._catalog.find(api.op.removeprefix("aclnn"), "kernel", bound.home)
+        kernel = found.signature if found and found.folder == folder else None
+        if kernel is None or not is_generated_from(api, kernel):
+            return None
+        case = kernel_case(bound.case, api, kernel)
+        return case and self._kernels.tiling(case, kernel, folder, bound.chip)
 
 
 def _operator_of(bound: BoundCase, changes: CallChanges) -> tuple[Signature, Path] | Undecided:

@@ -272,3 +272,10 @@ def test_no_host_code_is_loaded_when_its_rules_are_ignored(repo):
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["opconv.operators.host.answers"]
+
+
+@pytest.mark.parametrize(("name", "expected"), [("x", [(REFUSED, "error")]), ("other", [])])
+def test_an_api_that_is_generated_from_the_definition_is_judged_by_tiling(repo, name, expected):
+    (repo.path / API_SOURCE).unlink()
+    files = {f"{FOLDER}/op_api/aclnn_stretch.h": f"{HEAD.replace('self', name)};"}
+    assert rules(repo, files | {SUITE: [call(0), call(1, times=5)]}) == expected

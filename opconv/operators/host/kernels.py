@@ -29,7 +29,7 @@ from opconv.operators.host.presenting import (
 )
 from opconv.operators.host.tensors import Shape
 
-_MAX_OPERATORS = 24
+_MAX_OPERATORS = 8
 _MAX_LOST_PATHS = 3
 _MAX_OVERRUNS = 8  # or an endless loop would cost its whole budget for each of thousands of cases
 _MAX_ANSWERS = 4096

@@ -60,8 +60,10 @@ class _Api:
         self._chip = ""  # for which the program's constants were computed
         name = f"{signature.op}GetWorkspaceSize"
         self.missing: Undecided | None = None
+        self.has_source = True
         try:
             files = [file for path in index.files(folder, signature.op) if (file := index.tree.open(path))]
+            self.has_source = bool(files)
             self._program = Program(index.tree, files)
             self._function = self._program.function(name)
             if len(files) > 1:
@@ -125,6 +127,10 @@ class ApiChecks:
             self._indexes[root].tree.trim()
             api = self._apis[key] = _Api(self._indexes[root], self._platform, real, signature)
         return api
+
+    def has_source(self, signature: Signature, folder: Path) -> bool:
+        """False only if no file was found to define the API."""
+        return self._api(folder, signature).has_source
 
     def judge(
         self, case: Case, signature: Signature, folder: Path, chip: str | None, unknowns: Unknowns = _NOTHING
