@@ -118,7 +118,7 @@ class OwnCode:
         if kernel is None or not is_generated_from(api, kernel):
             return None
         case = kernel_case(bound.case, api, kernel)
-        return case and self._kernels.tiling(case, kernel, folder, bound.chip)
+        return self._kernels.tiling(case, kernel, folder, bound.chip) if case else None
 
 
 def _operator_of(bound: BoundCase, changes: CallChanges) -> tuple[Signature, Path] | Undecided:
