@@ -176,11 +176,12 @@ def measure_coverage(
     results: Iterable[str | os.PathLike[str]] = (),
 ) -> Coverage:
     """What `opconv coverage` measures in these files and folders, under the working folder's settings."""
-    from opconv.coverage.measuring import measured
+    from opconv.coverage.measuring import measured, with_refusals
 
     _require_lists(ops=ops, results=results)
     project, names = _project(ops), _names(paths)
     found = measured(project, names, project.find(names), chip, [Path(run) for run in results])
+    found = with_refusals(project, found) if found.is_about_few else found
     unreadable = [
         Finding("unreadable-definition", "warning", one.reason, one.path.as_posix(), one.line)
         for one in found.unreadable

@@ -60,6 +60,14 @@ def coverage(
         list[Path] | None,
         typer.Option("--results", metavar="FILE", help="The JSON of `opconv run`: show what really passed."),
     ] = None,
+    own_code: Annotated[
+        bool | None,
+        typer.Option(
+            "--own-code/--no-own-code",
+            help="Ask operators which cells they refuse. Default: for HTML, or up to 12 operators.",
+            show_default=False,
+        ),
+    ] = None,
     force: Force = False,
 ) -> None:
     """Measure cases against what their operators declare.
@@ -71,7 +79,7 @@ def coverage(
       opconv coverage --since origin/master --fail-on loss --output-format markdown
     """
     from opconv.coverage.gates import failed_gates
-    from opconv.coverage.measuring import measured
+    from opconv.coverage.measuring import measured, with_refusals
     from opconv.coverage.reports.figures import figure
     from opconv.project.since import change_since
 
@@ -94,9 +102,13 @@ def coverage(
     for text in change.warnings if change else ():
         say(tr("warning: {text}", text=text))
     whole = fail_under is not None or output_format in ("json", "html")
-    measure = measured(
-        change.project if change else project, paths, sources, chip, runs or (), change, detail, whole
-    )
+    project = change.project if change else project
+    measure = measured(project, paths, sources, chip, runs or (), change, detail, whole)
+    if own_code is None:
+        own_code = output_format == "html" or measure.is_about_few
+    # The text and Markdown of a change show no empty cells.
+    if own_code and (change is None or output_format in ("json", "html")):
+        measure = with_refusals(project, measure)
     say_findings(measure.findings)
     report = import_module(
         f"opconv.coverage.reports.{'machine' if output_format == 'json' else output_format}"

@@ -62,6 +62,15 @@ def measured(
     )
 
 
+def with_refusals(project: Project, found: Measure) -> Measure:
+    """Marks the cells that the operators' own code refuses. It takes about ten times as long as measuring."""
+    if any(row.samples for row in found.entries):
+        from opconv.coverage.acceptance import mark_refusals
+
+        mark_refusals(project, found.entries)
+    return replace(found, asked_own_code=True)
+
+
 def _whole(
     project: Project,
     scope: Scope,

@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 
 from opconv.coverage.cells import ASPECTS, Cell
 from opconv.coverage.goals import Goals, Measured
+from opconv.coverage.samples import MOST_SAMPLES, Sample
 from opconv.coverage.tally import ANY, LEFT_OUT, MISMATCH, Counted, OperatorFolder, Outcome, Tally
 from opconv.model.findings import Finding
 from opconv.operators.declared.signature import UnreadDeclaration
@@ -21,10 +22,22 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 ChangeKind = Literal["lost", "untested", "gained"]
-CellState = Literal["covered", "not-run", "missing"]
+CellState = Literal["covered", "not-run", "not-accepted", "missing"]
 RowState = Literal["tested", "api", "not-run", "unread", "elsewhere", "none"]
 _ASPECT_ORDER = {aspect: place for place, aspect in enumerate(ASPECTS)}
+_FEW = 12
 _NOTHING: Counter[Cell] = Counter()
+
+
+class Refusal(Struct, frozen=True):
+    """The check that refuses a cell. `message` is its author's, with `?` for what may be anything."""
+
+    message: str
+    path: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}".removesuffix(": ")
 
 
 class CellCount(Struct, gc=False):
@@ -38,6 +51,7 @@ class CellCount(Struct, gc=False):
     passed: int
     failed: int
     not_run: int
+    refusal: Refusal | None = None
 
     @property
     def cell(self) -> Cell:
@@ -45,7 +59,9 @@ class CellCount(Struct, gc=False):
 
     @property
     def state(self) -> CellState:
-        return "covered" if self.cases else "not-run" if self.not_run else "missing"
+        if self.cases or self.not_run:
+            return "covered" if self.cases else "not-run"
+        return "not-accepted" if self.refusal else "missing"
 
 
 class OperatorRow(Struct, dict=True):
@@ -61,6 +77,7 @@ class OperatorRow(Struct, dict=True):
     goals: Goals
     operator: OperatorFolder | None
     counts: dict[Outcome, Counter[Cell]] = {}
+    samples: list[Sample] = []
 
     def _of(self, outcome: Outcome) -> Counter[Cell]:
         return self.counts.get(outcome, _NOTHING)
@@ -216,6 +233,7 @@ class Measure:
     left_out: dict[Reason, Counter[str]]
     unmatched: int
     with_verdict: int
+    asked_own_code: bool = False  # whether the operators' code was asked about the cells without a case
     is_whole: bool = True  # else it holds only what a change bears on
     flattering: Sequence[Finding] = ()  # what is unread and may make the share too high
     # Only for a change: what it gained and lost, what it made unreadable, and its edits of the settings.
@@ -232,6 +250,11 @@ class Measure:
         return [row for row in self.entries if row.level != "kernel"]
 
     @property
+    def is_about_few(self) -> bool:
+        """Whether so few operators have cases that a report can spell out each cell."""
+        return len({(row.level, row.path, row.op) for row in self.entries if row.counts}) <= _FEW
+
+    @property
     def without_cases(self) -> list[OperatorFolder]:
         return [folder for folder in self.folders.values() if folder.has_no_case]
 
@@ -246,8 +269,14 @@ class Measure:
     def cells(self) -> "DataFrame":
         types = {"operator": "int64"} | dict.fromkeys(["aspect", "subject", "value"], "object")
         types |= {"declared": "bool"} | dict.fromkeys(["cases", "passed", "failed", "not_run"], "int64")
+        types |= {"not_accepted": "object"}
         rows = enumerate(self.entries)
-        return _frame([(at, *structs.astuple(cell)) for at, row in rows for cell in row.cells], types)
+        records = [
+            (at, *structs.astuple(cell)[:-1], str(cell.refusal or ""))
+            for at, row in rows
+            for cell in row.cells
+        ]
+        return _frame(records, types)
 
 
 def _frame(records: Sequence[tuple[object, ...]], types: dict[str, str]) -> "DataFrame":
@@ -282,6 +311,9 @@ def measure(tallies: Sequence[Tally], name_of: Callable[[str], str] = shown_name
         for (target, outcome), counts in tally.counts.items():
             own = found[named[target]].counts
             own[outcome] = own[outcome] + counts if outcome in own else counts
+        for target, samples in tally.samples.items():
+            kept = found[named[target]].samples
+            kept += list(samples.values())[: MOST_SAMPLES - len(kept)]
         for (reason, file), count in tally.left_out.items():
             left_out.setdefault(reason, Counter())[file] += count
     targets = sorted(found, key=lambda target: (target.level != "kernel", target.key, target))

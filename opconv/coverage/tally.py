@@ -21,7 +21,8 @@ from opconv.coverage.goals import (
     unreadable_in,
     without_figure,
 )
-from opconv.coverage.shapes import shape_cells, stored_bytes
+from opconv.coverage.samples import MOST_SAMPLES, Sample
+from opconv.coverage.shapes import EMPTY, shape_cells, stored_bytes
 from opconv.coverage.values import SpecialValues
 from opconv.model.case import Absent, Case, Operand, OperandList, Scalar
 from opconv.model.findings import Finding
@@ -95,6 +96,7 @@ class Tally(Struct):
 
     goals: dict[Measured, Goals] = {}
     counts: dict[tuple[Measured, Outcome], Counter[Cell]] = {}
+    samples: dict[Measured, dict[object, Sample]] = {}  # by their rank and the inputs that they give
     unreadable: list[UnreadDeclaration] = []
     chips: set[str | None] = set()  # every one that is declared, measured or not
     counted: list[Counted] = []
@@ -177,7 +179,8 @@ class Tallier:
             if not routes:
                 continue
             case, signature = bound.case, bound.signature if bound.is_bound else None
-            shared = [ANY, *parameter_cells(case, signature), *shape_cells(case), *special_values(case)]
+            of_shapes = shape_cells(case)
+            shared = [ANY, *parameter_cells(case, signature), *of_shapes, *special_values(case)]
             covered = [(route.target, shared + self._own_cells(route, bound)) for route in routes]
             if reason:
                 tally.left_out[reason, file.path] = tally.left_out.get((reason, file.path), 0) + 1
@@ -191,12 +194,20 @@ class Tallier:
                     self._count(target, "cases", cells)
                     if verdict in _OUTCOMES:
                         self._count(target, _OUTCOMES[verdict], cells)
+                if signature and EMPTY not in of_shapes:
+                    self._keep_sample(routes, bound, (*of_shapes[:1], *map(type, case.inputs)))
             if self._detail != "none":
                 inputs = _described(case.inputs) if self._detail == "text" else ""
                 size = stored_bytes(case)
                 tally.counted.append(
                     Counted(file.path, index, line, case.name, size, inputs, verdict, covered, reason)
                 )
+
+    def _keep_sample(self, routes: list[_Route], bound: BoundCase, kind: object) -> None:
+        for route in routes:
+            samples = self.tally.samples.setdefault(route.target, {})
+            if route.signature and kind not in samples and len(samples) < MOST_SAMPLES:
+                samples[kind] = Sample.of(bound)
 
     def _locate(self, path: Path) -> Path:
         earlier = self._earlier

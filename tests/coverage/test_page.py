@@ -21,6 +21,7 @@ from tests.coverage.repository import (
     definition,
     run_json,
 )
+from tests.coverage.test_acceptance import mix_files
 from tests.coverage.test_since import git
 from tests.validators.builders import atk_case, table
 
@@ -130,6 +131,16 @@ def test_a_square_lists_its_cases_and_is_part_of_the_link(page):
     listed = ["中文用例", "pass", "float16[4,16], float16[4,16]", "384 B", "tests/st/ttk_kernel_add_st.csv:3"]
     assert page.texts("#cases td") == listed
     assert "multiples of 32 bytes" in page.text("#cases")
+
+
+def test_a_class_that_is_not_accepted_shows_the_check(page, folder):
+    folder.write(mix_files("x.GetDimNum() > 6", "x != w", "fast"))
+    folder.run("coverage", "--output-format=html", "-o", "page.html")
+    page.driver.get((folder.path / "page.html").as_uri())
+    page.shows("Mix ascend950")
+    assert page.texts(".total .quiet, #parameters .quiet") == ["true \u00b7 \u00d7", "\u00d7", "\u00d7"]
+    page.find(".total [aria-label$='rank: 7 · not accepted']").click()
+    assert page.texts("#cases p")[-2:] == ["no <b>0</b> at rank 7", "op_host/mix_tiling.cpp:5"]
 
 
 def test_the_very_name_comes_first_from_any_list_chip_or_filter(page):

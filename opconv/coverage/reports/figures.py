@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from opconv.coverage.reports.classes import CLASSES
-from opconv.coverage.tables import CellChange, CellCount, Changes, Measure, OperatorRow, RowState
+from opconv.coverage.tables import CellChange, CellCount, Changes, Measure, OperatorRow, Refusal, RowState
 from opconv.language import tr_later, tr_now, worded
 from opconv.project.ci_layout import table_folder
 from opconv.project.will_run import REASONS
@@ -237,6 +237,24 @@ def cell_group(cell: CellCount) -> str:
 def cell_class(cell: CellCount) -> str:
     name, _ = CLASSES.get(f"{cell.aspect} {cell.value}", (cell.value, ""))
     return worded(name)
+
+
+def refusals(measure: Measure) -> Iterator[tuple[str, str, list[tuple[str, Refusal]]]]:
+    """An operator, the chips that refuse alike, and for each check its cells and its first message."""
+    chips: dict[tuple[str, str, tuple[tuple[str, Refusal], ...]], list[str]] = {}
+    for row in measure.entries if measure.asked_own_code else ():
+        checks: dict[tuple[str, int], tuple[Refusal, dict[str, list[str]]]] = {}
+        for cell in row.cells:
+            if one := cell.refusal:
+                _, groups = checks.setdefault((one.path, one.line), (one, {}))
+                groups.setdefault(cell_group(cell), []).append(cell_class(cell))
+        told = [
+            ("; ".join(f"{name}: {', '.join(values)}" for name, values in groups.items()), one)
+            for one, groups in checks.values()
+        ]
+        if told:
+            chips.setdefault((row.path, row.op, tuple(told)), []).append(row.chip)
+    return ((op, ", ".join(filter(None, names)), list(told)) for (_, op, told), names in chips.items())
 
 
 def change_counts(changes: Changes) -> str:

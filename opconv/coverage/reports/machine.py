@@ -3,7 +3,7 @@
 from typing import Any
 
 from opconv.coverage.reports import figures
-from opconv.coverage.tables import Changes, Measure, OperatorRow
+from opconv.coverage.tables import CellCount, Changes, Measure, OperatorRow
 from opconv.coverage.tally import OperatorFolder
 from opconv.model.codec import json_report
 from opconv.operators.declared.signature import UnreadDeclaration
@@ -13,6 +13,7 @@ def render(measure: Measure) -> bytes:
     with_passed = bool(measure.with_verdict)
     summary = _figure(figures.figure(measure.kernels), with_passed) | {
         "cases": measure.cases,
+        "asked_own_code": measure.asked_own_code,
         "read_errors": len(measure.findings),
         "chips": [
             {"chip": chip or None} | _figure(one, with_passed)
@@ -97,6 +98,10 @@ def _figure(one: figures.Figure, with_passed: bool) -> dict[str, Any]:
     }
 
 
+def _refusal(cell: CellCount) -> dict[str, Any]:
+    return {"not_accepted": cell.refusal} if cell.refusal else {}
+
+
 def _entry(row: OperatorRow, with_passed: bool) -> dict[str, Any]:
     own_goals, cells = row.goals, row.cells
     unhit = {cell.cell for cell in cells if cell.declared and not cell.cases}
@@ -123,5 +128,7 @@ def _entry(row: OperatorRow, with_passed: bool) -> dict[str, Any]:
             {"parameter": cell[1], "dtype": cell[2]} for cell in own_goals.declared if cell in unhit
         ]
     names = ["aspect", "subject", "value", "cases", *(("passed", "failed") if with_passed else ())]
-    entry["cells"] = [{name: getattr(cell, name) for name in names} for cell in cells if row.cases]
+    entry["cells"] = [
+        {name: getattr(cell, name) for name in names} | _refusal(cell) for cell in cells if row.cases
+    ]
     return entry

@@ -29,6 +29,7 @@ def render(measure: Measure) -> bytes:
             *_chips(measure),
             *_folders(measure),
             *_largest_gaps(measure),
+            *_refusals(measure),
             *_not_counted(measure),
         ]
     return ("\n\n".join(blocks) + "\n").encode()
@@ -80,6 +81,16 @@ def _change(measure: Measure, changes: Changes) -> Iterator[str]:
 
 def _operator(line: change_summary.OperatorLine) -> str:
     return f"{_code(line.op)}<br>{_code(line.path)}" if line.path else _code(line.op)
+
+
+def _refusals(measure: Measure) -> Iterator[str]:
+    rows = [
+        [_code(op), _code(chips), _code(cells), _code(one.message or str(one), 200)]
+        for op, chips, checks in figures.refusals(measure)
+        for cells, one in checks
+    ]
+    head = [tr_now("Operator"), tr_now("Chip"), tr_now("Not accepted"), tr_now("The operator's check says")]
+    return _table(head, rows, 4)
 
 
 def _not_counted(measure: Measure) -> Iterator[str]:

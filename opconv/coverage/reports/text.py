@@ -10,7 +10,6 @@ from opconv.language import tr_now, worded
 from opconv.project.will_run import REASONS
 from opconv.support.words import counted, log_line, printable
 
-_MOST_DETAILED = 12  # operators whose gaps are spelt out
 _MOST_UNTESTED = 30  # operators that are listed although they have no case
 _WIDEST = 200
 
@@ -27,8 +26,9 @@ def _blocks(measure: Measure) -> Iterator[Iterator[str]]:
     tested = {(row.level, row.path, row.op) for row in measure.entries if row.counts}
     untested = [level for level, _, _ in {(row.level, row.path, row.op) for row in measure.entries} - tested]
     is_brief = len(untested) > _MOST_UNTESTED
-    if len(tested) <= _MOST_DETAILED:
+    if measure.is_about_few:
         yield from _details(measure)
+    yield from _refusals(measure)
     for title, rows in (("Kernel", measure.kernels), ("API", measure.apis)):
         shown = [row for row in rows if row.counts or row.state == "unread" or not is_brief]
         yield _operators(title, shown, bool(measure.with_verdict))
@@ -75,6 +75,12 @@ def _details(measure: Measure) -> Iterator[Iterator[str]]:
         yield iter([tr_now("{op} has no case for", op=_on(op, ", ".join(names) * any(names))), *gaps])
 
 
+def _refusals(measure: Measure) -> Iterator[Iterator[str]]:
+    for op, chips, checks in figures.refusals(measure):
+        lines = [line for cells, refusal in checks for line in (f"  {cells}", f"    {refusal}")]
+        yield iter([tr_now("{op} does not accept", op=_on(op, chips)), *lines])
+
+
 def _on(op: str, chips: str) -> str:
     return tr_now("{op} on {chips}", op=op, chips=chips) if chips else op
 
@@ -82,7 +88,7 @@ def _on(op: str, chips: str) -> str:
 def _gaps(cells: list[CellCount]) -> Iterator[str]:
     missing: dict[str, list[str]] = {}
     for cell in cells:
-        if cell.cases:
+        if cell.cases or cell.refusal:
             continue
         if cell.aspect == "combination":
             yield (

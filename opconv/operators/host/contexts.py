@@ -115,6 +115,16 @@ def _input_methods(**parts: Callable[[TensorView], Any]) -> dict[str, Callable[.
     return {f"Get{form}Input{part}": getter(form, part) for form in forms for part in parts}
 
 
+def _given(sizes: tuple[int | None, ...] | None) -> Shape:
+    if sizes is not None and None not in sizes:
+        return Shape(sizes, given=True)
+    shape = Shape([Opaque("a size is not known", int) if size is None else size for size in sizes or ()])
+    if sizes is None:
+        shape.spoil("a shape is not known")
+    shape.given, shape.written = True, False
+    return shape
+
+
 def _itself(view: TensorView) -> TensorView:
     return view
 
@@ -129,7 +139,7 @@ class Context(Native):
         self._present = [view for group in self._inputs for view in group]
 
     def _view(self, tensor: Presented) -> TensorView:
-        shape = StorageShape(Shape(tensor.shape, given=True), Shape(tensor.stored_shape, given=True))
+        shape = StorageShape(_given(tensor.shape), _given(tensor.stored_shape))
         return TensorView(tensor.dtype, shape, (tensor.format, tensor.stored_format), tensor.values)
 
     def input(self, form: str, index: int, member: int = 0) -> TensorView | None:

@@ -18,7 +18,7 @@ from opconv.operators.host import sources, toolkit
 from opconv.operators.host.answers import Accepted, HostAnswer, Refused, Undecided
 from opconv.operators.host.contexts import DtypeContext, ShapeContext, TilingContext
 from opconv.operators.host.entries import EntryPoint, Stage, find_entry, with_compile_info
-from opconv.operators.host.messages import refusal, undecided
+from opconv.operators.host.messages import cause, refusal, undecided
 from opconv.operators.host.presenting import (
     KernelCall,
     from_ttk,
@@ -105,6 +105,8 @@ def _tiling(entry: EntryPoint, call: KernelCall, chip: str | None) -> HostAnswer
             )
     if lost:
         return undecided(lost[0])
+    if call.is_sketch:  # a path that ends early may only have guessed a bad value for what is left open
+        failures.sort(key=lambda outcome: -report.step if (report := cause(outcome)) else 0)
     answer = refusal(failures)
     if isinstance(answer, Refused) and "registry" in answer.path.name:
         return Undecided("no tiling template that was found takes the case", answer.path, answer.line)
@@ -205,6 +207,11 @@ class HostCode:
                     return answer
                 first = first or answer
         return first or _NOT_BOUND
+
+    def tiling_of(self, call: KernelCall, folder: Path, chip: str | None) -> HostAnswer:
+        """The answer for just this form of a call."""
+        answer: HostAnswer = self._operator(folder, call.op).ask("Tiling", call, chip)
+        return answer
 
     def shapes(
         self, case: Case, signature: Signature, folder: Path, chip: str | None

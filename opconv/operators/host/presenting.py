@@ -16,7 +16,10 @@ _MAX_TENSORS = 1024
 
 
 class Presented(NamedTuple):
-    """One tensor. `values` are those of a constant input, if they are certain."""
+    """One tensor. `values` are those of a constant input, if they are certain.
+
+    In a sketch of a call, a shape or any of its sizes is None where it is not known.
+    """
 
     dtype: str | None
     shape: tuple[int, ...]
@@ -37,6 +40,7 @@ class KernelCall(NamedTuple):
     outputs: tuple[tuple[Presented | None, ...] | None, ...]
     attrs: tuple[Any, ...]
     has_views: bool = False
+    is_sketch: bool = False
 
     @property
     def flat_outputs(self) -> list[Presented | None]:
@@ -118,15 +122,15 @@ def _attribute(attr: Attr | None, parameter: Parameter) -> Any:
     if attr is None:
         return None
     value = [item.value for item in attr.items] if attr.items is not None else attr.value
-    return _typed(value, parameter.type or "")
+    return typed_value(value, parameter.type or "")
 
 
-def _typed(value: Any, kind: str) -> Any:
+def typed_value(value: Any, kind: str) -> Any:
     """The value as the declared type, or None where it is not certain what the tool makes of it."""
     if kind.startswith("list_"):
         if not isinstance(value, list | tuple) or len(value) > _MAX_VALUES:
             return None
-        items = tuple([_typed(item, kind.removeprefix("list_")) for item in value])
+        items = tuple([typed_value(item, kind.removeprefix("list_")) for item in value])
         return None if None in items else items
     if kind == "string" or value is UNSET:
         return value if isinstance(value, str) else None

@@ -46,7 +46,9 @@ def packed_details(measure: Measure) -> Iterator[str]:
 
 
 def _state(row: OperatorRow, cell: CellCount) -> str | None:
-    """Only the rows of the heat map have one."""
+    """Only the rows of the heat map have one, and the classes that are not accepted."""
+    if cell.refusal:
+        return cell.state
     if cell.declared:
         return "unread" if cell.state == "missing" and row.operator and row.operator.unread else cell.state
     if cell.aspect not in ("combination", "dtype"):
@@ -66,7 +68,7 @@ def _cells_and_cases(row: OperatorRow, own: _OwnCases) -> dict[str, Any]:
         cases.append((*shown, covers, mismatch, case.left_out))
     return {
         "tensors": row.goals.tensors,
-        "cells": [(*cell.cell, cell.declared, _state(row, cell)) for cell in row.cells],
+        "cells": [(*cell.cell, cell.declared, _state(row, cell), cell.refusal) for cell in row.cells],
         "paths": list(paths),
         "cases": cases,
     }

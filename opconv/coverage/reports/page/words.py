@@ -34,6 +34,11 @@ CELL_STATES = {
     "not-run": StateWords(
         tr_later("no case will run"), tr_later("This has cases, but none of them will run. Each says why.")
     ),
+    "not-accepted": StateWords(
+        tr_later("not accepted"),
+        tr_later("The operator's own code refuses this, so it needs no case."),
+        "quiet",
+    ),
     "undeclared": StateWords(
         tr_later("not as declared"), tr_later("Cases use this, but it is not declared. It is in no figure.")
     ),

@@ -139,10 +139,17 @@ class ApiChecks:
 
         It is refused only if every path refuses it, and without a `chip`, only if that is so on every chip.
         """
+        missing = self._api(folder, signature).missing
+        return missing or self.judge_arguments(
+            arguments_of(case, signature, unknowns), signature, folder, chip
+        )
+
+    def judge_arguments(
+        self, arguments: Arguments, signature: Signature, folder: Path, chip: str | None
+    ) -> HostAnswer:
         api = self._api(folder, signature)
         if api.missing:
             return api.missing
-        arguments = arguments_of(case, signature, unknowns)
         refusals = []
         for one in (chip_name(chip),) if chip else names.CHIPS:
             verdict = api.verdict(arguments, one)

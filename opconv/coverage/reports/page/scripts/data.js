@@ -23,8 +23,8 @@ async function loadReport() {
 async function detailOf(row) {
   packedDetails ??= byId("details").textContent.split(" ");
   const { paths, ...packed } = await unpack(packedDetails[row.place]);
-  const cells = packed.cells.map(([aspect, subject, value, declared, state], place) =>
-    ({ aspect, subject, value, declared, state, place, cases: [], idle: [] }));
+  const cells = packed.cells.map(([aspect, subject, value, declared, state, refusal], place) =>
+    ({ aspect, subject, value, declared, state, refusal, place, cases: [], idle: [] }));
   const every = packed.cases.map(([name, path, line, inputs, size, verdict, places, mismatch, leftOut]) =>
     ({ name, path: paths[path], line, inputs, size, verdict, mismatch, leftOut, cells: new Set(places) }));
   for (const one of every) for (const place of one.cells) cells[place][one.leftOut ? "idle" : "cases"].push(one);

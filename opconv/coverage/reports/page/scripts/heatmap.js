@@ -1,15 +1,15 @@
 // One operator's squares: the heat map, and the classes of its parameters.
-// Each stands for a selection: its `key` in the address, a `title`, its `cases` and `idle` ones, and perhaps a `state` and a `meaning`.
+// Each stands for a selection: its `key` in the address, a `title`, its `cases` and `idle` ones, and perhaps a `state`, a `meaning` and a `refusal`.
 
 const HEAT_STEPS = [1, 4, 16, 64]; // the fewest cases of each shade
 const LONGEST_CORNER = 48; // more would make the heading, which stays in sight, too tall
 
 function square(selection, { label, isGap = true } = {}) {
-  const { cases, title, key } = selection, has = (...verdicts) => cases.some((one) => verdicts.includes(one.verdict));
+  const { cases, title, key, refusal } = selection, has = (...verdicts) => cases.some((one) => verdicts.includes(one.verdict));
   const outcome = has("fail", "error") ? "failing" : has("pass") ? "passing" : "";
-  const look = cases.length ? `heat${HEAT_STEPS.findLastIndex((step) => cases.length >= step)} ${outcome}` : isGap ? "gap" : "";
-  const count = cases.length > 999 ? say("thousands", { count: Math.floor(cases.length / 1000) }) : cases.length || (isGap ? 0 : "\u00a0");
-  const ariaLabel = say("square", { title, count: cases.length });
+  const look = cases.length ? `heat${HEAT_STEPS.findLastIndex((step) => cases.length >= step)} ${outcome}` : refusal ? "quiet" : isGap ? "gap" : "";
+  const count = cases.length > 999 ? say("thousands", { count: Math.floor(cases.length / 1000) }) : cases.length || (refusal ? "\u00d7" : isGap ? 0 : "\u00a0");
+  const ariaLabel = refusal ? dotted(title, STATES[selection.state].label) : say("square", { title, count: cases.length });
   return element("button", { className: `cell ${look}`, tabIndex: -1, ariaLabel, name: key, onclick: () => select(selection), selection },
     dotted(label, count));
 }
@@ -30,6 +30,7 @@ function heatLine(selection, columns, name, isTotal) {
   }
   const crossed = (column) => ({
     key: `${key}.${column.place}`, title: dotted(title, say("inGroup", { group: GROUPS[column.subject], name: column.label })),
+    state: column.state, refusal: column.refusal,
     meaning: column.meaning, cases: cases.filter((one) => one.cells.has(column.place)), idle: idle.filter((one) => one.cells.has(column.place)),
   });
   return element("tr", { className: isTotal ? "total" : "" }, head, element("td", {}, square(selection)),
@@ -64,11 +65,11 @@ function drawHeatMap(detail) {
 }
 
 function drawParameters({ cells, cases }) {
-  const own = cells.filter((cell) => ["optional", "attribute", "list"].includes(cell.aspect) && !(view.missing && cell.cases.length));
+  const own = cells.filter((cell) => ["optional", "attribute", "list"].includes(cell.aspect) && !(view.missing && (cell.cases.length || cell.refusal)));
   const groups = grouped(cases.length ? own : [], (cell) => (cell.aspect === "list" ? say("lengthOf", { name: cell.subject }) : cell.subject));
   const squareOf = (group, cell) => {
     const { label, meaning } = classOf(cell);
-    return square({ key: String(cell.place), title: say("inGroup", { group, name: label }), meaning, cases: cell.cases, idle: cell.idle }, { label });
+    return square({ ...cell, key: String(cell.place), title: say("inGroup", { group, name: label }), meaning }, { label });
   };
   refill(byId("parameters"), groups.map(([name, group]) => element("div", {}, element("span", { className: "mono" }, name),
     group.sort((a, b) => a.value.localeCompare(b.value)).map((cell) => squareOf(name, cell)))));

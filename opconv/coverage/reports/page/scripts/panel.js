@@ -54,7 +54,7 @@ function caseTable(cases) {
   return [table, more];
 }
 
-function drawPanel({ key, title, cases, idle, state, meaning }) {
+function drawPanel({ key, title, cases, idle, state, meaning, refusal }) {
   for (const button of all("#maps .chosen")) button.classList.remove("chosen");
   squareAt(key)?.classList.add("chosen");
   const close = Object.assign(action(say("close"), closePanel), { id: "close" });
@@ -62,6 +62,7 @@ function drawPanel({ key, title, cases, idle, state, meaning }) {
     element("h3", {}, dotted(say("cases", { count: cases.length }), idle.length > 0 && say("leftOut", { count: idle.length })), " ", muted(title)),
     meaning && paragraph(muted(meaning)),
     STATES[state]?.meaning && paragraph(STATES[state].meaning),
+    refusal && [refusal.message && paragraph(element("code", { className: "mono" }, refusal.message)), paragraph(muted(placeOf(refusal)))],
     !cases.length && howToAdd(state),
     cases.length + idle.length > 0 && caseTable([...cases, ...idle]));
   byId("cases").scrollTop = 0;
