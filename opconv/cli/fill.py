@@ -9,12 +9,13 @@ from opconv.cli.console import say, say_findings
 from opconv.cli.inputs import Force, Paths, on_project
 from opconv.cli.saving import Destination, To, case_outputs, check_destination, save_canonical, save_converted
 from opconv.convert.overwriting import FILL
+from opconv.generate.request import Depth, FillLevel, Request
 from opconv.project.project import Project
 from opconv.support.files import shown_path
 from opconv.support.words import counted
 
 if TYPE_CHECKING:
-    from opconv.generate.gaps import Gap
+    from opconv.generate.fill import Gap
 
 
 @on_project()
@@ -26,25 +27,42 @@ def fill(
     chip: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only this chip, such as ascend950. Default: all.")
     ] = None,
+    level: Annotated[FillLevel, typer.Option(help="Fill kernels, or the dtypes of aclnn APIs.")] = "kernel",
+    depth: Annotated[
+        Depth,
+        typer.Option(help="Only dtypes and formats; also the other cells of coverage; or each two of them."),
+    ] = "dtypes",
+    refusals: Annotated[
+        bool, typer.Option("--refusals", help="Also a case that must fail for each check of the operator.")
+    ] = False,
     force: Force = False,
 ) -> None:
     """Write new cases for the declared dtype and format combinations that have no case.
 
-    Each is derived from the operator's nearest case. What cannot be derived safely is listed.
+    Each comes from the operator's nearest case, its unit tests or its documents, and is one that the
+    operator's own checks do not refuse. What cannot be filled is listed.
 
     \b
     Examples:
       opconv fill math/add --chip ascend950 -o new.jsonl
       opconv fill math/add --chip ascend950 --to ttk -o .
+      opconv fill math/add --chip ascend950 --depth edges --refusals -o new.jsonl
     """
     from opconv.generate.fill import filled, in_own_files
 
     check_destination(output, to)
-    outputs = case_outputs(project, paths, output, force, f"{FILL} {chip or ''}")
-    filling, unread = filled(project, paths, outputs.sources, chip, to)
+    request = Request(chip and chip.lower(), to, level, depth, refusals)
+    request.check()
+    # An output that was written for another request is not this one's to replace.
+    further = [word for word in (level, depth) if word not in ("kernel", "dtypes")] + ["refusals"] * refusals
+    outputs = case_outputs(project, paths, output, force, " ".join([FILL, chip or "", *further]))
+    filling, unread = filled(project, paths, outputs.sources, request)
     say_findings(unread)
     _say_gaps(filling.gaps + filling.disabled)
-    if not filling.declared:
+    if not filling.declared and not filling.cases:
+        if level == "api":
+            say(f"no API with documented dtypes was found in {', '.join(paths)}; see --ops")
+            raise typer.Exit(1)
         say(f"no kernel with declared combinations was found in {', '.join(paths)}; see --ops")
         raise typer.Exit(1)
     written = len(filling.cases)
@@ -53,8 +71,9 @@ def fill(
     elif filling.cases:
         written = save_converted(outputs, in_own_files(project, filling.cases, output, to))
     missing = filling.declared - filling.stated
+    unit = "combination" if level == "kernel" else "documented dtype"
     say(
-        f"{missing:,} of {counted(filling.declared, 'combination')} had no case; "
+        f"{missing:,} of {counted(filling.declared, unit)} had no case; "
         f"{len(filling.gaps):,} could not be filled"
     )
     refused = (

@@ -43,11 +43,22 @@ def donors_among(cases: Iterable[BoundCase], signature: Signature) -> list[Donor
             continue
         if one.signature is not signature:
             one = replace(one, case=bind(one.stated, signature), signature=signature)
-        if can_cover(one.case) and (given := given_by(one)) is not None:
+        if can_cover(one.case) and (given := _given(one)) is not None:
             alike.setdefault(given, []).append(Donor(one, given, _oddness(one.case, signature)))
-    return [
-        donor for group in alike.values() for donor in sorted(group, key=lambda d: d.oddness)[:_MOST_ALIKE]
-    ]
+    best = (donor for group in alike.values() for donor in sorted(group, key=_order)[:_MOST_ALIKE])
+    return sorted(best, key=_order)
+
+
+def _order(donor: Donor) -> tuple[float, int, str]:
+    """It does not depend on the order in which the files were read."""
+    name = donor.bound.stated.name
+    return donor.oddness, len(name), name
+
+
+def _given(bound: BoundCase) -> Given | None:
+    """An API's tensors are told apart as a kernel's are."""
+    as_kernel = replace(bound, case=replace(bound.case, level="kernel"))
+    return given_by(as_kernel) if bound.is_bound else None
 
 
 def _oddness(case: Case, signature: Signature) -> float:

@@ -52,6 +52,28 @@ def in_formats(case: Case, targets: Targets) -> Case:
     return replace(moved, attrs=tuple(_reordered(a, _axes(old, layout), new.format) for a in case.attrs))
 
 
+def stored_as(tensor: Tensor, target: Target) -> Tensor:
+    """A tensor whose logical shape is new, in the target's format."""
+    tensor, rank = replace(tensor, storage=None, dynamic=None), len(tensor.shape)
+    if tensor.format not in PLAIN_FORMATS or len(tensor.format) != rank:
+        tensor = replace(tensor, format="ND")
+    wanted = target.format or "ND"
+    if wanted not in PLAIN_FORMATS:
+        if tensor.format == "ND" and not wanted.startswith("FRACTAL_NZ"):
+            tensor = replace(tensor, format=named_axes(rank)[0])
+        return _blocked(tensor, target, wanted, 1)
+    if _passes_for(tensor.format, target):
+        return tensor
+    if wanted != "ND" and rank > 1 and rank != len(wanted):
+        raise Unsafe(f"no case gives {target.name} the axes of {wanted}")
+    return replace(tensor, format=wanted)
+
+
+def named_axes(rank: int) -> tuple[str, ...]:
+    """The usual formats of that rank, with the channels first and last."""
+    return {3: ("NCL",), 4: ("NCHW", "NHWC"), 5: ("NCDHW", "NDHWC")}.get(rank, ("ND",))
+
+
 def check_packing(case: Case, donor: Case, targets: Targets) -> None:
     """Elements that share a byte must not be split between two rows, or by a bound."""
     old = {target.parameter: tensor.dtype for tensor, target in paired(donor, targets)}

@@ -5,12 +5,13 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from opconv.generate.seeds import takes_any_sizes
 from opconv.generate.targets import Targets, changed, paired
 from opconv.model.case import Case, Operand, OperandList, Shape, Tensor
 from opconv.model.data import Values
 from opconv.model.formats import PLAIN_FORMATS
-from opconv.operators.ops import Outputs, infer_outputs
+from opconv.operators.ops import Op, Outputs, find_op, infer_outputs
+from opconv.operators.ops.elementwise import broadcast_given
+from opconv.operators.ops.reductions import along_axis, reduction
 
 Output = TypeVar("Output", bound=Operand)
 
@@ -18,6 +19,27 @@ Output = TypeVar("Output", bound=Operand)
 MOST_ELEMENTS = 2**16
 # Longest axes to try. The shorter ones are even, for packed dtypes, and end inside a block.
 _CAPS = (MOST_ELEMENTS, 4104, 200, 40, 10, 4, 2)
+
+
+def _takes_any_shapes(op: Op) -> bool:
+    """Whether tensors of one shape, with data from a plain range, always make a valid call."""
+    if op.domain.floats is None:
+        return False
+    if op.rule:
+        return op.rule in (broadcast_given, along_axis, reduction)
+    return op.inputs == (op.outputs[0].shape,) or "+" in op.outputs[0].shape or _is_foreach(op)
+
+
+def _is_foreach(op: Op) -> bool:
+    return op.outputs[0].shape in op.lists
+
+
+def takes_any_sizes(name: str) -> bool:
+    """Sizes that are equal need only stay equal, and those of 1 stay 1."""
+    op = find_op(name)
+    if op is None or _is_foreach(op):
+        return False
+    return _takes_any_shapes(op) and all(output.shape != "?" for output in op.outputs)
 
 
 def _is_plain(tensor: Tensor) -> bool:

@@ -59,10 +59,15 @@ def targets_of(signature: Signature, combination: Combination) -> Targets:
         # Where every tensor is an integer, as in a bitwise operator, they hold plain values.
         is_index = whole[place] and not (carried and all(whole))
         rivals = frozenset(row[place][1] for row in siblings)
-        targets[parameter.role, parameter.name] = Target(
-            parameter, *combination[place], rivals, carried, is_index
-        )
+        for side in _sides(parameter):
+            targets[side.role, side.name] = Target(side, *combination[place], rivals, carried, is_index)
     return targets
+
+
+def _sides(parameter: Parameter) -> list[Parameter]:
+    if parameter.role != "inout":
+        return [parameter]
+    return [replace(parameter, role="input"), replace(parameter, role="output")]
 
 
 def _is_whole(parameter: Parameter) -> bool:

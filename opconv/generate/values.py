@@ -35,8 +35,8 @@ def data_for(tensor: Tensor, target: Target, op: str, targets: Targets) -> Data 
         return data
     dtype = limits_of(target.dtype or tensor.dtype)
     inputs = [other for other in targets.values() if other.is_input]
-    if demanded := _demanded(domain_of(op), inputs.index(target), dtype, tensor.const):
-        return demanded
+    if due := demanded(domain_of(op), inputs.index(target), dtype, tensor.const):
+        return due
     # Where all inputs are read on the host, as the bounds of a range are, they decide the output's shape.
     is_exact = target.is_index or all(other.parameter.value_depend for other in inputs)
     if isinstance(data, Values) or (isinstance(data, Constant) and is_exact):
@@ -61,7 +61,7 @@ def data_for(tensor: Tensor, target: Target, op: str, targets: Targets) -> Data 
     return Uniform(low, high, include_bounds=getattr(data, "include_bounds", True))
 
 
-def _demanded(domain: Domain, place: int, dtype: DType, is_const: bool) -> Data | None:
+def demanded(domain: Domain, place: int, dtype: DType, is_const: bool) -> Data | None:
     """What some operators need of an input, whatever the donor has."""
     if place == 0 and family(dtype.name) == WIDE_FLOATS and domain.needs_specials:
         return Uniform(-10, 10, include_bounds=True, include=("inf", "-inf", "nan"))

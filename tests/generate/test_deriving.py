@@ -157,7 +157,7 @@ def test_the_donor_is_small_plain_and_without_lint_errors(repository):
     ]
     files = operator("Odd", "x -> y", alike(1, "float16", "float32"), *rows, attrs="keep_dims:Bool=false")
     (case,) = repository.fill(files)
-    assert case.note == "derived from old_5"
+    assert case.note == "derived from old_5; tiling not evaluated"
 
 
 def test_a_huge_donor_is_cut_down_and_its_wrong_output_mended(repository):
@@ -178,7 +178,7 @@ def test_an_operator_without_cases_starts_from_its_shape_rule(repository):
     assert isinstance(mish.inputs[2], Absent)
     x, axes = total.inputs
     assert total.outputs[0].shape == torch.zeros(x.shape).sum(axes.data.values, keepdim=True).shape
-    assert "not filled for Cholesky on ascend950: there is no kernel case to start from" in repository.said
+    assert "not filled for Cholesky on ascend950: there is no case to start from" in repository.said
 
 
 def test_results_of_a_kernel_without_outputs_follow_its_inputs(repository):

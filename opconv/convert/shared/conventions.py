@@ -63,5 +63,5 @@ class Conventions:
     def customary_stem(self, op: str, level: Level, arch: str | None, dialect: str | None) -> str:
         return f"{op}_case"
 
-    def fill_stem(self, tool: str, op: str) -> str:
+    def fill_stem(self, tool: str, op: str, level: Level) -> str:
         return f"{tool}_{op}_fill"

@@ -52,8 +52,10 @@ class TtkConventions(Conventions):
     def customary_stem(self, op: str, level: Level, arch: str | None, dialect: str | None) -> str:
         return f"ttk_{dialect or DIALECTS[level]}_{snake_case(op.removeprefix('aclnn'))}_st"
 
-    def fill_stem(self, tool: str, op: str) -> str:
-        return f"ttk_kernel_{op}_fill"
+    def fill_stem(self, tool: str, op: str, level: Level) -> str:
+        return (
+            f"ttk_{DIALECTS[level]}_{op if level == 'kernel' else snake_case(op.removeprefix('aclnn'))}_fill"
+        )
 
 
 def _nearest(data: Data | None, dtype: str | None) -> Data | None:
