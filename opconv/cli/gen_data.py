@@ -21,6 +21,7 @@ from opconv.cli.running import (
     stopping_on_interrupt,
     with_tally,
 )
+from opconv.language import in_both, join_messages, tr
 from opconv.project.project import Project
 from opconv.support.words import counted, printable
 
@@ -49,6 +50,7 @@ def gen_data(
       opconv gen-data Conv2D_case.json --for msopst --plugins -o out
     """
     from opconv.execute.gen_data import generate
+    from opconv.execute.results import VERDICT_WORDS
     from opconv.execute.run import Session
     from opconv.execute.selection import Selection
 
@@ -59,24 +61,54 @@ def gen_data(
 
     def tally() -> str:
         others = (
-            f", {counts[verdict]:,} {verdict}" for verdict in ("skip", "fail", "error") if counts[verdict]
+            tr(", {count:,} {verdict}", count=counts[verdict], verdict=VERDICT_WORDS[verdict])
+            for verdict in ("skip", "fail", "error")
+            if counts[verdict]
         )
-        return f"wrote {counted(counts['pass'], 'case')} to {output}{''.join(others)}"
+        return tr(
+            "wrote {cases} to {output}{others}",
+            cases=counted(counts["pass"], "case"),
+            output=output,
+            others=join_messages("", others),
+        )
 
     with stopping_on_interrupt(session), closing(generate(session, tool, output, force)) as results:
         for result in with_tally(results, session, tally):
             counts[result.verdict] += 1
             if result.verdict in ("fail", "error"):
-                say(f"{result.verdict.upper()} {printable(result.case)} in {result.path}: {result.reason}")
+                say(
+                    tr(
+                        "{verdict} {case} in {path}: {reason}",
+                        verdict=in_both(str.upper, VERDICT_WORDS[result.verdict]),
+                        case=printable(result.case),
+                        path=result.path,
+                        reason=result.reason,
+                    )
+                )
             elif result.reason:
                 remarks[result.path, result.verdict, result.reason].append(result.case)
     for (path, verdict, reason), names in remarks.items():
-        more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-        word = "skip" if verdict == "skip" else "note on"
-        say(printable(f"{word} {', '.join(names[:_NAMED])}{more} in {path}: {reason}"))
+        more = tr(" and {count:,} more", count=len(names) - _NAMED) if len(names) > _NAMED else ""
+        word = tr("skip") if verdict == "skip" else tr("note on")
+        say(
+            printable(
+                tr(
+                    "{word} {names}{more} in {path}: {reason}",
+                    word=word,
+                    names=", ".join(names[:_NAMED]),
+                    more=more,
+                    path=path,
+                    reason=reason,
+                )
+            )
+        )
     say_findings(session.unread)
     if not counts:
-        say(f"no case {'was selected' if case or shard else 'was found'} in {', '.join(paths)}")
-    say(tally() + "; interrupted" * session.stop.is_set())
+        say(
+            tr("no case was selected in {paths}", paths=", ".join(paths))
+            if case or shard
+            else tr("no case was found in {paths}", paths=", ".join(paths))
+        )
+    say(tally() + tr("; interrupted") * session.stop.is_set())
     fell_short = not counts["pass"] or counts["fail"] or counts["error"] or session.unread
     raise typer.Exit(130 if session.stop.is_set() else 1 if fell_short else 0)

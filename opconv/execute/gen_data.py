@@ -26,6 +26,7 @@ from opconv.execute.references.plugins.ttk_spec import Spec
 from opconv.execute.references.select import choose_reference
 from opconv.execute.results import Result, result
 from opconv.execute.run import Session
+from opconv.language import join_messages, tr
 from opconv.layouts.elements import to_device_bytes
 from opconv.layouts.strided import Array
 from opconv.model.case import Member, Scalar, Tensor, Tool
@@ -61,7 +62,9 @@ def generate(
                 for answer in answers:
                     yield answer if isinstance(answer, Result) else _published(answer, tool, output, force)
     except OSError as error:
-        raise OpconvError(f"cannot write {output}: {error.strerror or error}") from error
+        raise OpconvError(
+            tr("cannot write {output}: {strerror}", output=output, strerror=error.strerror or error)
+        ) from error
 
 
 def _device_files(tool: Tool) -> DeviceFiles:
@@ -78,11 +81,20 @@ def _refuse_collisions(session: Session, tool: Tool) -> None:
     for task in (item for batch in whole.batches() for item in batch if isinstance(item, Task)):
         if folder := files.folder(task.case):
             key = str(folder / task.case.name if files.shares_folder else folder).casefold()
-            owner = f"{shown(task.case.name)} (case {task.index + 1} of {task.origin.path})"
+            owner = tr(
+                "{case} (case {index} of {path})",
+                case=shown(task.case.name),
+                index=task.index + 1,
+                path=task.origin.path,
+            )
             if owners.setdefault(key, owner) is not owner:
                 raise OpconvError(
-                    f"{owners[key]} and {owner} would write the same files; "
-                    "rename one, or give each its own output folder"
+                    tr(
+                        "{owners} and {owner} would write the same files; rename one, or give each its "
+                        "own output folder",
+                        owners=owners[key],
+                        owner=owner,
+                    )
                 )
 
 
@@ -111,7 +123,7 @@ def _published(staged: _Staged, tool: Tool, output: Path, force: bool) -> Result
         return staged.result
     if target.is_symlink() or target.exists():
         if target.is_symlink() or not target.is_dir() or not all(map(is_data_file, target.iterdir())):
-            reason = f"{target} holds more than a case's data, so it is left alone"
+            reason = tr("{target} holds more than a case's data, so it is left alone", target=target)
             return structs.replace(staged.result, verdict="error", reason=reason)
         refuse_unwritable(target.iterdir())
         old = target.rename(staged.source.with_suffix(".old"))
@@ -147,31 +159,35 @@ class _Export(ReferenceHandler[_Staged]):
                 (source / name).write_bytes(b"" if array is None else to_device_bytes(array, bit_order="big"))
         except OSError as error:
             shutil.rmtree(source, ignore_errors=True)
-            raise Broken(f"cannot write its files: {error.strerror or error}") from error
+            raise Broken(
+                tr("cannot write its files: {strerror}", strerror=error.strerror or error)
+            ) from error
         missing = sum(expectation.wide[output.place] is None for output in expectation.outputs)
-        notes = [f"the reference leaves {counted(missing, 'output')} open"] if missing else []
+        notes = (
+            [tr("the reference leaves {outputs} open", outputs=counted(missing, "output"))] if missing else []
+        )
         if tool.open_shapes(task.stated):
-            notes.append("its last golden holds the outputs' shapes; delete that file for an older TTK")
-        reason = "; ".join(notes)
+            notes.append(tr("its last golden holds the outputs' shapes; delete that file for an older TTK"))
+        reason = join_messages(tr("; "), notes)
         return _Staged(result(task, "pass", reason, None, expectation.reference.name), source, folder)
 
     def _expectation(self, task: Task) -> Expectation:
         case = pin(task.case, self.seed)
         if case.backward or case.expect:
             raise Skip(
-                "an expected failure has no outputs"
+                tr("an expected failure has no outputs")
                 if case.expect
-                else "opconv does not run the backward pass"
+                else tr("opconv does not run the backward pass")
             )
         if case.attrs != task.case.attrs:
-            raise Skip("an attribute is drawn at run time, and no data file can carry it")
+            raise Skip(tr("an attribute is drawn at run time, and no data file can carry it"))
         task = structs.replace(task, case=case)
         reference = choose_reference(task, self.plugins)
         call = prepared(task, reference, self.seed, self.plugins)
         expectation = Expectation(reference, call, self.seed, Spec.of(task) if self.plugins else None)
         expectation.refuse_beyond(task.max_bytes)
         if expectation.wide and expectation.is_random:
-            raise Skip("the reference draws random numbers, so a device cannot repeat its outputs")
+            raise Skip(tr("the reference draws random numbers, so a device cannot repeat its outputs"))
         if reference.keeps_inputs:
             raise Skip(reference.keeps_inputs)
         return expectation
@@ -234,9 +250,12 @@ def _shape_golden(goldens: list[Array | None], open_shapes: list[int], present: 
     arrays = {place: golden for place, golden in enumerate(goldens) if golden is not None}
     if missing := sorted({*present, *open_shapes} - arrays.keys()):
         raise Skip(
-            f"the reference leaves output {missing[0]} open, which TTK refuses beside an unknown shape"
+            tr(
+                "the reference leaves output {missing} open, which TTK refuses beside an unknown shape",
+                missing=missing[0],
+            )
         )
     shapes = [held_form(name_of(arrays[at].dtype), arrays[at].shape)[1] for at in open_shapes]
     if max(map(len, shapes)) >= SHAPE_WORDS:
-        raise Skip("TTK takes at most 8 axes for an output whose shape depends on the data")
+        raise Skip(tr("TTK takes at most 8 axes for an output whose shape depends on the data"))
     return np.array(shape_words(shapes), np.uint64)

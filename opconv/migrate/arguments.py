@@ -11,6 +11,7 @@ from opconv.convert.casefile import Unreadable
 from opconv.convert.formats import traits_of
 from opconv.convert.losses import NeedsEntry
 from opconv.convert.shared.attributes import attr_of, typed
+from opconv.language import tr
 from opconv.migrate.differences import Note, retyped
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, call_order, tool_of
 from opconv.model.data import Constant, is_number, jsonable
@@ -27,7 +28,7 @@ _SCALAR_DTYPES = {bool: "bool", int: "int64"}
 
 def needs_entry(field: str, op: str, why: str, *lines: str) -> Unreadable:
     """A refusal that shows what to write in the settings."""
-    refusal = NeedsEntry(field, f"{why}; complete this entry in opconv.toml:")
+    refusal = NeedsEntry(field, tr("{why}; complete this entry in opconv.toml:", why=why))
     refusal.entry = (f"[convert.{_toml_key(op)}]", *lines)
     return refusal
 
@@ -48,9 +49,16 @@ def arguments_of(case: Case, signature: Signature, mapping: ApiMapping, notes: l
         elif parameter.role != "output":
             missing.append(parameter)
     if tensors := [parameter.name for parameter in missing if parameter.kind == "tensor"]:
-        raise Unreadable("inputs", f"{case.op} takes {', '.join(tensors)}, which the case does not give")
+        raise Unreadable(
+            "inputs",
+            tr("{op} takes {tensors}, which the case does not give", op=case.op, tensors=", ".join(tensors)),
+        )
     if missing:
-        why = f"{case.op} takes {', '.join(p.name for p in missing)}, which the case does not give"
+        why = tr(
+            "{op} takes {missing}, which the case does not give",
+            op=case.op,
+            missing=", ".join(p.name for p in missing),
+        )
         raise needs_entry("attrs", case.op, why, *(f'values.{p.name} = "?"' for p in missing))
     return arguments
 
@@ -68,13 +76,18 @@ def _check_entry(mapping: ApiMapping, signature: Signature) -> None:
         if name and parameter_key(name) not in plain
     ]
     if faults:
-        message = (
-            f"{faults[0]} under [convert.{signature.op}] names none of its parameters: {', '.join(names)}"
+        message = tr(
+            "{faults} under [convert.{op}] names none of its parameters: {names}",
+            faults=faults[0],
+            op=signature.op,
+            names=", ".join(names),
         )
         raise Unreadable(None, message)
     for name, value in mapping.values.items():
         if "?" in (value.values() if isinstance(value, dict) else [value]):
-            raise Unreadable(None, f'values.{name} under [convert.{signature.op}] still has its "?"')
+            raise Unreadable(
+                None, tr('values.{name} under [convert.{op}] still has its "?"', name=name, op=signature.op)
+            )
 
 
 def check_directions(bound: Case, signature: Signature, notes: list[Note]) -> None:
@@ -84,8 +97,13 @@ def check_directions(bound: Case, signature: Signature, notes: list[Note]) -> No
     known = {parameter.name for parameter in signature.tensors}
     for operand in (*bound.inputs, *bound.outputs) if bound.outputs is not None else ():
         if operand.name in known and (operand.name in declared) != (operand.name in stated):
-            role = "an output" if operand.name in declared else "only an input"
-            message = f"{operand.name} is {role} of {signature.op}, and the case says otherwise"
+            role = tr("an output") if operand.name in declared else tr("only an input")
+            message = tr(
+                "{operand} is {role} of {op}, and the case says otherwise",
+                operand=operand.name,
+                role=role,
+                op=signature.op,
+            )
             if isinstance(operand, Absent) or operand.name in {p.name for p in signature.inputs} & declared:
                 notes.append(Note("outputs", "approximated", message))
             else:
@@ -119,12 +137,20 @@ def _by_name(case: Case, signature: Signature, mapping: ApiMapping, notes: list[
     for argument, label, name in zip(stated, labels, wanted, strict=True):
         if not name:
             side = "attrs" if isinstance(argument, Attr) else "inputs"
-            notes.append(Note(side, "dropped", f"the argument {label} is left out, as the settings ask"))
+            notes.append(
+                Note(
+                    side, "dropped", tr("the argument {label} is left out, as the settings ask", label=label)
+                )
+            )
         elif given.setdefault(known[parameter_key(name)], argument) is not argument:
-            raise Unreadable("inputs", f"two arguments of the case are both {name}")
+            raise Unreadable("inputs", tr("two arguments of the case are both {name}", name=name))
     in_c_order = [parameter.name for parameter in signature.parameters if parameter.name in given]
     if traits_of(tool_of(case)).passes_in_order and list(given) != in_c_order:
-        message = f"the arguments {', '.join(given)} go by name, in the order {', '.join(in_c_order)}"
+        message = tr(
+            "the arguments {given} go by name, in the order {in_c_order}",
+            given=", ".join(given),
+            in_c_order=", ".join(in_c_order),
+        )
         notes.append(Note("call", "approximated", message))
     return given
 
@@ -151,12 +177,12 @@ def _by_position(
     strangers = [name for name in wanted if name and parameter_key(name) not in known]
     taken = {parameter_key(name) for name in wanted}
     free = [p.name for p in signature.parameters if parameter_key(p.name) not in taken and p.role != "output"]
-    choices = f"one of {', '.join(free)}, or " if free else ""
+    choices = tr("one of {free}, or ", free=", ".join(free)) if free else ""
     raise needs_entry(
         "inputs",
         case.op,
-        f"{case.op} has no parameter for the case's {', '.join(strangers)}",
-        f'# For each, {choices}"" to leave it out.',
+        tr("{op} has no parameter for the case's {strangers}", op=case.op, strangers=", ".join(strangers)),
+        tr('# For each, {choices}"" to leave it out.', choices=choices),
         *(f'arguments.{_toml_key(name)} = "?"' for name in strangers),
     )
 
@@ -190,8 +216,14 @@ def _with_mapped_value(argument: Argument | None, name: str, mapped: Any, notes:
         mapped = mapped.get(old if isinstance(old, str) else json.dumps(old, default=str), UNSET)
     if mapped is UNSET:
         return argument
-    was = "" if old is UNSET else f", not {shown(old)}"
-    notes.append(Note("attrs", "approximated", f"{name} is {shown(mapped)}{was}, as the settings ask"))
+    was = "" if old is UNSET else tr(", not {old}", old=shown(old))
+    notes.append(
+        Note(
+            "attrs",
+            "approximated",
+            tr("{name} is {mapped}{was}, as the settings ask", name=name, mapped=shown(mapped), was=was),
+        )
+    )
     return attr_of(name, jsonable(mapped))
 
 
@@ -204,15 +236,33 @@ def _fitted(argument: Argument, parameter: Parameter, op: str, notes: list[Note]
     if isinstance(argument, Attr):
         if parameter.kind == "scalar" and not parameter.is_list and is_number(argument.value):
             dtype = _SCALAR_DTYPES.get(type(argument.value), "float32")
-            notes.append(Note("attrs", "approximated", f"the plain value {name} becomes a {dtype} scalar"))
+            notes.append(
+                Note(
+                    "attrs",
+                    "approximated",
+                    tr("the plain value {name} becomes a {dtype} scalar", name=name, dtype=dtype),
+                )
+            )
             return Scalar(name, dtype, Constant(argument.value))
     elif isinstance(argument, Absent) or (
         isinstance(argument, OperandList) == parameter.is_list
         and _kinds(members([argument])) <= {parameter.kind, "absent"}
     ):
         return argument if argument.name == name else replace(argument, name=name)
-    expected = f"a list of {parameter.kind}s" if parameter.is_list else f"a {parameter.kind}"
-    raise Unreadable("inputs", f"{op} takes {name} as {expected}, and the case gives something else")
+    expected = (
+        tr("a list of {kind}s", kind=parameter.kind)
+        if parameter.is_list
+        else tr("a {kind}", kind=parameter.kind)
+    )
+    raise Unreadable(
+        "inputs",
+        tr(
+            "{op} takes {name} as {expected}, and the case gives something else",
+            op=op,
+            name=name,
+            expected=expected,
+        ),
+    )
 
 
 def _kinds(operands: Iterable[Operand]) -> set[str]:
@@ -222,12 +272,26 @@ def _kinds(operands: Iterable[Operand]) -> set[str]:
 def _as_attr(argument: Argument, parameter: Parameter, op: str, notes: list[Note]) -> Attr:
     name, declared = parameter.name, parameter.type
     if isinstance(argument, Scalar) and isinstance(argument.data, Constant):
-        notes.append(Note("inputs", "approximated", f"the scalar {name} becomes a plain {declared}"))
+        notes.append(
+            Note(
+                "inputs",
+                "approximated",
+                tr("the scalar {name} becomes a plain {declared}", name=name, declared=declared),
+            )
+        )
         argument = attr_of(name, argument.data.value)
     elif isinstance(argument, Absent):
         argument = attr_of(name, None)
     if not isinstance(argument, Attr):
-        raise Unreadable("inputs", f"{op} takes {name} as a plain {declared}, and the case gives an operand")
+        raise Unreadable(
+            "inputs",
+            tr(
+                "{op} takes {name} as a plain {declared}, and the case gives an operand",
+                op=op,
+                name=name,
+                declared=declared,
+            ),
+        )
     attr = replace(argument, name=name)
     if fitted := typed(attr, declared):
         notes += retyped("attrs", attr, fitted)
@@ -238,8 +302,25 @@ def _as_attr(argument: Argument, parameter: Parameter, op: str, notes: list[Note
     elif declared and declared.startswith("list_") and type(value) in (int, float, bool):
         nearest = typed(attr_of(name, [value]), declared)
     if nearest:
-        notes.append(Note("attrs", "approximated", f"{name} = {value} becomes {nearest.value}"))
+        notes.append(
+            Note(
+                "attrs",
+                "approximated",
+                tr(
+                    "{name} = {value} becomes {other_value}",
+                    name=name,
+                    value=value,
+                    other_value=nearest.value,
+                ),
+            )
+        )
         return nearest
     word = value if isinstance(value, str) else json.dumps(value)
-    why = f"{op} takes {name} as {declared}, and only a plugin knows what {shown(value)} stands for"
+    why = tr(
+        "{op} takes {name} as {declared}, and only a plugin knows what {value} stands for",
+        op=op,
+        name=name,
+        declared=declared,
+        value=shown(value),
+    )
     raise needs_entry("attrs", op, why, f'values.{name}.{_toml_key(word[:200])} = "?"')

@@ -7,6 +7,7 @@ from opconv.convert.casefile import CaseFile, Unreadable
 from opconv.execute.device import NEEDS_PLUGINS
 from opconv.execute.device.record import DeviceCall
 from opconv.execute.results import Result
+from opconv.language import tr
 from opconv.migrate.differences import Note
 from opconv.migrate.references import worker_answers
 from opconv.project.cases import BoundCase
@@ -23,14 +24,16 @@ def device_calls(
     for place, bound in cases.items():
         device = executors_of(project.own_code.around(bound, file.path), bound.stated).device
         if device and device.path is None:
-            message = f"no Python file near the case registers {device.name}, which builds its call"
+            message = tr(
+                "no Python file near the case registers {device}, which builds its call", device=device.name
+            )
             outcomes[place] = Unreadable("aclnn_api_type", message)
         elif not project.own_code.changes(bound, file.path).changes_call:
             continue
         elif not project.plugins:
-            outcomes[place] = Unreadable("call", NEEDS_PLUGINS)
+            outcomes[place] = Unreadable("call", tr(NEEDS_PLUGINS))
         elif not find_spec("torch"):
-            outcomes[place] = Unreadable("call", "recording its call needs torch, which is not installed")
+            outcomes[place] = Unreadable("call", tr("recording its call needs torch, which is not installed"))
         else:
             waiting.append(place)
     if waiting:
@@ -39,7 +42,14 @@ def device_calls(
         answers = worker_answers(project, file, Recording(True), [cases[place].stated for place in waiting])
         for place, answer in zip(waiting, answers, strict=True):
             outcomes[place] = (
-                Unreadable("call", f"its call could not be recorded ({answer.verdict}: {answer.reason})")
+                Unreadable(
+                    "call",
+                    tr(
+                        "its call could not be recorded ({verdict}: {reason})",
+                        verdict=answer.verdict,
+                        reason=answer.reason,
+                    ),
+                )
                 if isinstance(answer, Result)
                 else answer
             )
@@ -48,12 +58,16 @@ def device_calls(
 
 def notes_on(recorded: DeviceCall) -> list[Note]:
     notes = [
-        Note("inputs", "approximated", f"the executor makes the values of {name}; only a range is written")
+        Note(
+            "inputs",
+            "approximated",
+            tr("the executor makes the values of {name}; only a range is written", name=name),
+        )
         for name in recorded.made
     ]
     if recorded.is_drawn:
-        notes.append(Note("call", "approximated", "what the executor draws is pinned by the case's seed"))
+        notes.append(Note("call", "approximated", tr("what the executor draws is pinned by the case's seed")))
     if not recorded.fits:
-        message = "the executor's call does not fit the API's signature, so its arguments go by name"
+        message = tr("the executor's call does not fit the API's signature, so its arguments go by name")
         notes.append(Note("call", "approximated", message))
     return notes

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, to_builtins
 
+from opconv.language import tr, tr_later
 from opconv.model.case import Attr, Case, Operand, OperandList
 from opconv.model.codec import to_json
 from opconv.model.walk import fields, members
@@ -23,10 +24,12 @@ class Note(NamedTuple):
 _APART = ("op", "level", "inputs", "outputs", "attrs", "call", "source", "extras")
 _PLAIN_FIELDS = [field for field in Case.__struct_fields__ if field not in _APART]
 _ADVICE = {
-    "reference": "the target tool needs a reference of its own, and whatever this one did to inputs is lost",
-    "compare": "the target tool's default comparison applies",
-    "seed": "other random values will be drawn",
-    "dynamic": "only the static shape is run",
+    "reference": tr_later(
+        "the target tool needs a reference of its own, and whatever this one did to inputs is lost"
+    ),
+    "compare": tr_later("the target tool's default comparison applies"),
+    "seed": tr_later("other random values will be drawn"),
+    "dynamic": tr_later("only the static shape is run"),
 }
 
 
@@ -34,14 +37,16 @@ def differences(meant: Case, got: Case) -> Iterator[Note]:
     yield from _fields("", meant, got, _PLAIN_FIELDS)
     yield from _operands("inputs", meant.inputs, got.inputs)
     if meant.outputs is not None and got.outputs is None:
-        yield Note("outputs", "dropped", "the file cannot state the dtypes and shapes of outputs")
+        yield Note("outputs", "dropped", tr("the file cannot state the dtypes and shapes of outputs"))
     elif meant.outputs is not None:
         yield from _operands("outputs", meant.outputs, got.outputs or ())
     if to_json(meant.attrs) != to_json(got.attrs):
         yield from _attrs(meant.attrs, got.attrs)
     for key, value in meant.extras.items():
         if key not in got.extras or got.extras[key] != value:
-            yield Note(f"extras.{key}", "dropped", f"the file has no place for {shown(value)}")
+            yield Note(
+                f"extras.{key}", "dropped", tr("the file has no place for {value}", value=shown(value))
+            )
 
 
 def lost_names(stated: Case, got: Case) -> Iterator[Note]:
@@ -57,18 +62,28 @@ def lost_names(stated: Case, got: Case) -> Iterator[Note]:
                 continue
             name = after[place].name if len(before) == len(after) else None
             if name and name not in [other.name for other in before]:
-                yield Note(f"{side}[{place}].name", "approximated", f"{part.name} is taken as {name}")
+                yield Note(
+                    f"{side}[{place}].name",
+                    "approximated",
+                    tr("{part} is taken as {name}", part=part.name, name=name),
+                )
             else:
-                yield Note(f"{side}[{place}].name", "dropped", f"the name {part.name} is not kept")
+                yield Note(
+                    f"{side}[{place}].name", "dropped", tr("the name {part} is not kept", part=part.name)
+                )
 
 
 def _operands(side: str, meant: Sequence[Operand], got: Sequence[Operand]) -> Iterator[Note]:
     found = list(members(got))
     if len(list(members(meant))) != len(found):
-        yield Note(side, "approximated", f"they read back as {len(found)} operands of another form")
+        yield Note(
+            side, "approximated", tr("they read back as {count} operands of another form", count=len(found))
+        )
         return
     if len(meant) != len(got) or [type(one) for one in meant] != [type(one) for one in got]:
-        yield Note(side, "approximated", "a list becomes separate tensors, or an operand changes its kind")
+        yield Note(
+            side, "approximated", tr("a list becomes separate tensors, or an operand changes its kind")
+        )
     for (path, old), new in zip(fields(side, meant), found, strict=True):
         if type(old) is type(new):
             # Names are the definition's on both sides; the source's own are judged before binding.
@@ -78,8 +93,13 @@ def _operands(side: str, meant: Sequence[Operand], got: Sequence[Operand]) -> It
 def retyped(field: str, old: Attr, new: Attr) -> list[Note]:
     if old.type == new.type:
         return []
-    message = (
-        f"{new.name} = {shown(old.value)} ({old.type}) becomes the declared {new.type} {shown(new.value)}"
+    message = tr(
+        "{new} = {value} ({type}) becomes the declared {other_type} {other_value}",
+        new=new.name,
+        value=shown(old.value),
+        type=old.type,
+        other_type=new.type,
+        other_value=shown(new.value),
     )
     return [Note(field, "approximated", message)]
 
@@ -89,13 +109,35 @@ def _attrs(meant: Sequence[Attr], got: Sequence[Attr]) -> Iterator[Note]:
     for place, old in enumerate(meant):
         new, field = found.pop(old.name, None), f"attrs[{place}]"
         if new is None:
-            yield Note(field, "dropped", f"{old.name} = {shown(old.value)} is not written")
+            yield Note(
+                field, "dropped", tr("{old} = {value} is not written", old=old.name, value=shown(old.value))
+            )
         elif not _same((old.value, old.data, old.items), (new.value, new.data, new.items)):
-            yield Note(field, "approximated", f"{old.name} = {shown(old.value)} becomes {shown(new.value)}")
+            yield Note(
+                field,
+                "approximated",
+                tr(
+                    "{old} = {value} becomes {other_value}",
+                    old=old.name,
+                    value=shown(old.value),
+                    other_value=shown(new.value),
+                ),
+            )
         elif old.type != new.type and old.value is not None:
-            yield Note(field, "approximated", f"{old.name} changes its type from {old.type} to {new.type}")
+            yield Note(
+                field,
+                "approximated",
+                tr(
+                    "{old} changes its type from {type} to {other_type}",
+                    old=old.name,
+                    type=old.type,
+                    other_type=new.type,
+                ),
+            )
     for new in found.values():
-        yield Note("attrs", "approximated", f"{new.name} = {shown(new.value)} is added")
+        yield Note(
+            "attrs", "approximated", tr("{new} = {value} is added", new=new.name, value=shown(new.value))
+        )
 
 
 def _fields(prefix: str, meant: Struct, got: Struct, names: Sequence[str]) -> Iterator[Note]:
@@ -104,10 +146,22 @@ def _fields(prefix: str, meant: Struct, got: Struct, names: Sequence[str]) -> It
         if old is new or _same(old, new):
             continue
         if new in (None, ()) or (new == 0 and old):
-            advice = f"; {_ADVICE[name]}" if name in _ADVICE else ""
-            yield Note(prefix + name, "dropped", f"the file cannot state {described(old)}{advice}")
+            advice = tr("; {advice}", advice=_ADVICE[name]) if name in _ADVICE else ""
+            yield Note(
+                prefix + name,
+                "dropped",
+                tr("the file cannot state {described}{advice}", described=described(old), advice=advice),
+            )
         else:
-            yield Note(prefix + name, "approximated", f"{described(old)} becomes {described(new)}")
+            yield Note(
+                prefix + name,
+                "approximated",
+                tr(
+                    "{described} becomes {other_described}",
+                    described=described(old),
+                    other_described=described(new),
+                ),
+            )
 
 
 def _same(old: Any, new: Any) -> bool:
@@ -118,7 +172,7 @@ def _same(old: Any, new: Any) -> bool:
 def described(value: Any) -> str:
     """A field's value for a message: `uniform(low=-1, high=1)`."""
     if not isinstance(value, Struct):
-        return "nothing" if value is None else shown(value)
+        return tr("nothing") if value is None else shown(value)
     parts = to_builtins(value)
     title = next((parts.pop(key) for key in ("dist", "kind", "method") if key in parts), "")
     listed = ", ".join(key if part is True else f"{key}={shown(part)}" for key, part in parts.items())

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
 from opconv.convert.shared.attributes import attr_of
+from opconv.language import tr
 from opconv.migrate.differences import Note
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Reference, Scalar, call_order
 from opconv.model.data import Constant
@@ -29,21 +30,38 @@ def as_e2e(case: Case, notes: list[Note]) -> Case:
     reference = case.reference
     function = reference and reference.kind == "function" and not reference.params and reference.target
     if not function or not function.startswith("torch."):
-        raise Unreadable("reference", "the case is not a plain call of a torch function, as an e2e row is")
+        raise Unreadable(
+            "reference", tr("the case is not a plain call of a torch function, as an e2e row is")
+        )
     stated = [getattr(case, side)[place] for side, place in call_order(case) if side != "outputs"]
     arguments = [_plain_value(argument) for argument in stated]
     if arguments != stated:
-        notes.append(Note("inputs", "approximated", "a scalar becomes a keyword, which has no dtype"))
+        notes.append(Note("inputs", "approximated", tr("a scalar becomes a keyword, which has no dtype")))
     named = next(filter(None, (_named(arguments, keywords) for keywords in _overloads(function))), None)
     if named is None:
         raise Unreadable(
-            "inputs", f"the arguments fit no form of {function} that the installed torch declares"
+            "inputs",
+            tr(
+                "the arguments fit no form of {function} that the installed torch declares", function=function
+            ),
         )
     if case.op != function:
-        notes.append(Note("op", "approximated", f"{case.op} becomes {function}, which was its reference"))
+        notes.append(
+            Note(
+                "op",
+                "approximated",
+                tr("{op} becomes {function}, which was its reference", op=case.op, function=function),
+            )
+        )
     for argument in stated:
         if argument.name and not isinstance(argument, Attr | Scalar):
-            notes.append(Note("inputs", "dropped", f"the tensor {argument.name} is passed by its place"))
+            notes.append(
+                Note(
+                    "inputs",
+                    "dropped",
+                    tr("the tensor {argument} is passed by its place", argument=argument.name),
+                )
+            )
     attrs = [argument for argument in named if isinstance(argument, Attr)]
     return replace(
         case,
@@ -99,7 +117,7 @@ def _named(arguments: Sequence[Operand | Attr], keywords: Sequence[Keyword]) -> 
 def from_e2e(case: Case, notes: list[Note]) -> Case:
     """ATK evaluates the name and calls it, so a tensor that follows a keyword needs its own."""
     if not case.op.startswith("torch."):
-        raise Unreadable("op", "the case is not a plain call of a torch function, as ATK needs")
+        raise Unreadable("op", tr("the case is not a plain call of a torch function, as ATK needs"))
     attrs = tuple(_with_dtype(attr) for attr in case.attrs)
     keys = {attr.name for attr in attrs}
     inputs = list(case.inputs)
@@ -111,7 +129,9 @@ def from_e2e(case: Case, notes: list[Note]) -> Case:
                     inputs[place] = replace(inputs[place], name=keyword.name)
             break
     if case.reference:
-        notes.append(Note("reference", "dropped", f"{case.op} on the CPU takes the place of golden_api"))
+        notes.append(
+            Note("reference", "dropped", tr("{op} on the CPU takes the place of golden_api", op=case.op))
+        )
     reference = Reference("function", case.op)
     return replace(case, inputs=tuple(inputs), attrs=attrs, call=None, reference=reference)
 
@@ -129,7 +149,7 @@ def _overloads(name: str) -> list[list[Keyword]]:
     """The parameters of a torch function, as Python or the operator registry declares them."""
     if not find_spec("torch"):
         raise Unreadable(
-            "inputs", "naming the arguments of a torch function needs torch, which is not installed"
+            "inputs", tr("naming the arguments of a torch function needs torch, which is not installed")
         )
     import inspect
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from opconv.convert.casefile import Unreadable
 from opconv.convert.shared.attributes import typed
 from opconv.convert.shared.ranges import shaped
+from opconv.language import tr
 from opconv.migrate.differences import Note, retyped
 from opconv.model.case import Case, Member, OperandList, Tensor
 from opconv.model.data import Values
@@ -19,13 +20,13 @@ from opconv.operators.declared.signature import Parameter, Signature
 def bound_kernel(case: Case, signature: Signature | None, notes: list[Note]) -> Case:
     bound = bind(case, signature) if signature else case
     if signature and bound is case:
-        raise Unreadable("inputs", f"the operands do not fit the definition of {signature.op}")
+        raise Unreadable("inputs", tr("the operands do not fit the definition of {op}", op=signature.op))
     declared = settled(bound, signature)
     for place, pair in enumerate(zip(bound.attrs, declared.attrs, strict=True)):
         notes += retyped(f"attrs[{place}]", *pair)
     for (path, old), new in zip(fields("inputs", bound.inputs), members(declared.inputs), strict=True):
         if old != new:
-            notes.append(Note(f"{path}.data", "approximated", "the values are nested as the shape is"))
+            notes.append(Note(f"{path}.data", "approximated", tr("the values are nested as the shape is")))
     return declared
 
 
@@ -48,7 +49,10 @@ def with_constants_of(meant: Case, row: Case) -> Generator[Note, None, Case]:
     moved = [operand.name for operand in meant.inputs if operand.name in keys]
     if not moved:
         return row
-    message = f"the values of {moved[0]} become an attribute, and no definition confirms the input's name"
+    message = tr(
+        "the values of {moved} become an attribute, and no definition confirms the input's name",
+        moved=moved[0],
+    )
     yield Note("attrs", "approximated", message)
     parameters = tuple(
         Parameter(operand.name or f"#{place}", "input", is_list=isinstance(operand, OperandList))

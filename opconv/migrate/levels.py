@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
 from opconv.convert.shared.attributes import typed
+from opconv.language import tr
 from opconv.migrate.arguments import needs_entry
 from opconv.migrate.differences import Note, retyped
 from opconv.migrate.outputs import by_rule
@@ -28,10 +29,12 @@ def kernel_behind(api: Signature, own: Found, mapping: ApiMapping, catalog: Cata
         if (found := catalog.find(name, "kernel", home)) and found.signature:
             return found
     if mapping.kernel:
-        raise Unreadable("op", f"no definition of {mapping.kernel}, which the settings name, was found")
+        raise Unreadable(
+            "op", tr("no definition of {kernel}, which the settings name, was found", kernel=mapping.kernel)
+        )
     beside = ", ".join(found.signature.op for found in catalog.definitions(own.folder) if found.signature)
-    hint = f"  # its folder defines {beside}" if beside else ""
-    raise needs_entry("op", api.op, f"no kernel has the name of {api.op}", f'kernel = "?"{hint}')
+    hint = tr("  # its folder defines {beside}", beside=beside) if beside else ""
+    raise needs_entry("op", api.op, tr("no kernel has the name of {op}", op=api.op), f'kernel = "?"{hint}')
 
 
 def api_before(kernel: str, mappings: Mapping[str, ApiMapping], catalog: Catalog, home: str) -> Found:
@@ -42,17 +45,22 @@ def api_before(kernel: str, mappings: Mapping[str, ApiMapping], catalog: Catalog
     for name in mapped or [named, f"{named}Tensor"]:
         if (found := catalog.find(name, "api", home)) and found.signature:
             return found
-    why = f"no {named} was found; give --ops, or keep the kernel with --dialect kernel, or name its API"
+    why = tr(
+        "no {named} was found; give --ops, or keep the kernel with --dialect kernel, or name its API",
+        named=named,
+    )
     raise needs_entry("op", "aclnnNAME", why, f'kernel = "{class_name(kernel)}"')
 
 
 def as_other_level(case: Case, old: Signature, new: Signature, notes: list[Note]) -> Case:
     """The same call under the other signature. It must be bound, with its outputs."""
-    apart = f"{old.op} and {new.op} do not map one to one"
-    inputs = _paired(case.inputs, old.inputs, new.inputs, f"{apart}: their inputs differ")
-    outputs = _paired(case.outputs or (), old.outputs, new.outputs, f"{apart}: their outputs differ")
+    apart = tr("{op} and {other_op} do not map one to one", op=old.op, other_op=new.op)
+    inputs = _paired(case.inputs, old.inputs, new.inputs, tr("{apart}: their inputs differ", apart=apart))
+    outputs = _paired(
+        case.outputs or (), old.outputs, new.outputs, tr("{apart}: their outputs differ", apart=apart)
+    )
     if _overwrites(old) != _overwrites(new):
-        raise Unreadable("level", f"{apart}: only one of them works in place")
+        raise Unreadable("level", tr("{apart}: only one of them works in place", apart=apart))
     moved = replace(case, op=new.op, level=new.level, inputs=inputs, outputs=outputs, call=None)
     moved = replace(moved, attrs=_attrs(case.attrs, old, new, apart, notes))
     _check_declared(moved, new)
@@ -64,7 +72,7 @@ def check_outputs(case: Case, signature: Signature) -> None:
     if signature.level == "kernel":
         inferred = infer_outputs(case)
         if isinstance(inferred, Impossible) and not case.expect:
-            raise Unreadable("level", f"{case.op} cannot take these shapes and attributes")
+            raise Unreadable("level", tr("{op} cannot take these shapes and attributes", op=case.op))
         due = list(inferred.shapes) if isinstance(inferred, Outputs) else []
     else:
         due = [getattr(output, "shape", None) for output in by_rule(case, signature) or ()]
@@ -73,7 +81,8 @@ def check_outputs(case: Case, signature: Signature) -> None:
             continue
         if output.shape != shape and not {*output.shape, *shape} <= {1}:
             raise Unreadable(
-                "level", f"{case.op} gives other shapes than its namesake, so it is another operation"
+                "level",
+                tr("{op} gives other shapes than its namesake, so it is another operation", op=case.op),
             )
 
 
@@ -101,7 +110,12 @@ def _paired(operands: Any, old: Sequence[Parameter], new: Sequence[Parameter], f
             raise Unreadable("level", fault)
         if isinstance(operands[place], Absent) and not parameter.optional:
             raise Unreadable(
-                "level", f"the case leaves out {old[place].name}, and {parameter.name} is required"
+                "level",
+                tr(
+                    "the case leaves out {old}, and {parameter} is required",
+                    old=old[place].name,
+                    parameter=parameter.name,
+                ),
             )
         paired.append(replace(operands[place], name=parameter.name))
     if order != sorted(order) and any(_is_in_place(member) for member in members(operands)):
@@ -116,7 +130,7 @@ def _is_in_place(member: Member) -> bool:
 def _plain(member: Member) -> Member:
     if isinstance(member, Tensor) and (member.storage or member.format not in PLAIN_FORMATS):
         raise Unreadable(
-            "level", "a view or a stored layout means one thing to an API and another to a kernel"
+            "level", tr("a view or a stored layout means one thing to an API and another to a kernel")
         )
     return member
 
@@ -130,7 +144,11 @@ def _attrs(
     for stray in attrs:
         if stray.name not in defaults:
             notes.append(
-                Note("attrs", "dropped", f"{stray.name} is no attribute of {old.op}, and is not written")
+                Note(
+                    "attrs",
+                    "dropped",
+                    tr("{stray} is no attribute of {op}, and is not written", stray=stray.name, op=old.op),
+                )
             )
     moved = []
     for parameter in new.attrs:
@@ -139,16 +157,26 @@ def _attrs(
             moved.append(replace(fitted, name=parameter.name))
             notes += retyped("attrs", attr, fitted)
         elif (attr and attr.value is not None) or not parameter.optional:
-            raise Unreadable("level", f"{apart}: nothing fits {parameter.name} of {new.op}")
+            raise Unreadable(
+                "level",
+                tr(
+                    "{apart}: nothing fits {parameter} of {op}",
+                    apart=apart,
+                    parameter=parameter.name,
+                    op=new.op,
+                ),
+            )
     for left in given.values():
         if defaults[left.name or ""] != left.value:
-            raise Unreadable("level", f"{apart}: nothing takes {left.name} of {old.op}")
+            raise Unreadable(
+                "level", tr("{apart}: nothing takes {left} of {op}", apart=apart, left=left.name, op=old.op)
+            )
     return tuple(moved)
 
 
 def _check_declared(case: Case, signature: Signature) -> None:
     if signature.level == "kernel" and signature.extent == "unknown":
-        raise Unreadable("level", f"{signature.op} does not declare its dtypes")
+        raise Unreadable("level", tr("{op} does not declare its dtypes", op=signature.op))
     pairs = zip((*signature.inputs, *signature.outputs), (*case.inputs, *(case.outputs or ())), strict=True)
     given = [
         (signature.tensors.index(parameter), tensor)
@@ -160,4 +188,4 @@ def _check_declared(case: Case, signature: Signature) -> None:
     formats = [(column, tensor.format) for column, tensor in given]
     is_listed = all(one in (signature.tensors[column].dtypes or [one]) for column, [one] in dtypes)
     if not is_listed or (signature.combinations and not matching(signature, dtypes, formats)):
-        raise Unreadable("level", f"{signature.op} does not declare the case's dtypes and formats")
+        raise Unreadable("level", tr("{op} does not declare the case's dtypes and formats", op=signature.op))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
+from opconv.language import tr
 from opconv.migrate.arguments import needs_entry
 from opconv.migrate.differences import Note
 from opconv.model.case import Absent, Case, Operand, OperandList, Shape, Tensor
@@ -44,17 +45,18 @@ def with_outputs(
         try:
             if signature is None or not signature.outputs:
                 raise Unreadable(
-                    "outputs", f"no declaration of the outputs of {case.op} was found; see --ops"
+                    "outputs", tr("no declaration of the outputs of {op} was found; see --ops", op=case.op)
                 )
             if isinstance(infer_outputs(case), Impossible):
                 raise Unreadable(
-                    "outputs", f"the arguments of {case.op} cannot go together, as opconv lint shows"
+                    "outputs",
+                    tr("the arguments of {op} cannot go together, as opconv lint shows", op=case.op),
                 )
             mapped = mappings[signature.op].outputs if signature.op in mappings else ()
             if found := _mapped(case, signature, mapped) if mapped else by_rule(case, signature):
                 outcomes[place] = _completed(case, signature, found)
                 if mapped:
-                    notes.append(Note("outputs", "approximated", "they are written as the settings ask"))
+                    notes.append(Note("outputs", "approximated", tr("they are written as the settings ask")))
             elif (
                 signature.level == "kernel"
                 and _pure(signature) == list(signature.outputs)
@@ -62,7 +64,7 @@ def with_outputs(
             ):
                 outcomes[place] = _completed(case, signature, found)
             elif why:
-                raise _unknown(signature, f"its reference gave none ({why})")
+                raise _unknown(signature, tr("its reference gave none ({why})", why=why))
         except Unreadable as refusal:
             outcomes[place] = refusal
     waiting = [place for place in range(len(calls)) if place not in outcomes]
@@ -71,7 +73,7 @@ def with_outputs(
         case, _, signature, notes, *_ = calls[place]
         assert signature
         found = None if isinstance(result, str) else _from_results(result, signature)
-        why = result if isinstance(result, str) else "its reference does not return the declared outputs"
+        why = result if isinstance(result, str) else tr("its reference does not return the declared outputs")
         outcomes[place] = _completed(case, signature, found) if found else _unknown(signature, why)
     return [outcomes[place] for place in range(len(calls))]
 
@@ -141,17 +143,23 @@ def _mapped(case: Case, signature: Signature, mapped: Sequence[OutputMapping]) -
         if entry == OutputMapping():
             return Absent()
         raise _unknown(
-            signature, "the settings give one that is not like a tensor input, or has no known dtype"
+            signature, tr("the settings give one that is not like a tensor input, or has no known dtype")
         )
 
     if len(mapped) != len(_pure(signature)):
-        raise _unknown(signature, "the settings give another number of them")
+        raise _unknown(signature, tr("the settings give another number of them"))
     outputs = [output(entry) for entry in mapped]
     for one, parameter in zip(outputs, _pure(signature), strict=True):
         if not isinstance(one, Absent) and isinstance(one, OperandList) != parameter.is_list:
-            raise _unknown(signature, f"the settings give {parameter.name} in the wrong kind, list or tensor")
+            raise _unknown(
+                signature,
+                tr(
+                    "the settings give {parameter} in the wrong kind, list or tensor",
+                    parameter=parameter.name,
+                ),
+            )
     if len(outputs) == len(signature.outputs) and all(isinstance(one, Absent) for one in outputs):
-        raise _unknown(signature, "the settings make every one null")
+        raise _unknown(signature, tr("the settings make every one null"))
     return outputs
 
 
@@ -197,6 +205,10 @@ def _unknown(signature: Signature, why: str) -> Unreadable:
     return needs_entry(
         "outputs",
         signature.op,
-        f"no rule gives the outputs of {signature.op} for these arguments, and {why}",
-        f"outputs = [{entries}]  # {names}: each like an input, with its own dtype or shape if need be",
+        tr("no rule gives the outputs of {op} for these arguments, and {why}", op=signature.op, why=why),
+        tr(
+            "outputs = [{entries}]  # {names}: each like an input, with its own dtype or shape if need be",
+            entries=entries,
+            names=names,
+        ),
     )

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
+from opconv.language import tr
 from opconv.model.case import Case, Operand, OperandList, Source, Tensor, Tool
 from opconv.model.walk import members
 from opconv.operators.binding.binder import bind
@@ -24,7 +25,9 @@ def refuse_invalid(project: Project, bound: BoundCase) -> None:
     if isinstance(answer, Refused):
         why = answer.message or ", ".join(f"{text} = {value}" for text, value in answer.values)
         place = f"{answer.path.name}:{answer.line}"
-        raise Unreadable("call", f"the operator's own check at {place} refuses the call: {why}")
+        raise Unreadable(
+            "call", tr("the operator's own check at {place} refuses the call: {why}", place=place, why=why)
+        )
 
 
 def inferred_outputs(project: Project, bound: BoundCase) -> list[Operand] | None:

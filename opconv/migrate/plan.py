@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from opconv.convert.casefile import CaseFile, Unreadable
 from opconv.convert.formats import TOOLS, is_described, traits_of
 from opconv.execute.device.record import DeviceCall
+from opconv.language import tr
 from opconv.migrate import framework, kernels, levels
 from opconv.migrate.arguments import arguments_of, check_directions
 from opconv.migrate.device_calls import device_calls, notes_on
@@ -172,15 +173,23 @@ def _bound_move(
     if "framework" in (level, case.level):
         if level != "framework" or not traits.framework_calls:
             raise Unreadable(
-                "level", f"a framework call such as {case.op} has no one API or kernel behind it"
+                "level", tr("a framework call such as {op} has no one API or kernel behind it", op=case.op)
             )
         translate = framework.as_e2e if traits.framework_calls == "by keyword" else framework.from_e2e
         case = translate(case, notes)
         return Move(bound, level, case, case, None, None, notes)
     if signature is None and (case.level == "api" or level != case.level):
-        what = "definition" if case.level == "kernel" else "header or document"
-        hint = ", or keep the kernel with --dialect kernel" if case.level == "kernel" else ""
-        raise Unreadable("op", f"no readable {what} of {case.op} was found; give its folder with --ops{hint}")
+        what = "definition" if case.level == "kernel" else tr("header or document")
+        hint = tr(", or keep the kernel with --dialect kernel") if case.level == "kernel" else ""
+        raise Unreadable(
+            "op",
+            tr(
+                "no readable {what} of {op} was found; give its folder with --ops{hint}",
+                what=what,
+                op=case.op,
+                hint=hint,
+            ),
+        )
     if signature and case.level == "api":
         mapping = project.settings.convert.get(signature.op, _UNMAPPED)
         check_directions(bound.case, signature, notes)
@@ -201,12 +210,20 @@ def _pinned(case: Case, notes: list[Note]) -> Case:
     pinned = pinned_case(case)
     for place, (old, new) in enumerate(zip(case.attrs, pinned.attrs, strict=True)):
         if old != new:
-            drawn = described(old.data) if old.data else "a list with drawn members"
-            message = f"{drawn} is pinned to {described(new.value)} by the case's seed"
+            drawn = described(old.data) if old.data else tr("a list with drawn members")
+            message = tr(
+                "{drawn} is pinned to {described} by the case's seed",
+                drawn=drawn,
+                described=described(new.value),
+            )
             notes.append(Note(f"attrs[{place}]", "approximated", message))
     for (path, before), after in zip(fields("inputs", case.inputs), members(pinned.inputs), strict=True):
         if isinstance(before, Scalar) and isinstance(after, Scalar) and before != after:
-            message = f"{described(before.data)} is pinned to {described(after.data)} by the case's seed"
+            message = tr(
+                "{described} is pinned to {other_described} by the case's seed",
+                described=described(before.data),
+                other_described=described(after.data),
+            )
             notes.append(Note(f"{path}.data", "approximated", message))
     return pinned
 
@@ -222,10 +239,18 @@ def _finish(move: Move, to: Tool, dialect: str | None, project: Project) -> None
     case = move.meant
     op = _operator_name(move, to)
     if case.level == "kernel" and move.signature is None and (source or op != case.op):
-        message = f"without a definition (see --ops), the name {op}, lists and constant inputs are unchecked"
+        message = tr(
+            "without a definition (see --ops), the name {op}, lists and constant inputs are unchecked", op=op
+        )
         move.notes.append(Note("op", "approximated", message))
     elif is_same_level and all(case.op != _operator_name(move, tool) for tool in TOOLS):
-        move.notes.append(Note("op", "approximated", f"{case.op} becomes the operator's own spelling, {op}"))
+        move.notes.append(
+            Note(
+                "op",
+                "approximated",
+                tr("{op} becomes the operator's own spelling, {other_op}", op=case.op, other_op=op),
+            )
+        )
     stated = _without_defaults(case, move.bound.stated, move.signature)
     if not is_same_level:
         stated = replace(stated, reference=None, extras={})  # they were written for the other level
@@ -244,16 +269,20 @@ def _in_conventions(case: Case, to: Tool, signature: Signature | None, dialect: 
     traits, conventions = TOOLS[to].traits, TOOLS[to].conventions()
     conventions.check(case)
     if not case.enabled and not traits.states_disabled:
-        raise Unreadable("enabled", f"the case is disabled, and {TOOLS[to].title} would run it")
+        raise Unreadable(
+            "enabled", tr("the case is disabled, and {title} would run it", title=TOOLS[to].title)
+        )
     if is_described(case) and not case.inputs:
-        raise Unreadable("inputs", "the row leaves its shapes to the spec's describe, which only TTK calls")
+        raise Unreadable(
+            "inputs", tr("the row leaves its shapes to the spec's describe, which only TTK calls")
+        )
     has_hook = traits.has_row_plugins and case.level != "kernel"
     if not has_hook and any(
         getattr(member, "data", None) == BUILT_ON_DEVICE for member in members(case.inputs)
     ):
-        raise Unreadable("inputs", "an input is built by a hook that only TTK's API rows have")
+        raise Unreadable("inputs", tr("an input is built by a hook that only TTK's API rows have"))
     if any(getattr(member, "dtype", "") is None for member in members((*case.inputs, *(case.outputs or ())))):
-        raise Unreadable("inputs", "an operand has no dtype, and no definition settles it")
+        raise Unreadable("inputs", tr("an operand has no dtype, and no definition settles it"))
     method = case.compare.method if case.compare else None
     is_own = tool_of(case) in (None, to)
     plain = replace(
@@ -271,7 +300,11 @@ def _with_safe_indexes(case: Case, notes: list[Note]) -> Case:
     narrowed = within_axes(case)
     for (path, old), new in zip(fields("inputs", case.inputs), members(narrowed.inputs), strict=True):
         if isinstance(old, Tensor) and isinstance(new, Tensor) and old != new:
-            message = f"{described(old.data)} becomes {described(new.data)}, to stay on the axis it may index"
+            message = tr(
+                "{described} becomes {other_described}, to stay on the axis it may index",
+                described=described(old.data),
+                other_described=described(new.data),
+            )
             notes.append(Note(f"{path}.data", "approximated", message))
     return narrowed
 
@@ -306,7 +339,13 @@ def _change_level(move: Move, project: Project) -> None:
     else:
         move.meant = kernels.bound_kernel(case, new, move.notes)
     levels.check_outputs(move.meant, new)
-    message = f"the {old.level} {old.op} becomes the {new.level} {new.op}"
+    message = tr(
+        "the {level} {op} becomes the {other_level} {other_op}",
+        level=old.level,
+        op=old.op,
+        other_level=new.level,
+        other_op=new.op,
+    )
     move.notes.append(Note("level", "approximated", message))
 
 

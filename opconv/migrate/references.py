@@ -12,6 +12,7 @@ from opconv.convert.casefile import CaseFile, Unreadable
 from opconv.execute.results import Result, result
 from opconv.execute.sizes import SHAPE_RUN_BYTES, case_bytes
 from opconv.execute.workers.handler import Handler
+from opconv.language import current_language, tr
 from opconv.migrate.outputs import Results
 from opconv.model.case import Case
 from opconv.operators.ops import find_op
@@ -31,7 +32,9 @@ def pinned_case(case: Case) -> Case:
     try:
         return pin(case)
     except (Broken, Contradiction, Skip, ValueError) as error:
-        raise Unreadable("attrs", f"a value that is drawn at run time cannot be pinned: {error}") from error
+        raise Unreadable(
+            "attrs", tr("a value that is drawn at run time cannot be pinned: {error}", error=error)
+        ) from error
 
 
 def torch_twin(case: Case) -> str | None:
@@ -66,7 +69,9 @@ def worker_answers(project: Project, file: CaseFile, work: Handler[Any], cases: 
     tasks = sorted(
         (task(case, index) for index, case in enumerate(cases)), key=lambda one: case_bytes(one.case)
     )
-    order = Order(work, tasks, SHAPE_RUN_BYTES, _SECONDS_A_CASE, Path.cwd(), project.allow_network)
+    order = Order(
+        work, tasks, SHAPE_RUN_BYTES, _SECONDS_A_CASE, Path.cwd(), project.allow_network, current_language()
+    )
     worker, answers, timeouts, start = _worker(os.getpid()), {}, 0, time.monotonic()
     for answer, asked in zip(worker.run(order), tasks, strict=False):
         answers[asked.index] = answer
@@ -77,7 +82,11 @@ def worker_answers(project: Project, file: CaseFile, work: Handler[Any], cases: 
             _worker.cache_clear()
             break
         start = time.monotonic()
-    reason = f"{_MOST_TIMEOUTS} smaller cases of its file took longer than {_SECONDS_A_CASE} s each"
+    reason = tr(
+        "{most_timeouts} smaller cases of its file took longer than {seconds_a_case} s each",
+        most_timeouts=_MOST_TIMEOUTS,
+        seconds_a_case=_SECONDS_A_CASE,
+    )
     answers |= {one.index: result(one, "skip", reason) for one in tasks if one.index not in answers}
     return [answers[index] for index in range(len(cases))]
 
@@ -96,16 +105,18 @@ def _worker(_process: int) -> "Worker":
 
 def _results(answer: Any) -> Results:
     if isinstance(answer, Result):
-        return f"its reference gave none ({answer.verdict}: {answer.reason})"
+        return tr(
+            "its reference gave none ({verdict}: {reason})", verdict=answer.verdict, reason=answer.reason
+        )
     return [(one.dtype, one.shape) for one in answer]
 
 
 def _runnable(case: Case, plugins: bool) -> Case:
     """The case with its drawn values fixed. Raises, without starting a worker, if no reference can run."""
     if case.reference is None:
-        raise Unreadable("outputs", "the case names no reference")
+        raise Unreadable("outputs", tr("the case names no reference"))
     if case.reference.kind in ("executor", "expect_func") and not plugins:
-        raise Unreadable("outputs", "its reference is a plugin, which runs only under --plugins")
+        raise Unreadable("outputs", tr("its reference is a plugin, which runs only under --plugins"))
     if not find_spec("torch"):
-        raise Unreadable("outputs", "its reference needs torch, which is not installed")
+        raise Unreadable("outputs", tr("its reference needs torch, which is not installed"))
     return pinned_case(case)

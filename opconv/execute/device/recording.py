@@ -17,6 +17,7 @@ from opconv.execute.references.plugins import npu
 from opconv.execute.references.plugins.atk_device import c_arguments
 from opconv.execute.references.shapes import hollow_call, reference_results, valued_call
 from opconv.execute.workers.handler import described
+from opconv.language import tr
 from opconv.model.case import Case, Tensor
 from opconv.model.walk import map_tensors, members
 from opconv.operators.ops import output_tensors
@@ -62,7 +63,7 @@ class Recorder:
         inputs = [(other if at in passed else call).inputs[at] for at in range(len(call.inputs))]
         second = self._with_values(Call(call.case, inputs, inputs), other_values, results)
         if outline(second.call.case) != outline(first.call.case):
-            raise Skip("the shapes or plain values of its call depend on the data, which is drawn anew")
+            raise Skip(tr("the shapes or plain values of its call depend on the data, which is drawn anew"))
         return self._finished(first, call, values)
 
     def _with_values(self, call: Call, values: npu.Values, results: Sequence[Tensor] | None) -> Fitted:

@@ -16,6 +16,7 @@ from opconv.execute.device.recording import Recorder, device_call, outline
 from opconv.execute.errors import Skip
 from opconv.execute.references.base import LoadedReference
 from opconv.execute.references.select import choose_reference
+from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model.case import Case, OperandList, Scalar, Tensor
 from opconv.model.walk import leaves, map_members, members
@@ -27,9 +28,9 @@ def with_recorded_call(task: Task, seed: int) -> Task:
     if recorded.why_no_outputs:
         raise Skip(recorded.why_no_outputs)
     if not recorded.fits:
-        raise Skip(f"the call that its executor makes does not fit {task.case.op}")
+        raise Skip(tr("the call that its executor makes does not fit {op}", op=task.case.op))
     if seed and _without_scalars(recorded.case) != _without_scalars(device_call(task).case):
-        raise Skip("with this seed its executor makes another call than the one that convert writes")
+        raise Skip(tr("with this seed its executor makes another call than the one that convert writes"))
     stated = replace(task, case=pin(task.case, seed))
     return replace(
         task,
@@ -58,7 +59,7 @@ class _StatedReference(LoadedReference):
         self._stated = self._stated_call(call)
         found = Recorder(self._task, self._seed).record(self._stated, self._recorded.results, "all")
         if outline(found.call.case) != outline(self._recorded.case):
-            raise Skip("with this data its executor makes another call than the one that convert writes")
+            raise Skip(tr("with this data its executor makes another call than the one that convert writes"))
         seed_globals(case_seed(call.case, self._seed, "input plugin"))
         self._reference.begin(self._stated)
         return call.with_inputs(list(map(_value, call.case.inputs, found.inputs)))
@@ -92,5 +93,10 @@ def _value(operand: Any, argument: Any) -> Any:
         return np.ones(operand.shape, to_numpy(argument.values).dtype)  # type: ignore[union-attr]
     array = None if argument.values is None or argument.values.is_meta else to_numpy(argument.values)
     if array is None or (array.shape, name_of(array.dtype)) != (operand.shape, operand.dtype):
-        raise Skip(f"only a device can make the values that its executor passes as {operand.name}")
+        raise Skip(
+            tr(
+                "only a device can make the values that its executor passes as {operand}",
+                operand=operand.name,
+            )
+        )
     return array

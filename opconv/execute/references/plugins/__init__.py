@@ -11,6 +11,7 @@ from opconv.execute.errors import Skip
 from opconv.execute.references.base import LoadedReference
 from opconv.execute.references.plugins.msopst import ExpectationFunction
 from opconv.execute.references.plugins.ttk import Golden, with_custom_inputs
+from opconv.language import tr
 from opconv.model.data import File
 from opconv.model.walk import members
 from opconv.project.plugins import finding
@@ -36,7 +37,7 @@ def reference(task: Task) -> LoadedReference | None:
         return None
     path = finding.executor_file(task.origin.surroundings, stated.target or "")
     if path is None:
-        raise Skip(f"no Python file near the case registers the executor {stated.target!r}")
+        raise Skip(tr("no Python file near the case registers the executor {target!r}", target=stated.target))
     from opconv.execute.references.plugins.atk import Executor
 
     return Executor(task, path, stated)

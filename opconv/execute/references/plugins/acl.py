@@ -16,6 +16,7 @@ import torch
 from opconv.execute.data.torch_values import TORCH_DTYPES
 from opconv.execute.references.plugins import npu
 from opconv.execute.references.plugins.placeholders import Lenient
+from opconv.language import tr
 from opconv.model.dtypes import DTYPE_CODES, DTYPES, DTYPES_BY_CODE, dtype_name
 
 _FORMAT_CODES = {
@@ -115,7 +116,7 @@ def described(argument: Any) -> Described:
         if address and address not in created:
             if isinstance(argument, ctypes._Pointer) and argument._type_ is ctypes.c_char:
                 return PlainValue(ctypes.string_at(address).decode())
-            raise TypeError("the call is given a pointer to memory of the executor's own")
+            raise TypeError(tr("the call is given a pointer to memory of the executor's own"))
         return created[address][1] if address else None
     kept = getattr(argument, "described", None)
     if isinstance(kept, PlainValue) and repr(type(argument)(_encoded(kept.value)).value) == repr(
@@ -141,7 +142,7 @@ def plain(value: Any) -> Any:
         return int(value)
     if value is None or isinstance(value, int | float | complex | str):
         return value
-    raise TypeError(f"the call is given {value!r:.80}, which is no C value")
+    raise TypeError(tr("the call is given {value!r:.80}, which is no C value", value=value))
 
 
 def c_value(value: Any, dtype: str | None, label: str | int | None) -> Any:
@@ -166,7 +167,7 @@ def dtype_of(dtype: Any) -> str:
     value = dtype if isinstance(dtype, torch.dtype) else plain(dtype)
     name = DTYPES_BY_CODE.get(value) if isinstance(value, int) else dtype_name(str(value))
     if name is None:
-        raise TypeError(f"the call is given the unknown dtype {value}")
+        raise TypeError(tr("the call is given the unknown dtype {value}", value=value))
     return name
 
 
@@ -215,7 +216,7 @@ class Nnopbase(Lenient):
     def aclCreateScalar(address: Any, dtype: Any) -> Any:
         held = address.contents if isinstance(address, ctypes._Pointer) else getattr(address, "_obj", None)
         if held is None:
-            raise TypeError("aclCreateScalar is given a bare address")
+            raise TypeError(tr("aclCreateScalar is given a bare address"))
         return Nnopbase.create_acl_scalar(held, dtype)
 
     @staticmethod

@@ -11,6 +11,7 @@ import numpy as np
 
 from opconv.execute.data.elements import cast, element_type, name_of
 from opconv.execute.errors import Broken
+from opconv.language import tr
 from opconv.layouts.elements import byte_count, from_device_bytes
 from opconv.layouts.strided import Array
 from opconv.model.case import Case, Member, Operand, OperandList, Tensor
@@ -49,7 +50,11 @@ def as_array(value: Any) -> Array | None:
         return as_array(array.tolist())
     if name not in DTYPES:
         raise Broken(
-            f"the plugin gave {type(value).__name__} ({array.dtype}) in the place of a numeric array"
+            tr(
+                "the plugin gave {name} ({dtype}) in the place of a numeric array",
+                name=type(value).__name__,
+                dtype=array.dtype,
+            )
         )
     return array.view(element_type(name)[1]) if array.dtype.isbuiltin == 2 else array
 

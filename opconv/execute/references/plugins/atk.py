@@ -31,6 +31,7 @@ from opconv.execute.references.plugins.atk_names import (
 )
 from opconv.execute.references.plugins.rewriting import rewritten
 from opconv.execute.references.torch_function import torch_function
+from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model import case as model
 from opconv.model.data import jsonable
@@ -50,7 +51,7 @@ class Executor(LoadedReference):
         self._non_params = atk_task.non_params(task.stated, stated)
         self._drawn: Call | None = None
         self._seed = 0
-        self.name = f"{stated.target} in {path.name}"
+        self.name = tr("{target} in {path}", target=stated.target, path=path.name)
 
     def begin(self, call: Call) -> None:
         self._seed = random.getrandbits(32)
@@ -97,7 +98,12 @@ class Executor(LoadedReference):
     def _class(self, module: ModuleType) -> Any:
         found = executor_class(module, self._stated.target or "")
         if issubclass(found, AclnnBaseApi):
-            raise Skip(f"{self._stated.target} is an AclnnBaseApi, which calls the API and is no reference")
+            raise Skip(
+                tr(
+                    "{target} is an AclnnBaseApi, which calls the API and is no reference",
+                    target=self._stated.target,
+                )
+            )
         return found
 
     def _started(self, module: ModuleType, call: Call) -> tuple[Any, InputDataset]:
@@ -117,7 +123,7 @@ class Executor(LoadedReference):
         receiver = [data.tensor_args] if self._stated.params.get("receiver") else []
         args, kwargs = [*receiver, *data.method_args, *data.args], data.method_kwargs | data.kwargs
         if set(kwargs) != set(filter(None, names)) or len(args) + len(kwargs) != len(names):
-            raise _Unmappable("adds or removes parameters")
+            raise _Unmappable(tr("adds or removes parameters"))
         inputs, attrs = list(call.inputs), list(case.attrs)
         for (side, at), name in zip(order, names, strict=True):
             value = kwargs[name] if name else args.pop(0)
@@ -131,7 +137,9 @@ class Executor(LoadedReference):
 def executor_class(module: ModuleType, name: str, builds_call: bool = False) -> Any:
     found = [one for known, one in registry if (known, one.__module__) == (name, module.__name__)]
     if not found:
-        raise Broken(f"importing {Path(module.__file__ or '').name} did not register {name!r}")
+        raise Broken(
+            tr("importing {path} did not register {name!r}", path=Path(module.__file__ or "").name, name=name)
+        )
     # Both sides may be registered under one name.
     own = (one for one in reversed(found) if issubclass(one, AclnnBaseApi) == builds_call)
     return next(own, found[-1])
@@ -200,5 +208,5 @@ def _as_plain(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
     if value is not None and not isinstance(value, int | float | str):
-        raise _Unmappable(f"puts a {type(value).__name__} in the place of a plain value")
+        raise _Unmappable(tr("puts a {name} in the place of a plain value", name=type(value).__name__))
     return value

@@ -23,6 +23,7 @@ from opconv.execute.references.plugins.atk_names import (
     OutputData,
 )
 from opconv.execute.references.plugins.placeholders import Lenient, Placeholder
+from opconv.language import tr
 from opconv.model.case import Case, Reference, Tensor, call_order
 from opconv.model.dtypes import DTYPE_CODES
 from opconv.model.walk import leaves
@@ -188,7 +189,7 @@ def _build(device_executor: Any, backend: _Backend) -> None:
         backend.input_args = reached.args or backend.input_args
         return
     if built is None:
-        raise Broken(f"{type(builder).__name__} calls the API in a way that cannot be recorded")
+        raise Broken(tr("{name} calls the API in a way that cannot be recorded", name=type(builder).__name__))
 
 
 def _dataset(stated: Case, reference: Reference, call: Call) -> InputDataset:

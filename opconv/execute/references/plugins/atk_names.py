@@ -17,6 +17,7 @@ from opconv.execute.errors import Skip
 from opconv.execute.references.plugins import acl
 from opconv.execute.references.plugins.placeholders import Placeholder
 from opconv.execute.references.torch_function import torch_function
+from opconv.language import tr, tr_later
 from opconv.model.walk import leaves
 
 
@@ -33,11 +34,11 @@ class AtkConfig:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        reason = "the plugin reads {} of its task, which only ATK itself has"
+        reason = tr_later("the plugin reads {name} of its task, which only ATK itself has")
         # Only `task.name` gets a placeholder. `getattr` is better served by its own default.
         caller = sys._getframe(1)
         if "CALL" in dis.opname[caller.f_code.co_code[caller.f_lasti]]:  # PRECALL too, in Python 3.11
-            raise _UnknownField(reason.format(name))
+            raise _UnknownField(tr(reason, name=name))
         return Placeholder(name, reason)
 
     @staticmethod

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 from opconv.execute.errors import Broken, Contradiction, Skip
 from opconv.execute.references.plugins.placeholders import Placeholder, StandIn
 from opconv.execute.workers.handler import is_out_of_memory
+from opconv.language import tr, tr_later
 from opconv.model.walk import leaves
 from opconv.support.files import real_path
 
@@ -24,10 +25,11 @@ Value = TypeVar("Value")
 _TOOLS = ("atk", "ttk")
 _MISSING = re.compile(r"No module named '(\w+)'")
 _IMPORT = re.compile(r"(?m)(?:^|:)[ \t]*import (\w+)[\w.]*(?: as (\w+))?")
-_NOT_INSTALLED = "the plugin needs the package {}, which is not installed"
 _DEVICES = {
-    "an NPU": re.compile(r"has no attribute 'npu\w*'|device string: npu|'_OpNamespace' 'npu'|libascend"),
-    "a GPU": re.compile(r"not compiled with CUDA|no NVIDIA driver"),
+    tr_later("an NPU"): re.compile(
+        r"has no attribute 'npu\w*'|device string: npu|'_OpNamespace' 'npu'|libascend"
+    ),
+    tr_later("a GPU"): re.compile(r"not compiled with CUDA|no NVIDIA driver"),
 }
 
 # By package, the names that its placeholder has for as long as torch runs without a device.
@@ -50,10 +52,10 @@ class _Importer:
         self.served.append(spec.name)
         package = spec.name.partition(".")[0]
         if package not in _TOOLS:
-            return StandIn(
-                spec.name, _NOT_INSTALLED.format(package), lambda name: lent.get(package, {}).get(name)
-            )
-        reason = f"the plugin uses {{}}, which only {package.upper()} itself has"
+            return StandIn(spec.name, _not_installed(package), lambda name: lent.get(package, {}).get(name))
+        reason = tr(
+            "the plugin uses {name}, which only {tool} itself has", name="{name}", tool=package.upper()
+        )
         return StandIn(spec.name, reason, importlib.import_module(f"{__package__}.{package}_names").NAMES.get)
 
     def exec_module(self, module: ModuleType) -> None:
@@ -148,7 +150,7 @@ def missing_package(name: str) -> ModuleType:
 
 def member(owner: Any, name: str, file: Path) -> Any:
     if not hasattr(owner, name):
-        raise Broken(f"{file.name} does not define {name!r}")
+        raise Broken(tr("{file} does not define {name!r}", file=file.name, name=name))
     return getattr(owner, name)
 
 
@@ -160,6 +162,10 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__
 
 
+def _not_installed(package: str) -> str:
+    return tr("the plugin needs the package {package}, which is not installed", package=package)
+
+
 def _meaning(error: Exception, file: Path) -> Exception:
     if Placeholder.refusals:
         return Placeholder.refusals[0]
@@ -168,13 +174,13 @@ def _meaning(error: Exception, file: Path) -> Exception:
     # Plugins wrap a failed import in advice, or meet it in a process of their own.
     text = " ".join(f"{cause} {getattr(cause, 'stderr', '')}" for cause in causes(error))
     if missing := _MISSING.search(text):
-        return Skip(_NOT_INSTALLED.format(missing[1]))
+        return Skip(_not_installed(missing[1]))
     for package in _suspected_imports(error, file):
         if not find_spec(package):
-            return Skip(_NOT_INSTALLED.format(package))
+            return Skip(_not_installed(package))
     for device, pattern in _DEVICES.items():
         if pattern.search(text):
-            return Skip(f"the plugin needs {device}")
+            return Skip(tr("the plugin needs {device}", device=device))
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if Path(frame.filename).parent == file.parent]
     place = f"{Path(own[-1].filename).name}:{own[-1].lineno}" if own else file.name

@@ -13,6 +13,7 @@ from torch.overrides import TorchFunctionMode
 from opconv.execute.errors import Skip
 from opconv.execute.references.plugins import loading
 from opconv.execute.references.plugins.placeholders import Lenient, Placeholder
+from opconv.language import tr
 from opconv.model.walk import leaves
 
 # While only shapes matter, a larger tensor gets no values.
@@ -103,7 +104,7 @@ class NoDevice(TorchFunctionMode):
         if not isinstance(value, torch.Tensor) or not value.is_meta:
             return value
         if value.numel() > _MOST_FILLED or value.is_quantized:
-            raise Skip("its plugin needs the values of a tensor, and the case is too large for that")
+            raise Skip(tr("its plugin needs the values of a tensor, and the case is too large for that"))
         self.has_made_up_values = True
         filled = torch.ones(value.shape, dtype=value.dtype)
         if self._values == "alternating":

@@ -5,6 +5,7 @@ from types import ModuleType
 from typing import Any, ClassVar, NoReturn
 
 from opconv.execute.errors import Skip
+from opconv.language import in_both, tr_later
 
 _OPERATORS = "add sub mul matmul truediv floordiv mod pow and xor lshift rshift"
 _USES = "bool int float index complex len iter contains setitem neg abs invert lt le gt ge array"
@@ -24,7 +25,7 @@ class Placeholder:
         self._name, self._reason = name, reason
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
-        self.refusals.append(Skip(self._reason.format(self._name)))
+        self.refusals.append(Skip(in_both(lambda reason: reason.format(name=self._name), self._reason)))
         raise self.refusals[-1]
 
     def __getattr__(self, name: str) -> "Placeholder":
@@ -69,7 +70,9 @@ class Lenient:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return Placeholder(f"{self._name}.{name}", "the plugin uses {}, which only a device has")
+        return Placeholder(
+            f"{self._name}.{name}", tr_later("the plugin uses {name}, which only a device has")
+        )
 
 
 class StandIn(ModuleType):

@@ -19,6 +19,7 @@ from opconv.execute.references.plugins.placeholders import Placeholder
 from opconv.execute.references.plugins.rewriting import rewritten
 from opconv.execute.references.plugins.ttk_calling import run_function
 from opconv.execute.references.plugins.ttk_spec import Spec, loaded
+from opconv.language import tr, tr_later
 from opconv.layouts.strided import Array
 from opconv.model.case import Case, Member, Operand, Scalar, Tensor
 from opconv.model.dtypes import DTYPES
@@ -29,7 +30,7 @@ from opconv.project.plugins import finding
 class Golden(LoadedReference):
     def __init__(self, task: Task, plugin: finding.Plugin, function: Any) -> None:
         self._task, self._path, self._golden = task, plugin.path, function
-        self.name = f"{plugin.name} in {plugin.path.name}"
+        self.name = tr("{plugin} in {path}", plugin=plugin.name, path=plugin.path.name)
         if isinstance(function, str) and function.startswith("torch."):
             self.function = function
         self.arrays = "stored" if task.case.level == "kernel" else "logical"
@@ -91,7 +92,12 @@ def with_custom_inputs(task: Task, call: Call) -> Call:
         missing = declared[len(values) :]
         if any(value is not None for value in surplus) or any(isinstance(one, Tensor) for one in missing):
             raise Broken(
-                f"the input function in {path.name} returned {len(values)} inputs for {len(declared)}"
+                tr(
+                    "the input function in {path} returned {count} inputs for {other_count}",
+                    path=path.name,
+                    count=len(values),
+                    other_count=len(declared),
+                )
             )
         pairs = zip(values + [None] * len(missing), declared, strict=False)
         return nested((_as_input(*pair) for pair in pairs), case.inputs)
@@ -113,12 +119,14 @@ class _Row:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return Placeholder(f"testcase.{name}", "the plugin uses {}, which only TTK itself has")
+        return Placeholder(f"testcase.{name}", tr_later("the plugin uses {name}, which only TTK itself has"))
 
 
 class _Attributes(dict[str, Any]):
     def __setitem__(self, name: str, value: Any) -> None:
-        raise Skip(f"the plugin sets the attribute {name} through testcase, which only TTK itself can")
+        raise Skip(
+            tr("the plugin sets the attribute {name} through testcase, which only TTK itself can", name=name)
+        )
 
 
 def _with_returned(given: list[Any], returned: list[Any], declared: list[Member], file: str) -> list[Any]:
@@ -127,20 +135,39 @@ def _with_returned(given: list[Any], returned: list[Any], declared: list[Member]
     slots = [at for at, member in enumerate(declared) if not isinstance(member, Scalar)]
     slots = present if len(returned) == len(present) else slots
     if len(returned) > len(slots) or not set(present) <= set(slots[: len(returned)]):
-        raise Broken(f"the input function in {file} returned {len(returned)} tensors for {len(present)}")
+        raise Broken(
+            tr(
+                "the input function in {file} returned {count} tensors for {other_count}",
+                file=file,
+                count=len(returned),
+                other_count=len(present),
+            )
+        )
     values = given.copy()
     for at, value in zip(slots, returned, strict=False):
         tensor = declared[at]
         if (array := decoded(value, tensor)) is None:
             continue
         if not isinstance(tensor, Tensor):
-            raise Broken(f"the input function in {file} returned a value for input {at}, which is absent")
+            raise Broken(
+                tr(
+                    "the input function in {file} returned a value for input {at}, which is absent",
+                    file=file,
+                    at=at,
+                )
+            )
         try:
             values[at] = np.broadcast_to(array, tensor.shape).copy()  # TTK copies it into the row's tensor
         except ValueError:
             raise Broken(
-                f"the input function in {file} returned the shape {list(array.shape)} "
-                f"for input {at}, which has {list(tensor.shape)}"
+                tr(
+                    "the input function in {file} returned the shape {shape} for input {at}, which "
+                    "has {other_shape}",
+                    file=file,
+                    shape=list(array.shape),
+                    at=at,
+                    other_shape=list(tensor.shape),
+                )
             ) from None
     return values
 

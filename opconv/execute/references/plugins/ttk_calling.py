@@ -19,6 +19,7 @@ from opconv.execute.references.plugins import ttk_arguments as arguments
 from opconv.execute.references.plugins.arrays import for_ttk
 from opconv.execute.references.plugins.placeholders import Placeholder
 from opconv.execute.references.plugins.ttk_arguments import Argument, OneElement
+from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model.case import Operand, OperandList, Scalar, Tensor
 from opconv.model.names import operator_key, snake_case
@@ -55,7 +56,7 @@ def run_function(
             if not any(_NEEDS_OLD_NUMPY in str(cause) for cause in loading.causes(error)):
                 raise
             failure = error
-    raise Skip(f"the plugin needs NumPy before 2.4 ({failure})")
+    raise Skip(tr("the plugin needs NumPy before 2.4 ({failure})", failure=failure))
 
 
 def _called(

@@ -14,6 +14,7 @@ from opconv.execute.errors import Broken
 from opconv.execute.references.plugins import loading
 from opconv.execute.references.plugins import ttk_arguments as arguments
 from opconv.execute.references.plugins.arrays import as_array, for_ttk, nested
+from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model.dtypes import dtype_name
 from opconv.model.walk import leaves, members
@@ -73,9 +74,15 @@ class _Registered(Spec):
 
         values = loading.run(self._path, transformed)
         if len(values) != len(actual) + len(expected):
-            raise Broken(f"pre_compare returned {len(values)} arrays for {len(actual) + len(expected)}")
+            raise Broken(
+                tr(
+                    "pre_compare returned {count} arrays for {other_count}",
+                    count=len(values),
+                    other_count=len(actual) + len(expected),
+                )
+            )
         if _has_elements(actual) and not _has_elements(values):
-            raise Inconclusive(f"pre_compare in {self._path.name} leaves no element to compare")
+            raise Inconclusive(tr("pre_compare in {path} leaves no element to compare", path=self._path.name))
         return values[: len(actual)], values[len(actual) :]
 
     def compare(self, actual: list[Any], expected: list[Any], call: Call) -> list[str] | None:
@@ -95,10 +102,15 @@ class _Registered(Spec):
         result = loading.run(self._path, lambda _: hook(*self._both_sides(actual, expected), **keywords))
         verdicts = list(leaves(result))
         if not verdicts or not all(isinstance(verdict, dict) and "pass" in verdict for verdict in verdicts):
-            raise Broken(f"compare in {self._path.name} must return a dict with 'pass', or one per output")
+            raise Broken(
+                tr(
+                    "compare in {path} must return a dict with 'pass', or one per output",
+                    path=self._path.name,
+                )
+            )
         return [
-            f"compare in {self._path.name} refuses output {place}: "
-            + str(verdict.get("error_info") or f"precision {verdict.get('precision')}")
+            tr("compare in {path} refuses output {place}: ", path=self._path.name, place=place)
+            + str(verdict.get("error_info") or tr("precision {verdict}", verdict=verdict.get("precision")))
             for place, verdict in enumerate(verdicts)
             if not verdict["pass"]
         ]
