@@ -103,7 +103,9 @@ def _executor(row: Row, named: Mapping[str, Any], builds_call: bool) -> Iterator
     path = located(row.folder, named["file"])
     with beside(path, {"atk": NAMES}) as load:
         module = load(path)
-        found = [one for name, one in registered if (name, one.__module__) == (named["executor"], module.__name__)]
+        found = [
+            one for name, one in registered if (name, one.__module__) == (named["executor"], module.__name__)
+        ]
         if not found:
             raise RuntimeError(f"{path.name} does not register {named['executor']!r}")
         if row.call.get("name_is_no_function"):
@@ -111,7 +113,9 @@ def _executor(row: Row, named: Mapping[str, Any], builds_call: bool) -> Iterator
         if not builds_call or "executor" not in row.call:
             seed_everything(row.seed)
         # Both sides may be registered under one name.
-        yield next((one for one in reversed(found) if issubclass(one, DeviceExecutor) == builds_call), found[-1])
+        yield next(
+            (one for one in reversed(found) if issubclass(one, DeviceExecutor) == builds_call), found[-1]
+        )
 
 
 def _eval_without(name: str, module: ModuleType) -> Any:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import torch
 
-from opconv.adapters.arrays import each, to_torch
+from opconv.adapters.arrays import each, leaves, to_torch
+from opconv.adapters.descriptions import as_declared, tensor_value
 from opconv.adapters.rows import Row
 
 Parameters = list[tuple[Any, Any]]
@@ -22,7 +25,9 @@ def parameters(row: Row) -> Parameters:
     pairs = []
     for argument in row.call["arguments"]:
         value = each(to_torch, row.value(argument))
-        pairs.append((argument.get("name"), getattr(torch, value) if argument.get("as") == "dtype" else value))
+        pairs.append(
+            (argument.get("name"), getattr(torch, value) if argument.get("as") == "dtype" else value)
+        )
     return pairs
 
 
@@ -45,5 +50,16 @@ def outputs(row: Row, widened: bool) -> Any:
     return given[0][1] if result is None else result  # it worked in place
 
 
+def expectation(folder: Path, call: Mapping[str, Any], keywords: Mapping[str, Any]) -> list[Any]:
+    """For msOpST, which passes each tensor as a dict under its name."""
+    given = dict(keywords)
+    for place, name in enumerate(leaves(call["inputs"])):
+        given[str(place)] = tensor_value(keywords[name]) if name in keywords else None
+    row = Row("", folder, call, given)
+    return as_declared(outputs(row, call["widens"]), [keywords.get(name) for name in leaves(call["outputs"])])
+
+
 def _called(function: Any, given: Parameters) -> Any:
-    return function(*(value for key, value in given if not key), **{key: value for key, value in given if key})
+    return function(
+        *(value for key, value in given if not key), **{key: value for key, value in given if key}
+    )

@@ -151,7 +151,7 @@ class Rows:
 
     def _prepare(self, row: Row) -> None:
         row.drawn = {**row.given, **each(copied, {key: row.given[key] for key in row.call["changes"]})}
-        self._kinds[row.call["kind"]].prepare(row)
+        self._kinds["executor"].prepare(row)
 
     def _drawn(self, row: Row) -> dict[str, Any] | None:
         """The inputs before they were changed, since the old code will change them again."""
@@ -193,7 +193,9 @@ class Rows:
                 results = outputs(row, not widened)
             if results is None:
                 raise
-        results = [value if is_array(value) or value is None else np.asarray(value) for value in leaves(results)]
+        results = [
+            value if is_array(value) or value is None else np.asarray(value) for value in leaves(results)
+        ]
         if self._tables[0]["parameters"] is None:
             results = each(to_numpy, results)
         places = row.call["results"] if row.is_listed else range(len(results))
@@ -218,7 +220,9 @@ class Rows:
             for at, output in enumerate(leaves(values[slot])):
                 if output is not None and at < len(goldens) and goldens[at] is not None:
                     third = plain[place] if place < len(plain) else None
-                    found.append(verdict(output, goldens[at], third, _rule(standard, place, dtype_of(output))))
+                    found.append(
+                        verdict(output, goldens[at], third, _rule(standard, place, dtype_of(output)))
+                    )
                 place += 1
             verdicts.append(next((one for one in found if not one["pass"]), found[-1]))
         return verdicts

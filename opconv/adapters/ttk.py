@@ -11,22 +11,24 @@ from typing import Any
 
 import numpy as np
 
-from opconv.adapters.arrays import assign, cast, dtype_of, each, is_array, is_torch, leaves, to_numpy, to_torch
+from opconv.adapters.arrays import (
+    assign,
+    cast,
+    dtype_of,
+    each,
+    is_array,
+    is_torch,
+    leaves,
+    to_torch,
+)
+from opconv.adapters.descriptions import as_declared, tensor_dtype, tensor_value
 from opconv.adapters.loading import beside, located
-
-_PACKAGES = {"np": "numpy", "tf": "tensorflow"}
 
 
 def _called(folder: Path, plugin: Mapping[str, Any], args: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
     path = located(folder, plugin["file"])
     with beside(path, {}) as load:
         function: Any = reduce(getattr, plugin["function"].split("."), load(path))
-        if isinstance(function, str):
-            package, *steps = function.strip().split(".")
-            function = reduce(getattr, steps, importlib.import_module(_PACKAGES.get(package, package)))
-        package = str(getattr(function, "__module__", None) or type(function).__module__).partition(".")[0]
-        if package in ("torch", "numpy", "tensorflow") or isinstance(function, type):
-            raise NotImplementedError(f"{plugin['function']} is no plain function, so only TTK can call it")
         declared = inspect.signature(function).parameters
         if all(one.kind is not one.VAR_KEYWORD for one in declared.values()):
             keywords = {key: value for key, value in keywords.items() if key in declared}
@@ -43,17 +45,12 @@ def _slots(names: Sequence[Any], given: Mapping[str, Any], fact: Any) -> tuple[A
 
 def expectation(folder: Path, call: Mapping[str, Any], given: Mapping[str, Any]) -> list[Any]:
     """`given` are the keywords of msOpST, in which a tensor is a dict."""
-    dtypes = {"float": "float32", "double": "float64"}
-
-    def dtype(tensor: Mapping[str, Any]) -> Any:
-        return dtypes.get(tensor["dtype"], tensor["dtype"])
-
-    inputs = _slots(call["inputs"], given, lambda one: np.atleast_1d(cast(one["value"], dtype(one))))
+    inputs = _slots(call["inputs"], given, tensor_value)
     keywords = {key: given[name] for key, name in call["attributes"].items() if name in given}
     keywords.update(call["context"], golden_mode="Enable")
     for side in ("input", "output"):
         names = call[f"{side}s"]
-        keywords[f"{side}_dtypes"] = _slots(names, given, dtype)
+        keywords[f"{side}_dtypes"] = _slots(names, given, tensor_dtype)
         keywords[f"{side}_ori_shapes"] = _slots(names, given, lambda one: tuple(one["shape"]))
         keywords[f"{side}_formats"] = keywords[f"{side}_ori_formats"] = _slots(
             names, given, lambda one: one["format"]
@@ -66,20 +63,6 @@ def expectation(folder: Path, call: Mapping[str, Any], given: Mapping[str, Any])
         wide = each(lambda one: cast(one, "float32") if dtype_of(one) == "bfloat16" else one, inputs)
         results = _called(folder, call["golden"], wide, keywords)
     return as_declared(results, [given.get(name) for name in leaves(call["outputs"])])
-
-
-def as_declared(results: Any, outputs: Sequence[Any]) -> list[Any]:
-    """msOpST reads a result's bytes as the declared type. It checks no output after the last result."""
-    arrays = []
-    for place, result in enumerate(list(leaves(results))[: len(outputs)]):
-        if outputs[place] is not None:
-            if result is None:
-                break
-            word = outputs[place]["dtype"]
-            array = cast(to_numpy(result), {"float": "float32", "double": "float64"}.get(word, word))
-            shape = outputs[place]["shape"]
-            arrays.append(array.reshape(shape) if array.size == np.prod(shape) else array)
-    return arrays
 
 
 def _api_call(call: Mapping[str, Any], outputs: Mapping[str, Any], data: Any) -> tuple[list[Any], Any]:

@@ -107,7 +107,17 @@ def distribution(x: Finite) -> bool:
 
 FORMULAS: dict[str, Callable[..., bool]] = {
     formula.__name__: formula  # type: ignore[misc]
-    for formula in (within, same_bits, close, mixed, relative_errors, balanced, three_way, msopst, distribution)
+    for formula in (
+        within,
+        same_bits,
+        close,
+        mixed,
+        relative_errors,
+        balanced,
+        three_way,
+        msopst,
+        distribution,
+    )
 }
 
 
@@ -139,7 +149,9 @@ def _fault(output: Any, actual: Any, golden: Any, plain: Any, rule: Mapping[str,
     if "int" in dtype or dtype == "bool":
         if not np.isfinite(golden.astype(np.float64)).all():
             return "the golden is not finite"
-        actual, rounded = (side.astype(np.uint64 if dtype == "uint64" else np.int64) for side in (actual, rounded))
+        actual, rounded = (
+            side.astype(np.uint64 if dtype == "uint64" else np.int64) for side in (actual, rounded)
+        )
         error = np.maximum(actual, rounded).view(np.uint64) - np.minimum(actual, rounded).view(np.uint64)
         parts = [Finite(actual * 1.0, rounded * 1.0, rounded, error * 1.0, actual.size, dtype)]
     else:
@@ -154,7 +166,11 @@ def _fault(output: Any, actual: Any, golden: Any, plain: Any, rule: Mapping[str,
             if not (finite | (got == nearest) | (np.isnan(got) & np.isnan(nearest))).all():
                 return "NaN or infinity does not meet its like"
             if (got[finite] != nearest[finite]).any() or rule["formula"] == "same_bits":
-                got, due, other = got[finite], due[finite], np.where(np.isfinite(other), other, nearest)[finite]
+                got, due, other = (
+                    got[finite],
+                    due[finite],
+                    np.where(np.isfinite(other), other, nearest)[finite],
+                )
                 parts.append(Finite(got, due, other, abs(got - due), actual.size, _PARTS.get(dtype, dtype)))
     for one in parts:
         if one.error.size and not FORMULAS[rule["formula"]](one, **rule["thresholds"]):

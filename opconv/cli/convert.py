@@ -1,6 +1,5 @@
 """`opconv convert`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,10 +7,10 @@ import typer
 
 from opconv.cli.console import results, say, say_findings
 from opconv.cli.inputs import DialectChoice, Force, Paths, ToolChoice, on_project, protect
-from opconv.cli.losses import say_losses
-from opconv.cli.saving import case_outputs, save_texts
-from opconv.convert.formats import TOOLS
+from opconv.cli.losses import say_losses, say_readiness
+from opconv.cli.saving import save_texts
 from opconv.model.codec import json_report
+from opconv.model.findings import Finding
 from opconv.project.project import Project
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
@@ -47,22 +46,21 @@ def convert(
       opconv convert ops-math --from atk --to ttk -o out/ --report losses.json
       opconv convert math/minimum --from atk --to ttk --dialect kernel -o out/
     """
-    from opconv.migrate.files import Conversion, convert_source, is_file_target
+    from opconv.migrate.converting import convert_all, sources_for
 
-    if dialect and dialect not in TOOLS[to].dialects:
-        raise OpconvError(f"{to} has no {dialect} cases")
-    outputs = case_outputs(project, paths, output, force)
-    outputs = outputs.without_own(output, TOOLS[to].suffixes[0])
-    sources = outputs.sources
-    protect(sources, report, force=force)
-    conversion = Conversion(output, to, dialect, is_file_target(output, to), project)
+    outputs = sources_for(project, paths, output, to, dialect, force)
+    protect(outputs.sources, report, force=force)
     errors = 0
-    for part, findings in project.each(partial(convert_source, conversion.empty()), sources, "Converting"):
+
+    def on_findings(findings: list[Finding]) -> None:
+        nonlocal errors
         say_findings(findings)
         errors += sum(finding.severity == "error" for finding in findings)
-        conversion.absorb(part)
-    conversion.finish()
-    if report and any(real_path(report) == real_path(path) for path in conversion.texts):
+
+    conversion = convert_all(project, outputs, output, to, dialect, on_findings)
+    if report and any(
+        real_path(report) == real_path(path) for path in (*conversion.texts, *conversion.references)
+    ):
         raise OpconvError(f"{report} is both the report and an output")
     losses = conversion.losses.items
     say_losses(conversion.losses)
@@ -71,12 +69,14 @@ def convert(
         save_texts(outputs, conversion)
     written = 0 if withheld else conversion.losses.written
     refused = conversion.read - conversion.losses.written
+    tables = [] if withheld else conversion.readiness()
+    say_readiness(tables)
     if report:
         summary = {"read": conversion.read, "written": written, "refused": refused}
         if lossless:
             summary["withheld"] = conversion.losses.written - written
         with results(report) as emit:
-            emit(json_report(summary, losses=losses))
+            emit(json_report(summary, losses=losses, tables=tables))
     if not conversion.read:
         say("no case was read" if errors else f"no case was found in {', '.join(paths)}")
     elif withheld:

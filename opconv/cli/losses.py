@@ -10,6 +10,7 @@ from opconv.support.words import counted, printable
 
 if TYPE_CHECKING:
     from opconv.convert.losses import Loss, Losses
+    from opconv.migrate.readiness import Readiness
 
 _MOST_REASONS = 8
 _MOST_KEYS = 12
@@ -38,6 +39,17 @@ def say_losses(losses: "Losses") -> None:
         _say_group(group, group[0].field, *losses.lines.get(group[0].message, [group[0].message]))
     if rest := reasons[_MOST_REASONS:]:
         say(f"refused {counted(sum(map(len, rest)), 'more case')}, for {counted(len(rest), 'other reason')}")
+
+
+def say_readiness(tables: "list[Readiness]") -> None:
+    """One line for each table, with those last that need work."""
+    for table in sorted(tables, key=lambda table: table.status != "ready"):
+        if table.status == "ready":
+            say(f"{table.path}: ready")
+        elif table.status == "no-reference":
+            say(f"{table.path}: no reference: {table.reason}")
+        else:
+            say(f"{table.path}: not run by this repository's CI: {table.reason}")
 
 
 @cache

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from opconv.convert.casefile import CaseFile, Unreadable
 from opconv.convert.formats import TOOLS
@@ -15,6 +16,9 @@ from opconv.convert.losses import Losses
 from opconv.convert.search import CaseSource
 from opconv.migrate.losses import Ledger
 from opconv.migrate.plan import Move, migrate
+from opconv.migrate.readiness import Readiness, readiness
+from opconv.migrate.specs import writer_for
+from opconv.migrate.specs.writer import Carried, ReferenceWriter, Table
 from opconv.model.case import Case, Tool
 from opconv.model.codec import inconsistency
 from opconv.model.findings import Finding
@@ -27,9 +31,32 @@ from opconv.support.receipts import copied_from
 _ARCH = re.compile(r"arch\d+")
 
 
-def render(entries: Sequence[Case | Move], to: Tool, losses: Losses, dialect: str | None = None) -> list[str]:
+class _CarryingLedger(Ledger):
+    """Notes what each written case brings along, and counts none of that as lost."""
+
+    carried: dict[int, Carried] = {}  # by the identity of the case as it was read
+    cases: list[tuple[str, Carried]] = []
+
+    def compare(self, case: Case, read_back: Case) -> None:
+        move = self.moves.get(id(case))
+        stated = move.bound.stated if move else self.renamed.get(id(case), case)
+        carried = self.carried.get(id(stated))
+        if carried:
+            self.cases.append((read_back.name, carried))
+        if move and carried:
+            move.meant = replace(move.meant, **{name: getattr(read_back, name) for name in carried.kept})
+        Ledger.compare(self, case, read_back)
+
+
+def render(
+    entries: Sequence[Case | Move],
+    to: Tool,
+    losses: Losses,
+    dialect: str | None = None,
+    ledger: Ledger | None = None,
+) -> list[str]:
     """The file's text: none if every case is refused, several if the tool cannot load them as one file."""
-    ledger, sound = Ledger(), []
+    ledger, sound = ledger or Ledger(), []
     for case in ledger.admit(entries, to):
         if fault := inconsistency(case):
             ledger.refuse(case, Unreadable(*fault))
@@ -92,6 +119,7 @@ class _Migrated(NamedTuple):
     customary_path: str
     texts: list[str]
     referenced: list[str]
+    cases: list[tuple[str, Carried]]
 
 
 class Conversion(Struct):
@@ -102,6 +130,7 @@ class Conversion(Struct):
     dialect: str | None
     is_one_file: bool
     project: Project
+    with_references: bool = False
     read: int = 0
     waiting: list[CaseFile] = []
     unplaced: list[_Migrated] = []
@@ -109,9 +138,13 @@ class Conversion(Struct):
     origins: dict[str, str] = {}
     referenced: set[Path] = set()
     losses: Losses = field(default_factory=Losses)
+    tables: list[tuple[Table, Path]] = []  # each with the place that it will have in its repository
+    references: dict[Path, str] = {}
 
     def empty(self) -> "Conversion":
-        return Conversion(self.output, self.to, self.dialect, self.is_one_file, self.project)
+        return Conversion(
+            self.output, self.to, self.dialect, self.is_one_file, self.project, self.with_references
+        )
 
     def add(self, file: CaseFile) -> None:
         self.read += len(file.cases)
@@ -126,27 +159,56 @@ class Conversion(Struct):
                 place = _customary_path(source, entry.written, self.to, self.dialect)
             groups.setdefault((source, place), []).append(entry)
         for (source, place), entries in groups.items():
-            texts = render(entries, self.to, self.losses, self.dialect)
+            home = Path((place or source).replace("\0", "_"))
+            [target] = mirrored(self.output, place or source, self.to, [""])
+            texts, cases = self._rendered(
+                [(file.path, entry) for entry in entries], target.parent, home.parent
+            )
+            migrated = _Migrated(source, place or source, texts, _files(entries), cases)
             if place is None:
-                self._claim(mirrored(self.output, source, self.to, texts), source, _files(entries))
+                self._claim_table(mirrored(self.output, source, self.to, texts), migrated)
             else:
-                self.unplaced.append(_Migrated(source, place, texts, _files(entries)))
+                self.unplaced.append(migrated)
+
+    def _rendered(
+        self, entries: Sequence[tuple[str, Case | Move]], folder: Path, home_folder: Path
+    ) -> tuple[list[str], list[tuple[str, Carried]]]:
+        """Each entry comes with the file that it was read from."""
+        ledger, writers = _CarryingLedger(), dict[str, ReferenceWriter]()
+        for path, entry in entries if self.with_references else ():
+            if path not in writers:
+                writers[path] = writer_for(self.to)(self.project, path, folder, home_folder)
+            if isinstance(entry, Move):
+                ledger.carried[id(entry.bound.stated)] = writers[path].carry(entry)
+            else:
+                ledger.carried[id(entry)] = writers[path].native(entry)
+        return render(
+            [entry for _, entry in entries], self.to, self.losses, self.dialect, ledger
+        ), ledger.cases
 
     def absorb(self, part: "Conversion") -> None:
         self.read += part.read
         self.waiting += part.waiting
         self.unplaced += part.unplaced
         self.referenced |= part.referenced
+        self.tables += part.tables
         self.losses.absorb(part.losses)
         for path, text in part.texts.items():
             self._claim({path: text}, part.origins[str(path).casefold()], ())
 
     def finish(self) -> None:
-        if entries := [entry for file in self.waiting for entry in self._entries(file)]:
-            texts = render(entries, self.to, self.losses, self.dialect)
-            self._claim(one_file(self.output, self.to, texts), "", _files(entries))
+        if entries := [(file.path, entry) for file in self.waiting for entry in self._entries(file)]:
+            texts, cases = self._rendered(entries, self.output.parent, self.output.parent)
+            whole = _Migrated("", str(self.output), texts, _files([entry for _, entry in entries]), cases)
+            self._claim_table(one_file(self.output, self.to, texts), whole)
         for migrated in self.unplaced:
             self._place(migrated)
+        self.references = writer_for(self.to).files([table for table, _ in self.tables])
+        for path in self.references if not self.is_one_file else ():
+            if not real_path(path).is_relative_to(real_path(self.output)) and path.is_relative_to(
+                self.output
+            ):
+                raise OpconvError(f"{path} leads out of {self.output} through a link")
 
     def _place(self, migrated: _Migrated) -> None:
         """A name that is taken gets a number. In the sources' own tree, so does that of another file."""
@@ -161,11 +223,14 @@ class Conversion(Struct):
                 str(path).casefold() in self.origins or (is_own_tree and _is_taken(path, text, source))
                 for path, text in placed.items()
             ):
-                self._claim(placed, migrated.source, migrated.referenced)
+                self._claim_table(placed, migrated)
                 return
 
     def left_behind(self) -> list[Path]:
         return sorted(path for path in self.referenced if not os.path.exists(path))  # noqa: PTH110 (never raises)
+
+    def readiness(self) -> list[Readiness]:
+        return sorted((readiness(*table, self.to) for table in self.tables), key=lambda one: one.path)
 
     def _entries(self, file: CaseFile) -> Iterator[Case | Move]:
         outcomes = migrate(file, self.to, self.dialect, self.project)
@@ -174,6 +239,14 @@ class Conversion(Struct):
                 self.losses.refuse(case, outcome)
             else:
                 yield outcome
+
+    def _claim_table(self, texts: dict[Path, str], migrated: _Migrated) -> None:
+        """A table that its tool loads in parts counts as one, under the name of the first."""
+        self._claim(texts, migrated.source, migrated.referenced)
+        if texts and migrated.cases:
+            path = next(iter(texts))
+            home = Path(migrated.customary_path.replace("\0", "_")).parent / path.name
+            self.tables.append((Table(path, migrated.source, migrated.cases), home))
 
     def _claim(self, texts: dict[Path, str], source: str, files: Sequence[str]) -> None:
         for path, text in texts.items():

@@ -24,6 +24,8 @@ MAY_NAME_A_TOOL = (
     "validators/rules/",
     "execute/references/plugins/",
     "execute/compare/",
+    "adapters/",
+    "migrate/specs/",
     "project/ci_layout.py",
 )
 

@@ -1,6 +1,5 @@
 """An msOpST expectation function, which takes each tensor as a dict under the name that the case gives it."""
 
-from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
@@ -14,7 +13,7 @@ from opconv.execute.references.base import LoadedReference
 from opconv.execute.references.plugins import loading
 from opconv.execute.references.plugins.arrays import as_outputs
 from opconv.layouts.strided import Array
-from opconv.model.case import Operand, Tensor
+from opconv.model.case import Case, Tensor
 from opconv.model.dtypes import dtype_name
 from opconv.model.walk import leaves, members
 
@@ -59,7 +58,7 @@ class ExpectationFunction(LoadedReference):
         ]
         # Binding may have renamed the inputs or put them in the definition's order, but never both.
         by_name = {tensor.name: array for tensor, array in given}
-        inputs = self._described("input_desc", stated.inputs)
+        inputs = described_tensors(stated, "input_desc")
         names = [name for name, _ in inputs]
         arrays = (
             [by_name[name] for name in names]
@@ -68,23 +67,28 @@ class ExpectationFunction(LoadedReference):
         )
         for (_, entry), array in zip(inputs, arrays, strict=True):
             entry["value"] = array.astype(np.int8) if array.dtype == bool else array.copy()
-        tensors = inputs + self._described("output_desc", stated.outputs or ())
+        tensors = inputs + described_tensors(stated, "output_desc")
         keywords: dict[str, Any] = {name: entry for name, entry in tensors if name}
         for attr in stated.attrs:
             value = attr_value(attr)
             if attr.type == "dtype":
-                value = _TYPE_CODES.get(value) or f"DT_{str(value).upper()}"
+                value = type_code(value)
             keywords |= {attr.name: value} if attr.name else {}
         return keywords
 
-    def _described(self, side: str, operands: Sequence[Operand]) -> list[tuple[str | None, dict[str, Any]]]:
-        spelling = self._stated.source.spelling if self._stated.source else {}
-        described = []
-        for place, tensor in enumerate(members(operands)):
-            if isinstance(tensor, Tensor):
-                spelt = spelling.get(f"{side}[{place}]", {}).get("type")
-                usual = "double" if tensor.dtype == "float64" else tensor.dtype
-                dtype = spelt if isinstance(spelt, str) and dtype_name(spelt) == tensor.dtype else usual
-                entry = {"dtype": dtype, "shape": list(tensor.stored_shape), "format": tensor.stored_format}
-                described.append((tensor.name, entry))
-        return described
+
+def type_code(dtype: Any) -> str:
+    return _TYPE_CODES.get(dtype) or f"DT_{str(dtype).upper()}"
+
+
+def described_tensors(stated: Case, side: str) -> list[tuple[str | None, dict[str, Any]]]:
+    spelling = stated.source.spelling if stated.source else {}
+    described = []
+    for place, tensor in enumerate(members(stated.inputs if side == "input_desc" else stated.outputs or ())):
+        if isinstance(tensor, Tensor):
+            spelt = spelling.get(f"{side}[{place}]", {}).get("type")
+            usual = "double" if tensor.dtype == "float64" else tensor.dtype
+            dtype = spelt if isinstance(spelt, str) and dtype_name(spelt) == tensor.dtype else usual
+            entry = {"dtype": dtype, "shape": list(tensor.stored_shape), "format": tensor.stored_format}
+            described.append((tensor.name, entry))
+    return described
