@@ -1,6 +1,7 @@
 """Test cases for Ascend operators, in one model. Only the names in `__all__` are public."""
 
-from opconv.api import lint, measure_coverage, read, run, transform, write
+# `api` has imported the subpackage `convert` by now, so Python will not bind that name to it again.
+from opconv.api import convert, lint, measure_coverage, read, run, transform, write
 from opconv.execute.backends.base import Backend
 from opconv.model.case import Case
 from opconv.model.findings import Finding
@@ -11,6 +12,7 @@ __all__ = [
     "Case",
     "Finding",
     "OpconvError",
+    "convert",
     "lint",
     "measure_coverage",
     "read",

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from opconv.convert.formats import FormatName, check_format
+from opconv.convert.formats import TOOLS, FormatName, check_format
 from opconv.model.case import Case
 from opconv.model.findings import Finding
 from opconv.support.errors import OpconvError
@@ -20,8 +20,13 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from opconv.convert.losses import Loss
+    from opconv.convert.search import CaseSource
     from opconv.execute.results import Result
+    from opconv.migrate.readiness import Readiness
     from opconv.project.project import Project
+
+
+PathOrCases = str | os.PathLike[str] | Case | Iterable[Case]
 
 
 class Reading(Struct, frozen=True):
@@ -35,6 +40,24 @@ class Run(Struct, frozen=True):
     """A result for each case, and the findings about what was not read."""
 
     results: list[Result]
+    findings: list[Finding]
+
+
+class Converted(Struct, frozen=True):
+    """What `convert` did. `read` is the sum of `written`, `refused` and, under `lossless`, `withheld`.
+
+    `tables` has the written case files, and `references` the files beside them. `kept` are those that
+    were not replaced, since someone has edited them. `findings` are about what could not be read.
+    """
+
+    read: int
+    written: int
+    refused: int
+    withheld: int
+    tables: list[Readiness]
+    references: list[Path]
+    kept: list[Path]
+    losses: list[Loss]
     findings: list[Finding]
 
 
@@ -104,26 +127,79 @@ def write(
     return losses
 
 
+def convert(
+    *paths: PathOrCases,
+    to: str,
+    output: str | os.PathLike[str],
+    dialect: str | None = None,
+    format: FormatName | None = None,
+    encoding: str | None = None,
+    header: str | Sequence[str] | None = None,
+    ops: Iterable[str | os.PathLike[str]] = (),
+    plugins: bool = False,
+    allow_network: bool = False,
+    lossless: bool = False,
+    force: bool = False,
+    jobs: int | None = 1,
+) -> Converted:
+    """Write what `opconv convert` writes. A refused case is among the losses, and the others are written."""
+    from dataclasses import replace
+
+    from opconv.migrate.converting import Saved, convert_all, save, sources_for
+
+    _require_lists(ops=ops)
+    if to not in TOOLS:
+        raise OpconvError(f"cannot convert to {to!r}; choose from {', '.join(TOOLS)}")
+    reading = {"format": format, "encoding": encoding, "header": header}
+    project = _project(ops, plugins=plugins, allow_network=allow_network, jobs=jobs, **reading)
+    names, cases = _sorted_out(paths)
+    if cases and format:
+        raise OpconvError("format chooses among files, so it does not go with Case objects")
+    outputs = sources_for(project, names, Path(output), to, dialect, force)
+    outputs = replace(outputs, sources=[*outputs.sources, *_as_sources(cases)])
+    findings: list[Finding] = []
+    conversion = convert_all(project, outputs, Path(output), to, dialect, findings.extend)
+    losses, count = conversion.losses, conversion.losses.written
+    if not conversion.read and not findings:
+        findings.append(_nothing_found(names))
+    withholds = lossless and bool(losses.items or any(one.severity == "error" for one in findings))
+    saved = Saved([], []) if withholds else save(outputs, conversion)
+    return Converted(
+        read=conversion.read,
+        written=0 if withholds else count,
+        refused=conversion.read - count,
+        withheld=count if withholds else 0,
+        tables=[] if withholds else conversion.readiness(),
+        references=saved.references,
+        kept=saved.kept,
+        losses=losses.items,
+        findings=findings + losses.objections,
+    )
+
+
 def lint(
-    *paths: str | os.PathLike[str],
+    *paths: PathOrCases,
     select: Iterable[str] = (),
     ignore: Iterable[str] = (),
     ops: Iterable[str | os.PathLike[str]] = (),
 ) -> list[Finding]:
-    """The findings of `opconv lint` on these files and folders, under the working folder's settings."""
-    from opconv.validators.engine import Linter, validate
+    """The findings of `opconv lint` on these files, folders and cases, under the working folder's settings."""
+    from opconv.validators.engine import Linter, check_cases, validate
     from opconv.validators.lint import LintRequest, baseline_of, run_lint
 
     _require_lists(select=select, ignore=ignore, ops=ops)
     linter = Linter(_project(ops), tuple(select), tuple(ignore))
     validate(linter.project.settings, linter.select, linter.ignore)
-    request = LintRequest(_names(paths), baseline=baseline_of(linter.project))
-    found = run_lint(linter, request)
-    return [_nothing_found(request.paths)] if found.checked_nothing else found.findings
+    names, cases = _sorted_out(paths or ["."])
+    findings = [keyed.finding for keyed in check_cases(linter, cases).findings] if cases else []
+    found = run_lint(linter, LintRequest(names, baseline=baseline_of(linter.project))) if names else None
+    if not cases and (found is None or found.checked_nothing):
+        return [_nothing_found(names)]
+    return (found.findings if found else []) + findings
 
 
 def run(
-    *paths: str | os.PathLike[str],
+    *paths: PathOrCases,
     backend: str = "torch",
     plugins: bool = False,
     allow_network: bool = False,
@@ -136,7 +212,7 @@ def run(
     ops: Iterable[str | os.PathLike[str]] = (),
     jobs: int | None = None,
 ) -> Run:
-    """Run the cases of these files and folders in worker processes, as `opconv run` does."""
+    """Run these cases, and those of these files and folders, in worker processes, as `opconv run` does."""
     from opconv.execute.reports import nothing_shown
     from opconv.execute.run import Session, case_checker
     from opconv.execute.selection import Selection
@@ -144,12 +220,13 @@ def run(
     _require_lists(cases=cases, ops=ops)
     project = _project(ops, plugins=plugins, allow_network=allow_network, jobs=jobs)
     selection = Selection(tuple(cases), sample, max_bytes=max_bytes, seed=seed)
-    session = Session(project, project.find(paths), selection, timeout)
+    names, given = _sorted_out(paths)
+    session = Session(project, [*project.find(names), *_as_sources(given)], selection, timeout)
     results = list(session.answers(case_checker(backend, plugins, seed, compare)))
     if not results and not session.unread:
-        return Run(results, [_nothing_found(paths)])
+        return Run(results, [_nothing_found(names)])
     if results and (why := nothing_shown(Counter(result.verdict for result in results), backend)):
-        idle = Finding("nothing-compared", "warning", why, ", ".join(map(str, paths)))
+        idle = Finding("nothing-compared", "warning", why, ", ".join(names) or "-")
         return Run(results, [*session.unread, idle])
     return Run(results, session.unread)
 
@@ -198,6 +275,28 @@ def _project(ops: Iterable[str | os.PathLike[str]] = (), **options: Any) -> Proj
 
 def _names(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
     return [os.fspath(path) for path in paths] or ["."]
+
+
+def _sorted_out(given: Iterable[PathOrCases]) -> tuple[list[str], list[Case]]:
+    names: list[str] = []
+    cases: list[Case] = []
+    for one in given:
+        if isinstance(one, str | os.PathLike):
+            names.append(os.fspath(one))
+        else:
+            cases += [one] if isinstance(one, Case) else one
+    if stranger := next((type(one) for one in cases if not isinstance(one, Case)), None):
+        raise TypeError(f"a list must hold Case objects, not {stranger.__name__}; pass paths one by one")
+    return names, cases
+
+
+def _as_sources(cases: Sequence[Case]) -> list[CaseSource]:
+    """As if they came from standard input, each at home where its source says."""
+    from opconv.convert.search import CaseSource
+    from opconv.model.codec import encode_cases
+
+    lines = encode_cases(cases)
+    return [CaseSource("-", True, len(lines), lines)] if cases else []
 
 
 def _require_lists(**arguments: object) -> None:

@@ -110,8 +110,12 @@ def test_the_surface_is_the_promised_one(part):
     assert not present - promised, "this is new; if it is meant for good, run this file as a script"
 
 
-def test_no_public_name_hides_a_submodule():
-    assert not {path.stem for path in (ROOT / "opconv").iterdir()} & set(opconv.__all__)
+def test_only_convert_is_both_a_function_and_a_submodule():
+    assert {path.stem for path in (ROOT / "opconv").iterdir()} & set(opconv.__all__) == {"convert"}
+    check = "assert callable(opconv.convert)"
+    for first in ("import opconv", "import opconv.convert.reading"):
+        code = f"{first}; {check}; from opconv.convert.ttk.writer import write; from opconv.convert import atk; {check}"
+        subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
 
 
 if __name__ == "__main__":

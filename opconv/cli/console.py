@@ -74,8 +74,12 @@ def print_bytes(data: bytes) -> None:
         raise OpconvError(tr("cannot write the output: {strerror}", strerror=error.strerror)) from error
 
 
+def has_bar(total: int) -> bool:
+    return total >= 20 and sys.stderr.isatty()
+
+
 def with_progress(items: Iterable[Item], total: int, doing: str) -> Iterator[Item]:
-    if total < 20 or not sys.stderr.isatty():
+    if not has_bar(total):
         yield from items
         return
     from rich.console import Console

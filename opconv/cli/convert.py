@@ -1,11 +1,12 @@
 """`opconv convert`."""
 
+import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from opconv.cli.console import results, say, say_findings
+from opconv.cli.console import has_bar, results, say, say_findings
 from opconv.cli.inputs import DialectChoice, Force, Paths, ToolChoice, on_project, protect
 from opconv.cli.losses import say_losses, say_readiness
 from opconv.cli.saving import save_texts
@@ -15,6 +16,22 @@ from opconv.project.project import Project
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 from opconv.support.words import counted
+
+
+class Pace:
+    """A line of progress now and then, where there is no bar: in a log, or for a few slow files."""
+
+    seconds = 10.0
+
+    def __init__(self, total: int) -> None:
+        self._total, self._done, self._said = total, 0, time.monotonic()
+
+    def step(self) -> None:
+        self._done += 1
+        is_due = time.monotonic() - self._said >= self.seconds
+        if is_due and self._done < self._total and not has_bar(self._total):
+            say(f"converted {self._done:,} of {self._total:,} files")
+            self._said = time.monotonic()
 
 
 @on_project(plugins=True)
@@ -50,11 +67,12 @@ def convert(
 
     outputs = sources_for(project, paths, output, to, dialect, force)
     protect(outputs.sources, report, force=force)
-    errors = 0
+    errors, pace = 0, Pace(len(outputs.sources))
 
     def on_findings(findings: list[Finding]) -> None:
         nonlocal errors
         say_findings(findings)
+        pace.step()
         errors += sum(finding.severity == "error" for finding in findings)
 
     conversion = convert_all(project, outputs, output, to, dialect, on_findings)

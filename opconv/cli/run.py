@@ -1,5 +1,6 @@
 """`opconv run`."""
 
+from collections import Counter
 from contextlib import closing, suppress
 from typing import Annotated, Literal
 
@@ -21,6 +22,7 @@ from opconv.cli.running import (
 )
 from opconv.language import tr
 from opconv.project.project import Project
+from opconv.support.words import counted
 
 
 @on_project(plugins=True)
@@ -78,7 +80,7 @@ def run(
     again += ["--plugins"] if project.plugins else []
     again += ["--allow-network"] if project.allow_network else []
 
-    status = 1
+    status, built_in = 1, Counter[str]()
     with suppress(ClosedPipe), stopping_on_interrupt(session), results(output) as emit:
         kinds = {"json": reports.JsonReport, "junit": reports.JUnitReport}
         report = (
@@ -89,7 +91,14 @@ def run(
         with closing(session.answers(work)) as answers:
             for result in with_tally(answers, session, report.tally):
                 report.add(with_repeat(result, again))
+                built_in.update([result.op] * result.has_only_built_in)
         say_findings(session.unread)
+        if built_in:
+            cases, ops = (
+                counted(built_in.total(), "case"),
+                ", ".join(list(built_in)[:5]) + ", ..." * (len(built_in) > 5),
+            )
+            say(f"note: {cases} ({ops}) used a built-in reference, which TTK, ATK and msOpST will not have")
         counts, tally, shortfall = report.counts.copy(), report.tally(), report.nothing_compared()
         is_ok = report.is_ok(len(session.unread), session.stop.is_set())
         report.finish(len(session.unread), session.stop.is_set())

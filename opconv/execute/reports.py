@@ -122,7 +122,7 @@ class JsonReport(Report):
     def add(self, result: Result) -> None:
         super().add(result)
         fields = asdict(result)
-        del fields["cause"]
+        del fields["cause"], fields["has_only_built_in"]
         fields["reason"] = worded(result.reason)
         try:
             item = to_json(fields)

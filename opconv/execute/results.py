@@ -21,6 +21,7 @@ class Result(Struct, frozen=True):
     """The verdict on one case. `index` is its place in the file, and `method` how it was compared.
 
     `cause` is the part of `reason` that other cases may share, where that is not all of it.
+    `has_only_built_in` says that the case has no reference that its own tool could call.
     """
 
     path: str
@@ -34,6 +35,7 @@ class Result(Struct, frozen=True):
     seconds: float = 0.0
     repeat: str | None = None
     cause: str | None = None
+    has_only_built_in: bool = False
 
 
 def result(

@@ -15,8 +15,9 @@ from opconv.execute.data.drawing import pin
 from opconv.execute.device import as_on_device
 from opconv.execute.errors import Skip
 from opconv.execute.references.base import LoadedReference
+from opconv.execute.references.plugins import has_reference
 from opconv.execute.references.plugins.ttk_spec import Spec
-from opconv.execute.references.select import built_in, choose_reference
+from opconv.execute.references.select import BuiltIn, built_in, choose_reference
 from opconv.execute.results import Result, result
 from opconv.execute.workers.handler import described, verdict_on
 from opconv.language import tr
@@ -44,7 +45,14 @@ def run_case(
         return _expected_failure(task, backend, seed, plugins)
 
     reference = choose_reference(task, plugins)
-    note = reference.note
+    note, has_only_built_in = reference.note, isinstance(reference, BuiltIn)
+    if has_only_built_in and not plugins:
+        has_only_built_in = not has_reference(task)
+
+    def noted(outcome: Result) -> Result:
+        reason = tr("{reason}; {note}", reason=outcome.reason, note=note) if note else outcome.reason
+        return replace(outcome, reason=reason, has_only_built_in=has_only_built_in)
+
     if stand_in and repeats(case, reference):
         if independent := built_in(case):
             reference = independent
@@ -61,7 +69,7 @@ def run_case(
                 actual = backend_outputs(
                     backend, expectation, task.gives_one_list and isinstance(backend, Replay)
                 )
-                return _noted(judged(task, expectation, actual, compare), note)
+                return noted(judged(task, expectation, actual, compare))
         except Skip as reason:
             if not stand_in:
                 raise
@@ -81,13 +89,7 @@ def run_case(
         None,
         reference.name,
     )
-    return _noted(replace(checked, cause=alone), note)
-
-
-def _noted(outcome: Result, note: str | None) -> Result:
-    return (
-        replace(outcome, reason=tr("{reason}; {note}", reason=outcome.reason, note=note)) if note else outcome
-    )
+    return noted(replace(checked, cause=alone))
 
 
 def _expected_failure(task: Task, backend: Backend, seed: int, plugins: bool) -> Result:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
-from opconv.convert.shared.ranges import as_range, closed, limits_of
+from opconv.convert.shared.ranges import as_range, closed
 from opconv.execute.data.call import attr_value
 from opconv.migrate.arguments import arguments_of
 from opconv.migrate.plan import Move
@@ -15,6 +15,7 @@ from opconv.migrate.references import pinned_case
 from opconv.migrate.specs.writer import Json, NotCarried
 from opconv.model.case import Absent, Attr, Case, Member, OperandList, Scalar, Tensor, call_order
 from opconv.model.data import Constant, Custom, Normal, Uniform
+from opconv.model.dtypes import limits_of
 from opconv.model.names import parameter_key
 from opconv.model.walk import map_members, members
 from opconv.operators.binding.binder import bind
@@ -105,7 +106,7 @@ def _recorded_places(move: Move) -> dict[Place, Place]:
         stated.inputs[at].name or place: at for place, (side, at) in enumerate(steps) if side == "inputs"
     }
     by_key = {parameter_key(str(label)): at for label, at in inputs.items()}
-    labels = getattr(recorded, "labels", {})
+    labels = recorded.labels
     for place, operand in enumerate(move.meant.inputs):
         name = operand.name or ""
         at = inputs.get(labels[name]) if name in labels else by_key.get(parameter_key(name))
