@@ -10,7 +10,7 @@ import json
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -43,11 +43,8 @@ class Row:
     given: dict[str, Any]
     context: Mapping[str, Any] = field(default_factory=dict)
     is_listed: bool = True
+    seed: int = 0
     drawn: dict[str, Any] | None = None  # what `given` was before `customize_inputs`
-
-    @property
-    def seed(self) -> int:
-        return zlib.crc32(self.name.encode())
 
     def value(self, argument: Mapping[str, Any]) -> Any:
         """An argument of the old code, as one entry of a call's `arguments` describes it."""
@@ -139,7 +136,8 @@ class Rows:
         is_listed = "dtypes" in facts
         if not is_listed and not facts["call"].get("fits_other_rows"):
             raise RuntimeError(f"the row {name} was not converted, and its old arguments are not known")
-        return Row(name, self._folder, facts["call"], given, context, is_listed), facts
+        seed = facts.get("seed", zlib.crc32(name.encode()))
+        return Row(name, self._folder, facts["call"], given, context, is_listed, seed), facts
 
     def customize_inputs(self, arguments: Sequence[Any], context: Mapping[str, Any]) -> None:
         """Changes the tensors in place."""
@@ -158,7 +156,7 @@ class Rows:
         changes, earlier = row.call["changes"], self._prepared
         if earlier is None or earlier.name != row.name:
             copies = each(copied, {key: row.given[key] for key in changes})
-            earlier = Row(row.name, row.folder, row.call, {**row.given, **copies}, row.context)
+            earlier = replace(row, given={**row.given, **copies})
             self._prepare(earlier)
         made, present = (_tensors(one.given[key] for key in changes) for one in (earlier, row))
         if earlier.drawn is None or not all(map(same_values, made, present)):

@@ -98,7 +98,13 @@ def run(
                 counted(built_in.total(), "case"),
                 ", ".join(list(built_in)[:5]) + ", ..." * (len(built_in) > 5),
             )
-            say(f"note: {cases} ({ops}) used a built-in reference, which TTK, ATK and msOpST will not have")
+            say(
+                tr(
+                    "note: {cases} ({ops}) used a built-in reference, which their own tool will not have",
+                    cases=cases,
+                    ops=ops,
+                )
+            )
         counts, tally, shortfall = report.counts.copy(), report.tally(), report.nothing_compared()
         is_ok = report.is_ok(len(session.unread), session.stop.is_set())
         report.finish(len(session.unread), session.stop.is_set())

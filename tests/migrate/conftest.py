@@ -30,6 +30,7 @@ def migrate(tmp_path, monkeypatch):
         done = CliRunner().invoke(application(["convert"]), arguments, catch_exceptions=False)
         report = json.loads(Path("report.txt").read_text())
         paths = sorted(Path(output).rglob("*.csv" if to == "ttk" else "*.json"))
+        paths = [Path(output)] if Path(output).is_file() else [one for one in paths if one.name[0] != "_"]
         parse = rows_of if to == "ttk" else json.loads
         written = [item for path in paths for item in parse(path.read_text())]
         refusals = [loss for loss in report["losses"] if loss["kind"] == "refused"]

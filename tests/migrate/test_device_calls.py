@@ -142,7 +142,7 @@ def test_rows_and_data_are_those_of_the_recorded_call(migrate):
     assert rows["creates"]["attributes"] == {"sizesOptional": [5, 6], "factor": 2.0, "mode": 3}
     created = [rows["creates"][f"tensor_{key}"][1] for key in ("view_shapes", "dtypes", "formats")]
     assert created == [(2, 6), "int16", "NC"]
-    assert any("values of biasOptional" in loss["message"] for loss in done.losses)
+    assert not any("values of biasOptional" in loss["message"] for loss in done.losses)  # the spec makes them
 
     arguments = ["gen-data", FOLDER, "--for", "ttk", "--plugins", "--jobs", "1", "-o", "data"]
     CliRunner().invoke(application(["gen-data"]), arguments, catch_exceptions=False)

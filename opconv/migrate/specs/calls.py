@@ -1,5 +1,6 @@
 """The old reference and the old comparison of a case, as the data that the adapters read."""
 
+import random
 import re
 from functools import cache, partial
 from importlib.util import find_spec
@@ -8,6 +9,7 @@ from typing import Any
 
 from opconv.execute.cases import Origin
 from opconv.execute.compare.routing import choose
+from opconv.execute.data.drawing import case_seed
 from opconv.execute.errors import Broken, Contradiction, Skip
 from opconv.migrate.plan import Move
 from opconv.migrate.specs.links import Links
@@ -40,6 +42,11 @@ def old_call(writer: ReferenceWriter, move: Move, links: Links) -> Json:
         call["skips_none"], places = True, list(move.recorded.result_places)
     has_own_values = any("value" in one and one["value"] is not None for one in links.arguments)
     return call | {"results": places, "fits_other_rows": links.are_in_row and not has_own_values}
+
+
+def executor_seed(case: Case) -> int:
+    """The one under which its call was recorded, so that an executor draws the row's own values again."""
+    return random.Random(case_seed(case, 0, "input plugin")).getrandbits(32)
 
 
 def _expectation(writer: ReferenceWriter, move: Move, links: Links, reference: Reference) -> Json:

@@ -89,7 +89,7 @@ class SpecWriter(ReferenceWriter):
             return Carried(written.op, why_none=None if move.level == "framework" else str(why))
 
     def _carried(self, move: Move) -> Carried:
-        from opconv.migrate.specs.calls import old_call, old_standard
+        from opconv.migrate.specs.calls import executor_seed, old_call, old_standard
         from opconv.migrate.specs.links import Linker
 
         outputs = [getattr(one, "dtype", None) for one in members(move.meant.outputs or ())]
@@ -111,6 +111,8 @@ class SpecWriter(ReferenceWriter):
                     math.prod(one.shape if carried.parameters else one.stored_shape) for one in inputs
                 ),
             }
+            if carried.call.get("changes") or move.recorded:
+                carried.row["seed"] = executor_seed(move.bound.stated)
             is_exact = [
                 bool(one and (standard[one]["exact"] or DTYPES[one].kind in ("int", "bool")))
                 for one in outputs
