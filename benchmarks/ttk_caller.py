@@ -59,12 +59,12 @@ def spec_of(table, op):
     tests = next(folder for folder in Path(table).resolve().parents if folder.name == "tests")
     for path in tests.rglob("[!_]*.py"):
         for node in ast.parse(path.read_bytes()).body:
-            if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "") == "__spec__":
-                if name := ast.literal_eval(node.value).get(op):
-                    found = importlib.util.spec_from_file_location("a_spec", path)
-                    module = importlib.util.module_from_spec(found)
-                    found.loader.exec_module(module)
-                    return getattr(module, name)
+            is_table = isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "") == "__spec__"
+            if is_table and (name := ast.literal_eval(node.value).get(op)):
+                found = importlib.util.spec_from_file_location("a_spec", path)
+                module = importlib.util.module_from_spec(found)
+                found.loader.exec_module(module)
+                return getattr(module, name)
     return None
 
 

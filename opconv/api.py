@@ -183,7 +183,7 @@ def lint(
     ignore: Iterable[str] = (),
     ops: Iterable[str | os.PathLike[str]] = (),
 ) -> list[Finding]:
-    """The findings of `opconv lint` on these files, folders and cases, under the working folder's settings."""
+    """The findings of `opconv lint` on files, folders and cases, under the working folder's settings."""
     from opconv.validators.engine import Linter, check_cases, validate
     from opconv.validators.lint import LintRequest, baseline_of, run_lint
 

@@ -6,6 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from opconv.cli.console import say, say_findings
+from opconv.language import tr
 from opconv.support.words import counted, printable
 
 if TYPE_CHECKING:
@@ -45,11 +46,11 @@ def say_readiness(tables: "list[Readiness]") -> None:
     """One line for each table, with those last that need work."""
     for table in sorted(tables, key=lambda table: table.status != "ready"):
         if table.status == "ready":
-            say(f"{table.path}: ready")
+            say(tr("{path}: ready", path=table.path))
         elif table.status == "no-reference":
-            say(f"{table.path}: no reference: {table.reason}")
+            say(tr("{path}: no reference: {reason}", path=table.path, reason=table.reason))
         else:
-            say(f"{table.path}: not run by this repository's CI: {table.reason}")
+            say(tr("{path}: not run by this repository's CI: {reason}", path=table.path, reason=table.reason))
 
 
 @cache

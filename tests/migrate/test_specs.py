@@ -218,7 +218,10 @@ def test_references_follow_in_every_direction_and_run(samples, tmp_path, monkeyp
     assert sum(one.verdict == "pass" for one in results) > len(results) / 2
     assert not [one for one in opconv.lint(".") if one.severity == "error"]
 
-    [path] = Path("activation").rglob("expect_*.py")
+    path = max(
+        Path("activation").rglob("expect_*.py"),
+        key=lambda one: one.with_name(f"_{one.stem}.json").stat().st_size,
+    )
     x = {"dtype": "float", "shape": [2], "format": "ND"}
     [y] = load(path).expected(x=x | {"value": np.log(np.float32([1, 3]))}, y=x, axes=[0])
     assert y.dtype == np.float32 and np.allclose(y, [0.25, 0.75])

@@ -100,7 +100,10 @@ def _recorded_places(move: Move) -> dict[Place, Place]:
     """A tensor that the executor alters is known by its label, or else by its name."""
     assert move.recorded
     stated, recorded, row = move.bound.stated, move.recorded, _places(move.meant)
-    moved = {source: place for place, source in zip(row, recorded.sources, strict=False) if source}
+    old, moved = _places(stated), dict[Place, Place]()
+    for place, source in zip(row, recorded.sources, strict=False):
+        if source and not (source in moved and _is_alike(old[source], row[moved[source]])):
+            moved[source] = place  # it may be passed twice, and once transposed
     steps = [step for step in call_order(stated) if step[0] != "outputs"]
     inputs = {
         stated.inputs[at].name or place: at for place, (side, at) in enumerate(steps) if side == "inputs"
@@ -114,6 +117,12 @@ def _recorded_places(move: Move) -> dict[Place, Place]:
             if (place, k) not in moved.values():
                 moved.setdefault((at, k), (place, k))  # type: ignore[arg-type]
     return moved
+
+
+def _is_alike(old: Member, new: Member | None) -> bool:
+    if not isinstance(old, Tensor) or not isinstance(new, Tensor):
+        return False
+    return (new.dtype, new.shape) == (old.dtype, old.shape) and not (new.storage and new.storage.strides)
 
 
 class Links:
@@ -171,11 +180,10 @@ class Links:
             return {"value": None}
         if isinstance(old, Scalar):
             return self._scalar(old, to if isinstance(new, Scalar) else None)
-        if to and isinstance(new, Tensor) and (new.dtype, new.shape) == (old.dtype, old.shape):
+        if to and isinstance(new, Tensor) and _is_alike(old, new):
             recorded = self._move.recorded
             is_source = not recorded or not recorded.fits or place in recorded.sources
-            has_other_order = bool(recorded and new.storage and new.storage.strides)
-            if is_source and not has_other_order:
+            if is_source:
                 self._as_drawn.add(to)
             if is_source or new.data == old.data:
                 return self._from(to) | (
