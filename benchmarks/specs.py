@@ -81,6 +81,8 @@ def trials(case, dtypes, wide, plain):
             outputs.append(
                 cast(values + 3 * error * signs * np.maximum(abs(values), 1) if error else golden, dtype)
             )
+            if dtype == "bool" and error == ERRORS[-1]:
+                outputs[-1] = ~cast(golden, dtype)
             method = choose(case, None, place, dtype, {})
             due = plain[place] if method.exact or "int" in dtype or dtype == "bool" else golden
             passes &= not method.differences(outputs[-1], due, plain[place])

@@ -34,7 +34,7 @@ def mapped(change, value):
 
 def as_torch(array):
     if array.dtype.name == "bfloat16":
-        return torch.from_numpy(array.astype(np.float32)).bfloat16()
+        return torch.from_numpy(np.array(array, np.float32)).bfloat16()
     return torch.from_numpy(np.array(array))
 
 

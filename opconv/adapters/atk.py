@@ -5,7 +5,8 @@ from __future__ import annotations
 import ctypes
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import Any
 from unittest import mock
@@ -20,6 +21,8 @@ from opconv.adapters.atk_api import (
     DeviceExecutor,
     Handle,
     InputDataset,
+    TorchNpu,
+    is_output,
     registered,
     seed_everything,
     selected,
@@ -27,6 +30,8 @@ from opconv.adapters.atk_api import (
 from opconv.adapters.functions import parameters, wider
 from opconv.adapters.loading import Missing, beside, leniently, located
 from opconv.adapters.rows import Row
+
+_HAS_NPU = PathFinder.find_spec("torch_npu") is not None
 
 
 def outputs(row: Row, widened: bool) -> Any:
@@ -59,30 +64,41 @@ def _keep_given(row: Row, data: InputDataset) -> None:
 def prepare(row: Row) -> None:
     """Give the row's tensors the values that ATK's device node would pass to the API."""
     data, task = _dataset(row), _task(row, row.call.get("backend", "pyaclnn"))
-    passed = None
-    if row.call["kind"] == "executor" and "executor" in row.call:
-        with _executor(row, row.call, False) as executor_class, _on_cpu():
+    arguments = None
+    if "executor" in row.call:
+        with _executor(row, row.call, False) as executor_class, _on_device(executor_class):
             if not issubclass(executor_class, DeviceExecutor):
                 executor_class(task).init_by_input_data(data)
-    for name in () if "device" in row.call else row.call.get("non_params", ()):
-        data.kwargs.pop(name, None)
     if "device" in row.call:
-        with _executor(row, row.call["device"], True) as executor_class, _on_cpu():
+        with _executor(row, row.call["device"], True) as executor_class, _on_device(executor_class):
             if issubclass(executor_class, DeviceExecutor):
                 built = executor_class(task, None).init_by_input_data(data)
-                passed = built and _tensors(built[0])
-    in_order = iter(passed or _tensors([*data.args, *data.kwargs.values()]))
-    for key in row.call["inputs"]:
-        label = row.call["changes"].get(key)
-        named = [] if passed else _tensors(_labelled(data, label))
-        for place, tensor in enumerate(_tensors(row.given.get(key))):
-            fitting = (one for one in in_order if size_of(one) == size_of(tensor))
-            made = next(fitting, None)
-            made = named[place] if place < len(named) and size_of(named[place]) == size_of(tensor) else made
-            if key in row.call["changes"]:
-                if made is None:
-                    raise RuntimeError(f"the executor made no values that fit {key} of {row.name}")
-                assign(tensor, made)
+                arguments = built and built[0]
+    labels = row.call.get("non_params", ())
+    stated = [*data.args, *(value for name, value in data.kwargs.items() if name not in labels)]
+    placed = _placed(row, arguments or stated)
+    for key, label in row.call["changes"].items():
+        tensors = _tensors(row.given[key])
+        choices = [_tensors(placed.get(key)), _tensors(_labelled(data, label))]
+        fitting = [one for one in choices if list(map(size_of, one)) == list(map(size_of, tensors))]
+        if not fitting:
+            raise RuntimeError(f"the executor made no values that fit {key} of {row.name}")
+        for place, tensor in enumerate(tensors):
+            assign(tensor, fitting[0 if arguments else -1][place])
+
+
+def _placed(row: Row, arguments: list[Any]) -> dict[str, Any]:
+    """The executor's arguments by parameter. ATK puts the outputs last, wherever the API has them."""
+    inputs = [one for one in arguments if not is_output(one)]
+    pure = set(row.call.get("outputs", ())) - set(row.call["inputs"])
+    for names, values in (
+        ([key for key in row.given if key not in pure], inputs),
+        (list(row.given), arguments),
+    ):
+        if len(names) == len(values) and "outputs" in row.call:
+            return {name: values[place] for place, name in enumerate(names)}
+    tensors = [one for one in inputs if _tensors(one)]
+    return dict(zip(row.call["inputs"], tensors)) if len(tensors) == len(row.call["inputs"]) else {}  # noqa: B905
 
 
 def _labelled(data: InputDataset, label: int | str | None) -> Any:
@@ -102,7 +118,8 @@ def _tensors(value: Any) -> list[Any]:
 def _executor(row: Row, named: Mapping[str, Any], builds_call: bool) -> Iterator[Any]:
     path = located(row.folder, named["file"])
     with beside(path, {"atk": NAMES}) as load:
-        module = load(path)
+        with nullcontext() if _HAS_NPU else _on_cpu():  # a file may choose its device when it is imported
+            module = load(path)
         found = [
             one for name, one in registered if (name, one.__module__) == (named["executor"], module.__name__)
         ]
@@ -113,9 +130,10 @@ def _executor(row: Row, named: Mapping[str, Any], builds_call: bool) -> Iterator
         if not builds_call or "executor" not in row.call:
             seed_everything(row.seed)
         # Both sides may be registered under one name.
-        yield next(
-            (one for one in reversed(found) if issubclass(one, DeviceExecutor) == builds_call), found[-1]
-        )
+        own = [one for one in found if issubclass(one, DeviceExecutor) == builds_call]
+        lent = {} if _HAS_NPU else {"torch_npu": {"npu_format_cast": TorchNpu.npu_format_cast}}
+        with beside(path, lent):  # for an import inside a method
+            yield (own or found)[-1]
 
 
 def _eval_without(name: str, module: ModuleType) -> Any:
@@ -140,6 +158,18 @@ class _WithoutNpu(TorchFunctionMode):
 
 
 @contextmanager
+def _on_device(executor_class: Any) -> Iterator[None]:
+    """Its file may have the real torch_npu, which takes no CPU tensor, or none at all."""
+    scope = vars(sys.modules[executor_class.__module__])
+    before, scope["torch_npu"] = scope.get("torch_npu"), TorchNpu("torch_npu")
+    try:
+        with _on_cpu():
+            yield
+    finally:
+        scope["torch_npu"] = before
+
+
+@contextmanager
 def _on_cpu() -> Iterator[None]:
     """The device side without a device: tensors stay where they are, and C values are only passed on."""
 
@@ -149,13 +179,13 @@ def _on_cpu() -> Iterator[None]:
     def lenient(function: Any) -> Any:
         return lambda *args: args[0] if any(isinstance(one, Missing) for one in args) else function(*args)
 
-    with (
-        leniently(),
-        _WithoutNpu(),
-        mock.patch.object(torch.Tensor, "npu", same, create=True),
-        mock.patch.object(torch, "npu", Missing("torch.npu"), create=True),
-        mock.patch.multiple(ctypes, **{name: lenient(getattr(ctypes, name)) for name in ("cast", "POINTER")}),
-    ):
+    c_functions = {name: lenient(getattr(ctypes, name)) for name in ("cast", "POINTER", "pointer", "byref")}
+    with ExitStack() as stack:
+        stack.enter_context(leniently())
+        stack.enter_context(_WithoutNpu())
+        stack.enter_context(mock.patch.object(torch.Tensor, "npu", same, create=True))
+        stack.enter_context(mock.patch.object(torch, "npu", Missing("torch.npu"), create=True))
+        stack.enter_context(mock.patch.multiple(ctypes, **c_functions))
         yield
 
 
@@ -197,5 +227,6 @@ def _task(row: Row, backend: str) -> Config:
         nodes=Config(nodes=[node], get_main_node=lambda: node),
         task_type=["accuracy"],
         output_info_list=results,
+        non_params=row.call.get("non_params", ()),
         **dict.fromkeys(flags, False),
     )

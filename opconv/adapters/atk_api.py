@@ -103,6 +103,21 @@ class Handle(Missing):
         return self
 
 
+_OUTPUT = object()
+
+
+def is_output(argument: Any) -> bool:
+    return isinstance(argument, Handle) and any(
+        one is _OUTPUT or is_output(one) for one in leaves(argument.values)
+    )
+
+
+class TorchNpu(Missing):
+    @staticmethod
+    def npu_format_cast(tensor: Any, *_: Any, **__: Any) -> Any:
+        return tensor
+
+
 class _Acl(Missing):
     """Both `nnopbase` and an executor's `backend`."""
 
@@ -114,7 +129,7 @@ class _Acl(Missing):
 
     @staticmethod
     def convert_output_data(*_: Any, **__: Any) -> list[Any]:
-        return [Handle(None)]
+        return [Handle(_OUTPUT)]
 
     @staticmethod
     def acl_tensor_to_torch(handle: Handle) -> Any:
@@ -130,8 +145,11 @@ class DeviceExecutor(CpuExecutor):
         self.backend = _Acl("atk.backend")
 
     def init_by_input_data(self, input_data: InputDataset) -> Any:
-        outputs = [Handle(None) for _ in self.task_result.output_info_list]
-        return [*map(Handle, (*input_data.args, *input_data.kwargs.values())), *outputs], outputs
+        outputs = [Handle(_OUTPUT) for _ in self.task_result.output_info_list]
+        named = [
+            value for name, value in input_data.kwargs.items() if name not in self.task_result.non_params
+        ]
+        return [*map(Handle, (*input_data.args, *named)), *outputs], outputs
 
 
 NAMES: dict[str, Any] = {

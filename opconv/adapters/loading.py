@@ -31,8 +31,11 @@ class Missing:
             raise RuntimeError(f"No module named '{self._name.partition('.')[0]}', so no {self._name}")
         return self
 
-    __getitem__ = __or__ = __ror__ = __mul__ = __call__
-    __iter__ = None
+    __getitem__ = __or__ = __ror__ = __mul__ = __enter__ = __call__
+    __iter__: Any = None
+
+    def __exit__(self, *_: Any) -> None:
+        pass
 
     def __mro_entries__(self, _: Any) -> tuple[type]:
         return (type("Missing", (), {}),)

@@ -106,7 +106,7 @@ def distribution(x: Finite) -> bool:
 
 
 FORMULAS: dict[str, Callable[..., bool]] = {
-    formula.__name__: formula  # type: ignore[misc]
+    formula.__name__: formula
     for formula in (
         within,
         same_bits,
@@ -161,7 +161,7 @@ def _fault(output: Any, actual: Any, golden: Any, plain: Any, rule: Mapping[str,
         by_part = "complex" in dtype and rule["by_part"]
         parts = []
         for part in (np.real, np.imag) if by_part else (np.asarray,):
-            got, due, other, nearest = map(part, sides)
+            got, due, other, nearest = (np.asarray(part(side)) for side in sides)  # type: ignore[operator]
             finite = np.isfinite(got) & np.isfinite(nearest)
             if not (finite | (got == nearest) | (np.isnan(got) & np.isnan(nearest))).all():
                 return "NaN or infinity does not meet its like"
