@@ -2,6 +2,7 @@
 
 import json
 import random
+from unittest import mock
 
 import opconv
 from opconv.convert.msopst import tensors
@@ -66,3 +67,19 @@ def test_both_ways_give_the_same_cases_spellings_and_findings(tmp_path, monkeypa
     # As text, so that the order of keys counts, and 1 is not 1.0.
     assert list(map(repr, quick.cases)) == list(map(repr, slow.cases))
     assert quick.findings == slow.findings
+
+
+def test_a_tensor_that_differs_from_the_last_in_one_key_has_its_own_layout(tmp_path):
+    static = {"type": "float", "format": "NC1HWC0", "shape": [1, 1, 2, 2, 16], "ori_format": "NCHW", "ori_shape": [1, 3, 2, 2]}  # fmt: skip
+    dynamic = {"type": "float", "format": "ND", "shape": [-1], "typical_shape": [4], "shape_range": [[1, 8]]}
+    edits = [{}, {"format": "FRACTAL_Z"}, {"shape": [1, 1, 2, 2, 8]}, {"ori_format": "NHWC"}, {"ori_shape": [1, 4, 2, 2]}]  # fmt: skip
+    pairs = [(static, static | edit) for edit in edits]
+    pairs += [(dynamic, dynamic | edit) for edit in ({}, {"typical_shape": [5]}, {"shape_range": [[1, 9]]})]
+    pairs += [(static, dynamic), (dynamic, static)]
+    path = tmp_path / "cases.json"
+    path.write_text(json.dumps([{"op": "A", "input_desc": [x], "output_desc": [y]} for x, y in pairs]))
+    with mock.patch.object(tensors, "_read_any", None):
+        quick = opconv.read(path).cases
+    with mock.patch.object(tensors, "usual", lambda _: None):
+        assert quick == opconv.read(path).cases
+    assert len(quick) == len(pairs)

@@ -4,7 +4,7 @@ Such a tensor is checked by its type and read once for each alternative, not for
 goes through `alternatives` and `parts`, which also explain what is wrong; both ways must give the same.
 """
 
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert
@@ -50,6 +50,12 @@ class _Dynamic(_Static, gc=False, kw_only=True):
     shape_range: Annotated[list[tuple[int, int]], _FILLED] = []
 
 
+_LAYOUT_KEYS = {
+    _Static: attrgetter("shape", "format", "ori_shape", "ori_format"),
+    _Dynamic: attrgetter("shape", "format", "ori_shape", "ori_format", "typical_shape", "shape_range"),
+}
+
+
 class Usual(Struct, gc=False):
     """Each list holds alternatives; `counts` are those of formats, shapes and types."""
 
@@ -58,6 +64,7 @@ class Usual(Struct, gc=False):
     formats: list[str]
     shapes: list[Shape]
     types: list[str]
+    layouts: list[_Layout] | None = None  # once they are worked out
 
 
 class Column(Struct, gc=False):
@@ -91,9 +98,11 @@ def _tuples(stated: list[Any]) -> list[Any]:
     return stated if len(kinds) == 1 else []
 
 
-def read_column(tensor: Usual, is_input: bool) -> Column | None:
-    """None if its other keys turn out not to be usual."""
-    layouts, contents = _layouts(tensor), _contents(tensor, is_input)
+def read_column(tensor: Usual, is_input: bool, like: Usual | None = None) -> Column | None:
+    """None if its other keys turn out not to be usual. `like` is often laid out in the same way."""
+    shared = like.layouts if like and _is_laid_out_alike(tensor.stated, like.stated) else None
+    layouts = tensor.layouts = shared or _layouts(tensor)
+    contents = _contents(tensor, is_input)
     if not layouts or not contents:
         return None
     name, const = tensor.stated.name or None, tensor.stated.is_const is True
@@ -114,6 +123,11 @@ def read_column(tensor: Usual, is_input: bool) -> Column | None:
     if tensor.stated.ori_format or any(map(_PATCH, contents)):
         return Column(members, [layout[-1] | content[-1] for layout in layouts for content in contents])
     return Column(members, [])
+
+
+def _is_laid_out_alike(one: _Static, other: _Static) -> bool:
+    layout = _LAYOUT_KEYS[type(one)]
+    return type(one) is type(other) and layout(one) == layout(other)
 
 
 def _layouts(tensor: Usual) -> list[_Layout] | None:

@@ -60,17 +60,18 @@ def _read_usual(inputs: list[Any], outputs: list[Any], room: int) -> Tensors | N
     first = usual(outputs[0]) if outputs else None
     if first is None or weight(size := prod(first.counts), len(inputs) + len(outputs)) > room:
         return None
-    columns = []
+    columns, previous = [], None
     for side, is_input in ((inputs, True), (outputs, False)):
         names: set[str | None] = set()
         for raw in side:
             tensor = usual(raw) if is_input or names else first
             if tensor is None or tensor.counts != first.counts or tensor.stated.name in names:
                 return None
-            if (column := read_column(tensor, is_input)) is None:
+            if (column := read_column(tensor, is_input, previous)) is None:
                 return None
             names.add(tensor.stated.name or None)
             columns.append(column)
+            previous = tensor
     forms = [f"{format}_{word}" for format in first.formats for _ in first.shapes for word in first.types]
     return Tensors(columns, len(inputs), _endings(forms, size > 1), first.counts if size > 1 else None)
 
