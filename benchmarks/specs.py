@@ -89,7 +89,7 @@ def trials(case, dtypes, wide, plain):
         yield outputs, passes
 
 
-def jobs(source, tables, problems):
+def jobs(source, tables, count, problems):
     project = Project.here()
     rows = {}
     for table in tables:
@@ -100,7 +100,7 @@ def jobs(source, tables, problems):
         if not file or file.format != source:
             continue
         task, binder = Tasks(project.catalog, file), Binder(project.catalog, file)
-        for case in file.cases:
+        for case in file.cases[:count]:
             table, row = rows.get(
                 (Path(file.path).as_posix().partition("/tests/")[0], case.name), (None, None)
             )
@@ -151,7 +151,7 @@ def main():
     ours = [table for table in ready if with_spec & set(Path(table.path).resolve().parents)]
     problems = Counter()
     with Path("jobs.pickle").open("wb") as stream, redirect_stdout(sys.stderr), np.errstate(all="ignore"):
-        pickle.dump(list(jobs(options.source, ours, problems)), stream)
+        pickle.dump(list(jobs(options.source, ours, options.cases, problems)), stream)
     for reason, count in problems.most_common():
         print(f"{count:6} cases not tried: {reason}", flush=True)
     subprocess.run(

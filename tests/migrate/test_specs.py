@@ -11,6 +11,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from typer.testing import CliRunner
 
 import opconv
@@ -20,7 +21,8 @@ from opconv.cli.convert import Pace
 from opconv.execute.compare.routing import choose
 from opconv.execute.data.elements import cast
 from opconv.migrate.specs.calls import old_standard
-from opconv.model.case import Case, Compare, Tensor
+from opconv.model.case import Case, Compare, Scalar, Tensor
+from opconv.model.data import Constant
 from tests.migrate import test_device_calls as blend
 
 torch = pytest.importorskip("torch")
@@ -285,3 +287,18 @@ def test_the_adapters_need_nothing_else_of_opconv():
         names += [one.name for node in nodes if isinstance(node, ast.Import) for one in node.names]
         others = {name.partition(".")[0] for name in names if not name.startswith("opconv.adapters.")}
         assert others - sys.stdlib_module_names <= {"numpy", "torch"}
+
+
+def test_a_row_draws_from_the_old_range_what_the_spec_then_scales(migrate, load):
+    scaling = EXECUTOR.replace('data.kwargs["index"] = (', 'data.kwargs["x"] = data.kwargs["x"] / 8\n        data.kwargs["index"] = (')  # fmt: skip
+    done = migrate(files() | {SOURCE.replace("atk_", "executor_").replace("json", "py"): scaling.replace("/ 8", "/ torch.tensor(8)").replace("torch_npu", "torch")}, "ttk", "--plugins", output=".")  # fmt: skip
+    assert done.written[0]["input_data_ranges"][0] == (1, 2)
+    assert picked(load(ASSETS / "spec_aclnnPick.py").ConvertedSpec)[1].tolist() == [0.5, 0.75, 0.25]
+
+
+def test_a_scalar_is_written_as_a_number_that_its_dtype_holds(samples, tmp_path):
+    [case] = opconv.read(samples / "math/sub/tests/st/aclnnSub").cases
+    alphas = [Scalar("alpha", "float32", Constant("inf")), Scalar("alpha", "uint8", Constant(-1))]
+    cases = [replace(case, inputs=(*case.inputs[:2], alpha)) for alpha in alphas]
+    opconv.write(cases, tmp_path / "t.csv", to="ttk")
+    assert re.findall(r"{'alpha': (.*?)}", (tmp_path / "t.csv").read_text()) == ["inf", "0"]

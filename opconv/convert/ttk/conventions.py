@@ -7,14 +7,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from opconv.convert.casefile import Unreadable
-from opconv.convert.shared.attributes import attr_of, require_names
+from opconv.convert.shared.attributes import require_names
 from opconv.convert.shared.conventions import LONGEST_NAME, Conventions
 from opconv.convert.shared.ranges import as_range, closed, with_data
 from opconv.convert.ttk.refusals import unpassable
 from opconv.convert.ttk.writer import DIALECTS
 from opconv.language import tr
-from opconv.model.case import Absent, Attr, Case, Level, Member, OperandList, Scalar, Tensor
-from opconv.model.data import Constant, Data, File, Uniform, Values
+from opconv.model.case import Absent, Attr, Case, Level, Member, OperandList, Scalar, Tensor, attr_type
+from opconv.model.data import NON_FINITE, Constant, Data, File, Uniform, Values
 from opconv.model.dtypes import DTYPE_CODES, limits_of
 from opconv.model.names import kernel_names, snake_case
 from opconv.model.walk import map_members, members
@@ -81,15 +81,27 @@ def _constants_as_attrs(case: Case) -> Case:
     for place, operand in enumerate(inputs):
         values = [_stated_value(member) for member in members([operand])]
         if operand.name and operand.name not in taken and values and None not in values:
-            attrs.append(attr_of(operand.name, values if isinstance(operand, OperandList) else values[0]))
+            value = values if isinstance(operand, OperandList) else values[0]
+            attrs.append(Attr(name=operand.name, type=attr_type(_as_numbers(value)), value=value))
             [inputs[place]] = map_members(lambda member: replace(member, data=None), (operand,))
     return replace(case, inputs=tuple(inputs), attrs=tuple(attrs))
+
+
+def _as_numbers(value: Any) -> Any:
+    """Infinity and NaN are text in a case, and torch.tensor takes no text."""
+    if isinstance(value, list):
+        return list(map(_as_numbers, value))
+    return float(value) if value in NON_FINITE else value
 
 
 def _stated_value(member: Member) -> Any:
     data = getattr(member, "data", None)
     if isinstance(data, Values):
         return data.values
+    if isinstance(member, Scalar) and isinstance(data, Constant) and type(data.value) is int:
+        limits = limits_of(member.dtype)  # TTK would wrap or refuse what the dtype cannot hold
+        if limits.kind == "int":
+            data = replace(data, value=min(max(data.value, limits.low), limits.high))
     is_parameter = not isinstance(member, Tensor) or member.const
     return data.value if isinstance(data, Constant) and is_parameter and not data.include else None
 

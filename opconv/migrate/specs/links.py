@@ -14,7 +14,7 @@ from opconv.migrate.plan import Move
 from opconv.migrate.references import pinned_case
 from opconv.migrate.specs.writer import Json, NotCarried
 from opconv.model.case import Absent, Attr, Case, Member, OperandList, Scalar, Tensor, call_order
-from opconv.model.data import Constant, Custom, Normal, Uniform
+from opconv.model.data import Constant, Custom, Data, Normal, Uniform
 from opconv.model.dtypes import limits_of
 from opconv.model.names import parameter_key
 from opconv.model.walk import map_members, members
@@ -129,7 +129,7 @@ class Links:
     """`arguments` are in the form that `Row.value` of the adapters reads, in the old call's order.
 
     `altered` has the row's inputs that do not hold an old tensor as it was drawn. `are_in_row` says that
-    no old tensor had to be left out of the row.
+    no old tensor had to be left out of the row. `old_data` has the old ranges of altered inputs.
     """
 
     def __init__(self, move: Move, moved: dict[Place, Place]) -> None:
@@ -138,6 +138,7 @@ class Links:
         self.stated = stated = _pinned(move.bound.stated)
         self._as_drawn: set[Place] = set()
         self.are_in_row = True
+        self.old_data: dict[Place, Data | None] = {}
         self.labels: dict[str, str | int] = {}
         self.arguments: list[Json] = []
         for place, (side, at) in enumerate(step for step in call_order(stated) if step[0] != "outputs"):
@@ -185,10 +186,10 @@ class Links:
             is_source = not recorded or not recorded.fits or place in recorded.sources
             if is_source:
                 self._as_drawn.add(to)
-            if is_source or new.data == old.data:
-                return self._from(to) | (
-                    {"rank": 0} if self._move.level == "kernel" and not old.shape else {}
-                )
+            elif new.data != old.data:
+                self.old_data[to] = getattr(_places(within_axes(self.stated))[place], "data", None)
+            is_rank_0 = self._move.level == "kernel" and not old.shape
+            return self._from(to) | ({"rank": 0} if is_rank_0 else {})
         self.are_in_row = False
         return {"draw": _drawing(int(sum(place) + 100 * place[0]), _places(within_axes(self.stated))[place])}
 

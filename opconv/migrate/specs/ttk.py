@@ -3,19 +3,23 @@
 import json
 import keyword
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
+from opconv.convert.formats import TOOLS
 from opconv.migrate.device_calls import notes_on
 from opconv.migrate.differences import Note
 from opconv.migrate.plan import Move
 from opconv.migrate.specs.texts import adapter_files, is_written, json_file, python_file
 from opconv.migrate.specs.writer import Carried, Json, NotCarried, ReferenceWriter, Table, file_stem, numbered
-from opconv.model.case import Case, Tensor, tool_of
+from opconv.model.case import Case, Operand, Tensor, tool_of
+from opconv.model.data import Data
 from opconv.model.dtypes import DTYPES
-from opconv.model.walk import members
+from opconv.model.walk import members, with_members
 from opconv.project.plugins.finding import Plugin, Role
 from opconv.project.project import Project
 
@@ -124,6 +128,7 @@ class SpecWriter(ReferenceWriter):
             if move.recorded:  # `customize_inputs` makes those values
                 made = [note for note in notes_on(move.recorded) if note.field == "inputs"]
                 move.notes[:] = [note for note in move.notes if note not in made]
+                _restore_ranges(move, links.old_data)
         if doubt:
             move.notes.append(Note("compare", "approximated", doubt))
         return carried
@@ -146,6 +151,26 @@ class SpecWriter(ReferenceWriter):
             files |= {path: json_file(data) for path, data in own.items()}
             files |= _spec_files(spec, [*own.values(), *_earlier_data(spec, own)])
         return files
+
+
+def _restore_ranges(move: Move, old_data: Mapping[tuple[int, int], Data | None]) -> None:
+    """A row states what `customize_inputs` is given, and not the range of what it makes of that."""
+    for (at, place), data in old_data.items():
+        name = move.meant.inputs[at].name
+        tensor = replace(list(members([move.meant.inputs[at]]))[place], data=data)
+        [nearest] = (
+            TOOLS["ttk"].conventions().adapted(Case("", "", "framework", (tensor,)), None, None).inputs
+        )
+        move.meant = _with_data(move.meant, name, place, data)
+        move.written = _with_data(move.written, name, place, getattr(nearest, "data", None))
+
+
+def _with_data(case: Case, name: str | None, place: int, data: Data | None) -> Case:
+    def changed(operand: Operand) -> Operand:
+        items = [replace(one, data=data) if at == place else one for at, one in enumerate(members([operand]))]
+        return with_members(operand, items)
+
+    return replace(case, inputs=tuple(changed(one) if one.name == name else one for one in case.inputs))
 
 
 def _data(op: str, cases: Sequence[tuple[str, Carried]]) -> Json:
