@@ -24,6 +24,7 @@ check: $(VENV)/.check
 
 docs: $(VENV)/.test
 	$(BIN)/python -X utf8 -c "from opconv.validators.registry import rules_page; print(rules_page(), end=str())" > docs/rules.md
+	$(BIN)/python -X utf8 -c "from opconv import language; from opconv.validators.registry import rules_page; language.set_language('zh'); print(rules_page(), end=str())" > docs/rules.zh-CN.md
 	$(BIN)/python -m tests.execute.references.builtin.listing
 
 locale: $(VENV)/.test

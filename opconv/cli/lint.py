@@ -11,6 +11,7 @@ import typer
 from opconv import __version__
 from opconv.cli.console import ClosedPipe, results, say
 from opconv.cli.inputs import Force, Output, on_project, protect
+from opconv.language import join_messages, tr
 from opconv.model.codec import json_report
 from opconv.project.project import Project
 from opconv.support.errors import OpconvError
@@ -85,15 +86,19 @@ def lint(
     from opconv.validators.reports.merging import merged
 
     if write_baseline and (since is not None or files_from or diff):
-        raise OpconvError("--write-baseline records a whole run; leave out --since, --files-from and --diff")
+        raise OpconvError(
+            tr("--write-baseline records a whole run; leave out --since, --files-from and --diff")
+        )
     if prune_baseline and (since is not None or files_from or diff or write_baseline):
-        raise OpconvError("--prune-baseline cannot go with --since, --files-from, --diff or --write-baseline")
+        raise OpconvError(
+            tr("--prune-baseline cannot go with --since, --files-from, --diff or --write-baseline")
+        )
     if errors_only and (strict or write_baseline):
-        raise OpconvError("--errors-only cannot go with --strict or --write-baseline")
+        raise OpconvError(tr("--errors-only cannot go with --strict or --write-baseline"))
     if unsafe_fixes and not (fix or diff or statistics):
-        raise OpconvError("--unsafe-fixes needs --fix to make the repairs, or --diff to show them")
+        raise OpconvError(tr("--unsafe-fixes needs --fix to make the repairs, or --diff to show them"))
     if statistics and output_format not in ("text", "json", "markdown"):
-        raise OpconvError("--statistics is written as text, json or markdown")
+        raise OpconvError(tr("--statistics is written as text, json or markdown"))
     paths = paths or ["."]
     linter = Linter(project, tuple(select or ()), tuple(ignore or ()))
     validate(project.settings, linter.select, linter.ignore)  # a change that breaks the settings fails here
@@ -102,7 +107,7 @@ def lint(
         linter = linter._replace(project=request.since.project)
     settings, baseline = linter.project.settings.lint, baseline or baseline_of(linter.project)
     if prune_baseline and not baseline:
-        raise OpconvError("there is no baseline to prune; name it with --baseline")
+        raise OpconvError(tr("there is no baseline to prune; name it with --baseline"))
     listed = None if files_from is None else read_file_list(files_from, root_of(linter.project, paths), paths)
     request = request._replace(
         listed=listed, baseline=None if write_baseline else baseline, errors_only=errors_only
@@ -140,7 +145,7 @@ def _request_since(project: Project, ref: str, paths: list[str], baseline: Path 
 
     since = change_since(project, ref, paths, validate)
     for text in since.warnings:
-        say(f"warning: {text}")
+        say(tr("warning: {text}", text=text))
     for path in dict.fromkeys([baseline] if baseline else map(baseline_of, (since.project, project))):
         since.edits.extend(filter(None, [baseline_edit(since.change, path)] if path else []))
     limits = project.settings.operators
@@ -158,14 +163,21 @@ def _write_baseline(path: Path, linter: "Linter", paths: list[str], run: "LintRu
     except OpconvError as error:
         if not is_whole_run(linter, paths):
             raise OpconvError(
-                f"{error}; its other entries cannot be kept, so mend it or delete it"
+                tr("{error}; its other entries cannot be kept, so mend it or delete it", error=error)
             ) from error
         old = []
     content, kept = updated_baseline(linter, paths, run.outcome, run.news, old)
     with results(path) as emit:
         emit(content)
-    others = f", and kept {kept:,} that this run did not judge" if kept else ""
-    say(f"wrote {counted(len(run.findings), 'finding')} to {path}{others}")
+    others = tr(", and kept {kept:,} that this run did not judge", kept=kept) if kept else ""
+    say(
+        tr(
+            "wrote {findings} to {path}{others}",
+            findings=counted(len(run.findings), "finding"),
+            path=path,
+            others=others,
+        )
+    )
 
 
 def _prune_baseline(path: Path, linter: "Linter", paths: list[str], run: "LintRun") -> None:
@@ -175,7 +187,7 @@ def _prune_baseline(path: Path, linter: "Linter", paths: list[str], run: "LintRu
     content, _ = updated_baseline(linter, paths, run.outcome, run.in_baseline, read_baseline(path))
     with results(path) as emit:
         emit(content)
-    say(f"removed {counted(run.stale, 'stale entry')} from {path}")
+    say(tr("removed {entries} from {path}", entries=counted(run.stale, "stale entry"), path=path))
 
 
 def _repair(linter: "Linter", run: "LintRun", unsafe: bool, preview: bool, output: Path | None) -> bool:
@@ -186,18 +198,22 @@ def _repair(linter: "Linter", run: "LintRun", unsafe: bool, preview: bool, outpu
     rewrites = []
     for path, fixes in planned_fixes(linter, run.news, unsafe):
         if isinstance(fixes, NotRewritable):
-            say(f"{path} is left as it is: {fixes}")
+            say(tr("{path} is left as it is: {fixes}", path=path, fixes=fixes))
         else:
             rewrites.append(fixes.rewrite)
     repairs, files = counted(sum(one.edits for one in rewrites), "repair"), counted(len(rewrites), "file")
     if preview:
         with results(output) as emit:
             emit("".join(map(unified_diff, rewrites)).encode())
-        say(f"{'--fix --unsafe-fixes' if unsafe else '--fix'} would make {repairs} in {files}")
+        say(
+            tr("--fix --unsafe-fixes would make {repairs} in {files}", repairs=repairs, files=files)
+            if unsafe
+            else tr("--fix would make {repairs} in {files}", repairs=repairs, files=files)
+        )
         raise typer.Exit(1 if rewrites else 0)
     for rewrite in rewrites:
         rewrite.save()
-    say(f"made {repairs} in {files}")
+    say(tr("made {repairs} in {files}", repairs=repairs, files=files))
     return bool(rewrites)
 
 
@@ -247,8 +263,22 @@ def _report(
 
 def _unjudged_lines(run: "LintRun") -> Iterator[str]:
     for path, answer, cases in sorted(run.outcome.unjudged, key=lambda one: one.path):
-        line = f"{path}: {counted(cases, 'case')} not judged: {answer.reason}"
-        yield log_line(f"{line} ({shown_path(answer.path)}:{answer.line})" if answer.path else line)
+        line = tr(
+            "{path}: {cases} not judged: {reason}",
+            path=path,
+            cases=counted(cases, "case"),
+            reason=answer.reason,
+        )
+        yield log_line(
+            tr(
+                "{line} ({path}:{other_line})",
+                line=line,
+                path=shown_path(answer.path),
+                other_line=answer.line,
+            )
+            if answer.path
+            else line
+        )
 
 
 def _totals(run: "LintRun", findings: list["Merged"]) -> dict[str, int]:
@@ -271,28 +301,53 @@ def _summary(run: "LintRun", findings: list["Merged"], request: "LintRequest") -
     is_partial = request.is_partial
     if run.checked_nothing and not (is_partial and findings):
         return [
-            "the change leaves no case file or definition to check" if is_partial else "no case was found"
+            tr("the change leaves no case file or definition to check")
+            if is_partial
+            else tr("no case was found")
         ]
     counts = Counter(one.first.severity for one in findings)
-    found = ", ".join(counted(counts[severity], severity) for severity in ("error", "warning", "note"))
+    found = join_messages(
+        tr(", "), (counted(counts[severity], severity) for severity in ("error", "warning", "note"))
+    )
     if request.errors_only:
         found = counted(counts["error"], "error")
-    checked = f"{counted(run.outcome.cases, 'case')} in {counted(len(run.outcome.files), 'file')}"
-    lines = [f"checked {checked}: {found}" if run.outcome.cases else f"no case was found; {found}"]
+    checked = tr(
+        "{cases} in {files}",
+        cases=counted(run.outcome.cases, "case"),
+        files=counted(len(run.outcome.files), "file"),
+    )
+    lines = [
+        tr("checked {checked}: {found}", checked=checked, found=found)
+        if run.outcome.cases
+        else tr("no case was found; {found}", found=found)
+    ]
     if run.known:
-        lines[0] += f" ({run.known:,} already known)"
+        lines[0] += tr(" ({known:,} already known)", known=run.known)
     if run.outcome.without_definition:
-        lines.append(f"no definition was found for {run.outcome.without_definition:,} of them; see --ops")
+        lines.append(
+            tr(
+                "no definition was found for {without_definition:,} of them; see --ops",
+                without_definition=run.outcome.without_definition,
+            )
+        )
     if run.outcome.not_judged:
         lines.append(
-            f"the operators' own code could not judge {run.outcome.not_judged:,} of them; see --verbose"
+            tr(
+                "the operators' own code could not judge {not_judged:,} of them; see --verbose",
+                not_judged=run.outcome.not_judged,
+            )
         )
     if repeats := len(run.news) - len(findings):
         lines.append(
-            f"these counts leave out {repeats:,} findings that were merged with a like one in their file"
+            tr(
+                "these counts leave out {repeats:,} findings that were merged with a like one in their file",
+                repeats=repeats,
+            )
         )
     if run.excused:
-        lines.append(f"the settings excuse {counted(run.excused, 'finding')}")
+        lines.append(tr("the settings excuse {findings}", findings=counted(run.excused, "finding")))
     if run.stale:
-        lines.append(f"the baseline has {counted(run.stale, 'stale entry')}; see --prune-baseline")
+        lines.append(
+            tr("the baseline has {entries}; see --prune-baseline", entries=counted(run.stale, "stale entry"))
+        )
     return lines

@@ -29,5 +29,5 @@ def rule(
         )
     else:
         one = named_rule(name)
-        text = f"{one.name} ({worded(SEVERITY_WORDS[one.severity])})\n\n{one.doc}\n"
+        text = f"{one.name} ({worded(SEVERITY_WORDS[one.severity])})\n\n{one.page}\n"
     print_bytes(text.encode())

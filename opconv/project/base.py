@@ -11,6 +11,7 @@ from typing import Any
 
 from opconv.convert.formats import CASE_SUFFIXES
 from opconv.convert.search import CaseSource
+from opconv.language import tr
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.signature import Found
 from opconv.project.change import Change
@@ -211,6 +212,6 @@ def _contents(root: Path, blobs: list[str]) -> Iterator[bytes]:
         start = batch.index(b"\n", at) + 1
         size = batch[at:start].split()[-1]
         if not size.isdigit():
-            raise OpconvError("git lacks the content of the base commit; fetch it first")
+            raise OpconvError(tr("git lacks the content of the base commit; fetch it first"))
         yield batch[start : start + int(size)]
         at = start + int(size) + 1

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from opconv.language import tr
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.readers import read_declarations
 from opconv.operators.declared.signature import Declaration, Signature, UnreadDeclaration
@@ -59,4 +60,6 @@ def _broken(old: list[Declaration], path: Path, catalog: Catalog) -> Iterator[Un
         if found and found.unreadable and signature.source == "def":
             yield found.unreadable
         elif path.is_file() and not (found and found.signature):
-            yield UnreadDeclaration(signature.op, path, "no declaration is recognised in the file any more")
+            yield UnreadDeclaration(
+                signature.op, path, tr("no declaration is recognised in the file any more")
+            )

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from opconv.language import tr
 from opconv.support.errors import OpconvError
 from opconv.support.files import real_path
 from opconv.support.git import git, listed_paths, work_tree
@@ -28,29 +29,31 @@ def changed_files(ref: str, paths: list[str]) -> Change:
     start = Path(paths[0])
     root = work_tree(start)
     if any(work_tree(Path(path)) != root for path in paths):
-        raise OpconvError("--since compares one repository; give each a run of its own")
+        raise OpconvError(tr("--since compares one repository; give each a run of its own"))
     if root is None:
-        raise OpconvError(f"--since needs a git repository, and {start} is in none")
+        raise OpconvError(tr("--since needs a git repository, and {start} is in none", start=start))
     is_shallow = git(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
     try:
         base = git(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").decode().strip()
     except OpconvError:
         advice = (
-            "; this clone is shallow, so fetch it first (git fetch --deepen, or fetch-depth: 0)"
+            tr("; this clone is shallow, so fetch it first (git fetch --deepen, or fetch-depth: 0)")
             if is_shallow
             else ""
         )
-        raise OpconvError(f"git does not know the commit {ref!r}{advice}") from None
+        raise OpconvError(
+            tr("git does not know the commit {ref!r}{advice}", ref=ref, advice=advice)
+        ) from None
     warning = None
     try:
         base = git(root, "merge-base", base, "HEAD").decode().strip()
     except OpconvError:
         why = (
-            "this clone is too shallow to show where HEAD left"
+            tr("this clone is too shallow to show where HEAD left")
             if is_shallow
-            else "HEAD shares no history with"
+            else tr("HEAD shares no history with")
         )
-        warning = f"{why} {ref}, so the work tree is compared with {ref} itself"
+        warning = tr("{why} {ref}, so the work tree is compared with {ref} itself", why=why, ref=ref)
     fields = iter(listed_paths(root, "diff", "-z", "--raw", "--no-abbrev", "--find-renames", base, "--"))
     names: list[str] = []
     renamed: dict[str, str] = {}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from opconv.convert.casefile import Unreadable
 from opconv.convert.shared.text import decode
+from opconv.language import tr
 from opconv.model.findings import Finding, Severity
 from opconv.support.errors import OpconvError
 from opconv.support.files import absolute, is_within
@@ -29,14 +30,16 @@ def read_file_list(list_file: str, root: Path, within: Sequence[str]) -> FileLis
         data = sys.stdin.buffer.read() if list_file == "-" else Path(list_file).read_bytes()
         lines = decode(data, None).content.replace("\0", "\n").splitlines()
     except OSError as error:
-        raise OpconvError(f"cannot read {list_file}: {error.strerror}") from error
+        raise OpconvError(
+            tr("cannot read {list_file}: {strerror}", list_file=list_file, strerror=error.strerror)
+        ) from error
     except Unreadable as error:
-        raise OpconvError(f"cannot read {list_file}: {error}") from error
+        raise OpconvError(tr("cannot read {list_file}: {error}", list_file=list_file, error=error)) from error
     paths, unplaced = [], []
     missing: dict[int, str] = {}
 
     def report(number: int, severity: Severity, what: str, help: str) -> None:
-        message = f"{shown(lines[number - 1].strip(), 200)} {what}"
+        message = f"{shown(lines[number - 1].strip(), 200)} " + what
         unplaced.append(Finding("unplaced-path", severity, message, list_file, number, help=help))
 
     for number, line in enumerate(lines, 1):
@@ -47,18 +50,28 @@ def read_file_list(list_file: str, root: Path, within: Sequence[str]) -> FileLis
         if not os.path.lexists(path):
             missing[number] = name
         elif not is_within(path, [root, *within]):
-            report(number, "error", "lies outside the repository, so it is not checked", "name it as a PATH")
+            report(
+                number,
+                "error",
+                tr("lies outside the repository, so it is not checked"),
+                tr("name it as a PATH"),
+            )
     history = _history(root, set(missing.values())) if missing else _History(set(), [], False)
     for number, name in missing.items():
         if absolute(root / name) in history.ever or absolute(name) in history.ever:
             continue
         if meant := next(_meant_by(name, root, history.tracked), None):
-            help = f"write {meant}: one path a line, from the repository's root"
-            report(number, "error", "is no path here, so it is not checked", help)
+            help = tr("write {meant}: one path a line, from the repository's root", meant=meant)
+            report(number, "error", tr("is no path here, so it is not checked"), help)
         elif history.is_whole:
-            report(number, "warning", "is no file, and git knows of no such file", "correct the list")
+            report(number, "warning", tr("is no file, and git knows of no such file"), tr("correct the list"))
         else:
-            report(number, "note", "is no file, and is taken for a deleted one", "leave out deleted files")
+            report(
+                number,
+                "note",
+                tr("is no file, and is taken for a deleted one"),
+                tr("leave out deleted files"),
+            )
     return FileList(paths, unplaced)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from opconv.language import tr
 from opconv.model.case import Case, Tensor
 from opconv.model.walk import members
 from opconv.operators.chips import arch_chips, selected_chips
@@ -28,7 +29,13 @@ def check_chip(chip: str | None, declared: Iterable[str | None]) -> None:
     """A misspelt chip must not be measured on only those operators that name no chip."""
     named = sorted(set(filter(None, declared)))
     if chip and named and chip not in named:
-        raise OpconvError(f"no operator here declares the chip {shown(chip)}, only {', '.join(named)}")
+        raise OpconvError(
+            tr(
+                "no operator here declares the chip {chip}, only {named}",
+                chip=shown(chip),
+                named=", ".join(named),
+            )
+        )
 
 
 def can_cover(case: Case) -> bool:
@@ -50,17 +57,17 @@ def why_unmatched(given: Given | None, signature: Signature) -> str:
     """Why a case hits no combination."""
     tensors = {(tensor.role, tensor.name): tensor for tensor in signature.tensors}
     if given is None:
-        return "its inputs or outputs do not fit the operator's parameters"
+        return tr("its inputs or outputs do not fit the operator's parameters")
     for role, name, dtype, stored in given:
         tensor = tensors.get((role, name))  # type: ignore[arg-type]
         if tensor is None:
             if role == "input" or signature.outputs:
-                return f"{name} is not declared on this chip"
+                return tr("{name} is not declared on this chip", name=name)
         elif dtype and tensor.dtypes and dtype not in tensor.dtypes:
-            return f"{name} is {dtype}, which is not declared for it"
+            return tr("{name} is {dtype}, which is not declared for it", name=name, dtype=dtype)
         elif tensor.formats and not any(accepts_format(one, stored) for one in tensor.formats):
-            return f"{name} is stored as {stored}, which is not declared for it"
-    return "each dtype and format is declared, but not in this combination"
+            return tr("{name} is stored as {stored}, which is not declared for it", name=name, stored=stored)
+    return tr("each dtype and format is declared, but not in this combination")
 
 
 def given_by(bound: BoundCase) -> Given | None:

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from opconv.language import tr, tr_later
 from opconv.model.case import Case, call_order
 from opconv.operators.binding.matching import match
 from opconv.operators.chips import arch_chips, chip_name, selected_chips
@@ -20,11 +21,11 @@ if TYPE_CHECKING:
     from opconv.operators.host.aclnn.checks import ApiChecks
     from opconv.operators.host.kernels import HostCode, InferredDtypes, InferredShapes
 
-_NO_DEFINITION = Undecided("no definition of the operator was found")
-_NOT_BOUND = Undecided("the case does not fit the operator's parameters")
-_NAMESAKES = Undecided("several folders define an operator of this name")
-_NO_EXECUTOR = Undecided("the case's executor was not found, and it may change the call")
-_CHANGED = Undecided("the case's executor may change any part of the call")
+_NO_DEFINITION = Undecided(tr_later("no definition of the operator was found"))
+_NOT_BOUND = Undecided(tr_later("the case does not fit the operator's parameters"))
+_NAMESAKES = Undecided(tr_later("several folders define an operator of this name"))
+_NO_EXECUTOR = Undecided(tr_later("the case's executor was not found, and it may change the call"))
+_CHANGED = Undecided(tr_later("the case's executor may change any part of the call"))
 
 
 class OwnCode:
@@ -84,7 +85,7 @@ class OwnCode:
 
     def _kernel_of(self, bound: BoundCase, read_from: str | None) -> tuple[Signature, Path] | Undecided:
         if bound.stated.level != "kernel":
-            return Undecided("only a kernel has InferShape and InferDataType")
+            return Undecided(tr("only a kernel has InferShape and InferDataType"))
         return _operator_of(bound, self.changes(bound, read_from))
 
     def _judge_api(

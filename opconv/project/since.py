@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from opconv.language import tr
 from opconv.model.findings import Finding
 from opconv.project.base import content_before
 from opconv.project.change import Change, changed_files
@@ -32,7 +33,7 @@ def change_since(
     warnings = [change.warning] if change.warning else []
     contents = {path: content_before(change, path) for path in settings_paths(here)}
     edits = [
-        settings_edit(path, f"the change edits the settings: {', '.join(keys)}")
+        settings_edit(path, tr("the change edits the settings: {keys}", keys=", ".join(keys)))
         for path, content in contents.items()
         if (keys := _edited_keys(_flat_table(path, content), _flat_table(path, content_of(path))))
     ]
@@ -40,7 +41,9 @@ def change_since(
         settings, folder = find_settings(here, contents.get)
         validate(settings)
     except OpconvError as error:  # the change may be the one that mends them
-        warnings.append(f"the base commit's settings cannot be used, so the defaults apply: {error}")
+        warnings.append(
+            tr("the base commit's settings cannot be used, so the defaults apply: {error}", error=error)
+        )
         settings, folder = Settings(), real_path(here)
     kept = [name for name in settings.ops if (folder / name).exists()]
     if len(kept) < len(settings.ops):
@@ -50,7 +53,7 @@ def change_since(
 
 
 def settings_edit(path: Path, message: str) -> Finding:
-    help = "the change is judged without this edit, which applies once it is in the base commit"
+    help = tr("the change is judged without this edit, which applies once it is in the base commit")
     return Finding("settings-changed", "note", message, shown_path(absolute(path)), help=help)
 
 
@@ -73,4 +76,4 @@ def _edited_keys(old: dict[str, Any] | None, new: dict[str, Any] | None) -> list
         return []
     old, new = old or {}, new or {}
     # Even an empty table hides the settings above it.
-    return [key for key in sorted(old | new) if old.get(key) != new.get(key)] or ["the whole table"]
+    return [key for key in sorted(old | new) if old.get(key) != new.get(key)] or [tr("the whole table")]

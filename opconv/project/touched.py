@@ -9,6 +9,7 @@ from pathlib import Path
 from opconv.convert.casefile import Unreadable
 from opconv.convert.reading import is_workbook, load
 from opconv.convert.search import CaseSource, likely_source, linked_source
+from opconv.language import tr
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.readers import read_declarations
 from opconv.project.cases import Binder
@@ -31,7 +32,7 @@ def touched(project: Project, changed: Sequence[Path], within: Sequence[str], ne
     catalog = project.catalog
     for name in within:
         if not Path(name).exists():
-            raise OpconvError(f"{name}: no such file or folder")
+            raise OpconvError(tr("{name}: no such file or folder", name=name))
     if any(_bears_on_all(project, real_path(path)) for path in changed):
         return project.scope(within)
     sources: list[CaseSource] = []

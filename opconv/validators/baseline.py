@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
+from opconv.language import tr
 from opconv.model.case import Case
 from opconv.model.codec import to_json
 from opconv.model.findings import Finding
@@ -136,7 +137,9 @@ def read_baseline(path: Path) -> list[Known]:
     try:
         return decode_baseline(path.read_bytes(), path)
     except OSError as error:
-        raise OpconvError(f"cannot read the baseline {path}: {error.strerror}") from error
+        raise OpconvError(
+            tr("cannot read the baseline {path}: {strerror}", path=path, strerror=error.strerror)
+        ) from error
 
 
 def decode_baseline(data: bytes, path: Path) -> list[Known]:
@@ -145,10 +148,15 @@ def decode_baseline(data: bytes, path: Path) -> list[Known]:
         version = document.get("version")
         if isinstance(version, int) and version > BASELINE_VERSION:
             raise OpconvError(
-                f"{path} is a version {version} baseline, and this opconv reads up to {BASELINE_VERSION}"
+                tr(
+                    "{path} is a version {version} baseline, and this opconv reads up to {baseline_version}",
+                    path=path,
+                    version=version,
+                    baseline_version=BASELINE_VERSION,
+                )
             )
         if version != BASELINE_VERSION or "summary" in document:
-            raise ValueError("it was not written by --write-baseline")
+            raise ValueError(tr("it was not written by --write-baseline"))
         return msgspec.convert(document.get("findings"), list[Known])
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
-        raise OpconvError(f"{path} is not a baseline: {error}") from error
+        raise OpconvError(tr("{path} is not a baseline: {error}", path=path, error=error)) from error

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from opconv.convert.casefile import CaseFile, ReadOptions
 from opconv.convert.search import CaseSource
+from opconv.language import tr
 from opconv.model.case import Case
 from opconv.model.codec import encode_cases
 from opconv.model.findings import Finding, Severity
@@ -217,7 +218,7 @@ def broken_findings(linter: Linter, broken: Iterable[UnreadDeclaration]) -> Iter
     rule = all_rules()["unreadable-definition"]
     for one in broken:
         if rule.name in (chosen := linter.rules_for(one.path)):
-            problem = unreadable_problem(one, None)._replace(help="it could be read before this change")
+            problem = unreadable_problem(one, None)._replace(help=tr("it could be read before this change"))
             yield Keyed(_finding(rule, chosen[rule.name] or "error", problem, shown_path(one.path)), None)
 
 

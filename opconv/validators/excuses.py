@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from opconv.language import tr
 from opconv.model.findings import Finding
 from opconv.project.project import Project
 from opconv.support.files import shown_path
@@ -28,6 +29,11 @@ def unused_excuses(project: Project, excuses: Sequence[Excuse]) -> Iterator[Find
     path = next((project.folder / name for name in SETTINGS_FILES if (project.folder / name).is_file()), None)
     for excuse in excuses:
         case, file = shown(excuse.case, 200), shown(excuse.path, 200)
-        message = f"the case {case} in {file} is excused from {excuse.rule}, but has no such finding"
-        help = "delete the excuse, or correct its path and case"
+        message = tr(
+            "the case {case} in {file} is excused from {rule}, but has no such finding",
+            case=case,
+            file=file,
+            rule=excuse.rule,
+        )
+        help = tr("delete the excuse, or correct its path and case")
         yield Finding("unused-excuse", "warning", message, shown_path(path or project.folder), help=help)

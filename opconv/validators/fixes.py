@@ -13,6 +13,7 @@ from opconv.convert.formats import traits_of
 from opconv.convert.reading import is_workbook, load, read_source
 from opconv.convert.search import CaseSource
 from opconv.convert.shared.text import DecodedText, decode
+from opconv.language import tr
 from opconv.model.case import Case
 from opconv.model.diff import meaning
 from opconv.model.findings import Finding
@@ -67,23 +68,25 @@ class NotRewritable(Exception):
 
 def opened(path: str, options: ReadOptions) -> tuple[DecodedText, CaseFile]:
     if path == "-":
-        raise NotRewritable("standard input cannot be rewritten")
+        raise NotRewritable(tr("standard input cannot be rewritten"))
     if is_stream(Path(path)) or not Path(path).is_file():
-        raise NotRewritable("it is not a plain file")
+        raise NotRewritable(tr("it is not a plain file"))
     if is_read_only(Path(path)):
-        raise NotRewritable("it is read-only")
+        raise NotRewritable(tr("it is read-only"))
     is_outside = not real_path(path).is_relative_to(work_tree(Path.cwd()) or Path.cwd())
     if is_outside and (link := held_link(Path(path))):
-        raise NotRewritable(f"the link {link} leads out of the repository; name the file itself")
+        raise NotRewritable(
+            tr("the link {link} leads out of the repository; name the file itself", link=link)
+        )
     try:
         data = load(CaseSource(path, True, Path(path).stat().st_size), options)
         if is_workbook(data):
-            raise NotRewritable("opconv does not write workbooks")
+            raise NotRewritable(tr("opconv does not write workbooks"))
         text = decode(data, options.encoding)
     except Unreadable as error:
         raise NotRewritable(str(error)) from error
     if text.encode(text.content) != data:
-        raise NotRewritable("saving it would change other bytes")
+        raise NotRewritable(tr("saving it would change other bytes"))
     return text, _read(path, data, options)
 
 
@@ -106,7 +109,7 @@ def _verified(rewrite: Rewrite, before: CaseFile, wanted: Iterable[Case], option
 
     after = read_back(rewrite, options)
     if tests(after.cases) != tests(wanted) or (after.cases and unread(after) > unread(before)):
-        raise NotRewritable("the edit would change its other cases")
+        raise NotRewritable(tr("the edit would change its other cases"))
     return rewrite
 
 
@@ -133,7 +136,7 @@ def without(path: str, indexes: Collection[int], options: ReadOptions) -> tuple[
     text, file = opened(path, options)
     places = {place.position: place for place in file.places}
     if any(index not in places for index in indexes):
-        raise NotRewritable("it changed while opconv was working on it")
+        raise NotRewritable(tr("it changed while opconv was working on it"))
     sharing = Counter(place.start for place in file.places)
     stuck = [index for index in indexes if sharing[places[index].start] > 1]
     dropped = sorted(set(indexes) - set(stuck))

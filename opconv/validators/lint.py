@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from opconv.convert.search import CaseSource
+from opconv.language import tr
 from opconv.model.findings import Finding
 from opconv.project.base import content_before, no_longer_cases
 from opconv.project.broken_definitions import broken_definitions
@@ -160,8 +161,12 @@ def baseline_edit(change: Change, path: Path) -> Finding | None:
     after = Counter(() if new is None else decode_baseline(new, path))
     if old is not None and new is not None and before == after:
         return None
-    counts = f"{(after - before).total():,} added, {(before - after).total():,} removed"
-    return settings_edit(path, f"the change edits the baseline's entries: {counts}")
+    counts = tr(
+        "{total:,} added, {other_total:,} removed",
+        total=(after - before).total(),
+        other_total=(before - after).total(),
+    )
+    return settings_edit(path, tr("the change edits the baseline's entries: {counts}", counts=counts))
 
 
 def _scope(project: Project, request: LintRequest) -> Scope:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from opconv.model.findings import Severity
+from opconv.language import tr, tr_now, worded
+from opconv.model.findings import SEVERITY_WORDS, Severity
 from opconv.support.errors import OpconvError
 from opconv.support.settings import LintSettings
 from opconv.support.words import closest
@@ -20,8 +21,8 @@ def all_rules() -> dict[str, Rule]:
 def named_rule(name: str) -> Rule:
     if name not in all_rules():
         meant = closest(name, all_rules(), 0.6)
-        hint = f"did you mean {meant}?" if meant else "`opconv rule` lists them"
-        raise OpconvError(f"there is no rule {name!r}; {hint}")
+        hint = tr("did you mean {meant}?", meant=meant) if meant else tr("`opconv rule` lists them")
+        raise OpconvError(tr("there is no rule {name!r}; {hint}", name=name, hint=hint))
     return all_rules()[name]
 
 
@@ -42,7 +43,7 @@ class RuleSelection:
     ) -> None:
         self._selected = matching(select) if select else None
         if self._selected == set() or settings.select == ():
-            raise OpconvError("the selection names no rule, so nothing would be checked")
+            raise OpconvError(tr("the selection names no rule, so nothing would be checked"))
         self._ignored = matching(ignore)
         self._layers = [
             (
@@ -75,21 +76,25 @@ def _path_matcher(pattern: str) -> Callable[[str], bool]:
     try:
         return GitIgnoreSpec.from_lines([pattern]).match_file
     except ValueError as error:
-        raise OpconvError(f"lint.paths has the invalid pattern {pattern!r}") from error
+        raise OpconvError(tr("lint.paths has the invalid pattern {pattern!r}", pattern=pattern)) from error
 
 
 def rules_page() -> str:
-    """docs/rules.md."""
+    """docs/rules.md, or its translation."""
     rules = all_rules().values()
     lines = [
-        "# Lint rules\n",
-        "`make docs` writes this page from the rules' own text, which `opconv rule NAME` prints too.",
-        "A finding that a rule is less sure of is one grade milder than shown here.\n",
-        "| Rule | Severity | Finds |",
+        f"# {tr_now('Lint rules')}\n",
+        tr_now("`make docs` writes this page from the rules' own text, which `opconv rule NAME` prints too."),
+        tr_now("A finding that a rule is less sure of is one grade milder than shown here.") + "\n",
+        tr_now("| Rule | Severity | Finds |"),
         "|---|---|---|",
-        *(f"| [{one.name}](#{one.name}) | {one.severity} | {one.summary} |" for one in rules),
     ]
     for one in rules:
+        lines.append(
+            f"| [{one.name}](#{one.name}) | {worded(SEVERITY_WORDS[one.severity])} | {one.summary} |"
+        )
+    bad, good = tr_now("Bad: "), tr_now("Good: ")
+    for one in rules:
         lines.append(f"\n## {one.name}\n")
-        lines.append(one.doc.replace("\nBad: ", "\n\n- Bad: ").replace("\nGood: ", "\n- Good: "))
+        lines.append(one.page.replace(f"\n{bad}", f"\n\n- {bad}").replace(f"\n{good}", f"\n- {good}"))
     return "\n".join(lines) + "\n"

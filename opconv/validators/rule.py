@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from opconv.language import translated
 from opconv.model.findings import Severity
 
 Check = TypeVar("Check", bound=Callable[..., Any])
@@ -22,8 +23,13 @@ class Rule(NamedTuple):
         return inspect.getdoc(self.check) or ""
 
     @property
+    def page(self) -> str:
+        """`doc` in the user's language."""
+        return translated(self.doc)
+
+    @property
     def summary(self) -> str:
-        return self.doc.partition("\n")[0]
+        return self.page.partition("\n")[0]
 
 
 REGISTERED: dict[str, Rule] = {}

@@ -10,13 +10,9 @@ from opconv.convert.ttk import row
 from opconv.convert.ttk.described import has_own_column
 from opconv.convert.ttk.row import Cells
 from opconv.convert.ttk.slots import Nesting, Shape, nest
-from opconv.language import tr, tr_later
+from opconv.language import tr
 from opconv.model.case import Member, Operand, OperandList
 from opconv.model.data import File
-
-NO_DTYPES = Remark(
-    "list-length", None, tr_later("the tensors have no dtypes"), "give one for all tensors, or one for each"
-)
 
 
 class Operands(Struct, frozen=True, gc=False):
@@ -83,4 +79,6 @@ def positions(cells: Cells, column: str, count: int) -> list[int]:
 
 
 def no_dtypes() -> Remark:
-    return Remark("list-length", None, tr(NO_DTYPES.message), tr("give one for all tensors, or one for each"))
+    return Remark(
+        "list-length", None, tr("the tensors have no dtypes"), tr("give one for all tensors, or one for each")
+    )

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from opconv.cpp import GiveUp, Instance, Opaque, Program, SourceFile, SourceTree, describe
 from opconv.cpp.macros import arguments_at
+from opconv.language import tr
 from opconv.operators.host import sources
 from opconv.operators.host.contexts import ParseContext
 from opconv.operators.host.toolkit import Implementation
@@ -70,7 +71,9 @@ def find_entry(
         found = _among(tree, folder, shared + own, op, stage, architectures) if shared else None
     if found is None:
         raise GiveUp(
-            f"the operator registers no {stage} {'for this chip ' * (stage == 'Tiling')}that can be found"
+            tr("the operator registers no Tiling for this chip that can be found")
+            if stage == "Tiling"
+            else tr("the operator registers no {stage} that can be found", stage=stage)
         )
     return found
 
@@ -97,7 +100,7 @@ def _among(
     ]
     best = [point for rank, point in candidates if rank == candidates[0][0]]
     if len({id(point.function) for point in best}) > 1:
-        raise GiveUp(f"the operator registers more than one {stage}")
+        raise GiveUp(tr("the operator registers more than one {stage}", stage=stage))
     if best and isinstance(best[0].function, Opaque):
         raise GiveUp(best[0].function.reason)
     if best and stage == "Tiling":

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from opconv.cpp import Opaque, PathOutcome, SourceTree
 from opconv.cpp.machine import as_give_up
+from opconv.language import tr, tr_later
 from opconv.model.case import Case
 from opconv.operators import enums
 from opconv.operators.chips import runs_on
@@ -33,7 +34,7 @@ _MAX_OPERATORS = 8
 _MAX_LOST_PATHS = 3
 _MAX_OVERRUNS = 8  # or an endless loop would cost its whole budget for each of thousands of cases
 _MAX_ANSWERS = 4096
-_NOT_BOUND = Undecided("the case does not fit the operator's parameters")
+_NOT_BOUND = Undecided(tr_later("the case does not fit the operator's parameters"))
 
 
 class InferredShapes(Struct, frozen=True):
@@ -80,7 +81,7 @@ class _Operator:
             self._answers[key] = _STAGES[stage](entry, call, chip)
             self._overruns[stage] += entry.program.machine.is_spent
             if self._overruns[stage] >= _MAX_OVERRUNS:
-                self._entries[stage, chip] = Undecided("it took too many steps for other cases")
+                self._entries[stage, chip] = Undecided(tr("it took too many steps for other cases"))
         return self._answers[key]
 
 
@@ -109,7 +110,7 @@ def _tiling(entry: EntryPoint, call: KernelCall, chip: str | None) -> HostAnswer
         failures.sort(key=lambda outcome: -report.step if (report := cause(outcome)) else 0)
     answer = refusal(failures)
     if isinstance(answer, Refused) and "registry" in answer.path.name:
-        return Undecided("no tiling template that was found takes the case", answer.path, answer.line)
+        return Undecided(tr("no tiling template that was found takes the case"), answer.path, answer.line)
     return answer
 
 
@@ -135,7 +136,7 @@ def _infer(
         results.append([read(result) for result in contexts[-1].results])
         agreed = [column[0] if len(set(column)) == 1 else None for column in zip(*results, strict=True)]
         if all(result is None for result in agreed):
-            return Undecided(doubt or "it gives no output a certain value")
+            return Undecided(doubt or tr("it gives no output a certain value"))
     if not results:
         return refusal(failures)
     flat = iter(agreed)
@@ -198,7 +199,7 @@ class HostCode:
             return _NOT_BOUND
         chips: list[str | None] = [one for one in signature.chips or () if runs_on(case, chip, one)]
         if signature.chips and not chips:
-            return Undecided("the operator is not registered for a chip that runs the case")
+            return Undecided(tr("the operator is not registered for a chip that runs the case"))
         operator, first = self._operator(folder, signature.op), None
         for form in _forms(call, operator, chip, from_ttk(case)):
             for one in chips or [chip]:

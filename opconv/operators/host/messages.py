@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from opconv.cpp import FailureReport, GiveUp, Macro, PathOutcome, String, describe, text_of
+from opconv.language import tr
 from opconv.operators.host.answers import Refused, Undecided
 
 _QUIET = re.compile(r"(?:D_)?OPS?_LOG_?[DIW](?:_FULL)?|OP_EVENT|OP_LOG_FULL|OPS_LOG_FULL|GELOG[DIW]")
@@ -79,7 +80,7 @@ def refusal(outcomes: list[PathOutcome]) -> Refused | Undecided:
         if report and not report.guessed and report.site[0]:
             message = "" if report.kind == "return" else message_of(report)
             return Refused(Path(report.site[0]), report.site[1], message, tuple(report.values()), report.step)
-    return Undecided(outcomes[0].doubt or "it fails without a check that says why")
+    return Undecided(outcomes[0].doubt or tr("it fails without a check that says why"))
 
 
 def undecided(error: GiveUp) -> Undecided:

@@ -25,6 +25,7 @@ from opconv.cpp import (
     pointer_to,
     with_call,
 )
+from opconv.language import tr
 from opconv.operators import enums
 
 _SLOTS = 25
@@ -259,7 +260,7 @@ class TensorView(Native):
 def make_tensor(*arguments: Any) -> Any:
     """A tensor that host code makes around data of its own."""
     if len(arguments) != 5 or not isinstance(arguments[0], StorageShape):
-        return Anything("a tensor")
+        return Anything(tr("a tensor"))
     shape, _, _, dtype, data = arguments
     values = (
         data.holder[data.key :]

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import msgspec
 
+from opconv.language import tr_now, worded
 from opconv.model.codec import to_json
 from opconv.model.findings import Finding
 from opconv.support.words import printable
@@ -17,12 +18,12 @@ from opconv.validators.reports.text import location, subject
 
 def _sentence(finding: Finding, others: Sequence[Finding]) -> str:
     parts = (
-        finding.message,
-        (where := subject(finding)) and f"In {where}",
-        f"The file has {len(others):,} more like it" if others else None,
-        finding.help and f"Help: {finding.help}",
+        worded(finding.message),
+        (where := subject(finding)) and tr_now("In {where}", where=where),
+        tr_now("The file has {count:,} more like it", count=len(others)) if others else None,
+        finding.help and tr_now("Help: {help}", help=finding.help),
     )
-    return ". ".join(printable(part[:1000]) for part in parts if part)
+    return tr_now(". ").join(printable(part[:1000]) for part in parts if part)
 
 
 def github(findings: Sequence[Merged]) -> bytes:
@@ -54,7 +55,7 @@ def sarif(findings: Sequence[Merged], version: str) -> bytes:
         {
             "id": rule.name,
             "shortDescription": {"text": rule.summary},
-            "fullDescription": {"text": rule.doc},
+            "fullDescription": {"text": rule.page},
             "defaultConfiguration": {"level": rule.severity},
         }
         for rule in all_rules().values()
@@ -104,7 +105,7 @@ def junit(findings: Sequence[Merged], failing: Sequence[str], files: Sequence[st
             test = SubElement(suite, "testcase", classname=shown, name=name)
             if finding.severity in failing:
                 detail = SubElement(
-                    test, "failure", type=finding.rule, message=printable(finding.message[:1000])
+                    test, "failure", type=finding.rule, message=printable(worded(finding.message)[:1000])
                 )
             else:
                 detail = SubElement(test, "system-out")

@@ -8,12 +8,20 @@ from typing import NamedTuple, get_args
 
 from msgspec import Struct
 
+from opconv.language import tr_later, tr_now, worded
 from opconv.model.findings import Finding, Severity
 from opconv.support.words import log_line
 from opconv.validators.reports.merging import Merged
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
-COUNT_TITLES = ("Errors", "Warnings", "Notes", "Places", "Safe fixes", "Unsafe fixes")
+COUNT_TITLES = (
+    tr_later("Errors"),
+    tr_later("Warnings"),
+    tr_later("Notes"),
+    tr_later("Places"),
+    tr_later("Safe fixes"),
+    tr_later("Unsafe fixes"),
+)
 
 
 class FindingCounts(Struct):
@@ -64,10 +72,14 @@ def _top_folders(paths: Iterable[str]) -> dict[str, str]:
 
 
 def statistics_lines(counts: Statistics) -> Iterator[str]:
-    for title, rows in (("Rule", counts.rules), ("Folder", counts.folders)) if counts.rules else ():
+    from rich.cells import cell_len
+
+    heads = list(map(worded, COUNT_TITLES))
+    tables = ((tr_now("Rule"), counts.rules), (tr_now("Folder"), counts.folders))
+    for title, rows in tables if counts.rules else ():
         if rows is counts.folders:
             yield ""
-        yield "  ".join((*COUNT_TITLES, title))
+        yield "  ".join((*heads, title))
         for row in rows:
-            cells = (f"{n:>{len(head)},}" for n, head in zip(row.numbers, COUNT_TITLES, strict=True))
+            cells = (f"{n:>{cell_len(head)},}" for n, head in zip(row.numbers, heads, strict=True))
             yield "  ".join((*cells, log_line(row.name)))

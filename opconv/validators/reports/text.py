@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from opconv.model.findings import Finding, Severity
+from opconv.language import tr_now, worded
+from opconv.model.findings import SEVERITY_WORDS, Finding, Severity
 from opconv.support.words import counted, log_line
 
 _SHOWN_FOR_EACH_RULE = 5
@@ -29,7 +30,12 @@ def finding_lines(findings: Sequence[Finding], in_full: Severity | None = None) 
                 yield from map(_fit, _group_lines(group))
         for rule, count in hidden.items():
             yield _fit(
-                f"{path}: and {count:,} more of {rule}; opconv lint --output-format json lists them all"
+                tr_now(
+                    "{path}: and {count:,} more of {rule}; opconv lint --output-format json lists them all",
+                    path=path,
+                    count=count,
+                    rule=rule,
+                )
             )
 
 
@@ -38,20 +44,23 @@ def location(finding: Finding) -> str:
 
 
 def subject(finding: Finding) -> str:
-    return ", ".join(filter(None, (finding.case and f"case {finding.case}", finding.field)))
+    return ", ".join(filter(None, (finding.case and tr_now("case {case}", case=finding.case), finding.field)))
 
 
 def _group_lines(group: list[Finding]) -> Iterator[str]:
     first = group[0]
-    yield f"{location(first)}: {first.severity} {first.rule}: {first.message}"
+    severity = worded(SEVERITY_WORDS[first.severity])
+    yield f"{location(first)}: {severity} {first.rule}: {worded(first.message)}"
     if where := subject(first):
-        yield f"  in {where}"
+        yield tr_now("  in {where}", where=where)
     if len(group) > 1:
-        places = list(dict.fromkeys(other.case or f"line {other.line}" for other in group[1:]))
+        places = list(
+            dict.fromkeys(other.case or tr_now("line {line}", line=other.line) for other in group[1:])
+        )
         listed = ", ".join(places[:3]) + (", ..." if len(places) > 3 else "")
-        yield f"  {counted(len(group) - 1, 'more time')}: {listed}"
+        yield tr_now("  {times}: {listed}", times=counted(len(group) - 1, "more time"), listed=listed)
     if first.help:
-        yield f"  help: {first.help}"
+        yield tr_now("  help: {help}", help=first.help)
 
 
 def _fit(line: str) -> str:

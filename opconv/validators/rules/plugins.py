@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from opconv.language import tr
 from opconv.model.case import Case, Tensor
 from opconv.model.walk import members
 from opconv.operators.ops import find_op
@@ -73,14 +74,18 @@ def broken_plugin(checked: CheckedFile) -> Iterator[Problem]:
     for path in paths:
         if isinstance(error := syntax_tree(path), SyntaxError):
             is_conflict = (error.text or "").startswith(_CONFLICT_MARKS)
-            help = "resolve the merge conflict" if is_conflict else error.msg
+            help = tr("resolve the merge conflict") if is_conflict else error.msg
             doubtful = "f-string" in error.msg
             yield Problem(
-                "the file is not valid Python", help, doubtful=doubtful, line=error.lineno, path=path
+                tr("the file is not valid Python"), help, doubtful=doubtful, line=error.lineno, path=path
             )
         for name, op in dict.fromkeys((one.name, one.subject) for one in undefined_names(path)):
-            message = f"{shown(name)} is registered for {shown(op)}, but the file does not define it"
-            yield Problem(message, "define it, or correct the name", path=path)
+            message = tr(
+                "{name} is registered for {op}, but the file does not define it",
+                name=shown(name),
+                op=shown(op),
+            )
+            yield Problem(message, tr("define it, or correct the name"), path=path)
 
 
 def _is_for_ttk(path: Path, role: str) -> bool:
@@ -111,8 +116,15 @@ def _unregistered(subject: BoundCase, around: Surroundings) -> Iterator[Problem]
         if executor and executor.path is None:
             known = [one.subject for _, one in registered_near(around) if one.role == "executor"]
             meant = closest(executor.name, known, 0.6)
-            help = f"did you mean {meant}?" if meant else "add the executor's file beside the cases"
-            yield Problem(f"no file near the cases registers the executor {shown(executor.name)}", help)
+            help = (
+                tr("did you mean {meant}?", meant=meant)
+                if meant
+                else tr("add the executor's file beside the cases")
+            )
+            yield Problem(
+                tr("no file near the cases registers the executor {executor}", executor=shown(executor.name)),
+                help,
+            )
     if subject.tool != "ttk" or case.level == "framework" or case.expect or _brings_golden(case):
         return
     # With no plugin at all, the CI script skips the table, which `never-run-no-reference` says.
@@ -120,8 +132,8 @@ def _unregistered(subject: BoundCase, around: Surroundings) -> Iterator[Problem]
         around, case, "golden"
     ):
         table = "kernel" if case.level == "kernel" else "aclnn"
-        message = f"no plugin of the operator registers a golden for {shown(case.op)}"
-        help = f'add it to `__golden__["{table}"]` in tests/assets'
+        message = tr("no plugin of the operator registers a golden for {op}", op=shown(case.op))
+        help = tr('add it to `__golden__["{table}"]` in tests/assets', table=table)
         yield Problem(message, help, doubtful=find_op(case.op, case.level) is not None)
 
 
@@ -179,12 +191,15 @@ def _misfits(
     case: Case, function: ast.FunctionDef | bool, path: Path, name: str
 ) -> Iterator[tuple[str, str]]:
     if function is False:
-        yield f"the expectation function {shown(name)} is not defined in its file", f"see {path.name}"
+        yield (
+            tr("the expectation function {name} is not defined in its file", name=shown(name)),
+            tr("see {path}", path=path.name),
+        )
     if isinstance(function, bool):
         return
     tensors = (one.name for one in members((*case.inputs, *(case.outputs or ()))) if isinstance(one, Tensor))
     given = dict.fromkeys(filter(None, (*tensors, *(attr.name for attr in case.attrs))))
-    takes, help = function.args, f"see {path.name}, line {function.lineno}"
+    takes, help = function.args, tr("see {path}, line {lineno}", path=path.name, lineno=function.lineno)
     leading = [*takes.posonlyargs, *takes.args]
     required = leading[: len(leading) - len(takes.defaults)]
     required += [one for one, default in zip(takes.kwonlyargs, takes.kw_defaults, strict=True) if not default]
@@ -192,8 +207,21 @@ def _misfits(
     surplus = ", ".join(key for key in given if key not in names and not takes.kwarg)
     lacking = ", ".join(one.arg for one in required if one.arg not in given or one in takes.posonlyargs)
     if surplus and lacking:
-        yield f"the expectation function takes {lacking}, but the case passes {surplus}", help
+        yield (
+            tr(
+                "the expectation function takes {lacking}, but the case passes {surplus}",
+                lacking=lacking,
+                surplus=surplus,
+            ),
+            help,
+        )
     elif surplus:
-        yield f"the case passes {surplus}, which the expectation function does not take", help
+        yield (
+            tr("the case passes {surplus}, which the expectation function does not take", surplus=surplus),
+            help,
+        )
     elif lacking:
-        yield f"the expectation function needs {lacking}, which the case does not pass", help
+        yield (
+            tr("the expectation function needs {lacking}, which the case does not pass", lacking=lacking),
+            help,
+        )

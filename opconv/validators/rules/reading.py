@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from opconv.convert.ttk.described import is_described
-from opconv.convert.ttk.operands import NO_DTYPES
+from opconv.convert.ttk.operands import no_dtypes
+from opconv.language import tr
 from opconv.validators.context import CheckedFile, Problem, problem_in
 from opconv.validators.rule import rule
 from opconv.validators.rules.operator.grouping import describer
@@ -33,7 +34,9 @@ def unsupported_case(checked: CheckedFile) -> Iterator[Problem]:
     for subject in checked.subjects:
         if describes(subject):
             what = "dtypes" if subject.stated.inputs else "shapes"
-            message = f"the row leaves its {what} to the spec's describe, so they were not checked"
+            message = tr(
+                "the row leaves its {what} to the spec's describe, so they were not checked", what=what
+            )
             yield problem_in(subject, "inputs", message, doubtful=True)
 
 
@@ -83,7 +86,7 @@ def list_length(checked: CheckedFile) -> Iterator[Problem]:
         case = subject.stated
         if case.inputs and case.enabled and is_described(case) and not describes(subject):
             column = "input_dtypes" if case.level == "kernel" else "tensor_dtypes"
-            yield problem_in(subject, column, NO_DTYPES.message, NO_DTYPES.help)
+            yield problem_in(subject, column, no_dtypes().message, no_dtypes().help)
 
 
 @rule("extra-cell", "warning", "reading")

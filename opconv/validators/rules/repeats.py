@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from opconv.convert.atk.spelt import attribute_words
+from opconv.language import tr, tr_later
 from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor
 from opconv.model.dtypes import DTYPES, dtype_name
 from opconv.model.names import operator_key
@@ -32,16 +33,29 @@ def duplicate_case(twins: Twins) -> Iterator[tuple[Mark, Problem]]:
     """
     kept = twins.keep
     for twin in twins.drop:
-        where = "" if twin.path == kept.path else " of another file"
+        where = "" if twin.path == kept.path else tr(" of another file")
         message = (
-            f"the case repeats {kept.case}{where}{' but for its seed' if twins.is_reseeded(twin) else ''}"
+            tr("the case repeats {case}{where} but for its seed", case=kept.case, where=where)
+            if twins.is_reseeded(twin)
+            else tr("the case repeats {case}{where}", case=kept.case, where=where)
         )
         advice = (
-            "the names promise different tests, so repair one"
+            tr("the names promise different tests, so repair one")
             if promises_more(twin, kept)
-            else f"opconv dedup --write{' --drop-reseeded' * (twin.draw != kept.draw)} removes one of them"
+            else tr(
+                "opconv dedup --write{option} removes one of them",
+                option=" --drop-reseeded" * (twin.draw != kept.draw),
+            )
         )
-        yield twin, Problem(message, f"see {kept.path}:{kept.line}; {advice}" if where else advice)
+        yield (
+            twin,
+            Problem(
+                message,
+                tr("see {path}:{line}; {advice}", path=kept.path, line=kept.line, advice=advice)
+                if where
+                else advice,
+            ),
+        )
 
 
 @rule("duplicate-name", "warning")
@@ -57,7 +71,10 @@ def duplicate_name(checked: CheckedFile) -> Iterator[Problem]:
         key = subject.stated.name, subject.home
         if key in seen:
             yield problem_in(
-                subject, "name", f"an earlier case is also named {subject.stated.name}", "rename one"
+                subject,
+                "name",
+                tr("an earlier case is also named {name}", name=subject.stated.name),
+                tr("rename one"),
             )
         seen.add(key)
 
@@ -85,8 +102,12 @@ def name_contradicts_case(checked: CheckedFile) -> Iterator[Problem]:
         from_api = case.level == "kernel" and "aclnn" in case.name
         for dtype in dict.fromkeys(promised):
             if present and dtype not in present and _is_displaced(dtype, promised, present, case):
-                message = f"the name says {dtype}, but the case has only {', '.join(present)}"
-                yield problem_in(subject, "name", message, "correct the name or the dtypes", from_api)
+                message = tr(
+                    "the name says {dtype}, but the case has only {present}",
+                    dtype=dtype,
+                    present=", ".join(present),
+                )
+                yield problem_in(subject, "name", message, tr("correct the name or the dtypes"), from_api)
 
 
 def _is_displaced(dtype: str, promised: list[str], present: list[str], case: Case) -> bool:
@@ -131,7 +152,11 @@ def type_drift(checked: CheckedFile) -> Iterator[Problem]:
                 # A number for a flag or for a list of one is converted, and so only untidy.
                 mild = "text" not in kind + usual and "tensor" not in kind + usual
                 yield problem_in(
-                    subject, name, f"{name} is {kind} here, but {usual} in most cases", None, mild
+                    subject,
+                    name,
+                    tr("{name} is {kind} here, but {usual} in most cases", name=name, kind=kind, usual=usual),
+                    None,
+                    mild,
                 )
 
 
@@ -148,19 +173,38 @@ def _width_drift(checked: CheckedFile) -> Iterator[Problem]:
         usual = max(by_width, key=lambda width: len(by_width[width]))
         for width, subjects in by_width.items():
             for subject in subjects if width != usual else ():
-                yield problem_in(subject, name, f"{name} is typed {width} here, but {usual} in most cases")
+                yield problem_in(
+                    subject,
+                    name,
+                    tr(
+                        "{name} is typed {width} here, but {usual} in most cases",
+                        name=name,
+                        width=width,
+                        usual=usual,
+                    ),
+                )
 
 
-_ATTR_KINDS = {"int": "a number", "float": "a number", "bool": "a flag", "string": "text", "dtype": "text"}
+_ATTR_KINDS = {
+    "int": tr_later("a number"),
+    "float": tr_later("a number"),
+    "bool": tr_later("a flag"),
+    "string": tr_later("text"),
+    "dtype": tr_later("text"),
+}
 
 
 def _kind(parameter: Operand | Attr) -> str | None:
     if isinstance(parameter, Attr):
         if parameter.value is None:
             return None
-        return "a list" if parameter.type.startswith("list") else _ATTR_KINDS.get(parameter.type)
+        return tr("a list") if parameter.type.startswith("list") else _ATTR_KINDS.get(parameter.type)
     if isinstance(parameter, OperandList):
-        return "a list"
+        return tr("a list")
     return (
-        "a tensor" if isinstance(parameter, Tensor) else "a number" if isinstance(parameter, Scalar) else None
+        tr("a tensor")
+        if isinstance(parameter, Tensor)
+        else tr("a number")
+        if isinstance(parameter, Scalar)
+        else None
     )

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from math import prod
 
+from opconv.language import tr
 from opconv.layouts.shapes import storage_mismatch
 from opconv.model.data import Values
 from opconv.model.walk import referenced_files
@@ -34,7 +35,13 @@ def storage_shape(checked: CheckedFile) -> Iterator[Problem]:
             ]
             if expected[0] and all(expected) and not subject.stated.expect:
                 logical = f"{tensor.format} {list(tensor.shape)}"
-                message = f"{logical} is {list(expected[0])} as {format}, not {list(stored)}"
+                message = tr(
+                    "{logical} is {expected} as {format}, not {stored}",
+                    logical=logical,
+                    expected=list(expected[0]),
+                    format=format,
+                    stored=list(stored),
+                )
                 # A view may be transposed or packed, and a typical shape stands apart from the logical one.
                 doubtful = (
                     subject.stated.level != "kernel"
@@ -42,7 +49,7 @@ def storage_shape(checked: CheckedFile) -> Iterator[Problem]:
                     or prod(stored) == prod(expected[0])
                 )
                 yield problem_in(
-                    subject, f"{field}.storage", message, "correct one of the two shapes", doubtful
+                    subject, f"{field}.storage", message, tr("correct one of the two shapes"), doubtful
                 )
 
 
@@ -65,9 +72,17 @@ def view_outside_storage(checked: CheckedFile) -> Iterator[Problem]:
                     (size - 1) * step for size, step in zip(tensor.shape, storage.strides, strict=False)
                 )
             if storage.offset + span > (room := prod(tensor.stored_shape)):
-                message = f"the view needs {storage.offset + span} elements, but its storage has {room}"
+                message = tr(
+                    "the view needs {offset} elements, but its storage has {room}",
+                    offset=storage.offset + span,
+                    room=room,
+                )
                 yield problem_in(
-                    subject, f"{field}.storage", message, "enlarge the storage", subject.stated.level != "api"
+                    subject,
+                    f"{field}.storage",
+                    message,
+                    tr("enlarge the storage"),
+                    subject.stated.level != "api",
                 )
 
 
@@ -95,10 +110,17 @@ def value_count(checked: CheckedFile) -> Iterator[Problem]:
                     prod(given) == prod(shape) or (spreads and len(given) <= len(shape))
                 )
             if not fits:
-                what = "ragged values" if given is None else f"values of shape {list(given)}"
-                message = f"{what} are given for {tensor.name or 'a tensor'} of shape {list(shape)}"
+                what = (
+                    tr("ragged values") if given is None else tr("values of shape {given}", given=list(given))
+                )
+                message = tr(
+                    "{what} are given for {tensor} of shape {shape}",
+                    what=what,
+                    tensor=tensor.name or tr("a tensor"),
+                    shape=list(shape),
+                )
                 yield problem_in(
-                    subject, f"{field}.data", message, "correct the shape or the values", not is_exact
+                    subject, f"{field}.data", message, tr("correct the shape or the values"), not is_exact
                 )
 
 
@@ -133,7 +155,7 @@ def missing_file(checked: CheckedFile) -> Iterator[Problem]:
                 yield problem_in(
                     subject,
                     field,
-                    f"there is no file {shown(name, 200)}",
-                    "add it, or correct the path",
+                    tr("there is no file {name}", name=shown(name, 200)),
+                    tr("add it, or correct the path"),
                     doubtful,
                 )

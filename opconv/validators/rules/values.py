@@ -7,6 +7,7 @@ from functools import lru_cache
 from math import prod
 
 from opconv.convert.atk.spelt import attribute_words
+from opconv.language import tr
 from opconv.model.case import Attr, Case, OperandList, Scalar, Tensor, tool_of
 from opconv.model.data import Choice, Constant, Data, Normal, Uniform
 from opconv.model.dtypes import DTYPES, HALVES, DType
@@ -71,7 +72,7 @@ def value_outside_dtype(checked: CheckedFile) -> Iterator[Problem]:
         if case.attrs and (names := domain_of(case.op).fills_between):
             for name, message in _fill_bounds(subject.case, names):
                 yield problem_in(
-                    subject, name, message, "keep both bounds within the dtype, or expect an error"
+                    subject, name, message, tr("keep both bounds within the dtype, or expect an error")
                 )
 
 
@@ -87,8 +88,12 @@ def _narrowed_values(subject: BoundCase) -> Iterator[Problem]:
         values = attr.value if isinstance(attr.value, list) else [attr.value]
         for value in (*values, *_finite_bounds(attr.data)):
             if type(value) is int and not dtype.low <= value <= dtype.high:
-                message = f"the value {value} does not fit {dtype.name}"
-                help = f"stay within {dtype.low:.0f} to {dtype.high:.0f}, or choose a wider dtype"
+                message = tr("the value {value} does not fit {dtype}", value=value, dtype=dtype.name)
+                help = tr(
+                    "stay within {low:.0f} to {high:.0f}, or choose a wider dtype",
+                    low=dtype.low,
+                    high=dtype.high,
+                )
                 found[message] = problem_in(subject, attr.name, message, help)
                 break
     yield from found.values()
@@ -111,10 +116,14 @@ def _misfit(data: Data | None, dtype: DType | None, is_clamped: bool) -> Problem
     if not any(_outside(bound, dtype) for bound in bounds):
         return None
     overlaps = len(bounds) == 2 and bounds[0] < dtype.high and bounds[1] > dtype.low
-    what = f"the range {bounds[0]} to {bounds[1]}" if len(bounds) == 2 else f"the value {bounds[0]}"
-    help = f"stay within {dtype.low:.6g} to {dtype.high:.6g}, or choose a wider dtype"
+    what = (
+        tr("the range {bounds} to {other_bounds}", bounds=bounds[0], other_bounds=bounds[1])
+        if len(bounds) == 2
+        else tr("the value {bounds}", bounds=bounds[0])
+    )
+    help = tr("stay within {low:.6g} to {high:.6g}, or choose a wider dtype", low=dtype.low, high=dtype.high)
     is_usual = overlaps and _is_usual_excess(bounds[0], bounds[1], dtype, is_clamped)
-    return Problem(f"{what} does not fit {dtype.name}", help, doubtful=is_usual)
+    return Problem(tr("{what} does not fit {dtype}", what=what, dtype=dtype.name), help, doubtful=is_usual)
 
 
 def _is_usual_excess(low: float, high: float, dtype: DType, is_clamped: bool) -> bool:
@@ -130,7 +139,12 @@ def _fill_bounds(case: Case, names: tuple[str, str]) -> Iterator[tuple[str, str]
             if not dtype.low <= value <= dtype.high:
                 yield (
                     attr.name,
-                    f"{attr.name} is {attr.value}, which does not fit the {dtype.name} tensor that it fills",
+                    tr(
+                        "{attr} is {value}, which does not fit the {dtype} tensor that it fills",
+                        attr=attr.name,
+                        value=attr.value,
+                        dtype=dtype.name,
+                    ),
                 )
 
 
@@ -147,9 +161,9 @@ def all_zero_integers(checked: CheckedFile) -> Iterator[Problem]:
             if tensor.dtype not in _INTEGERS or not field.startswith("inputs"):
                 continue
             if (why := _why_zero(tensor.data)) and 0 not in tensor.shape:
-                message = f"every element of this {tensor.dtype} input is 0: {why}"
+                message = tr("every element of this {dtype} input is 0: {why}", dtype=tensor.dtype, why=why)
                 yield problem_in(
-                    subject, f"{field}.data", message, "widen the range, or ask for the constant 0"
+                    subject, f"{field}.data", message, tr("widen the range, or ask for the constant 0")
                 )
 
 
@@ -158,16 +172,16 @@ def _why_zero(data: Data | None) -> str | None:
         low, high = bounds
         if low > -1 and (high <= 1 if data.truncate or data.high_open else high < 1):
             return (
-                f"the range {low} to {high} holds no other whole number"
+                tr("the range {low} to {high} holds no other whole number", low=low, high=high)
                 if not data.truncate
-                else f"values from {low} up to {high} are cut toward zero"
+                else tr("values from {low} up to {high} are cut toward zero", low=low, high=high)
             )
     if isinstance(data, Normal):
         means, spreads = (
             [abs(float(x)) for x in (p if isinstance(p, tuple) else [p])] for p in (data.mean, data.std)
         )
         if max(means) + 5 * max(spreads) < 1:
-            return "the normal distribution stays between -1 and 1"
+            return tr("the normal distribution stays between -1 and 1")
     return None
 
 
@@ -182,8 +196,8 @@ def enum_given_as_range(checked: CheckedFile) -> Iterator[Problem]:
     for subject in checked.subjects:
         for attr in subject.case.attrs:
             if attr.data is not None and _is_drawn_mode(attr):
-                message = f"{attr.name} selects a mode, but is drawn at random"
-                yield problem_in(subject, attr.name, message, "give each mode a case of its own")
+                message = tr("{attr} selects a mode, but is drawn at random", attr=attr.name)
+                yield problem_in(subject, attr.name, message, tr("give each mode a case of its own"))
 
 
 def _is_drawn_mode(attr: Attr) -> bool:
@@ -228,12 +242,14 @@ def tolerance_too_tight(checked: CheckedFile) -> Iterator[Problem]:
         error = math.sqrt(terms) * float(max(map(abs, bounds))) * DTYPES[result.dtype].step / 2
         error /= terms if adds_up == "mean" else 1
         if allowed < error / 10:
-            message = (
-                f"an absolute tolerance of {allowed} with no relative one is below {result.dtype} rounding"
+            message = tr(
+                "an absolute tolerance of {allowed} with no relative one is below {dtype} rounding",
+                allowed=allowed,
+                dtype=result.dtype,
             )
             yield problem_in(
                 subject,
                 "compare",
-                f"{message} for a sum of {terms} terms",
-                f"allow about {error:.0e} or more",
+                tr("{message} for a sum of {terms} terms", message=message, terms=terms),
+                tr("allow about {error:.0e} or more", error=error),
             )

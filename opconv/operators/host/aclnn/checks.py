@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from opconv.cpp import U64, Opaque, Program, SourceTree, pointer_to
 from opconv.cpp.machine import as_give_up
+from opconv.language import tr
 from opconv.model.case import Case
 from opconv.operators.chips import chip_name
 from opconv.operators.declared.folders import Tree
@@ -43,7 +44,7 @@ def _value(ask: Inquiry, place: int, parameter: Parameter) -> Any:
         return objects.pointer(kind, ask, subject, parameter.name)
     value = ask(*subject)
     if value is UNKNOWN:
-        return Opaque(f"the value of {parameter.name} is not known")
+        return Opaque(tr("the value of {parameter} is not known", parameter=parameter.name))
     if parameter.type == "dtype" and type(value) is str:
         return -1 if value == "undefined" else names.dtype_enumerator(value)
     return value
@@ -67,11 +68,13 @@ class _Api:
             self._program = Program(index.tree, files)
             self._function = self._program.function(name)
             if len(files) > 1:
-                self.missing = Undecided(f"{name} is defined in several files")
+                self.missing = Undecided(tr("{name} is defined in several files", name=name))
             elif self._function is None:
-                self.missing = Undecided(f"no source defines {name}; the build may generate it")
+                self.missing = Undecided(tr("no source defines {name}; the build may generate it", name=name))
             elif not self._function.takes(len(self._parameters) + 2):
-                self.missing = Undecided(f"{name} is defined with other parameters than it is declared with")
+                self.missing = Undecided(
+                    tr("{name} is defined with other parameters than it is declared with", name=name)
+                )
         except Exception as error:
             self.missing = undecided(as_give_up(error))
 
@@ -101,7 +104,7 @@ class _Api:
                 return Accepted(outcome.doubt or getattr(outcome.value, "reason", None))
             failures.append(outcome)
             if len(failures) > _MAX_PATHS:
-                return Undecided(f"it has too many paths: {outcome.doubt}")
+                return Undecided(tr("it has too many paths: {doubt}", doubt=outcome.doubt))
         return refusal(failures)
 
 

@@ -24,6 +24,7 @@ from opconv.cpp import (
     vector,
     with_call,
 )
+from opconv.language import tr
 from opconv.model.dtypes import DTYPES
 from opconv.operators.enums import dtype_of
 from opconv.operators.host.aclnn import facts
@@ -201,7 +202,7 @@ class AclScalar(AclObject):
             if dtype.name == "bfloat16":
                 fraction, exponent = math.frexp(value)
                 return math.ldexp(round(fraction * 256), exponent - 8)
-        raise NeedsValue(f"the value of {self._name} is not known")
+        raise NeedsValue(tr("the value of {name} is not known", name=self._name))
 
     def other_method(self, name: str) -> Callable[..., Any] | None:
         if kind := _SCALAR_READERS.get(name):

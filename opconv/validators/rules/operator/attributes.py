@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import UNSET
 
 from opconv.convert.ttk.refusals import unpassable
+from opconv.language import tr, tr_later
 from opconv.model.case import Attr
 from opconv.model.names import operator_key, parameter_key
 from opconv.operators.declared.signature import Parameter
@@ -40,11 +41,20 @@ _SYNONYMS = [
 ]
 _FLAG_PREFIX = re.compile(r"^(is|use|enable|with)_")
 _TYPE_WORDS = {
-    "int": "an integer", "float": "a float", "bool": "a flag", "string": "text", "dtype": "a dtype",
-    "list": "a list", "list_int": "a list of integers", "list_float": "a list of floats",
-    "list_bool": "a list of flags", "list_string": "a list of texts",
-    "list_list_int": "a list of lists of integers", "dict": "a dict", "complex": "a complex number",
-}  # fmt: skip
+    "int": tr_later("an integer"),
+    "float": tr_later("a float"),
+    "bool": tr_later("a flag"),
+    "string": tr_later("text"),
+    "dtype": tr_later("a dtype"),
+    "list": tr_later("a list"),
+    "list_int": tr_later("a list of integers"),
+    "list_float": tr_later("a list of floats"),
+    "list_bool": tr_later("a list of flags"),
+    "list_string": tr_later("a list of texts"),
+    "list_list_int": tr_later("a list of lists of integers"),
+    "dict": tr_later("a dict"),
+    "complex": tr_later("a complex number"),
+}
 
 
 def _goes_by_name(alike: Alike) -> bool:
@@ -116,10 +126,15 @@ def misspelt_attr(checked: CheckedFile) -> Iterator[Problem]:
         for place, key, meant in _stray_keys(alike):
             if meant is None:
                 continue
-            message = f"{alike.signature.op} has no attribute {shown(key)}; did you mean {meant.name}?"
-            help = f"write {meant.name}"
+            message = tr(
+                "{op} has no attribute {key}; did you mean {meant}?",
+                op=alike.signature.op,
+                key=shown(key),
+                meant=meant.name,
+            )
+            help = tr("write {meant}", meant=meant.name)
             if meant.optional and meant.default is not UNSET:
-                help += f"; as it is, the default {shown(meant.default)} applies"
+                help += tr("; as it is, the default {default} applies", default=shown(meant.default))
             is_fatal = _is_aclnn_row(alike) and meant.role == "attr"  # TTK wants each C name
             doubtful = alike.doubtful or not (is_fatal or _is_slip(key, meant.name))
             is_plain = not alike.doubtful and (_is_slip(key, meant.name) or _are_synonyms(key, meant.name))
@@ -147,9 +162,14 @@ def undeclared_attr(checked: CheckedFile) -> Iterator[Problem]:
     for alike, key in strays:
         plugin_words = words_near(alike.home)
         signature = alike.signature
-        declared = listed(attr.name for attr in signature.attrs) or "none"
-        message = f"{signature.op} has no attribute {shown(key)}; it declares {declared}"
-        help = f"remove it; {declared_at(signature)}"
+        declared = listed(attr.name for attr in signature.attrs) or tr("none")
+        message = tr(
+            "{op} has no attribute {key}; it declares {declared}",
+            op=signature.op,
+            key=shown(key),
+            declared=declared,
+        )
+        help = tr("remove it; {declared_at}", declared_at=declared_at(signature))
         for subject in alike.subjects:
             yield problem_in(subject, key, message, help, alike.doubtful or key in plugin_words)
 
@@ -179,7 +199,7 @@ def _missing(alike: Alike) -> Iterator[Problem]:
             continue  # in a graph, the prototype supplies it
         if parameter.name not in misspelt:
             yield Problem(
-                f"{parameter.name} is not set, but {signature.op} requires it",
+                tr("{parameter} is not set, but {op} requires it", parameter=parameter.name, op=signature.op),
                 declared_at(signature, parameter.line),
                 parameter.name,
                 doubtful=has_value and not _is_aclnn_row(alike),
@@ -202,7 +222,16 @@ def c_parameter(checked: CheckedFile) -> Iterator[Problem]:
         for key in keys:
             parameter = signature.parameter_for(key)
             if parameter and parameter.role == "attr" and parameter.name not in keys:
-                faults.append((key, f"TTK takes only the C name {parameter.name}, not {shown(key)}"))
+                faults.append(
+                    (
+                        key,
+                        tr(
+                            "TTK takes only the C name {parameter}, not {key}",
+                            parameter=parameter.name,
+                            key=shown(key),
+                        ),
+                    )
+                )
         for (field, message), subject in product(faults, alike.subjects):
             yield problem_in(subject, field, message, declared_at(signature), alike.doubtful)
 
@@ -234,7 +263,13 @@ def _type_problems(alike: Alike, checked: CheckedFile) -> Iterator[Problem]:
             continue
         if not _fits(attr, declared, is_typed=alike.tool == "msopst"):
             given, wanted = _TYPE_WORDS[attr.type], _TYPE_WORDS[declared]
-            message = f"{parameter.name} is {given}, but {signature.op} takes {wanted}"
+            message = tr(
+                "{parameter} is {given}, but {op} takes {wanted}",
+                parameter=parameter.name,
+                given=given,
+                op=signature.op,
+                wanted=wanted,
+            )
             is_mild = {attr.type, declared} in ({"int", "bool"}, {"list_int", "list_bool"})
             yield Problem(message, declared_at(signature, parameter.line), attr.name, doubtful=is_mild)
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from opconv.convert.ttk.described import is_described
+from opconv.language import tr
 from opconv.model.case import Case, Operand, OperandList, Tensor
 from opconv.operators.chips import chip_name, selected_chips
 from opconv.operators.declared.signature import Signature
@@ -146,10 +147,10 @@ def _alike(subjects: list[BoundCase]) -> Alike:
 
 def listed(names: Iterable[str]) -> str:
     names = list(names)
-    rest = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    rest = tr(" and {count} more", count=len(names) - _MOST_LISTED) if len(names) > _MOST_LISTED else ""
     return ", ".join(names[:_MOST_LISTED]) + rest
 
 
 def declared_at(signature: Signature, line: int | None = None) -> str:
     line = line or signature.line
-    return f"see {signature.path.name}" + (f", line {line}" if line else "")
+    return tr("see {path}", path=signature.path.name) + (tr(", line {line}", line=line) if line else "")

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import UNSET
 
+from opconv.language import tr
 from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor
 from opconv.model.data import Choice, Constant, Data, Uniform, Values
 from opconv.model.dtypes import DTYPES
@@ -71,16 +72,23 @@ def outside_limits(checked: CheckedFile) -> Iterator[Problem]:
             for limit in limits if not subject.stated.expect else ():
                 if found := _find(subject.case, _named(limit.parameter, subject.signature)):
                     for part, wrong, by_chance in _breaches(subject.case, limit, found[1]):
-                        help = f"keep to the limit, or correct it under [operators.{table}] in the settings"
+                        help = tr(
+                            "keep to the limit, or correct it under [operators.{table}] in the settings",
+                            table=table,
+                        )
                         yield problem_in(
-                            subject, found[0] + part, f"{limit.parameter} {wrong}", help, by_chance
+                            subject, found[0] + part, f"{limit.parameter} " + wrong, help, by_chance
                         )
 
 
 def _breaches(case: Case, limit: Limit, item: Operand | Attr) -> Iterator[Breach]:
     listed = item.value if isinstance(item, Attr) and item.items is None else getattr(item, "items", None)
     if limit.length and isinstance(listed, list | tuple) and not limit.length.admits(len(listed)):
-        yield "", f"has length {len(listed)}, but that must be {limit.length}", False
+        yield (
+            "",
+            tr("has length {count}, but that must be {length}", count=len(listed), length=limit.length),
+            False,
+        )
     if isinstance(item, Attr):
         whole = "int" in item.type
         for one in item.items or (item,):
@@ -97,10 +105,23 @@ def _breaches(case: Case, limit: Limit, item: Operand | Attr) -> Iterator[Breach
 
 def _member_breaches(case: Case, limit: Limit, member: Tensor | Scalar, place: int) -> Iterator[Breach]:
     if limit.dtype and member.dtype and not limit.dtype.admits(member.dtype):
-        yield ".dtype", f"is {shown(member.dtype)}, but must be {limit.dtype}", False
+        yield (
+            ".dtype",
+            tr("is {dtype}, but must be {other_dtype}", dtype=shown(member.dtype), other_dtype=limit.dtype),
+            False,
+        )
     other = _counterpart(case, limit.same_dtype_as, place)
     if other and member.dtype and other.dtype and member.dtype != other.dtype:
-        yield ".dtype", f"is {member.dtype}, but must be {other.dtype} like {limit.same_dtype_as}", False
+        yield (
+            ".dtype",
+            tr(
+                "is {dtype}, but must be {other_dtype} like {same_dtype_as}",
+                dtype=member.dtype,
+                other_dtype=other.dtype,
+                same_dtype_as=limit.same_dtype_as,
+            ),
+            False,
+        )
     dtype = DTYPES.get(member.dtype or "")
     whole = dtype is not None and dtype.kind in ("int", "bool")
     if limit.value and (breach := _wrong_value(limit.value, UNSET, member.data, whole)):
@@ -108,7 +129,15 @@ def _member_breaches(case: Case, limit: Limit, member: Tensor | Scalar, place: i
     if not isinstance(member, Tensor):
         return
     if limit.format and not limit.format.admits(member.stored_format):
-        yield ".format", f"has the format {shown(member.stored_format)}, but must have {limit.format}", False
+        yield (
+            ".format",
+            tr(
+                "has the format {stored_format}, but must have {format}",
+                stored_format=shown(member.stored_format),
+                format=limit.format,
+            ),
+            False,
+        )
     if member.format in PLAIN_FORMATS:  # otherwise the logical shape is not known
         for wrong in _wrong_shape(limit, member, _counterpart(case, limit.same_shape_as, place)):
             yield ".shape", wrong, False
@@ -126,20 +155,34 @@ def _counterpart(case: Case, parameter: str | None, place: int) -> Tensor | Scal
 def _wrong_shape(limit: Limit, tensor: Tensor, other: Tensor | Scalar | None) -> Iterator[str]:
     shape = tensor.shape
     if limit.rank and not limit.rank.admits(len(shape)):
-        yield f"has rank {len(shape)}, but that must be {limit.rank}"
+        yield tr("has rank {count}, but that must be {rank}", count=len(shape), rank=limit.rank)
     if limit.size and not all(map(limit.size.admits, shape)):
-        yield f"has the shape {text(shape)}, but every size must be {limit.size}"
+        yield tr("has the shape {text}, but every size must be {size}", text=text(shape), size=limit.size)
     if limit.elements and not limit.elements.admits(math.prod(shape)):
-        yield f"has the shape {text(shape)}, but its number of elements must be {limit.elements}"
+        yield tr(
+            "has the shape {text}, but its number of elements must be {elements}",
+            text=text(shape),
+            elements=limit.elements,
+        )
     for axis, allowed in limit.axis.items():
         if -len(shape) <= axis < len(shape) and not allowed.admits(shape[axis]):
-            yield f"has the shape {text(shape)}, but the size of axis {axis} must be {allowed}"
+            yield tr(
+                "has the shape {text}, but the size of axis {axis} must be {allowed}",
+                text=text(shape),
+                axis=axis,
+                allowed=allowed,
+            )
     if (
         isinstance(other, Tensor)
         and other.format in PLAIN_FORMATS
         and (shape or (1,)) != (other.shape or (1,))
     ):
-        yield f"has the shape {text(shape)}, but must have {text(other.shape)} like {limit.same_shape_as}"
+        yield tr(
+            "has the shape {text}, but must have {other_text} like {same_shape_as}",
+            text=text(shape),
+            other_text=text(other.shape),
+            same_shape_as=limit.same_shape_as,
+        )
 
 
 def _wrong_value(allowed: Allowed, value: Any, data: Data | None, whole: bool) -> tuple[str, bool] | None:
@@ -147,13 +190,15 @@ def _wrong_value(allowed: Allowed, value: Any, data: Data | None, whole: bool) -
     certain += [data.value] if isinstance(data, Constant) else data.values if isinstance(data, Values) else []
     for one in _leaves(certain):
         if not allowed.admits(one):
-            return f"has the value {shown(one)}, but that must be {allowed}", False
+            return tr(
+                "has the value {one}, but that must be {allowed}", one=shown(one), allowed=allowed
+            ), False
     possible = (
         data.values if isinstance(data, Choice) else _ends(data, whole) if isinstance(data, Uniform) else []
     )
     for one in _leaves([possible, getattr(data, "include", ())]):
         if not allowed.admits(one):
-            return f"may be drawn as {shown(one)}, but must be {allowed}", True
+            return tr("may be drawn as {one}, but must be {allowed}", one=shown(one), allowed=allowed), True
     return None
 
 
@@ -189,10 +234,14 @@ def unusable_limit(checked: CheckedFile) -> Iterator[Problem]:
     for table, subjects in _by_operator(checked):
         first, signature = subjects[0], subjects[0].signature
         if table is None and signature and (meant := _misspelt_table(checked, first)):
-            message = (
-                f"limits are declared for {meant}, which has no definition; did you mean {signature.op}?"
+            message = tr(
+                "limits are declared for {meant}, which has no definition; did you mean {op}?",
+                meant=meant,
+                op=signature.op,
             )
-            yield Problem(message, f"rename [operators.{meant}] in the settings", doubtful=True)
+            yield Problem(
+                message, tr("rename [operators.{meant}] in the settings", meant=meant), doubtful=True
+            )
         for limit in _limits(checked, table):
             uses = [(limit.parameter, limit.needs_tensor, limit.needs_operand)]
             uses += [(limit.same_shape_as, True, True)] if limit.same_shape_as else []
@@ -203,9 +252,16 @@ def unusable_limit(checked: CheckedFile) -> Iterator[Problem]:
                 else:
                     why = _not_stated([subject.stated for subject in subjects], parameter, operand)
                 if why:
-                    message = f"the limits of {table} name {parameter}, {why}"
+                    message = tr(
+                        "the limits of {table} name {parameter}, {why}",
+                        table=table,
+                        parameter=parameter,
+                        why=why,
+                    )
                     yield Problem(
-                        message, f"correct [operators.{table}] in the settings", doubtful=not signature
+                        message,
+                        tr("correct [operators.{table}] in the settings", table=table),
+                        doubtful=not signature,
                     )
 
 
@@ -223,17 +279,23 @@ def _not_declared(signature: Signature, name: str, tensor: bool, operand: bool) 
     if place := position(name):
         declared = getattr(signature, place[0])
         if place[1] >= len(declared):
-            return f"but its definition has {len(declared)} {place[0]}, counted from 0"
+            return tr(
+                "but its definition has {count} {place}, counted from 0", count=len(declared), place=place[0]
+            )
         kind = declared[place[1]].kind
     else:
         kinds = {parameter.name: parameter.kind for parameter in reversed(signature.parameters)}
         if name not in kinds:
             meant = closest(name, kinds, 0.6)
-            hint = f"did you mean {meant}?" if meant else f"it has {', '.join(reversed(kinds))}"
-            return f"which its definition lacks; {hint}"
+            hint = (
+                tr("did you mean {meant}?", meant=meant)
+                if meant
+                else tr("it has {names}", names=", ".join(reversed(kinds)))
+            )
+            return tr("which its definition lacks; {hint}", hint=hint)
         kind = kinds[name]
     if (tensor and kind != "tensor") or (operand and kind == "attr"):
-        return "which is not a tensor; limit its value instead"
+        return tr("which is not a tensor; limit its value instead")
     return None
 
 
@@ -246,7 +308,7 @@ def _not_stated(cases: list[Case], name: str, operand: bool) -> str | None:
         item.name or "" for case in cases for item in (*case.inputs, *(case.outputs or ()), *case.attrs)
     }
     if meant := closest(name, stated):
-        return f"which no case has; did you mean {meant}?"
+        return tr("which no case has; did you mean {meant}?", meant=meant)
     if not operand:
         return None  # an attribute may be left to its default
-    return 'which no case has, and no definition was found; use --ops, or a position such as "inputs[0]"'
+    return tr('which no case has, and no definition was found; use --ops, or a position such as "inputs[0]"')

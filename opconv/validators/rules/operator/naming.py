@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import starmap
 from pathlib import Path
 
+from opconv.language import tr
 from opconv.model.case import Case, tool_of
 from opconv.model.names import operator_key, snake_cases
 from opconv.operators.chips import arch_chips, chip_name, is_misspelt, selected_chips, soc_name
@@ -53,8 +54,10 @@ def _misspelling(case: Case, signature: Signature, folder: Path) -> Problem | No
     spellings = [name for name in spellings if operator_key(name) == operator_key(case.op)]
     if not spellings or case.op in spellings:
         return None
-    message = f"{shown(case.op)} is not the operator's spelling, which is {spellings[0]}"
-    return Problem(message, f"write {spellings[0]}", doubtful=case.level == "kernel")
+    message = tr(
+        "{op} is not the operator's spelling, which is {spellings}", op=shown(case.op), spellings=spellings[0]
+    )
+    return Problem(message, tr("write {spellings}", spellings=spellings[0]), doubtful=case.level == "kernel")
 
 
 @rule("unknown-operator", "warning")
@@ -92,8 +95,8 @@ def _unknown(case: Case, folder: Path, catalog: Catalog) -> Problem | None:
     if not names or operator_key(case.op) in map(operator_key, names):
         return None
     meant = closest(case.op, names, 0) or names[0]
-    message = f"no operator is called {shown(case.op)}; did you mean {meant}?"
-    return Problem(message, "if it is declared elsewhere, name that place with --ops")
+    message = tr("no operator is called {op}; did you mean {meant}?", op=shown(case.op), meant=meant)
+    return Problem(message, tr("if it is declared elsewhere, name that place with --ops"))
 
 
 @rule("chip-not-declared", "warning")
@@ -127,7 +130,12 @@ def _unregistered(subject: BoundCase, signature: Signature, arch_chip: str | Non
     # TTK compares names exactly, so a case that asks for a chip by its former name is not run on it.
     if not (missing := [chip for chip in wanted if chip not in (*registered, *(signature.chips or ()))]):
         return None
-    message = f"the case is for {listed(missing)}, but {signature.op} registers only {listed(registered)}"
+    message = tr(
+        "the case is for {listed}, but {op} registers only {other_listed}",
+        listed=listed(missing),
+        op=signature.op,
+        other_listed=listed(registered),
+    )
     doubtful = missing != wanted or bool(signature.aicpu or (subject.found and subject.found.one_of_several))
     return Problem(message, declared_at(signature), doubtful=doubtful)
 
@@ -145,7 +153,10 @@ def chip_spelling(checked: CheckedFile) -> Iterator[Problem]:
             if is_misspelt(chip):
                 meant = soc_name(chip)
                 yield problem_in(
-                    subject, "soc_series", f"TTK knows no chip {shown(chip)}", f"write {meant!r}"
+                    subject,
+                    "soc_series",
+                    tr("TTK knows no chip {chip}", chip=shown(chip)),
+                    tr("write {meant!r}", meant=meant),
                 )
 
 
@@ -172,6 +183,10 @@ def unreadable_definition(folder: CheckedFolder) -> Iterator[Problem]:
 
 
 def unreadable_problem(what: UnreadDeclaration, stand_in: Signature | None) -> Problem:
-    help = f"cases are held to {stand_in.path.name} alone" if stand_in else "cases are not held to it"
-    message = f"the declaration of {what.op} cannot be read: {what.reason}"
+    help = (
+        tr("cases are held to {path} alone", path=stand_in.path.name)
+        if stand_in
+        else tr("cases are not held to it")
+    )
+    message = tr("the declaration of {op} cannot be read: {reason}", op=what.op, reason=what.reason)
     return Problem(message, help, path=what.path, line=what.line)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from opconv.language import tr, tr_later
 from opconv.model.names import parameter_key
 from opconv.operators.chips import chip_name
 from opconv.operators.declared.signature import Parameter, ParameterRow, Readme, Signature
@@ -20,7 +21,7 @@ _CODE_BLOCK = re.compile(r"```.*?```", re.DOTALL)
 _ITEM_START = re.compile(r"(?:<tr[^<>]*>\s*<td[^<>]*>|^[ \t]*[|*-])[ *`]*(\w+)", re.MULTILINE | re.ASCII)
 # Words that stand for every dtype whose name begins so.
 _FAMILY = re.compile(r"\b(?:INT|FLOAT4|FLOAT8|FLOAT8_E4M3)\b", re.ASCII)
-_ROLE_WORDS = {"input": "input", "output": "output", "attr": "attribute"}
+_ROLE_WORDS = {"input": tr_later("input"), "output": tr_later("output"), "attr": tr_later("attribute")}
 
 
 class Documented(NamedTuple):
@@ -52,10 +53,20 @@ def readme_chip(folder: CheckedFolder) -> Iterator[Problem]:
     ticked = {row.chip for row in readme.chips or () if row.supported}
     for row in readme.chips or () if registered else ():
         if row.supported is False and row.chip in registered and row.chip not in ticked:
-            message = f"{row.product} is marked as unsupported, but {signature.op} registers {row.chip}"
+            message = tr(
+                "{product} is marked as unsupported, but {op} registers {chip}",
+                product=row.product,
+                op=signature.op,
+                chip=row.chip,
+            )
         elif row.supported and row.chip == _BUILT_HERE and row.chip not in registered and not signature.aicpu:
             chips = listed(registered)
-            message = f"{row.product} is marked as supported, but {signature.op} registers only {chips}"
+            message = tr(
+                "{product} is marked as supported, but {op} registers only {chips}",
+                product=row.product,
+                op=signature.op,
+                chips=chips,
+            )
         else:
             continue
         doubtful = row.chip in _UNSURE_CHIPS
@@ -92,17 +103,29 @@ def readme_dtype(folder: CheckedFolder) -> Iterator[Problem]:
         typos = _typos(rows, tensor)
         line = next((row.line for row in rows if set(row.unknown_words) & set(typos)), rows[0].line)
         if missing:
-            message = f"the dtypes of {tensor.name} lack {listed(missing)}, which {signature.op} declares"
-            message += f"; no dtype is called {listed(typos)}" if typos else ""
+            message = tr(
+                "the dtypes of {tensor} lack {listed}, which {op} declares",
+                tensor=tensor.name,
+                listed=listed(missing),
+                op=signature.op,
+            )
+            message += tr("; no dtype is called {listed}", listed=listed(typos)) if typos else ""
             is_filler = tensor.optional and not set(stated).isdisjoint(tensor.dtypes)
             doubtful = is_mixed or is_filler or signature.runtime_support
             yield Problem(message, help, tensor.name, None, doubtful, line, readme.path)
         elif typos:
-            message = f"the dtypes of {tensor.name} include {listed(typos)}, which is no dtype"
+            message = tr(
+                "the dtypes of {tensor} include {listed}, which is no dtype",
+                tensor=tensor.name,
+                listed=listed(typos),
+            )
             yield Problem(message, help, tensor.name, line=line, path=readme.path)
         elif not is_mixed and (extra := _unbacked(folder, documented, tensor, stated)):
-            message = (
-                f"the dtypes of {tensor.name} include {listed(extra)}, which {signature.op} does not declare"
+            message = tr(
+                "the dtypes of {tensor} include {listed}, which {op} does not declare",
+                tensor=tensor.name,
+                listed=listed(extra),
+                op=signature.op,
             )
             yield Problem(message, help, tensor.name, None, True, line, readme.path)
 
@@ -180,13 +203,20 @@ def readme_parameter(folder: CheckedFolder) -> Iterator[Problem]:
     described = [keys for keys in apis if rows.keys() <= keys]
     for parameter in left_out:
         if all(parameter_key(parameter.name) in keys for keys in described):
-            message = f"the table lacks the {_ROLE_WORDS[parameter.role]} {parameter.name} of {signature.op}"
-            help = f"add a row; {declared_at(signature, parameter.line)}"
+            message = tr(
+                "the table lacks the {role} {parameter} of {op}",
+                role=_ROLE_WORDS[parameter.role],
+                parameter=parameter.name,
+                op=signature.op,
+            )
+            help = tr("add a row; {declared_at}", declared_at=declared_at(signature, parameter.line))
             yield Problem(message, help, parameter.name, line=readme.parameters_line, path=readme.path)
     others = apis + [_keys(prototype) for prototype in folder.catalog.prototypes(folder.path) if invented]
     for row in invented:
         if not any(parameter_key(row.name) in keys for keys in others):
-            message = f"the table lists the attribute {row.name}, which {signature.op} does not have"
+            message = tr(
+                "the table lists the attribute {row}, which {op} does not have", row=row.name, op=signature.op
+            )
             yield Problem(message, declared_at(signature), row.name, line=row.line, path=readme.path)
 
 

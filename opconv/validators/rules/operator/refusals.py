@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from opconv.language import tr
 from opconv.model.case import Case, call_order
 from opconv.operators.declared.signature import Signature
 from opconv.operators.host.answers import Refused
@@ -40,15 +41,17 @@ def _refusal(subject: BoundCase, answer: Refused) -> Problem:
     assert subject.signature is not None
     assert subject.found is not None
     op, case = subject.signature.op, subject.stated
-    values = ", ".join(f"{text} is {value}" for text, value in answer.values[:_MOST_VALUES])
+    values = ", ".join(
+        tr("{text} is {value}", text=text, value=value) for text, value in answer.values[:_MOST_VALUES]
+    )
     if not (why := answer.message or values):
-        message = f"{op} refuses the case without a message"
+        message = tr("{op} refuses the case without a message", op=op)
     else:
-        message = f"{op} refuses the case: {why}"
+        message = tr("{op} refuses the case: {why}", op=op, why=why)
     source = os.path.relpath(answer.path, subject.found.folder.resolve()).replace(os.sep, "/")
-    help = f"see {source}, line {answer.line}"
+    help = tr("see {source}, line {line}", source=source, line=answer.line)
     if answer.message and values:
-        help = f"see {source}, line {answer.line}, where {values}"
+        help = tr("see {source}, line {line}, where {values}", source=source, line=answer.line, values=values)
     doubtful = not case.enabled or (case.level == "api" and subject.tool == "ttk")
     problem = problem_in(subject, None, message, help, doubtful)
     return problem._replace(same_as=_rules_about(answer))
@@ -95,8 +98,17 @@ def _misfit(subject: BoundCase, signature: Signature) -> Problem | None:
         return None
     declared = signature.inputs if signature.level == "kernel" else signature.parameters
     given, wanted = ", ".join(_argument_names(subject.stated)), ", ".join(one.name for one in declared)
-    message = f"the case's arguments do not line up with the parameters of {signature.op}"
-    return Problem(message, f"the case has ({given}) for ({wanted}); {declared_at(signature)}", "inputs")
+    message = tr("the case's arguments do not line up with the parameters of {op}", op=signature.op)
+    return Problem(
+        message,
+        tr(
+            "the case has ({given}) for ({wanted}); {declared_at}",
+            given=given,
+            wanted=wanted,
+            declared_at=declared_at(signature),
+        ),
+        "inputs",
+    )
 
 
 def _no_combination(subject: BoundCase, given: Given) -> Problem | None:
@@ -104,5 +116,9 @@ def _no_combination(subject: BoundCase, given: Given) -> Problem | None:
     if not signatures or any(combination_hit(given, on) is not None for on in signatures):
         return None
     first = signatures[0]
-    message = f"the case hits no combination of {first.op}: {why_unmatched(given, first)}"
+    message = tr(
+        "the case hits no combination of {op}: {why_unmatched}",
+        op=first.op,
+        why_unmatched=why_unmatched(given, first),
+    )
     return Problem(message, declared_at(first), "inputs")

@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import islice, zip_longest
 from math import prod
 
+from opconv.language import tr
 from opconv.model.case import Case, Operand, OperandList, Shape, Tensor
 from opconv.model.dtypes import PACKED_DTYPES
 from opconv.model.formats import PLAIN_FORMATS, permuted
@@ -99,8 +100,12 @@ def _differences(
             continue  # one of the two takes a later output to be unused
         field = f"outputs[{place}].items[{at}]" if is_list else f"outputs[{place}]"
         if problem := _compared(subject, field, tensor, due):
-            message = f"the output is declared as {text(tensor.shape)}, but InferShape gives {text(due)}"
-            help = f"declare {text(due)}, or correct the inputs, the attributes or InferShape"
+            message = tr(
+                "the output is declared as {text}, but InferShape gives {other_text}",
+                text=text(tensor.shape),
+                other_text=text(due),
+            )
+            help = tr("declare {text}, or correct the inputs, the attributes or InferShape", text=text(due))
             yield problem._replace(message=message, help=help, doubtful=True)
 
 
@@ -108,8 +113,12 @@ def _listed(
     subject: BoundCase, field: str, items: tuple[Operand, ...], due: list[Shape]
 ) -> Iterator[Problem]:
     if len(items) != len(due):
-        message = f"the output list has {len(items)} tensors, but the inputs give {len(due)}"
-        yield problem_in(subject, field, message, "declare one output for each", _is_doubtful(subject))
+        message = tr(
+            "the output list has {count} tensors, but the inputs give {other_count}",
+            count=len(items),
+            other_count=len(due),
+        )
+        yield problem_in(subject, field, message, tr("declare one output for each"), _is_doubtful(subject))
         return
     problems = [_compared(subject, f"{field}[{n}]", item, due[n]) for n, item in enumerate(items)]
     # A list gets one finding, the gravest, which carries the fixes for all its members.
@@ -126,10 +135,14 @@ def _compared(subject: BoundCase, field: str, output: Operand, due: Shape) -> Pr
     same_count = prod(output.shape) == prod(due)
     if same_count and (prod(due) == 1 or _is_explained(subject.case, output, due)):
         return None
-    message = f"the output is declared as {text(output.shape)}, but the inputs give {text(due)}"
+    message = tr(
+        "the output is declared as {text}, but the inputs give {other_text}",
+        text=text(output.shape),
+        other_text=text(due),
+    )
     if same_count:
-        message += ", with as many elements"
-    help = f"declare {text(due)}, or correct the inputs and attributes"
+        message += tr(", with as many elements")
+    help = tr("declare {text}, or correct the inputs and attributes", text=text(due))
     problem = problem_in(subject, f"{field}.shape", message, help, same_count or _is_doubtful(subject))
     stated = None if _is_doubtful(subject) else _stated_field(subject, output)
     return problem.with_fix(f"{stated}.shape", due) if stated else problem
@@ -166,5 +179,5 @@ def incompatible_inputs(checked: CheckedFile) -> Iterator[Problem]:
     """
     for subject, answer in _inferred(checked):
         if isinstance(answer, Impossible):
-            help = "correct the shapes or the attributes"
+            help = tr("correct the shapes or the attributes")
             yield problem_in(subject, answer.field, answer.reason, help, _is_doubtful(subject))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from opconv.language import tr
 from opconv.model.case import Absent, Tensor
 from opconv.model.dtypes import dtype_name
 from opconv.model.formats import PLAIN_FORMATS, PRIVATE_FORMATS
@@ -118,8 +119,12 @@ def _dtype_problems(alike: Alike, catalog: Catalog) -> Iterator[Problem]:
             parameter, declared = given.parameter, given.parameter.dtypes or ()
             # Kernels hold a bool in an int8, and cases often say so.
             is_same_storage = {"bool": "int8", "int8": "bool"}.get(dtype) in declared
-            message = (
-                f"{parameter.name} is {dtype}, but {alike.signature.op} declares only {listed(declared)}"
+            message = tr(
+                "{parameter} is {dtype}, but {op} declares only {listed}",
+                parameter=parameter.name,
+                dtype=dtype,
+                op=alike.signature.op,
+                listed=listed(declared),
             )
             yield Problem(
                 message,
@@ -146,8 +151,12 @@ def _undocumented(alike: Alike) -> Iterator[Problem]:
         parameter = given.parameter
         for dtype in _undeclared_dtypes(given):
             documented = listed(parameter.dtypes or ())
-            message = (
-                f"{parameter.name} is {dtype}, but the document of {alike.signature.op} lists {documented}"
+            message = tr(
+                "{parameter} is {dtype}, but the document of {op} lists {documented}",
+                parameter=parameter.name,
+                dtype=dtype,
+                op=alike.signature.op,
+                documented=documented,
             )
             yield Problem(message, declared_at(alike.signature, parameter.line), f"{given.field}.dtype")
 
@@ -179,7 +188,7 @@ def _combination_problems(alike: Alike, catalog: Catalog) -> Iterator[Problem]:
     if not matching(signature, dtypes):
         if not _falls_back(alike, givens):
             stated = listed(f"{given.parameter.name} {given.dtypes[0]}" for _, given in placed)
-            message = f"{signature.op} declares no combination of {stated}"
+            message = tr("{op} declares no combination of {stated}", op=signature.op, stated=stated)
             yield Problem(
                 message, _nearest(signature, placed), "inputs", doubtful=_is_open(alike, givens, catalog)
             )
@@ -187,7 +196,7 @@ def _combination_problems(alike: Alike, catalog: Catalog) -> Iterator[Problem]:
         placed = [(column, given) for column, given in placed if len(given.formats) == 1]
         if not matching(signature, dtypes, [(column, given.formats[0]) for column, given in placed]):
             stated = listed(f"{g.parameter.name} {g.dtypes[0]} {g.formats[0]}" for _, g in placed)
-            message = f"{signature.op} declares no combination of {stated}"
+            message = tr("{op} declares no combination of {stated}", op=signature.op, stated=stated)
             yield Problem(message, declared_at(signature), "inputs", doubtful=True)
 
 
@@ -197,7 +206,11 @@ def _nearest(signature: Signature, placed: Sequence[tuple[int, Given]]) -> str:
         for row in signature.combinations
     )
     fewest = min(changes, key=len)
-    return f"the nearest one has {listed(fewest)}; {declared_at(signature)}"
+    return tr(
+        "the nearest one has {listed}; {declared_at}",
+        listed=listed(fewest),
+        declared_at=declared_at(signature),
+    )
 
 
 @rule("undeclared-format", "warning")
@@ -222,7 +235,13 @@ def _format_problems(alike: Alike) -> Iterator[Problem]:
             parameter = given.parameter
             declared = listed(parameter.formats or ())
             yield Problem(
-                f"{parameter.name} is stored as {name}, but {signature.op} declares only {declared}",
+                tr(
+                    "{parameter} is stored as {name}, but {op} declares only {declared}",
+                    parameter=parameter.name,
+                    name=name,
+                    op=signature.op,
+                    declared=declared,
+                ),
                 declared_at(signature, parameter.line),
                 f"{given.field}.format",
                 doubtful=signature.runtime_support or signature.extent == "partial",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from opconv.language import tr, tr_later
 from opconv.model.case import Absent, Attr, Case, Operand, OperandList, Scalar, Tensor, call_order
 from opconv.model.walk import members
 from opconv.operators.declared.signature import Parameter, Signature
@@ -13,11 +14,11 @@ from opconv.validators.rules.operator.grouping import Alike, declared_at, judged
 
 Entry = tuple[str, Operand | Attr]  # a field path, and what is there
 _KIND_NAMES = {
-    ("tensor", False): "one tensor",
-    ("tensor", True): "a tensor list",
-    ("scalar", False): "a scalar",
-    ("scalar", True): "a scalar list",
-    ("attr", False): "a plain value",
+    ("tensor", False): tr_later("one tensor"),
+    ("tensor", True): tr_later("a tensor list"),
+    ("scalar", False): tr_later("a scalar"),
+    ("scalar", True): tr_later("a scalar list"),
+    ("attr", False): tr_later("a plain value"),
 }
 
 
@@ -78,11 +79,16 @@ def _wrong_count(
     signature: Signature, field: str, count: int, noun: str, declared: Sequence[Parameter]
 ) -> Problem:
     names = listed(parameter.name for parameter in declared)
-    message = f"the case has {counted(count, noun)}, but {signature.op} takes {len(declared)}"
+    message = tr(
+        "the case has {given}, but {op} takes {count}",
+        given=counted(count, noun),
+        op=signature.op,
+        count=len(declared),
+    )
     help = declared_at(signature)
     if count < len(declared) and any(parameter.optional for parameter in declared):
-        help = f"an optional one that is left out still needs its place; {help}"
-    return Problem(f"{message}: {names}" if names else message, help, field)
+        help = tr("an optional one that is left out still needs its place; {help}", help=help)
+    return Problem(tr("{message}: {names}", message=message, names=names) if names else message, help, field)
 
 
 def _possible_outputs(parameters: Sequence[Parameter]) -> int:
@@ -165,9 +171,12 @@ def _kind_problems(alike: Alike, exact: bool) -> Iterator[Problem]:
         is_lone = is_kernel and not given[1]
         if is_lone and not exact:
             continue  # only TTK nests a list
-        message = (
-            f"{parameter.name} is given as {_KIND_NAMES[given]}, "
-            f"but {alike.signature.op} takes {_KIND_NAMES[declared]}"
+        message = tr(
+            "{parameter} is given as {given}, but {op} takes {declared}",
+            parameter=parameter.name,
+            given=_KIND_NAMES[given],
+            op=alike.signature.op,
+            declared=_KIND_NAMES[declared],
         )
         help = declared_at(alike.signature, parameter.line)
         yield Problem(message, help, field, doubtful=is_lone or alike.tool == "atk")
@@ -188,6 +197,11 @@ def missing_tensor(checked: CheckedFile) -> Iterator[Problem]:
 def _absences(alike: Alike) -> Iterator[Problem]:
     for (field, item), parameter in _by_position(alike) if alike.stated.level == "kernel" else ():
         if isinstance(item, Absent) and not parameter.optional and not parameter.is_list:
-            message = f"the {parameter.role} {parameter.name} is absent, but {alike.signature.op} requires it"
+            message = tr(
+                "the {role} {parameter} is absent, but {op} requires it",
+                role=tr("output") if parameter.role == "output" else tr("input"),
+                parameter=parameter.name,
+                op=alike.signature.op,
+            )
             help = declared_at(alike.signature, parameter.line)
             yield Problem(message, help, field, doubtful=parameter.role == "output")
