@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from opconv.language import tr
+from opconv.language import join_messages, tr
 from opconv.model.case import Case, call_order
 from opconv.operators.declared.signature import Signature
 from opconv.operators.host.answers import Refused
@@ -41,8 +41,9 @@ def _refusal(subject: BoundCase, answer: Refused) -> Problem:
     assert subject.signature is not None
     assert subject.found is not None
     op, case = subject.signature.op, subject.stated
-    values = ", ".join(
-        tr("{text} is {value}", text=text, value=value) for text, value in answer.values[:_MOST_VALUES]
+    values = join_messages(
+        tr(", "),
+        (tr("{text} is {value}", text=text, value=value) for text, value in answer.values[:_MOST_VALUES]),
     )
     if not (why := answer.message or values):
         message = tr("{op} refuses the case without a message", op=op)
