@@ -17,10 +17,10 @@ from torch.overrides import TorchFunctionMode
 from opconv.adapters.arrays import assign, is_array, is_torch, leaves, size_of
 from opconv.adapters.atk_api import (
     NAMES,
-    Config,
+    CaseSettings,
     DeviceExecutor,
-    Handle,
     InputDataset,
+    TensorHandle,
     TorchNpu,
     is_output,
     registered,
@@ -28,13 +28,13 @@ from opconv.adapters.atk_api import (
     selected,
 )
 from opconv.adapters.functions import parameters, wider
-from opconv.adapters.loading import Missing, beside, leniently, located
-from opconv.adapters.rows import Row
+from opconv.adapters.loading import MissingName, beside, leniently, located
+from opconv.adapters.rows import ConvertedRow
 
 _HAS_NPU = PathFinder.find_spec("torch_npu") is not None
 
 
-def outputs(row: Row, widened: bool) -> Any:
+def outputs(row: ConvertedRow, widened: bool) -> Any:
     """As ATK's CPU node gives them."""
     with _executor(row, row.call, False) as executor_class:
         data = _dataset(row)
@@ -51,7 +51,7 @@ def outputs(row: Row, widened: bool) -> Any:
         return selected(data, row.call["result"]) if result is None and "result" in row.call else result
 
 
-def _keep_given(row: Row, data: InputDataset) -> None:
+def _keep_given(row: ConvertedRow, data: InputDataset) -> None:
     """For inputs that `customize_inputs` did not make in this process: they are final as they are."""
     for key, label in row.call["changes"].items():
         made, given = _tensors(_labelled(data, label)), _tensors(row.given[key])
@@ -61,7 +61,7 @@ def _keep_given(row: Row, data: InputDataset) -> None:
             assign(tensor.data, given[place])
 
 
-def prepare(row: Row) -> None:
+def prepare(row: ConvertedRow) -> None:
     """Give the row's tensors the values that ATK's device node would pass to the API."""
     data, task = _dataset(row), _task(row, row.call.get("backend", "pyaclnn"))
     arguments = None
@@ -87,7 +87,7 @@ def prepare(row: Row) -> None:
             assign(tensor, fitting[0 if arguments else -1][place])
 
 
-def _placed(row: Row, arguments: list[Any]) -> dict[str, Any]:
+def _placed(row: ConvertedRow, arguments: list[Any]) -> dict[str, Any]:
     """The executor's arguments by parameter. ATK puts the outputs last, wherever the API has them."""
     inputs = [one for one in arguments if not is_output(one)]
     pure = set(row.call.get("outputs", ())) - set(row.call["inputs"])
@@ -110,12 +110,12 @@ def _labelled(data: InputDataset, label: int | str | None) -> Any:
 def _tensors(value: Any) -> list[Any]:
     found = []
     for one in leaves(value):
-        found += _tensors(one.values) if isinstance(one, Handle) else [one] if is_array(one) else []
+        found += _tensors(one.values) if isinstance(one, TensorHandle) else [one] if is_array(one) else []
     return found
 
 
 @contextmanager
-def _executor(row: Row, named: Mapping[str, Any], builds_call: bool) -> Iterator[Any]:
+def _executor(row: ConvertedRow, named: Mapping[str, Any], builds_call: bool) -> Iterator[Any]:
     path = located(row.folder, named["file"])
     with beside(path, {"atk": NAMES}) as load:
         with nullcontext() if _HAS_NPU else _on_cpu():  # a file may choose its device when it is imported
@@ -177,19 +177,19 @@ def _on_cpu() -> Iterator[None]:
         return value
 
     def lenient(function: Any) -> Any:
-        return lambda *args: args[0] if any(isinstance(one, Missing) for one in args) else function(*args)
+        return lambda *args: args[0] if any(isinstance(one, MissingName) for one in args) else function(*args)
 
     c_functions = {name: lenient(getattr(ctypes, name)) for name in ("cast", "POINTER", "pointer", "byref")}
     with ExitStack() as stack:
         stack.enter_context(leniently())
         stack.enter_context(_WithoutNpu())
         stack.enter_context(mock.patch.object(torch.Tensor, "npu", same, create=True))
-        stack.enter_context(mock.patch.object(torch, "npu", Missing("torch.npu"), create=True))
+        stack.enter_context(mock.patch.object(torch, "npu", MissingName("torch.npu"), create=True))
         stack.enter_context(mock.patch.multiple(ctypes, **c_functions))
         yield
 
 
-def _dataset(row: Row) -> InputDataset:
+def _dataset(row: ConvertedRow) -> InputDataset:
     data, receivers = InputDataset(), int(row.call.get("receiver", 0))
     for place, (name, value) in enumerate(parameters(row)):
         is_leading = place < receivers + row.call.get("constructor_args", 0)
@@ -203,28 +203,28 @@ def _dataset(row: Row) -> InputDataset:
     return data
 
 
-def _task(row: Row, backend: str) -> Config:
+def _task(row: ConvertedRow, backend: str) -> CaseSettings:
     def config(value: Any) -> Any:
-        return [config(item) for item in value] if isinstance(value, list) else Config(**value)
+        return [config(item) for item in value] if isinstance(value, list) else CaseSettings(**value)
 
     number = row.name.rpartition("_")[2]
     case = {"id": int(number) if number.isdecimal() else 0, **row.call.get("case_config", {})}
     case.update(name=row.call.get("function", ""), outputs=row.call.get("result"))
     case.update(inputs=config(case.get("inputs", [])), standard=config(case.get("standard", {})))
     results = [
-        Config(dtype=str(one.dtype), shape=list(one.shape), stride=list(one.stride()))
+        CaseSettings(dtype=str(one.dtype), shape=list(one.shape), stride=list(one.stride()))
         for one in _tensors([row.given.get(key) for key in row.call.get("outputs", ())])
         if is_torch(one) and backend != "cpu"
     ]
-    node = Config(name=backend, backend=backend, devices=[0])
+    node = CaseSettings(name=backend, backend=backend, devices=[0])
     flags = ("is_get_output_task", "is_benchmark_task", "is_dist", "disable_id_seed")
-    return Config(
-        case_config=Config(**case),
+    return CaseSettings(
+        case_config=CaseSettings(**case),
         name=backend,
         backend=backend,
         device=backend,
         device_id=0,
-        nodes=Config(nodes=[node], get_main_node=lambda: node),
+        nodes=CaseSettings(nodes=[node], get_main_node=lambda: node),
         task_type=["accuracy"],
         output_info_list=results,
         non_params=row.call.get("non_params", ()),

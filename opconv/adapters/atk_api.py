@@ -14,7 +14,7 @@ import torch
 
 from opconv.adapters.arrays import each, leaves
 from opconv.adapters.functions import torch_named
-from opconv.adapters.loading import Missing
+from opconv.adapters.loading import MissingName
 
 registered: list[tuple[str, type]] = []
 
@@ -49,7 +49,7 @@ def selected(data: InputDataset, place: int | str) -> Any:
     return data.args[int(place)] if str(place).isdecimal() else data.kwargs[str(place)]
 
 
-class Config(SimpleNamespace):
+class CaseSettings(SimpleNamespace):
     @staticmethod
     def flatten_list(values: list[Any]) -> list[Any]:
         return list(leaves(values))
@@ -71,7 +71,7 @@ class CpuExecutor:
         pass
 
     def get_format(self, *_: Any, **__: Any) -> Any:
-        return Missing("atk.AclFormat")
+        return MissingName("atk.AclFormat")
 
     def change_data_dtype(self, data: Any, from_dtype: torch.dtype, to_dtype: torch.dtype) -> Any:
         def changed(tensor: Any) -> Any:
@@ -91,7 +91,7 @@ class FunctionExecutor(CpuExecutor):
         return result if self.output is None else selected(input_data, self.output)
 
 
-class Handle(Missing):
+class TensorHandle(MissingName):
     """A tensor or a list of them, as an executor passes it to the API."""
 
     def __init__(self, values: Any, *_: Any, **__: Any) -> None:
@@ -99,7 +99,7 @@ class Handle(Missing):
         self.values = self.pytensor = values
 
     @property
-    def tensor(self) -> Handle:
+    def tensor(self) -> TensorHandle:
         return self
 
 
@@ -107,37 +107,37 @@ _OUTPUT = object()
 
 
 def is_output(argument: Any) -> bool:
-    return isinstance(argument, Handle) and any(
+    return isinstance(argument, TensorHandle) and any(
         one is _OUTPUT or is_output(one) for one in leaves(argument.values)
     )
 
 
-class TorchNpu(Missing):
+class TorchNpu(MissingName):
     @staticmethod
     def npu_format_cast(tensor: Any, *_: Any, **__: Any) -> Any:
         return tensor
 
 
-class _Acl(Missing):
+class _Acl(MissingName):
     """Both `nnopbase` and an executor's `backend`."""
 
-    create_acl_tensor = create_x_list = torch_tensor_to_acl = Handle
+    create_acl_tensor = create_x_list = torch_tensor_to_acl = TensorHandle
 
     @staticmethod
     def convert_input_data(data: Any, *_: Any, **__: Any) -> list[Any]:
-        return [Handle(data)]
+        return [TensorHandle(data)]
 
     @staticmethod
     def convert_output_data(*_: Any, **__: Any) -> list[Any]:
-        return [Handle(_OUTPUT)]
+        return [TensorHandle(_OUTPUT)]
 
     @staticmethod
-    def acl_tensor_to_torch(handle: Handle) -> Any:
+    def acl_tensor_to_torch(handle: TensorHandle) -> Any:
         return handle.values
 
 
 class DeviceExecutor(CpuExecutor):
-    torch_tensor_to_acl = Handle
+    torch_tensor_to_acl = TensorHandle
     acl_tensor_to_torch = staticmethod(_Acl.acl_tensor_to_torch)
 
     def __init__(self, task_result: Any, backend: Any = None) -> None:
@@ -145,11 +145,11 @@ class DeviceExecutor(CpuExecutor):
         self.backend = _Acl("atk.backend")
 
     def init_by_input_data(self, input_data: InputDataset) -> Any:
-        outputs = [Handle(_OUTPUT) for _ in self.task_result.output_info_list]
+        outputs = [TensorHandle(_OUTPUT) for _ in self.task_result.output_info_list]
         named = [
             value for name, value in input_data.kwargs.items() if name not in self.task_result.non_params
         ]
-        return [*map(Handle, (*input_data.args, *named)), *outputs], outputs
+        return [*map(TensorHandle, (*input_data.args, *named)), *outputs], outputs
 
 
 NAMES: dict[str, Any] = {
@@ -160,9 +160,9 @@ NAMES: dict[str, Any] = {
     "OpsDataset": type("OpsDataset", (), {"seed_everything": staticmethod(seed_everything)}),
     "Logger": type("Logger", (), {"get_logger": staticmethod(lambda *_: logging.getLogger("atk"))}),
     "nnopbase": _Acl("atk.nnopbase"),
-    "AclTensorStruct": Handle,
+    "AclTensorStruct": TensorHandle,
     **dict.fromkeys(("AclnnBaseApi", "AclnnFunctionApi", "AclnnApi"), DeviceExecutor),
-    **dict.fromkeys(("TaskResult", "OutputData", "CaseConfig", "InputCaseConfig"), Config),
+    **dict.fromkeys(("TaskResult", "OutputData", "CaseConfig", "InputCaseConfig"), CaseSettings),
 }
 _STAR_IMPORT = (
     "AclDataType AclFormat AclTensor AclTensorList AclTensorlistStruct AclIntArray AclFloatArray "

@@ -11,7 +11,7 @@ import torch
 
 from opconv.adapters.arrays import each, leaves, to_torch
 from opconv.adapters.descriptions import as_declared, tensor_value
-from opconv.adapters.rows import Row
+from opconv.adapters.rows import ConvertedRow
 
 Parameters = list[tuple[Any, Any]]
 
@@ -20,7 +20,7 @@ def torch_named(name: str) -> Any:
     return reduce(getattr, name.strip().split(".")[1:], torch)
 
 
-def parameters(row: Row) -> Parameters:
+def parameters(row: ConvertedRow) -> Parameters:
     """Each argument's name, if it has one, and its value."""
     pairs = []
     for argument in row.call["arguments"]:
@@ -35,7 +35,7 @@ def wider(value: Any) -> Any:
     return each(lambda one: one.float() if one.dtype in (torch.float16, torch.bfloat16) else one, value)
 
 
-def outputs(row: Row, widened: bool) -> Any:
+def outputs(row: ConvertedRow, widened: bool) -> Any:
     function, given = torch_named(row.call["function"]), parameters(row)
     given = wider(given) if widened else given
     torch.manual_seed(row.seed)
@@ -55,7 +55,7 @@ def expectation(folder: Path, call: Mapping[str, Any], keywords: Mapping[str, An
     given = dict(keywords)
     for place, name in enumerate(leaves(call["inputs"])):
         given[str(place)] = tensor_value(keywords[name]) if name in keywords else None
-    row = Row("", folder, call, given)
+    row = ConvertedRow("", folder, call, given)
     return as_declared(outputs(row, call["widens"]), [keywords.get(name) for name in leaves(call["outputs"])])
 
 

@@ -13,7 +13,7 @@ from typing import Any
 _loaded: dict[Path, ModuleType] = {}
 
 
-class Missing:
+class MissingName:
     """A name from a package that is not there. It can be passed on, and called only while `lenient`."""
 
     lenient = False
@@ -24,10 +24,10 @@ class Missing:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return Missing(f"{self._name}.{name}")
+        return MissingName(f"{self._name}.{name}")
 
     def __call__(self, *_: Any, **__: Any) -> Any:
-        if not Missing.lenient:
+        if not MissingName.lenient:
             raise RuntimeError(f"No module named '{self._name.partition('.')[0]}', so no {self._name}")
         return self
 
@@ -43,11 +43,11 @@ class Missing:
 
 @contextmanager
 def leniently() -> Iterator[None]:
-    before, Missing.lenient = Missing.lenient, True
+    before, MissingName.lenient = MissingName.lenient, True
     try:
         yield
     finally:
-        Missing.lenient = before
+        MissingName.lenient = before
 
 
 class _StandIn(ModuleType):
@@ -58,7 +58,7 @@ class _StandIn(ModuleType):
             return self.known[name]
         if name.startswith("__"):
             raise AttributeError(name)
-        return Missing(f"{self.__name__}.{name}")
+        return MissingName(f"{self.__name__}.{name}")
 
 
 class _Finder:

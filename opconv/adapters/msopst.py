@@ -9,10 +9,10 @@ import numpy as np
 
 from opconv.adapters.arrays import dtype_of, leaves
 from opconv.adapters.loading import beside, located
-from opconv.adapters.rows import Row
+from opconv.adapters.rows import ConvertedRow
 
 
-def outputs(row: Row, widened: bool) -> Any:
+def outputs(row: ConvertedRow, widened: bool) -> Any:
     """msOpST never widens, and passes everything by keyword."""
     keywords = {argument["name"]: _keyword(row, argument) for argument in row.call["arguments"]}
     path = located(row.folder, row.call["file"])
@@ -20,7 +20,7 @@ def outputs(row: Row, widened: bool) -> Any:
         return getattr(load(path), row.call["function"])(**keywords)
 
 
-def _keyword(row: Row, argument: Mapping[str, Any]) -> Any:
+def _keyword(row: ConvertedRow, argument: Mapping[str, Any]) -> Any:
     if "tensor" not in argument:
         return row.value(argument)
     tensor = dict(argument["tensor"])

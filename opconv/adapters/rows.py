@@ -34,7 +34,7 @@ _TYPES: dict[str, Callable[[Any], Any]] = {"int": int, "float": float, "bool": b
 
 
 @dataclass
-class Row:
+class ConvertedRow:
     """`given` holds the row's arguments by name, and a kernel's inputs by their flat place."""
 
     name: str
@@ -48,19 +48,20 @@ class Row:
 
     def value(self, argument: Mapping[str, Any]) -> Any:
         """An argument of the old code, as one entry of a call's `arguments` describes it."""
+        value: Any
         if "items" in argument:
             value = [self.value(item) for item in argument["items"]]
         elif "draw" in argument:
             value = _draw(self.seed, **argument["draw"])
         elif "from" in argument:
             value = (self.drawn or self.given).get(argument["from"])
-            value = value[argument["at"]] if "at" in argument else value  # type: ignore[index]
+            value = value[argument["at"]] if "at" in argument else value
         else:
             value = argument["value"]
         if "as" in argument and value is not None:
             value = _plain(value, argument["as"])
         elif argument.get("rank") == 0:  # a kernel's golden gets one element as (1,)
-            value = value.reshape(())  # type: ignore[attr-defined]
+            value = value.reshape(())
         return tuple(value) if argument.get("tuple") else value
 
 
@@ -76,6 +77,7 @@ def _plain(value: Any, kind: str) -> Any:
 def _draw(seed: int, place: int, dtype: str, shape: list[int], **data: Any) -> Any:
     """A tensor that the old case had, and the row has not."""
     generator = np.random.default_rng([seed, place])
+    values: Any
     if "mean" in data:
         values = generator.normal(data["mean"], data["std"], shape)
     elif data["low"] == data["high"]:
@@ -109,11 +111,11 @@ class Rows:
         if not paths:
             raise FileNotFoundError(f"{spec_file} needs the files _{stem}.*.json beside it")
         self._tables = [json.loads(path.read_text("utf-8")) for path in paths]
-        self._prepared: Row | None = None
+        self._prepared: ConvertedRow | None = None
         self._last: tuple[str, Mapping[str, Any], Sequence[Any]] | None = None
 
     def _facts(self, name: str, given: Mapping[str, Any] | None) -> dict[str, Any]:
-        """The row's entry, with its call and its standard. A row that was added later gets the first's."""
+        """The row's entry, with its call and standard. A row that was added later gets the first."""
         found = [(table, table["rows"][name]) for table in self._tables if name in table["rows"]]
         if len(found) > 1 and given is not None:  # two tables use the name
             sizes = [sum(map(size_of, _tensors(map(given.get, row["dtypes"])))) for _, row in found]
@@ -126,7 +128,9 @@ class Rows:
             raise RuntimeError(f"two tables have a row {name}, with different references; rename one")
         return choices[0]
 
-    def _row(self, arguments: Sequence[Any], context: Mapping[str, Any]) -> tuple[Row, dict[str, Any]]:
+    def _row(
+        self, arguments: Sequence[Any], context: Mapping[str, Any]
+    ) -> tuple[ConvertedRow, dict[str, Any]]:
         names, name = self._tables[0]["parameters"], str(context.get("testcase_name"))
         if names is None:
             given = {**context, **{str(place): value for place, value in enumerate(leaves(arguments))}}
@@ -137,7 +141,7 @@ class Rows:
         if not is_listed and not facts["call"].get("fits_other_rows"):
             raise RuntimeError(f"the row {name} was not converted, and its old arguments are not known")
         seed = facts.get("seed", zlib.crc32(name.encode()))
-        return Row(name, self._folder, facts["call"], given, context, is_listed, seed), facts
+        return ConvertedRow(name, self._folder, facts["call"], given, context, is_listed, seed), facts
 
     def customize_inputs(self, arguments: Sequence[Any], context: Mapping[str, Any]) -> None:
         """Changes the tensors in place."""
@@ -147,11 +151,11 @@ class Rows:
             row.given = each(copied, {key: row.given[key] for key in row.call["changes"]})
             self._prepared = row
 
-    def _prepare(self, row: Row) -> None:
+    def _prepare(self, row: ConvertedRow) -> None:
         row.drawn = {**row.given, **each(copied, {key: row.given[key] for key in row.call["changes"]})}
         self._kinds["executor"].prepare(row)
 
-    def _drawn(self, row: Row) -> dict[str, Any] | None:
+    def _drawn(self, row: ConvertedRow) -> dict[str, Any] | None:
         """The inputs before they were changed, since the old code will change them again."""
         changes, earlier = row.call["changes"], self._prepared
         if earlier is None or earlier.name != row.name:
@@ -181,7 +185,7 @@ class Rows:
                 goldens[place] = cast(goldens[place], dtype)
         return goldens
 
-    def _outputs(self, row: Row, widened: bool) -> list[Any]:
+    def _outputs(self, row: ConvertedRow, widened: bool) -> list[Any]:
         outputs = self._kinds[row.call["kind"]].outputs
         try:
             results = outputs(row, widened)

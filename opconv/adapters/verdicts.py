@@ -161,7 +161,7 @@ def _fault(output: Any, actual: Any, golden: Any, plain: Any, rule: Mapping[str,
         by_part = "complex" in dtype and rule["by_part"]
         parts = []
         for part in (np.real, np.imag) if by_part else (np.asarray,):
-            got, due, other, nearest = (np.asarray(part(side)) for side in sides)  # type: ignore[operator]
+            got, due, other, nearest = (np.asarray(part(side)) for side in sides)
             finite = np.isfinite(got) & np.isfinite(nearest)
             if not (finite | (got == nearest) | (np.isnan(got) & np.isnan(nearest))).all():
                 return "NaN or infinity does not meet its like"

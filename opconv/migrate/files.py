@@ -18,7 +18,7 @@ from opconv.migrate.losses import Ledger
 from opconv.migrate.plan import Move, migrate
 from opconv.migrate.readiness import Readiness, readiness
 from opconv.migrate.specs import writer_for
-from opconv.migrate.specs.writer import Carried, ReferenceWriter, Table
+from opconv.migrate.specs.writer import Carried, ReferenceWriter, WrittenTable
 from opconv.model.case import Case, Tool
 from opconv.model.codec import inconsistency
 from opconv.model.findings import Finding
@@ -42,6 +42,7 @@ class _CarryingLedger(Ledger):
         stated = move.bound.stated if move else self.renamed.get(id(case), case)
         carried = self.carried.get(id(stated))
         if carried:
+            carried.level = read_back.level
             self.cases.append((read_back.name, carried))
         if move and carried:
             move.meant = replace(move.meant, **{name: getattr(read_back, name) for name in carried.kept})
@@ -138,7 +139,7 @@ class Conversion(Struct):
     origins: dict[str, str] = {}
     referenced: set[Path] = set()
     losses: Losses = field(default_factory=Losses)
-    tables: list[tuple[Table, Path]] = []  # each with the place that it will have in its repository
+    tables: list[tuple[WrittenTable, Path]] = []  # each with the place that it will have in its repository
     references: dict[Path, str] = {}
 
     def empty(self) -> "Conversion":
@@ -230,7 +231,10 @@ class Conversion(Struct):
         return sorted(path for path in self.referenced if not os.path.exists(path))  # noqa: PTH110 (never raises)
 
     def readiness(self) -> list[Readiness]:
-        return sorted((readiness(*table, self.to) for table in self.tables), key=lambda one: one.path)
+        return sorted(
+            (readiness(*table, self.to, self.project.catalog) for table in self.tables),
+            key=lambda one: one.path,
+        )
 
     def _entries(self, file: CaseFile) -> Iterator[Case | Move]:
         outcomes = migrate(file, self.to, self.dialect, self.project)
@@ -246,7 +250,7 @@ class Conversion(Struct):
         if texts and migrated.cases:
             path = next(iter(texts))
             home = Path(migrated.customary_path.replace("\0", "_")).parent / path.name
-            self.tables.append((Table(path, migrated.source, migrated.cases), home))
+            self.tables.append((WrittenTable(path, migrated.source, migrated.cases), home))
 
     def _claim(self, texts: dict[Path, str], source: str, files: Sequence[str]) -> None:
         for path, text in texts.items():

@@ -7,9 +7,10 @@ from typing import Literal
 from msgspec import Struct
 
 from opconv.convert.formats import traits_of
-from opconv.migrate.specs.writer import Table
+from opconv.migrate.specs.writer import WrittenTable
 from opconv.model.case import Tool
-from opconv.project import ci_layout
+from opconv.operators.declared.catalog import Catalog
+from opconv.project.will_run import REASONS, ci_reasons, table_operator
 from opconv.support.files import absolute
 
 
@@ -22,25 +23,21 @@ class Readiness(Struct, frozen=True):
     reason: str | None = None
 
 
-def readiness(table: Table, home: Path, to: Tool) -> Readiness:
+def readiness(table: WrittenTable, home: Path, to: Tool, catalog: Catalog) -> Readiness:
     """`home` is where the table will lie in its repository."""
     path, count = table.path.as_posix(), len(table.cases)
     if missing := Counter(one.why_none for _, one in table.cases if one.why_none):
         [(why, _)] = missing.most_common(1)
         reason = why if missing.total() == count else f"for {missing.total():,} of {count:,} cases, {why}"
         return Readiness(path, count, "no-reference", reason)
-    if why_not := _why_not_run(absolute(home), to):
+    if why_not := _why_not_run(table, absolute(home), to, catalog):
         return Readiness(path, count, "not-run", why_not)
     return Readiness(path, count, "ready")
 
 
-def _why_not_run(home: Path, to: Tool) -> str | None:
-    if ci_layout.repository_with_script(home.parent) is None:
-        return None
+def _why_not_run(table: WrittenTable, home: Path, to: Tool, catalog: Catalog) -> str | None:
     if not traits_of(to).is_run_by_ci:
-        return f"{ci_layout.SCRIPT} runs only TTK tables"
-    if not ci_layout.has_run_name(home):
-        return f"{ci_layout.SCRIPT} runs only tables named like ttk_kernel_*.csv or ttk_aclnn_*.csv"
-    if not ci_layout.is_in_run_folder(home):
-        return f"{ci_layout.SCRIPT} looks only in tests/st and its arch folders"
-    return None
+        return "its script runs only TTK tables" if table_operator(catalog, home) else None
+    has_spec = any(one.standard for _, one in table.cases)  # which is not written yet
+    reasons = ci_reasons(catalog, home, table.cases[0][1].level)
+    return next((REASONS[one] for one in reasons if not (has_spec and one == "ci-no-reference")), None)

@@ -187,7 +187,7 @@ def test_a_table_that_ci_will_not_run_says_why(migrate, monkeypatch):
     more = {"scripts/ci/ops_st_test.sh": "ttk_kernel", SOURCE.replace("atk_", "arch35_atk_"): [case(1)]}
     done = migrate(files() | more, "ttk", output="math/pick/tests/st/pick.csv")
     [table] = json.loads(Path("report.txt").read_text())["tables"]
-    assert (table["status"], table["cases"]) == ("not-run", 2) and "named like" in table["reason"]
+    assert (table["status"], table["cases"]) == ("not-run", 2) and "of this name" in table["reason"]
     assert "not run by this repository's CI" in done.said and "converted 1 of 2 files" in done.said
 
 

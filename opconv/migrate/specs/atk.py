@@ -13,7 +13,7 @@ from opconv.migrate.specs.writer import (
     Carried,
     NotCarried,
     ReferenceWriter,
-    Table,
+    WrittenTable,
     chip_context,
     file_stem,
     numbered,
@@ -98,7 +98,7 @@ class ExecutorWriter(ReferenceWriter):
         return Carried(meant.op, call, row={"outputs": outputs}, kept=("reference",))
 
     @classmethod
-    def files(cls, tables: Sequence[Table]) -> dict[Path, str]:
+    def files(cls, tables: Sequence[WrittenTable]) -> dict[Path, str]:
         files = {}
         for table in tables:
             for op in dict.fromkeys(one.op for _, one in table.cases if one.call):

@@ -26,8 +26,6 @@ def old_call(writer: ReferenceWriter, move: Move, links: Links) -> Json:
     reference = stated.reference
     if reference is None or reference.kind == "none":
         raise NotCarried("the case names none")
-    if stated.backward:
-        raise NotCarried("ATK also runs the backward pass, which a golden cannot")
     if reference.kind == "expect_func":
         call = _expectation(writer, move, links, reference)
     elif reference.kind in ("executor", "function", "module", "tensor_method"):

@@ -47,7 +47,7 @@ def _bound_places(move: Move, mapping: ApiMapping) -> dict[Place, Place]:
     case = replace(_pinned(stated), inputs=map_members(marked, stated.inputs))
     if signature.level == "api":
         arguments = arguments_of(case, signature, mapping, [])
-        case = replace(case, inputs=tuple(arguments[p.name] for p in signature.inputs))  # type: ignore[misc]
+        case = replace(case, inputs=tuple(arguments[p.name] for p in signature.inputs))
     else:
         case = bind(case, signature)
     found: dict[Place, Place] = {}
@@ -64,7 +64,7 @@ def _pinned(case: Case) -> Case:
     return case if is_fixed and not any(one.data or one.items for one in case.attrs) else pinned_case(case)
 
 
-class Linker:
+class ArgumentLinker:
     """Links the cases of one file, most of which have their arguments in the same places."""
 
     def __init__(self, mappings: dict[str, ApiMapping]) -> None:
@@ -110,12 +110,12 @@ def _recorded_places(move: Move) -> dict[Place, Place]:
     }
     by_key = {parameter_key(str(label)): at for label, at in inputs.items()}
     labels = recorded.labels
-    for place, operand in enumerate(move.meant.inputs):
+    for slot, operand in enumerate(move.meant.inputs):
         name = operand.name or ""
         at = inputs.get(labels[name]) if name in labels else by_key.get(parameter_key(name))
         for k, _ in enumerate(members([operand]) if at is not None else ()):
-            if (place, k) not in moved.values():
-                moved.setdefault((at, k), (place, k))  # type: ignore[arg-type]
+            if (slot, k) not in moved.values():
+                moved.setdefault((at, k), (slot, k))  # type: ignore[arg-type]
     return moved
 
 
@@ -126,7 +126,7 @@ def _is_alike(old: Member, new: Member | None) -> bool:
 
 
 class Links:
-    """`arguments` are in the form that `Row.value` of the adapters reads, in the old call's order.
+    """`arguments` are in the form that `ConvertedRow.value` of the adapters reads, in the old call's order.
 
     `altered` has the row's inputs that do not hold an old tensor as it was drawn. `are_in_row` says that
     no old tensor had to be left out of the row. `old_data` has the old ranges of altered inputs.

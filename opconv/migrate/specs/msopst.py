@@ -17,7 +17,7 @@ from opconv.migrate.specs.writer import (
     Json,
     NotCarried,
     ReferenceWriter,
-    Table,
+    WrittenTable,
     chip_context,
     file_stem,
 )
@@ -85,12 +85,12 @@ class ExpectationWriter(ReferenceWriter):
 
     def _function(self, move: Move) -> Json:
         from opconv.migrate.specs.calls import old_call
-        from opconv.migrate.specs.links import Linker
+        from opconv.migrate.specs.links import ArgumentLinker
 
         reference = move.bound.stated.reference
         if reference and reference.kind == "executor":
             raise NotCarried("it is an executor of ATK, which follows its cases only to TTK")
-        self._linker = self._linker or Linker(self.project.settings.convert)
+        self._linker = self._linker or ArgumentLinker(self.project.settings.convert)
         links = self._linker(move)
         call = old_call(self, move, links)
         if call["kind"] != "function" or call.get("changes") or not links.are_in_row:
@@ -98,7 +98,7 @@ class ExpectationWriter(ReferenceWriter):
         return call | {"inputs": _names(move.meant.inputs), "outputs": _names(move.meant.outputs or ())}
 
     @classmethod
-    def files(cls, tables: Sequence[Table]) -> dict[Path, str]:
+    def files(cls, tables: Sequence[WrittenTable]) -> dict[Path, str]:
         calls = {
             table.path.parent / f"{_stem(one.op, one.call)}.py": one.call
             for table in tables

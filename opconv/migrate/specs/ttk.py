@@ -15,7 +15,15 @@ from opconv.migrate.device_calls import notes_on
 from opconv.migrate.differences import Note
 from opconv.migrate.plan import Move
 from opconv.migrate.specs.texts import adapter_files, is_written, json_file, python_file
-from opconv.migrate.specs.writer import Carried, Json, NotCarried, ReferenceWriter, Table, file_stem, numbered
+from opconv.migrate.specs.writer import (
+    Carried,
+    Json,
+    NotCarried,
+    ReferenceWriter,
+    WrittenTable,
+    file_stem,
+    numbered,
+)
 from opconv.model.case import Case, Operand, Tensor, tool_of
 from opconv.model.data import Data
 from opconv.model.dtypes import DTYPES
@@ -94,7 +102,7 @@ class SpecWriter(ReferenceWriter):
 
     def _carried(self, move: Move) -> Carried:
         from opconv.migrate.specs.calls import executor_seed, old_call, old_standard
-        from opconv.migrate.specs.links import Linker
+        from opconv.migrate.specs.links import ArgumentLinker
 
         outputs = [getattr(one, "dtype", None) for one in members(move.meant.outputs or ())]
         key = repr(move.bound.stated.compare), tuple(outputs)
@@ -103,7 +111,7 @@ class SpecWriter(ReferenceWriter):
         standard, doubt = self._standards[key]
         carried = Carried(move.written.op, standard=standard, kept=("reference", "compare"))
         if move.level != "framework":
-            self._linker = self._linker or Linker(self.project.settings.convert)
+            self._linker = self._linker or ArgumentLinker(self.project.settings.convert)
             links = self._linker(move)
             carried.call = old_call(self, move, links)
             if move.signature and move.level == "api":
@@ -134,7 +142,7 @@ class SpecWriter(ReferenceWriter):
         return carried
 
     @classmethod
-    def files(cls, tables: Sequence[Table]) -> dict[Path, str]:
+    def files(cls, tables: Sequence[WrittenTable]) -> dict[Path, str]:
         by_spec: dict[Path, dict[Path, Json]] = {}
         for table in tables:
             by_op: dict[str, list[tuple[str, Carried]]] = {}
@@ -146,7 +154,7 @@ class SpecWriter(ReferenceWriter):
             for op, cases in by_op.items():
                 path = folder / f"_{file_stem(op)}.{'.'.join(steps)}.json"
                 by_spec.setdefault(folder / f"spec_{file_stem(op)}.py", {})[path] = _data(op, cases)
-        files = {}
+        files: dict[Path, str] = {}
         for spec, own in by_spec.items():
             files |= {path: json_file(data) for path, data in own.items()}
             files |= _spec_files(spec, [*own.values(), *_earlier_data(spec, own)])

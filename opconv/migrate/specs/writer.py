@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from opconv.migrate.plan import Move
-from opconv.model.case import Case
+from opconv.model.case import Case, Level
 from opconv.operators.chips import chip_of, selected_chips, soc_name
 from opconv.project.plugins.finding import Plugin, Role, Surroundings, surroundings, ttk_plugins
 from opconv.project.project import Project
@@ -32,10 +32,11 @@ class Carried:
     row: Json = field(default_factory=dict)
     parameters: list[str] | None = None
     kept: tuple[str, ...] = ()
+    level: Level | None = None  # of the written case
     why_none: str | None = None  # why the written case has no reference
 
 
-class Table(NamedTuple):
+class WrittenTable(NamedTuple):
     """A written file, and what its cases bring along, by their written names."""
 
     path: Path
@@ -65,7 +66,7 @@ class ReferenceWriter:
         return Carried(case.op, why_none=None if case.reference else "the case names none")
 
     @classmethod
-    def files(cls, tables: Sequence[Table]) -> dict[Path, str]:
+    def files(cls, tables: Sequence[WrittenTable]) -> dict[Path, str]:
         return {}
 
     @staticmethod

@@ -12,6 +12,8 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
+from opconv.adapters.atk_api import InputDataset, selected
+from opconv.adapters.functions import wider
 from opconv.execute.cases import Task
 from opconv.execute.data.call import Call, attr_value, lacks_values
 from opconv.execute.data.elements import cast, name_of
@@ -21,14 +23,7 @@ from opconv.execute.errors import Broken, Skip
 from opconv.execute.references.base import LoadedReference
 from opconv.execute.references.plugins import atk_task, loading
 from opconv.execute.references.plugins.arrays import as_array
-from opconv.execute.references.plugins.atk_names import (
-    AclnnBaseApi,
-    BaseApi,
-    InputDataset,
-    each_tensor,
-    registry,
-    selected,
-)
+from opconv.execute.references.plugins.atk_names import AclnnBaseApi, BaseApi, registry
 from opconv.execute.references.plugins.rewriting import rewritten
 from opconv.execute.references.torch_function import torch_function
 from opconv.language import tr
@@ -37,8 +32,6 @@ from opconv.model import case as model
 from opconv.model.data import jsonable
 from opconv.model.dtypes import dtype_name
 from opconv.model.walk import leaves
-
-_HALVES = (torch.float16, torch.bfloat16)
 
 
 class _Unmappable(Exception):
@@ -83,9 +76,7 @@ class Executor(LoadedReference):
             executor.task_result.is_get_output_task = lacks_values(call)
             if call.widened:  # ATK widens only these, and executors rarely expect float64
                 executor.task_result.is_benchmark_task = True
-                vars(data).update(
-                    each_tensor(lambda one: one.float() if one.dtype in _HALVES else one, vars(data))
-                )
+                vars(data).update(wider(vars(data)))
             if torch.initial_seed() == self._seed:  # unless the executor has set a seed of its own
                 seed_globals(seed)
             returned = executor(data, with_output=True)

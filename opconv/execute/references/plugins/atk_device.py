@@ -9,19 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from opconv.adapters.atk_api import InputDataset
 from opconv.execute.data.call import Call
 from opconv.execute.data.seeds import seed_globals
 from opconv.execute.data.torch_values import TORCH_DTYPES, torch_parameters
 from opconv.execute.errors import Broken
 from opconv.execute.references.plugins import acl, atk_task, loading, npu
 from opconv.execute.references.plugins.atk import executor_class, guard_eval, input_dataset
-from opconv.execute.references.plugins.atk_names import (
-    AclnnBaseApi,
-    AtkConfig,
-    BaseApi,
-    InputDataset,
-    OutputData,
-)
+from opconv.execute.references.plugins.atk_names import AclnnBaseApi, AtkConfig, BaseApi, OutputData
 from opconv.execute.references.plugins.placeholders import Lenient, Placeholder
 from opconv.language import tr
 from opconv.model.case import Case, Reference, Tensor, call_order

@@ -7,11 +7,12 @@ import dis
 import logging
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
+from opconv.adapters.arrays import each
+from opconv.adapters.atk_api import InputDataset, selected
 from opconv.execute.data.seeds import seed_globals
 from opconv.execute.errors import Skip
 from opconv.execute.references.plugins import acl
@@ -50,15 +51,6 @@ class OutputData(AtkConfig):
     """The dtype and shape of one result of the reference, from which ATK allocates an output."""
 
     stride = None
-
-
-@dataclass
-class InputDataset:
-    args: list[Any] = field(default_factory=list)
-    kwargs: dict[str, Any] = field(default_factory=dict)
-    method_args: list[Any] = field(default_factory=list)
-    method_kwargs: dict[str, Any] = field(default_factory=dict)
-    tensor_args: Any = None
 
 
 class OpsDataset:
@@ -100,7 +92,7 @@ class BaseApi:
             self.change_flag = True
             return tensor.to(to_dtype)
 
-        return each_tensor(changed, data)
+        return each(changed, data)
 
     @staticmethod
     def get_config_by_name(configs: Iterable[Any], name: str) -> Any:
@@ -159,22 +151,6 @@ def register(name: str) -> Callable[[type], type]:
         return executor
 
     return marked
-
-
-def selected(data: InputDataset, place: int | str) -> Any:
-    """The argument that a case's `outputs` names as the result."""
-    if isinstance(place, str) and "," in place:
-        return [selected(data, part.strip()) for part in place.split(",")]
-    return data.args[int(place)] if str(place).isdecimal() else data.kwargs[str(place)]
-
-
-def each_tensor(change: Callable[[torch.Tensor], torch.Tensor], data: Any) -> Any:
-    if isinstance(data, dict):
-        return {key: each_tensor(change, value) for key, value in data.items()}
-    if isinstance(data, list | tuple):
-        changed = [each_tensor(change, value) for value in data]
-        return changed if isinstance(data, list) else tuple(changed)
-    return change(data) if isinstance(data, torch.Tensor) else data
 
 
 registry: list[tuple[str, type]] = []
