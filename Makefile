@@ -5,12 +5,9 @@ BIN := $(VENV)/bin
 .PHONY: demo test check docs locale clean
 
 demo: $(VENV)/.torch
-	$(BIN)/opconv to-canonical samples -o build/samples.jsonl
-	head -n 1 build/samples.jsonl
-	cd samples && $(abspath $(BIN))/opconv lint
-	$(BIN)/opconv dedup samples
-	$(BIN)/opconv run samples --plugins
-	$(BIN)/opconv coverage samples
+	rm -rf build/demo
+	mkdir -p build
+	PATH="$(abspath $(BIN)):$$PATH" sh docs/examples/demo.sh build/demo
 
 test: $(VENV)/.test
 	$(BIN)/python -m compileall -q opconv

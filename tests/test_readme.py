@@ -1,9 +1,11 @@
-"""The READMEs' commands run as written, and the docs link to what exists."""
+"""The commands of the READMEs and guides run as written, and the docs link to what exists."""
 
+import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,13 +18,15 @@ def commands(page):
     return [shlex.split(line, comments=True) for block in blocks for line in block.splitlines()]
 
 
-def test_the_readmes_commands_run(opconv, samples, tmp_path):
+@pytest.mark.parametrize("page", ["README.md", "docs/pull-requests.md", "docs/run-and-coverage.md"])
+def test_the_commands_run(opconv, samples, tmp_path, page):
     pytest.importorskip("torch")
     shutil.copytree(samples, tmp_path / "samples")
     git = ["git", "-C", tmp_path, "-c", "user.name=test", "-c", "user.email=test@example.com"]
     for step in ("init -q", "add -A", "commit -qm start", "update-ref refs/remotes/origin/master HEAD"):
         subprocess.run([*git, *step.split()], check=True)
-    listed = commands("README.md")
+    (tmp_path / "pr_filelist.txt").write_text("samples/math/add/op_host/add_def.cpp\n")
+    listed = commands(page)
     assert len(listed) > 5
     for program, *arguments in listed:
         done = opconv(*arguments)
@@ -44,3 +48,18 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings], path
+
+
+def test_the_chinese_guide_has_the_same_commands():
+    assert commands("docs/pull-requests.zh-CN.md") == commands("docs/pull-requests.md")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="runs a POSIX shell")
+def test_the_demo_shows_each_feature(tmp_path):
+    pytest.importorskip("torch")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    demo = ["sh", ROOT / "docs/examples/demo.sh", tmp_path / "demo"]
+    shown = subprocess.check_output(demo, env={**os.environ, "PATH": path}, encoding="utf-8")
+    [finding] = re.findall(r"```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
+    for expected in (finding, "removed 1", "ttk_kernel_split_gate_st.csv: ready", "3 of 3", "0 skip"):
+        assert expected in shown
