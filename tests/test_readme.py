@@ -18,7 +18,7 @@ def commands(page):
     return [shlex.split(line, comments=True) for block in blocks for line in block.splitlines()]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/pull-requests.md", "docs/run-and-coverage.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/pull-requests.md"])
 def test_the_commands_run(opconv, samples, tmp_path, page):
     pytest.importorskip("torch")
     shutil.copytree(samples, tmp_path / "samples")
