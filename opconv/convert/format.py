@@ -21,6 +21,8 @@ class Traits(NamedTuple):
     has_row_plugins: bool = False  # plugins see a case's name and own columns, and may build its inputs
     states_outputs: bool = True
     states_disabled: bool = False
+    states_failures: bool = True
+    has_executors: bool = False  # plugins may change the call of an API before it reaches the device
     draws_arguments: bool = False  # attributes and scalars, and indexes that stay on their axis
     passes_in_order: bool = False  # an API gets its arguments as listed, whatever their names
     prefers_apis: bool = False  # another tool's kernel case becomes a call of its API

@@ -85,7 +85,9 @@ def migrate(
     leaving = {
         place: bound
         for place, case in enumerate(file.cases)
-        if _leaves_atk(case, to, dialect) and not inconsistency(case) and (bound := binder(case)).signature
+        if _leaves_executors(case, to, dialect)
+        and not inconsistency(case)
+        and (bound := binder(case)).signature
     }
     calls_made = device_calls(project, file, leaving)
     for place, case in enumerate(file.cases):
@@ -134,12 +136,12 @@ def migrate(
     return results
 
 
-def _leaves_atk(case: Case, to: Tool, dialect: str | None) -> bool:
-    """Whether it is an API case of ATK that will be run without its executors."""
-    if tool_of(case) != "atk" or case.level != "api":
+def _leaves_executors(case: Case, to: Tool, dialect: str | None) -> bool:
+    """Whether it is an API case that will be run without its executors."""
+    if not traits_of(tool_of(case)).has_executors or case.level != "api":
         return False
     level = _target_level(case, to, dialect)
-    return level == "kernel" or (level == "api" and to != "atk")
+    return level == "kernel" or (level == "api" and to != tool_of(case))
 
 
 def _is_native(case: Case, binder: Binder, to: Tool, level: Level) -> bool:

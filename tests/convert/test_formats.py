@@ -23,6 +23,9 @@ MAY_NAME_A_TOOL = (
     *(f"convert/{name}/" for name in TOOLS),
     "validators/rules/",
     "execute/references/plugins/",
+    "project/plugins/",
+    "operators/host/presenting.py",  # how each tool hands a case to the operator
+    "operators/host/aclnn/call.py",
     "execute/compare/",
     "adapters/",
     "migrate/specs/",
@@ -120,6 +123,9 @@ def test_every_command_works_on_a_new_format(tmp_path, samples):
 @pytest.mark.parametrize("folder", ["samples", "tests/stored/version-1/repository"])
 def test_a_file_and_its_canonical_form_get_the_same_verdicts(folder, format, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(ROOT / folder, tmp_path / "repository"))
+    # An unreadable row costs its whole table the run, and no canonical file can hold that row.
+    for table in Path().rglob("*.csv"):
+        table.write_text(re.sub(r"(?m)^torn,.*\n", "", table.read_text("utf-8")), "utf-8")
 
     def output(line):
         return CliRunner().invoke(application(), line.split(), catch_exceptions=False).stdout

@@ -39,6 +39,7 @@ FORMAT = Format(
         is_json_array=True,
         refusing_rules=("json-syntax",),
         states_outputs=False,
+        has_executors=True,
         draws_arguments=True,
         passes_in_order=True,
         prefers_apis=True,

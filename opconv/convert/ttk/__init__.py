@@ -23,6 +23,7 @@ FORMAT = Format(
         is_run_by_ci=True,
         has_row_plugins=True,
         states_disabled=True,
+        states_failures=False,
         framework_calls="by keyword",
         tolerance_keys=("rtol", "ptol"),
     ),

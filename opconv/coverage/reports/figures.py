@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from opconv.convert.formats import DEFAULT_TOOL
 from opconv.coverage.reports.classes import CLASSES
 from opconv.coverage.tables import CellChange, CellCount, Changes, Measure, OperatorRow, Refusal, RowState
 from opconv.language import tr_later, tr_now, worded
@@ -144,7 +145,7 @@ def fill_command(row: OperatorRow, every_chip: bool = False) -> str | None:
     chip = ["--chip", row.chip] if row.chip and not every_chip else []
     # The output folder mirrors paths from the working folder.
     output = ["-o", "new-cases"] if Path(path).is_absolute() else ["-o", "."]
-    return shlex.join(["opconv", "fill", path, *chip, "--to", "ttk", *output])
+    return shlex.join(["opconv", "fill", path, *chip, "--to", DEFAULT_TOOL, *output])
 
 
 def headlines(measure: Measure) -> Iterator[tuple[str, str]]:

@@ -22,7 +22,7 @@ from opconv.operators.host.entries import EntryPoint, Stage, find_entry, with_co
 from opconv.operators.host.messages import cause, refusal, undecided
 from opconv.operators.host.presenting import (
     KernelCall,
-    from_ttk,
+    is_launched_alone,
     logical,
     present,
     with_outputs,
@@ -160,11 +160,11 @@ _STAGES: dict[str, Callable[[EntryPoint, KernelCall, str | None], Any]] = {
 }
 
 
-def _forms(call: KernelCall, operator: _Operator, chip: str | None, ttk: bool) -> Iterator[KernelCall]:
+def _forms(call: KernelCall, operator: _Operator, chip: str | None, is_alone: bool) -> Iterator[KernelCall]:
     """Each way in which the case may reach tiling."""
     yield without_scalars(call)  # releases of TTK differ in whether rank 0 becomes (1,)
     yield call
-    if not ttk:  # other tools build a graph, where InferShape may replace the stated shapes
+    if not is_alone:  # other tools build a graph, where InferShape may replace the stated shapes
         inferred = operator.ask("InferShape", logical(call), chip)
         yield with_outputs(call, inferred.outputs if isinstance(inferred, InferredShapes) else ())
 
@@ -201,7 +201,7 @@ class HostCode:
         if signature.chips and not chips:
             return Undecided(tr("the operator is not registered for a chip that runs the case"))
         operator, first = self._operator(folder, signature.op), None
-        for form in _forms(call, operator, chip, from_ttk(case)):
+        for form in _forms(call, operator, chip, is_launched_alone(case)):
             for one in chips or [chip]:
                 answer: HostAnswer = operator.ask("Tiling", form, one)
                 if not isinstance(answer, Refused):

@@ -57,7 +57,11 @@ def present(case: Case, signature: Signature) -> KernelCall | None:
         return None
     inputs = [
         tuple(
-            [_input(one, parameter, from_ttk(case)) for one in members([operand]) if isinstance(one, Tensor)]
+            [
+                _input(one, parameter, is_launched_alone(case))
+                for one in members([operand])
+                if isinstance(one, Tensor)
+            ]
         )
         for operand, parameter in zip(case.inputs, signature.inputs, strict=True)
     ]
@@ -71,7 +75,8 @@ def present(case: Case, signature: Signature) -> KernelCall | None:
     return KernelCall(signature.op, tuple(inputs), tuple(outputs), tuple(values), views)
 
 
-def from_ttk(case: Case) -> bool:
+def is_launched_alone(case: Case) -> bool:
+    """Whether the kernel is called directly, and not as a node of a graph."""
     return case.source is not None and case.source.format == "ttk"
 
 
