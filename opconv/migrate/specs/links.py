@@ -150,7 +150,14 @@ class Links:
                     self.labels[self.key(new)] = slot.name or place
         self.tensors = {self.key(at): one for at, one in self._row.items() if isinstance(one, Tensor)}
         others = (at for at, one in self._row.items() if isinstance(one, Tensor) and at not in self._as_drawn)
-        self.altered = list(dict.fromkeys(map(self.key, others)))
+        self.altered = list(dict.fromkeys(self.key(at) for at in others if not self._is_allocated(at)))
+
+    def _is_allocated(self, place: Place) -> bool:
+        """An output that the API also reads. ATK allocates it, so no executor makes its values."""
+        recorded = self._move.recorded
+        if not recorded or not recorded.fits or self._move.level != "api":
+            return False
+        return recorded.sources[int(self._flat[place])] is None and self.key(place) not in recorded.made
 
     def key(self, place: Place) -> str:
         """What the adapters call an input of the row."""
