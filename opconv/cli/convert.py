@@ -10,6 +10,7 @@ from opconv.cli.console import has_bar, results, say, say_findings
 from opconv.cli.inputs import DialectChoice, Force, Paths, ToolChoice, on_project, protect
 from opconv.cli.losses import say_losses, say_readiness
 from opconv.cli.saving import save_texts
+from opconv.language import tr
 from opconv.model.codec import json_report
 from opconv.model.findings import Finding
 from opconv.project.project import Project
@@ -30,7 +31,7 @@ class Pace:
         self._done += 1
         is_due = time.monotonic() - self._said >= self.seconds
         if is_due and self._done < self._total and not has_bar(self._total):
-            say(f"converted {self._done:,} of {self._total:,} files")
+            say(tr("converted {done:,} of {total:,} files", done=self._done, total=self._total))
             self._said = time.monotonic()
 
 
@@ -79,7 +80,7 @@ def convert(
     if report and any(
         real_path(report) == real_path(path) for path in (*conversion.texts, *conversion.references)
     ):
-        raise OpconvError(f"{report} is both the report and an output")
+        raise OpconvError(tr("{report} is both the report and an output", report=report))
     losses = conversion.losses.items
     say_losses(conversion.losses)
     withheld = lossless and bool(losses or errors)
@@ -96,16 +97,30 @@ def convert(
         with results(report) as emit:
             emit(json_report(summary, losses=losses, tables=tables))
     if not conversion.read:
-        say("no case was read" if errors else f"no case was found in {', '.join(paths)}")
+        say(tr("no case was read") if errors else tr("no case was found in {paths}", paths=", ".join(paths)))
     elif withheld:
-        say(f"wrote 0 of {counted(conversion.read, 'case')}, as --lossless asks")
+        say(tr("wrote 0 of {cases}, as --lossless asks", cases=counted(conversion.read, "case")))
     else:
-        files = "" if conversion.is_one_file else f"{counted(len(conversion.texts), 'file')} in "
+        files = (
+            "" if conversion.is_one_file else tr("{files} in ", files=counted(len(conversion.texts), "file"))
+        )
         say(
-            f"wrote {written:,} of {counted(conversion.read, 'case')} to {files}{output}; refused {refused:,}"
+            tr(
+                "wrote {written:,} of {cases} to {files}{output}; refused {refused:,}",
+                written=written,
+                cases=counted(conversion.read, "case"),
+                files=files,
+                output=output,
+                refused=refused,
+            )
         )
     if errors and conversion.read:
-        say(f"these counts leave out what could not be read: see the {counted(errors, 'error')} above")
+        say(
+            tr(
+                "these counts leave out what could not be read: see the {errors} above",
+                errors=counted(errors, "error"),
+            )
+        )
     if losses and not report:
-        say("--report FILE lists every loss and every refused case by name")
+        say(tr("--report FILE lists every loss and every refused case by name"))
     raise typer.Exit(1 if errors or not written or refused else 0)

@@ -31,7 +31,11 @@ def say_losses(losses: "Losses") -> None:
         if field == "extras" and len(keys) > 1:
             more = ", ..." * (len(keys) > _MOST_KEYS)
             names = ", ".join(key.removeprefix("extras.") for key in keys[:_MOST_KEYS])
-            _say_group(group, "extras", f"the file has no place for {printable(names)}{more}")
+            _say_group(
+                group,
+                "extras",
+                tr("the file has no place for {names}{more}", names=printable(names), more=more),
+            )
         else:
             _say_group(group, group[0].field if len(keys) == 1 else field, group[0].message)
     say_findings(losses.objections)
@@ -39,7 +43,13 @@ def say_losses(losses: "Losses") -> None:
     for group in reasons[:_MOST_REASONS]:
         _say_group(group, group[0].field, *losses.lines.get(group[0].message, [group[0].message]))
     if rest := reasons[_MOST_REASONS:]:
-        say(f"refused {counted(sum(map(len, rest)), 'more case')}, for {counted(len(rest), 'other reason')}")
+        say(
+            tr(
+                "refused {cases}, for {reasons}",
+                cases=counted(sum(map(len, rest)), "more case"),
+                reasons=counted(len(rest), "other reason"),
+            )
+        )
 
 
 def say_readiness(tables: "list[Readiness]") -> None:
@@ -62,5 +72,10 @@ def _general(field: str | None) -> str:
 
 def _say_group(group: "list[Loss]", field: str | None, reason: str, *entry: str) -> None:
     first, others = group[0], len({(loss.path, loss.case) for loss in group}) - 1
-    more = f", and {counted(others, 'more case')}" if others else ""
-    say(f"{first.kind} {field or 'case'}: {reason}", *entry, f"  in case {first.case} of {first.path}{more}")
+    kinds = {"dropped": tr("dropped"), "approximated": tr("approximated"), "refused": tr("refused")}
+    more = tr(", and {cases}", cases=counted(others, "more case")) if others else ""
+    say(
+        tr("{kind} {field}: {reason}", kind=kinds[first.kind], field=field or tr("case"), reason=reason),
+        *entry,
+        tr("  in case {case} of {path}{more}", case=first.case, path=first.path, more=more),
+    )

@@ -11,6 +11,7 @@ from opconv.cli.console import print_bytes, say
 from opconv.cli.inputs import ToolChoice
 from opconv.cli.losses import say_losses
 from opconv.convert.overwriting import CaseOutputs
+from opconv.language import tr
 from opconv.model.case import Case, Tool
 from opconv.model.codec import encode_cases
 from opconv.project.outputs import case_outputs as case_outputs
@@ -33,11 +34,16 @@ def check_destination(output: Path, to: Tool | None) -> None:
     from opconv.migrate.files import is_file_target
 
     if to and str(output) == "-":
-        raise OpconvError("with --to, -o takes a file or a folder")
+        raise OpconvError(tr("with --to, -o takes a file or a folder"))
     if to:
         is_file_target(output, to)
     elif output.suffix.lower() in (".csv", ".xlsx", ".json"):
-        raise OpconvError(f"{output} is not a name for JSON Lines; use .jsonl, or name its format with --to")
+        raise OpconvError(
+            tr(
+                "{output} is not a name for JSON Lines; use .jsonl, or name its format with --to",
+                output=output,
+            )
+        )
 
 
 def save_canonical(outputs: CaseOutputs, output: Path, cases: Sequence[Case]) -> None:
@@ -51,9 +57,14 @@ def save_texts(outputs: CaseOutputs, conversion: "Conversion") -> None:
     from opconv.migrate.converting import save
 
     for path in save(outputs, conversion).kept:
-        say(f"note: {path} was edited, so it is kept as it is; --force replaces it")
+        say(tr("note: {path} was edited, so it is kept as it is; --force replaces it", path=path))
     for path in conversion.left_behind():
-        say(f"note: the cases refer to {path}, which is not there; paths are written as they were")
+        say(
+            tr(
+                "note: the cases refer to {path}, which is not there; paths are written as they were",
+                path=path,
+            )
+        )
 
 
 def save_converted(outputs: CaseOutputs, conversion: "Conversion") -> int:

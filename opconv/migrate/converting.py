@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from opconv.convert.formats import TOOLS
 from opconv.convert.overwriting import CaseOutputs
+from opconv.language import tr
 from opconv.migrate.files import Conversion, convert_source, is_file_target
 from opconv.migrate.specs.texts import is_unedited
 from opconv.model.case import Tool
@@ -21,7 +22,7 @@ def sources_for(
     project: Project, paths: Sequence[str], output: Path, to: Tool, dialect: str | None, force: bool
 ) -> CaseOutputs:
     if dialect and dialect not in TOOLS[to].dialects:
-        raise OpconvError(f"{to} has no {dialect} cases")
+        raise OpconvError(tr("{to} has no {dialect} cases", to=to, dialect=dialect))
     return case_outputs(project, paths, output, force).without_own(output, TOOLS[to].suffixes[0])
 
 

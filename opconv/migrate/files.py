@@ -14,6 +14,7 @@ from opconv.convert.casefile import CaseFile, Unreadable
 from opconv.convert.formats import TOOLS
 from opconv.convert.losses import Losses
 from opconv.convert.search import CaseSource
+from opconv.language import tr
 from opconv.migrate.losses import Ledger
 from opconv.migrate.plan import Move, migrate
 from opconv.migrate.readiness import Readiness, readiness
@@ -71,13 +72,22 @@ def render(
 def is_file_target(output: Path, to: Tool) -> bool:
     suffix = output.suffix.lower()
     if suffix in (".json", ".csv", ".jsonl", ".xlsx") and suffix != TOOLS[to].suffixes[0]:
-        raise OpconvError(f"{to} is written as {TOOLS[to].suffixes[0]}, not as {suffix}")
+        raise OpconvError(
+            tr(
+                "{to} is written as {suffixes}, not as {suffix}",
+                to=to,
+                suffixes=TOOLS[to].suffixes[0],
+                suffix=suffix,
+            )
+        )
     return suffix == TOOLS[to].suffixes[0]
 
 
 def one_file(output: Path, to: Tool, texts: list[str]) -> dict[Path, str]:
     if len(texts) > 1:
-        raise OpconvError(f"{TOOLS[to].conventions().why_split}; write to a folder instead")
+        raise OpconvError(
+            tr("{why_split}; write to a folder instead", why_split=TOOLS[to].conventions().why_split)
+        )
     return {output: texts[0]} if texts else {}
 
 
@@ -97,7 +107,9 @@ def mirrored(folder: Path, source: str, to: Tool, texts: list[str]) -> dict[Path
     ]
     for target in targets:
         if not real_path(target).is_relative_to(real_path(folder)):
-            raise OpconvError(f"{target} leads out of {folder} through a link")
+            raise OpconvError(
+                tr("{target} leads out of {folder} through a link", target=target, folder=folder)
+            )
     return dict(zip(targets, texts, strict=True))
 
 
@@ -209,7 +221,9 @@ class Conversion(Struct):
             if not real_path(path).is_relative_to(real_path(self.output)) and path.is_relative_to(
                 self.output
             ):
-                raise OpconvError(f"{path} leads out of {self.output} through a link")
+                raise OpconvError(
+                    tr("{path} leads out of {output} through a link", path=path, output=self.output)
+                )
 
     def _place(self, migrated: _Migrated) -> None:
         """A name that is taken gets a number. In the sources' own tree, so does that of another file."""
@@ -256,7 +270,14 @@ class Conversion(Struct):
         for path, text in texts.items():
             key = str(path).casefold()  # as on Windows and macOS
             if key in self.origins:
-                raise OpconvError(f"{self.origins[key]} and {source} would both be written to {path}")
+                raise OpconvError(
+                    tr(
+                        "{origins} and {source} would both be written to {path}",
+                        origins=self.origins[key],
+                        source=source,
+                        path=path,
+                    )
+                )
             self.origins[key], self.texts[path] = source, text
             self.referenced.update(path.parent / name for name in files)
 

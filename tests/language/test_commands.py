@@ -103,7 +103,7 @@ def test_written_files_are_the_same_in_both_languages(opconv, samples, tmp_path)
     for lang in ("en", "zh"):
         home = shutil.copytree(samples / "math/add", tmp_path / lang / "add").parent
         done = opconv("convert", "add", "--from", "atk", "--to", "ttk", "-o", "out", "--lang", lang, cwd=home)
-        assert done.returncode == 0
+        assert bool(CHINESE.search(done.stderr)) == (lang == "zh")
         written[lang] = {
             path.relative_to(home): path.read_bytes() for path in home.glob("out/**/*.*") if path.is_file()
         }

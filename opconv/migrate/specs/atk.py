@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from opconv.language import tr
 from opconv.migrate.plan import Move
 from opconv.migrate.specs.goldens import plugin_of
 from opconv.migrate.specs.texts import adapter_files, json_file, python_file
@@ -67,9 +68,9 @@ class ExecutorWriter(ReferenceWriter):
 
         golden, signature, meant = plugin_of(self, move, "golden"), move.signature, move.meant
         if golden is None:
-            raise NotCarried("the operator has no golden")
+            raise NotCarried(tr("the operator has no golden"))
         if move.level != "api" or signature is None:
-            raise NotCarried("only the golden of an API follows its cases to ATK")
+            raise NotCarried(tr("only the golden of an API follows its cases to ATK"))
         operands = {one.name: one for one in (*(meant.outputs or ()), *meant.inputs)}
 
         def facts(kind: str, fact: str) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from opconv.execute.cases import Origin
 from opconv.execute.compare.routing import choose
 from opconv.execute.data.drawing import case_seed
 from opconv.execute.errors import Broken, Contradiction, Skip
+from opconv.language import tr
 from opconv.migrate.plan import Move
 from opconv.migrate.specs.links import Links
 from opconv.migrate.specs.writer import Json, NotCarried, ReferenceWriter
@@ -25,13 +26,13 @@ def old_call(writer: ReferenceWriter, move: Move, links: Links) -> Json:
     stated = move.bound.stated
     reference = stated.reference
     if reference is None or reference.kind == "none":
-        raise NotCarried("the case names none")
+        raise NotCarried(tr("the case names none"))
     if reference.kind == "expect_func":
         call = _expectation(writer, move, links, reference)
     elif reference.kind in ("executor", "function", "module", "tensor_method"):
         call = _of_atk(writer, move, links, reference)
     else:
-        raise NotCarried(f"a reference of the kind {reference.kind} cannot be called")
+        raise NotCarried(tr("a reference of the kind {kind} cannot be called", kind=reference.kind))
     outputs = [isinstance(one, Tensor) for one in members(move.meant.outputs or ())]
     places: list[int | None] = [
         sum(outputs[:at]) if is_there else None for at, is_there in enumerate(outputs)
@@ -52,7 +53,7 @@ def _expectation(writer: ReferenceWriter, move: Move, links: Links, reference: R
 
     stated, (file, _, function) = links.stated, (reference.target or "").rpartition(":")
     if move.level != "kernel" or not links.are_in_row:
-        raise NotCarried("an expectation function takes the tensors of a kernel")
+        raise NotCarried(tr("an expectation function takes the tensors of a kernel"))
     try:
         path = Origin("", *writer.around(move.bound.home)).file(file)
     except Broken as error:
@@ -101,7 +102,7 @@ def _of_atk(writer: ReferenceWriter, move: Move, links: Links, reference: Refere
     altered = [key for key, label in links.labels.items() if label in values and key in links.tensors]
     if changed := [*links.altered, *altered]:
         if not any(executors):
-            raise NotCarried("the written case has a tensor that the old one has not")
+            raise NotCarried(tr("the written case has a tensor that the old one has not"))
         call |= {"changes": {key: links.labels.get(key) for key in changed}, "inputs": list(links.tensors)}
         if executors.device:
             call["device"] = _located(writer, executors.device)
@@ -118,7 +119,10 @@ def _of_atk(writer: ReferenceWriter, move: Move, links: Links, reference: Refere
 def _located(writer: ReferenceWriter, executor: NamedExecutor | None) -> Json:
     if executor is None or executor.path is None:
         raise NotCarried(
-            f"no Python file near the case registers the executor {executor and executor.name!r}"
+            tr(
+                "no Python file near the case registers the executor {executor!r}",
+                executor=executor and executor.name,
+            )
         )
     return {"file": writer.places(executor.path), "executor": executor.name}
 
@@ -170,7 +174,7 @@ def _words(path: Path, _changed: int) -> frozenset[str]:
 def _why_no_function(name: str, *endings: str) -> str | None:
     """A case's text is looked up only among torch's tensor operators, as `opconv run` does."""
     if not find_spec("torch"):
-        return "checking the name of a torch function needs torch, which is not installed"
+        return tr("checking the name of a torch function needs torch, which is not installed")
     from opconv.execute.references.torch_function import torch_function
 
     why = None

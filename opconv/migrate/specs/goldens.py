@@ -2,6 +2,7 @@
 
 import ast
 
+from opconv.language import tr
 from opconv.migrate.plan import Move
 from opconv.migrate.specs.writer import Json, NotCarried, ReferenceWriter
 from opconv.model.case import Tensor
@@ -16,13 +17,21 @@ def plugin_of(writer: ReferenceWriter, move: Move, role: Role) -> Json | None:
     if plugin is None:
         return None
     if stated.level != move.level:
-        raise NotCarried(f"the golden in {plugin.path.name} is written for the {stated.level} level")
+        raise NotCarried(
+            tr(
+                "the golden in {path} is written for the {level} level",
+                path=plugin.path.name,
+                level=stated.level,
+            )
+        )
     if not plugin.name or not _is_plain_function(plugin, role):
-        raise NotCarried(f"only TTK can call what {plugin.path.name} registers, as it is no plain function")
+        raise NotCarried(
+            tr("only TTK can call what {path} registers, as it is no plain function", path=plugin.path.name)
+        )
     if any(
         isinstance(one, Tensor) and one.storage for one in members((*stated.inputs, *(stated.outputs or ())))
     ):
-        raise NotCarried("the golden is told of a stored layout, which only TTK passes")
+        raise NotCarried(tr("the golden is told of a stored layout, which only TTK passes"))
     name = f"{plugin.name}.{SPEC_MEMBERS[role]}" if plugin.is_spec else plugin.name
     return {"file": writer.places(plugin.path), "function": name}
 

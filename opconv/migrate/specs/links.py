@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from opconv.convert.casefile import Unreadable
 from opconv.convert.shared.ranges import as_range, closed
 from opconv.execute.data.call import attr_value
+from opconv.language import tr
 from opconv.migrate.arguments import arguments_of
 from opconv.migrate.plan import Move
 from opconv.migrate.references import pinned_case
@@ -240,7 +241,7 @@ def _drawing(place: int, tensor: Any) -> Json:
     if isinstance(data, Normal) and not any(isinstance(one, tuple) for one in (data.mean, data.std)):
         return drawing | {"mean": float(data.mean), "std": float(data.std)}  # type: ignore[arg-type]
     if isinstance(data, Custom):
-        raise NotCarried("it needs a tensor that only a generator of ATK makes")
+        raise NotCarried(tr("it needs a tensor that only a generator of ATK makes"))
     limits = limits_of(tensor.dtype)
     data = data if isinstance(data, Constant) else as_range(data or Uniform(-1, 1), limits)
     if isinstance(data, Uniform):
@@ -252,5 +253,5 @@ def _drawing(place: int, tensor: Any) -> Json:
         low, high = (min(max(float(one), limits.low, -1e300), limits.high, 1e300) for one in bounds)
         return drawing | {"low": low, "high": high}
     if not isinstance(data, Constant):
-        raise NotCarried("it needs a tensor that the written case does not have")
+        raise NotCarried(tr("it needs a tensor that the written case does not have"))
     return drawing | {"low": float(data.value), "high": float(data.value)}

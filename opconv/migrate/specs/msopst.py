@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from opconv.language import tr
 from opconv.migrate.differences import Note
 from opconv.migrate.plan import Move
 from opconv.migrate.specs.goldens import plugin_of
@@ -63,9 +64,9 @@ class ExpectationWriter(ReferenceWriter):
         stated, meant = move.bound.stated, move.meant
         golden = None if stated.reference else plugin_of(self, move, "golden")
         if golden is None:
-            raise NotCarried("the operator has no golden")
+            raise NotCarried(tr("the operator has no golden"))
         if found := self.plugins(move.bound.home, stated, "input"):
-            message = f"msOpST has no place for the input function in {found[0].path.name}"
+            message = tr("msOpST has no place for the input function in {path}", path=found[0].path.name)
             move.notes.append(Note("inputs", "dropped", message))
         written = {parameter_key(one.name or ""): one for one in move.written.attrs}
         pairs = {one.name: written.get(parameter_key(one.name or "")) for one in stated.attrs}
@@ -89,12 +90,12 @@ class ExpectationWriter(ReferenceWriter):
 
         reference = move.bound.stated.reference
         if reference and reference.kind == "executor":
-            raise NotCarried("it is an executor of ATK, which follows its cases only to TTK")
+            raise NotCarried(tr("it is an executor of ATK, which follows its cases only to TTK"))
         self._linker = self._linker or ArgumentLinker(self.project.settings.convert)
         links = self._linker(move)
         call = old_call(self, move, links)
         if call["kind"] != "function" or call.get("changes") or not links.are_in_row:
-            raise NotCarried("an executor changes the inputs, for which msOpST has no place")
+            raise NotCarried(tr("an executor changes the inputs, for which msOpST has no place"))
         return call | {"inputs": _names(move.meant.inputs), "outputs": _names(move.meant.outputs or ())}
 
     @classmethod
@@ -123,7 +124,7 @@ def _stem(op: str, call: Json) -> str:
 def _names(operands: Sequence[Operand]) -> list[Any]:
     """As msOpST passes the tensors: a list `x` as `x0`, `x1` ..."""
     if not all(one.name for one in operands):
-        raise NotCarried("msOpST passes only named tensors, and no definition names them")
+        raise NotCarried(tr("msOpST passes only named tensors, and no definition names them"))
     return [
         [f"{one.name}{at}" for at in range(len(one.items))] if isinstance(one, OperandList) else one.name
         for one in operands

@@ -11,6 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from opconv.convert.formats import TOOLS
+from opconv.language import tr
 from opconv.migrate.device_calls import notes_on
 from opconv.migrate.differences import Note
 from opconv.migrate.plan import Move
@@ -73,7 +74,7 @@ class SpecWriter(ReferenceWriter):
     def native(self, case: Case) -> Carried:
         if case.reference or case.level == "framework" or self._there(case, "golden", with_written=True):
             return Carried(case.op)
-        return Carried(case.op, why_none="the operator has no golden")
+        return Carried(case.op, why_none=tr("the operator has no golden"))
 
     def _there(self, case: Case, role: Role, with_written: bool = False) -> Plugin | None:
         """A plugin that TTK will find for the table, unless it is a spec of an earlier conversion."""
@@ -90,12 +91,14 @@ class SpecWriter(ReferenceWriter):
             return self.native(written)
         if golden := self._there(written, "golden"):
             if stated.reference:
-                message = f"the operator's golden in {golden.path.name} takes its place"
+                message = tr("the operator's golden in {path} takes its place", path=golden.path.name)
                 move.notes.append(Note("reference", "approximated", message))
             return Carried(written.op, kept=("reference",))
         try:
             if spec := self._there(written, "spec"):
-                raise NotCarried(f"TTK takes one spec for an operator, and {spec.path.name} has no golden")
+                raise NotCarried(
+                    tr("TTK takes one spec for an operator, and {path} has no golden", path=spec.path.name)
+                )
             return self._carried(move)
         except NotCarried as why:
             return Carried(written.op, why_none=None if move.level == "framework" else str(why))

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from opconv.language import tr
 from opconv.migrate.plan import Move
 from opconv.model.case import Case, Level
 from opconv.operators.chips import chip_of, selected_chips, soc_name
@@ -63,7 +64,7 @@ class ReferenceWriter:
 
     def native(self, case: Case) -> Carried:
         """For a case that is in the tool's own terms."""
-        return Carried(case.op, why_none=None if case.reference else "the case names none")
+        return Carried(case.op, why_none=None if case.reference else tr("the case names none"))
 
     @classmethod
     def files(cls, tables: Sequence[WrittenTable]) -> dict[Path, str]:

@@ -12,6 +12,7 @@ from opconv.execute.errors import Contradiction
 from opconv.execute.references.base import LoadedReference
 from opconv.execute.references.plugins import loading
 from opconv.execute.references.plugins.arrays import as_outputs
+from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model.case import Case, Tensor
 from opconv.model.dtypes import dtype_name
@@ -32,7 +33,7 @@ class ExpectationFunction(LoadedReference):
     def __init__(self, task: Task, target: str) -> None:
         file, _, self._function = target.rpartition(":")
         self._path, self._stated = task.origin.file(file), task.stated
-        self.name = f"{self._function} in {self._path.name}"
+        self.name = tr("{function} in {path}", function=self._function, path=self._path.name)
 
     def compute(self, call: Call) -> list[Array | None]:
         def expected(module: ModuleType) -> list[Array | None]:
@@ -44,8 +45,14 @@ class ExpectationFunction(LoadedReference):
             dtype = output.dtype if isinstance(output, Tensor) else None
             if array is not None and dtype and not _has_bytes_of(array, dtype):
                 raise Contradiction(
-                    f"{self.name} gives {name_of(array.dtype)} for output {output.name or place}, but msOpST "
-                    f"reads those bytes as {dtype}; cast the result in the function"
+                    tr(
+                        "{name} gives {name_of} for output {output}, but msOpST reads those bytes as "
+                        "{dtype}; cast the result in the function",
+                        name=self.name,
+                        name_of=name_of(array.dtype),
+                        output=output.name or place,
+                        dtype=dtype,
+                    )
                 )
         return arrays
 
