@@ -12,7 +12,7 @@ from opconv.generate.meanings import index_data, is_count, likely_data
 from opconv.generate.targets import Target, Targets, Unsafe, changed, limits_of
 from opconv.model.case import Absent, Case, Operand, OperandList, Shape, Tensor
 from opconv.model.data import Constant, Uniform, Values
-from opconv.model.walk import leaves, members
+from opconv.model.walk import leaves, members, with_members
 from opconv.operators.declared.signature import Parameter, Signature
 from opconv.operators.host.answers import Accepted, HostAnswer, Refused
 from opconv.operators.host.kernels import InferredShapes
@@ -168,7 +168,18 @@ class Checker:
                 return OperandList(name=parameter.name, items=tuple(items))
             return replace(items[0], name=parameter.name)
 
-        return replace(case, outputs=tuple(map(output, self.signature.outputs)))
+        outputs = tuple(map(output, self.signature.outputs))
+        return replace(case, outputs=tuple(_overwriting(one, case) for one in outputs))
+
+
+def _overwriting(output: Operand, case: Case) -> Operand:
+    """An output that has an input's name is written in its place."""
+    names = [operand.name for operand in case.inputs for _ in members([operand])]
+    places = [place for place, name in enumerate(names) if name == output.name]
+    items = list(members([output]))
+    if isinstance(output, Absent) or len(places) != len(items):
+        return output
+    return with_members(output, [replace(one, in_place=at) for one, at in zip(items, places, strict=True)])
 
 
 def _longer(shape: Shape) -> Shape:

@@ -36,6 +36,7 @@ _NEGATIVE = _words("min|min_range|lr_power")
 _ENDS = _words("group_list|group_index|actual_seq_lengths?")
 _COUNTING = _words("steps?|counts?|num|size|sizes|k|depth|lens?|lengths?|dim0|segments|repeats")
 _POSITIONS = _words("indices|index|idx|ids|argmax|labels?")
+_MODES = {"format": "NCHW", "pad": "VALID", "round": "rint"}
 _FRACTIONS = (0.125, 0.875)
 
 
@@ -82,7 +83,7 @@ def likely_value(parameter: Parameter, main: Shape) -> Any:
     if kind == "float":
         return 1e-5 if "eps" in name else 2.0 if name in ("value", "alpha", "scalar", "p") else 0.5
     if kind == "string":
-        return "NCHW" if "format" in name else "VALID" if "pad" in name else "none"
+        return next((value for word, value in _MODES.items() if word in name), "none")
     plain = {"bool": False, "list_bool": [False], "list_float": [1.0], "list_list_int": [[0, 0]] * len(main)}
     return plain.get(kind)
 

@@ -28,6 +28,7 @@ _SIZES = (((2, 4, 8, 6, 10, 12, 14, 16), 32), ((2, 4, 64, 128, 128, 64, 32, 16),
 def _by_key(signature: Signature) -> dict[str, Parameter]:
     """A kernel's documents may be those of its API, whose first input and output have set names."""
     known = {parameter_key(one.name): one for one in reversed(signature.parameters)}
+    known = {key.removesuffix("out").removesuffix("ref"): one for key, one in known.items()} | known
     return dict(zip(("self", "out"), (*signature.inputs[:1], *signature.outputs[:1]), strict=False)) | known
 
 
