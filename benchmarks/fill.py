@@ -63,7 +63,7 @@ def share(operators, keys):
     """By `stated`, since CI skips a table until its operator has a golden."""
     stated, declared = (sum(operators[key][count] for key in keys) for count in ("stated", "declared"))
     started = sum(bool(operators[key]["stated"]) for key in keys)
-    return f"{started} operators ({started / len(keys):.1%}) and {stated:,} of {declared:,} combinations ({stated / declared:.1%})"
+    return f"{started} ({started / len(keys):.1%}), with {stated / declared:.1%} of {declared:,} combinations"
 
 
 def is_harmless(line):
@@ -113,9 +113,8 @@ def main(roots, chip, sample, every, seed, depth, folder):
 
     timed = random.Random(seed).sample(sorted(before), min(5, len(before)))
     seconds = [cpu_seconds("-m", "opconv", "fill", path, *options, "-o", "-") for path, _ in timed]
-    print(
-        f"CPU time: fill {statistics.median(seconds):.2f} s (median), import torch {cpu_seconds('-c', 'import torch'):.2f} s"
-    )
+    torch = cpu_seconds("-c", "import torch")
+    print(f"CPU time: fill {statistics.median(seconds):.2f} s (median), import torch {torch:.2f} s")
 
 
 if __name__ == "__main__":

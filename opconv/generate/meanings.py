@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from opconv.generate.editing import given, is_listed, main_shape
-from opconv.generate.targets import Target, Targets, limits_of
+from opconv.generate.targets import Target, Targets, Unsafe, limits_of
 from opconv.generate.values import demanded, suited_range
 from opconv.model.case import Case, Shape, Tensor
 from opconv.model.data import Constant, Data, Uniform, Values
@@ -124,4 +124,6 @@ def index_data(case: Case, tensor: Tensor, name: str) -> Data | None:
     indexed = (one for _, one in given(case) if not is_listed(one) and one.dtype != tensor.dtype)
     sizes = next((one.shape for one in indexed if one.shape not in ((), (1,))), main)
     high = int(min(*sizes, limits_of(tensor.dtype).high, 2**16)) - 1 if sizes else 0
+    if high < 0 and 0 not in tensor.shape:
+        raise Unsafe(f"{name} would point into an empty tensor")
     return Uniform(0, high, include_bounds=True) if high > 0 else Constant(0)
