@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from opconv.convert.losses import Loss
     from opconv.convert.search import CaseSource
     from opconv.execute.results import Result
+    from opconv.generate.fill import Gap
+    from opconv.generate.request import Depth, FillLevel
     from opconv.migrate.readiness import Readiness
     from opconv.project.project import Project
 
@@ -58,6 +60,14 @@ class Converted(Struct, frozen=True):
     references: list[Path]
     kept: list[Path]
     losses: list[Loss]
+    findings: list[Finding]
+
+
+class Filled(Struct, frozen=True):
+    """The new cases, what is still missing and why, and the findings about what was not read."""
+
+    cases: list[Case]
+    gaps: list[Gap]
     findings: list[Finding]
 
 
@@ -265,6 +275,28 @@ def measure_coverage(
     ]
     declared, covered = sum(row.declared for row in found.kernels), sum(row.covered for row in found.kernels)
     return Coverage(declared, covered, found.operators, found.cells, found.findings + unreadable)
+
+
+def fill(
+    *paths: str | os.PathLike[str],
+    chip: str | None = None,
+    level: FillLevel = "kernel",
+    depth: Depth = "dtypes",
+    refusals: bool = False,
+    ops: Iterable[str | os.PathLike[str]] = (),
+    jobs: int | None = 1,
+) -> Filled:
+    """The cases that `opconv fill` would add. Nothing is written."""
+    from opconv.generate.fill import filled
+    from opconv.generate.request import Request
+
+    _require_lists(ops=ops)
+    project, names = _project(ops, jobs=jobs), _names(paths)
+    request = Request(chip and chip.lower(), None, level, depth, refusals)
+    filling, findings = filled(project, names, project.find(names), request)
+    if not filling.declared and not filling.cases:
+        raise OpconvError(f"no operator with declared dtypes was found in {', '.join(names)}; see ops")
+    return Filled(filling.cases, filling.gaps, findings)
 
 
 def _project(ops: Iterable[str | os.PathLike[str]] = (), **options: Any) -> Project:

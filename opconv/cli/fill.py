@@ -49,6 +49,7 @@ def fill(
       opconv fill math/add --chip ascend950 --depth edges --refusals -o new.jsonl
     """
     from opconv.generate.fill import filled, in_own_files
+    from opconv.generate.goldens import with_goldens
 
     check_destination(output, to)
     request = Request(chip and chip.lower(), to, level, depth, refusals)
@@ -69,7 +70,11 @@ def fill(
     if to is None:
         save_canonical(outputs, output, filling.cases)
     elif filling.cases:
-        written = save_converted(outputs, in_own_files(project, filling.cases, output, to))
+        cases, lacking = with_goldens(project, filling.cases) if to == "ttk" else (filling.cases, [])
+        written = save_converted(outputs, in_own_files(project, cases, output, to))
+        for op, folder, code in lacking:
+            say(f"CI skips the new table of {op} until a Python file in {shown_path(folder)} has its golden:")
+            say(*(f"  {line}" for line in code.splitlines()))
     missing = filling.declared - filling.stated
     unit = "combination" if level == "kernel" else "documented dtype"
     say(

@@ -222,7 +222,9 @@ def _with_inputs(case: Case, targets: Targets) -> Case:
             return replace(tensor, data=likely_data(case, tensor, target, targets))
         if is_listed(tensor):
             _check_values(tensor, target)
-        elif target.is_index and (isinstance(tensor.data, Uniform) or math.prod(tensor.shape) > 1):  # its axis may be shorter now
+        elif target.is_index and (
+            isinstance(tensor.data, Uniform) or math.prod(tensor.shape) > 1
+        ):  # its axis may be shorter now
             return replace(tensor, data=index_data(case, tensor, target.name) or tensor.data)
         return tensor
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from opconv.convert.casefile import CaseFile
+from opconv.convert.formats import traits_of
 from opconv.convert.search import CaseSource
 from opconv.coverage.cells import documented_dtypes
 from opconv.generate.apis import ApiFiller, stated_dtypes
@@ -18,7 +19,7 @@ from opconv.generate.placing import unused_name
 from opconv.generate.refusals import RefusalFiller
 from opconv.generate.request import Request
 from opconv.generate.suite import Suite, home_of
-from opconv.migrate.files import Conversion, converted, is_file_target, mirrored
+from opconv.migrate.files import Conversion, is_file_target, mirrored
 from opconv.model.case import Case, Level, Tool
 from opconv.model.findings import Finding
 from opconv.model.names import operator_key
@@ -168,15 +169,24 @@ def _until_nothing_is_added(suite: Suite, steps: list[Callable[[], None]]) -> No
 def in_own_files(project: Project, cases: Sequence[Case], output: Path, to: Tool) -> Conversion:
     """In a folder, each case goes to the unused file that was chosen for it, not to a customary one."""
     if is_file_target(output, to):
-        return converted(project, cases, output, to)
+        return _converted(project, cases, output, to)
     files: dict[Path, list[Case]] = {}
     for case in cases:
         (path,) = mirrored(output, home_of(case), to, [""])
         files.setdefault(path, []).append(case)
-    whole = converted(project, [], output, to)
+    whole = Conversion(output, to, None, False, project)
     for path, group in files.items():
-        whole.absorb(converted(project, group, path, to))
+        whole.absorb(_converted(project, group, path, to))
+    whole.finish()
     return whole
+
+
+def _converted(project: Project, cases: Sequence[Case], path: Path, to: Tool) -> Conversion:
+    conversion = Conversion(path, to, None, True, project, traits_of(to).is_run_by_ci)
+    conversion.add(CaseFile("-", "canonical", list(cases)))
+    conversion.finish()
+    conversion.waiting.clear()  # or a conversion that absorbs this one would write them again
+    return conversion
 
 
 def _cases_at(project: Project, level: Level, source: CaseSource) -> CaseFile | None:

@@ -44,7 +44,9 @@ def with_goldens(project: Project, cases: Sequence[Case]) -> tuple[list[Case], l
             continue
         reference = Reference("function", functions.pop())
         for one in group:  # a TTK row names no reference, so until it is written the case is no such row
-            changed[one.stated.name] = replace(one.stated, reference=reference, source=Source("atk", one.home))
+            changed[one.stated.name] = replace(
+                one.stated, reference=reference, source=Source("atk", one.home)
+            )
     return [changed.get(case.name, case) for case in cases], missing
 
 

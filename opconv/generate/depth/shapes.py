@@ -72,7 +72,13 @@ def _shapes(rank: int, kept: Shape, elements: int, is_empty: bool) -> Iterator[S
 
 
 def _with_main(case: Case, old: Shape, new: Shape, signature: Signature, batches: bool) -> Case:
-    changed = reshaped(case, lambda shape: _following(shape, old, new, batches))
+    def follow(shape: Shape) -> Shape:
+        return _following(shape, old, new, batches)
+
+    changed = reshaped(case, follow)
+    # For an operator without InferShape. A size that no input has cannot be followed.
+    outputs = [one for one in case.outputs or () if isinstance(one, Tensor) and {*one.shape} <= {*old, 1}]
+    changed = replace(changed, outputs=tuple(replace(one, shape=follow(one.shape)) for one in outputs))
     for parameter in (*signature.inputs, *signature.attrs) if len(old) != len(new) else ():
         value = value_of(case, parameter)
         if is_axis(parameter.name) and value is not None and all(type(axis) is int for axis in leaves(value)):

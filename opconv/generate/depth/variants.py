@@ -13,7 +13,7 @@ from opconv.coverage.shapes import BROADCAST, shape_cells
 from opconv.coverage.values import SpecialValues
 from opconv.generate.attributes import names_dtype
 from opconv.generate.changes import Hints, other_values, related_shapes
-from opconv.generate.checking import Checked, Checker, Rejected
+from opconv.generate.checking import Checked, Checker, Rejected, Shapes
 from opconv.generate.depth.shapes import with_shape_cells
 from opconv.generate.editing import (
     constant,
@@ -72,7 +72,7 @@ class Variants:
         try:
             if _without_data(case) == _without_data(base):
                 return self._checker.judged(case)
-            checked = self._checker.completed(case, targets)
+            checked = self._checker.completed(case, targets, _outputs_that_hold(case, base))
         except Unsafe:
             return None
         return checked if checked.is_accepted or self._takes_any_sizes else None
@@ -182,6 +182,17 @@ class Variants:
                 return
 
 
+def _outputs_that_hold(case: Case, base: Case) -> Shapes:
+    """The case's own, for where none can be inferred. An attribute or a constant may have changed them."""
+
+    def settings(one: Case) -> object:
+        constants = [tensor.data for _, tensor in given(one) if is_listed(tensor)]
+        return [attr for attr in one.attrs if attr.type != "float"], constants
+
+    outputs = case.outputs or () if settings(case) == settings(base) else ()
+    return {one.name or "": [one.shape] for one in outputs if isinstance(one, Tensor)}
+
+
 def _without_data(case: Case) -> object:
     drawn = [(name, tensor.shape, is_listed(tensor) and tensor.data) for name, tensor in given(case)]
     return drawn, case.attrs, any(tensor.dtype is None for _, tensor in given(case))
@@ -202,6 +213,7 @@ def _with_broadcast(case: Case) -> Case:
     if len(set(alike)) < 2 or not main:
         raise Unsafe("it has no two inputs to broadcast")
     place = next((place for place, size in enumerate(main) if size > 1), 0)
+    case = replace(case, outputs=None)  # only inferred ones can show that it broadcasts
     return reshaped(case, lambda shape: (*shape[:place], 1, *shape[place + 1 :]), alike[0])
 
 
