@@ -1,6 +1,7 @@
 """A case for each dtype that an API's document gives an input, and that no case has."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -11,8 +12,8 @@ from opconv.coverage.cells import Cell, documented_dtypes, parameter_cells
 from opconv.generate.checking import Checker
 from opconv.generate.choosing import best_of
 from opconv.generate.deriving import Donor, derived, distance, donors_among
+from opconv.generate.first import Start, first_cases
 from opconv.generate.placing import placed
-from opconv.generate.starts.first import Start, first_cases
 from opconv.generate.suite import Suite, Tried
 from opconv.generate.targets import Targets, Unsafe, family, limits_of, targets_of
 from opconv.generate.values import number_for
@@ -137,15 +138,13 @@ class ApiFiller:
         return placed(case, donor, self._chip or donor.chip, True, self._suite.to)
 
     def _with_scalars(self, case: Case, dtypes: Dtypes) -> Case:
-        def typed(member: Any, dtype: str | None) -> Any:
+        def typed(dtype: str | None, member: Any) -> Any:
             if not isinstance(member, Scalar) or dtype in (None, member.dtype):
                 return member
             value = member.data.value if isinstance(member.data, Constant) else 2
             return replace(member, dtype=dtype, data=Constant(number_for(value, limits_of(dtype))))
 
-        inputs = (
-            map_members(lambda one, x=x: typed(one, dtypes.get(x.name or "")), [x])[0] for x in case.inputs
-        )  # type: ignore[misc]
+        inputs = (map_members(partial(typed, dtypes.get(x.name or "")), [x])[0] for x in case.inputs)
         return replace(case, inputs=tuple(inputs))
 
     def _with_due_dtypes(self, case: Case) -> Case:
@@ -155,9 +154,10 @@ class ApiFiller:
         outputs = list(case.outputs or ())
         for place, dtype in enumerate(due if len(due) == len(outputs) else ()):
             output = outputs[place]
-            is_free = isinstance(output, Tensor) and output.name not in {one.name for one in case.inputs}
-            if is_free and isinstance(dtype, str) and self._takes(output.name or "", dtype):
-                outputs[place] = replace(output, dtype=dtype)  # type: ignore[call-arg]
+            if not isinstance(output, Tensor) or output.in_place is not None:
+                continue
+            if isinstance(dtype, str) and self._takes(output.name or "", dtype):
+                outputs[place] = replace(output, dtype=dtype)
         return replace(case, outputs=case.outputs and tuple(outputs))
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, zip_longest
+from itertools import chain, permutations, zip_longest
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -21,8 +21,7 @@ from opconv.generate.editing import (
     without,
 )
 from opconv.generate.formats import named_axes
-from opconv.generate.meanings import likely_shape, likely_value
-from opconv.generate.starts.building import SHAPES
+from opconv.generate.meanings import SHAPES, likely_shape, likely_value
 from opconv.model.case import Case, Shape, Tensor
 from opconv.model.dtypes import DTYPE_CODES
 from opconv.model.names import operator_key, snake_case
@@ -69,12 +68,21 @@ def _in_turns(groups: list[Iterator[Case]]) -> Iterator[Case]:
 
 def _to_sizes(case: Case, hints: Hints) -> Iterator[Case]:
     main = main_shape(case)
+    for old, new in _swaps(case, hints):
+        yield resized(case, old, new)
     for number in [number for number in hints.numbers if number > 0 and number not in main][:_MOST_HINTS]:
         yield from (resized(case, size, number) for size in dict.fromkeys(main[::-1]) if size > 1)
     for size in main[-1:]:
         yield from (resized(case, size, number) for number in (128, 256) if 1 < size != number)
     for shape in sorted(SHAPES, key=lambda shape: len(shape) not in hints.numbers):
         yield reshaped(case, lambda old, new=shape: new if old == main else old)  # type: ignore[misc]
+
+
+def _swaps(case: Case, hints: Hints) -> list[tuple[int, int]]:
+    """A message often gives both the size that it found and the one that it wants."""
+    sizes = {size for _, tensor in given(case) for size in tensor.shape}
+    pairs = permutations([number for number in hints.numbers if number > 0][:_MOST_HINTS], 2)
+    return sorted((pair for pair in pairs if pair[0] in sizes and pair[0] > 1), key=min, reverse=True)[:4]
 
 
 def _to_formats(case: Case) -> Iterator[Case]:
@@ -95,6 +103,8 @@ def related_shapes(case: Case, name: str, hints: Hints) -> list[Shape]:
     for own in [tensor.shape for other, tensor in given(case) if other == name][:1]:
         numbers = [number for number in hints.numbers if number > 0][:_MOST_HINTS]
         shapes[2:2] = [(*own[:-1], number) for number in numbers] + [(number, *own[1:]) for number in numbers]
+        swaps = [pair for pair in _swaps(case, hints) if pair[0] in own]
+        shapes[:0] = [tuple(new if size == old else size for size in own) for old, new in swaps]
         shapes += [(*own, 1), (1, *own), (*own, 2), own[:-1], own[1:]]
     return list(dict.fromkeys(shapes))
 
@@ -124,6 +134,7 @@ def other_values(parameter: Parameter, main: Shape, hints: Hints) -> list[Any]:
             [*(n for n in numbers if 0 < n <= 10), len(main) or 1, 1, 2, 2 * len(main) or 2]
         )
         lists = [likely_value(parameter, main), *([n] for n in numbers), list(main), [0], [-1]]
+        lists += [[0, size] for size in main]
         lists[1:1] = [[item] * length for length in lengths for item in (1, 0, 2)]
         return [
             *lists,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from opconv.generate.checking import Rejected
-from opconv.generate.starts.first import Start
+from opconv.generate.first import Start
 from opconv.generate.suite import Tried
 from opconv.generate.targets import Unsafe
 from opconv.model.case import Case

@@ -7,9 +7,9 @@ from opconv.coverage.cells import combination_cell
 from opconv.generate.checking import Checker, Rejected
 from opconv.generate.choosing import best_of
 from opconv.generate.deriving import Donor, derived, distance, donors_among
+from opconv.generate.first import Start, first_cases, with_needed
 from opconv.generate.mending import mended
 from opconv.generate.placing import placed
-from opconv.generate.starts.first import Start, first_cases, with_needed
 from opconv.generate.suite import Suite, Tried
 from opconv.generate.targets import Targets, Unsafe, targets_of
 from opconv.model.case import Absent, Case

@@ -36,6 +36,8 @@ _NEGATIVE = _words("min|min_range|lr_power")
 _ENDS = _words("group_list|group_index|actual_seq_lengths?")
 _COUNTING = _words("steps?|counts?|num|size|sizes|k|depth|lens?|lengths?|dim0|segments|repeats")
 _POSITIONS = _words("indices|index|idx|ids|argmax|labels?")
+# The rows of the first fill whole bytes of any packed dtype, and end inside a 32-byte block of most.
+SHAPES = ((33, 40), (64, 64), (2, 16, 8, 8), (4, 16, 64), (72,), (2, 16, 4, 8, 8))
 _MODES = {"format": "NCHW", "pad": "VALID", "round": "rint"}
 _FRACTIONS = (0.125, 0.875)
 
@@ -69,6 +71,8 @@ def likely_value(parameter: Parameter, main: Shape) -> Any:
     if kind == "list_int":
         if is_axis(name):
             return [max(len(main) - 1, 0)]
+        if "cu_seq" in name:
+            return [0, max(main, default=1)]
         if "perm" in name:
             return list(range(len(main)))[::-1]
         if "shape" in name or name in ("size", "end", "input_size"):

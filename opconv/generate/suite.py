@@ -10,7 +10,7 @@ from opconv.convert.casefile import ReadOptions
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource
 from opconv.generate.placing import name_for, placed, unused_name
-from opconv.generate.starts.sketch import Sketch
+from opconv.generate.starts.sketch import SourceSketch
 from opconv.generate.starts.sources import sketches_of
 from opconv.generate.targets import Unsafe
 from opconv.migrate.files import converted
@@ -43,7 +43,7 @@ class Suite:
         self._binder = Binder(project.catalog)
         self.sketches = cache(self._read_sketches)
 
-    def _read_sketches(self, signature: Signature, chip: str | None) -> list[Sketch]:
+    def _read_sketches(self, signature: Signature, chip: str | None) -> list[SourceSketch]:
         return sketches_of(self.found.folder, signature, arch_folder(chip)) if self.found.own_folder else []
 
     def meant_for(self, chip: str | None) -> list[BoundCase]:

@@ -13,7 +13,7 @@ from opconv.generate.depth.variants import Variants, cells_of
 from opconv.generate.deriving import derived, donors_among
 from opconv.generate.editing import given, value_of
 from opconv.generate.placing import placed
-from opconv.generate.starts.sketch import Sketch
+from opconv.generate.starts.sketch import SourceSketch
 from opconv.generate.suite import Suite
 from opconv.generate.targets import Targets, Unsafe, targets_of
 from opconv.model.case import Case
@@ -123,10 +123,10 @@ class DepthFiller:
         self._variants = Variants(self._checker, examples)
         return [self._cells_of(one) for one in cases if one.is_bound]
 
-    def _example(self, case: Case) -> Sketch:
+    def _example(self, case: Case) -> SourceSketch:
         parameters = (*self._signature.attrs, *(one for one in self._signature.inputs if one.value_depend))
         values = {one.name: value for one in parameters if (value := value_of(case, one)) is not None}
-        return Sketch(None, {name: [tensor.shape] for name, tensor in given(case)}, values=values)
+        return SourceSketch(None, {name: [tensor.shape] for name, tensor in given(case)}, values=values)
 
     def _combination(self, bound: BoundCase) -> Cell | None:
         place = combination_hit(given_by(bound), self._signature)

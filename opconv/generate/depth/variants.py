@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
 from typing import Any
 
@@ -29,8 +29,8 @@ from opconv.generate.editing import (
 )
 from opconv.generate.meanings import is_axis, is_count, likely_value
 from opconv.generate.sizes import takes_any_sizes
-from opconv.generate.starts.sketch import Sketch
-from opconv.generate.targets import Targets, Unsafe, changed, limits_of
+from opconv.generate.starts.sketch import SourceSketch
+from opconv.generate.targets import Target, Targets, Unsafe, changed, limits_of
 from opconv.model.case import Case, OperandList, Tensor
 from opconv.model.data import Uniform
 from opconv.operators.declared.signature import Parameter
@@ -49,7 +49,7 @@ def cells_of(case: Case, checker: Checker) -> set[Cell]:
 class Variants:
     """`examples` show what the optional inputs and the attributes may be."""
 
-    def __init__(self, checker: Checker, examples: list[Sketch]) -> None:
+    def __init__(self, checker: Checker, examples: list[SourceSketch]) -> None:
         self._checker, self._examples = checker, examples
         self._parameters = {one.name: one for one in (*checker.signature.inputs, *checker.signature.attrs)}
         self._takes_any_sizes = takes_any_sizes(checker.signature.op)
@@ -241,9 +241,9 @@ def _with_special(case: Case, targets: Targets, special: str) -> Case:
         has_room = math.prod(tensor.shape) >= _ROOM_FOR_SPECIALS
         planted = tuple(group.values()) if has_room else (group[special],)
         data = replace(tensor.data, include=planted, include_bounds=tensor.data.include_bounds and has_room)
-        return changed(
-            case,
-            targets,
-            lambda one, its, data=data, target=target: replace(one, data=data) if its is target else one,
-        )  # type: ignore[misc]
+        return changed(case, targets, partial(_with_data, data, target))
     raise Unsafe("no input can hold it")
+
+
+def _with_data(data: Uniform, chosen: Target, tensor: Tensor, target: Target) -> Tensor:
+    return replace(tensor, data=data) if target is chosen else tensor

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from opconv.convert.shared.attributes import attr_of, typed
 from opconv.generate.attributes import names_dtype
 from opconv.generate.editing import constant, operand_for, with_value
-from opconv.generate.meanings import is_count, likely_shape, likely_value
-from opconv.generate.starts.sketch import Sketch
+from opconv.generate.meanings import SHAPES, is_count, likely_shape, likely_value
+from opconv.generate.starts.sketch import SourceSketch
 from opconv.generate.targets import Targets, Unsafe, family
 from opconv.model.case import Absent, Case, Operand, OperandList, Scalar, Shape
 from opconv.model.data import Constant, is_number
@@ -20,11 +20,8 @@ from opconv.model.walk import leaves
 from opconv.operators.declared.signature import Parameter, Signature
 from opconv.operators.ops import find_op
 
-# The rows of the first fill whole bytes of any packed dtype, and end inside a 32-byte block of most.
-SHAPES = ((33, 40), (64, 64), (2, 16, 8, 8), (4, 16, 64), (72,), (2, 16, 4, 8, 8))
 
-
-def guesses(signature: Signature) -> Iterator[Sketch]:
+def guesses(signature: Signature) -> Iterator[SourceSketch]:
     """Each usual shape for the first input. The others go by their names, and then are all alike."""
     drawn = [one for one in signature.inputs if one.kind == "tensor" and not one.value_depend]
     row = find_op(signature.op)
@@ -32,16 +29,16 @@ def guesses(signature: Signature) -> Iterator[Sketch]:
     for count in (1, len(drawn))[:: -1 if is_broadcast else 1][: 1 + (len(drawn) > 1)]:
         for shape in SHAPES:
             alike = [one for one in drawn[:count] if not one.optional and one.name != "value"] or drawn[:1]
-            yield Sketch(None, {one.name: [shape] * (1 + one.is_list) for one in alike})
+            yield SourceSketch(None, {one.name: [shape] * (1 + one.is_list) for one in alike})
 
 
-def mismatches(sketch: Sketch, targets: Targets) -> int:
+def mismatches(sketch: SourceSketch, targets: Targets) -> int:
     """How far its dtypes are from the targets'."""
     pairs = ((dtype, targets["input", name].dtype) for name, dtype in sketch.dtypes.items())
     return sum(family(one) != family(other) for one, other in pairs)
 
 
-def built(blank: Case, sketch: Sketch, signature: Signature, targets: Targets) -> Case:
+def built(blank: Case, sketch: SourceSketch, signature: Signature, targets: Targets) -> Case:
     """`blank` with inputs and attributes. Dtypes, formats, drawn data and outputs are still open."""
     stated = [sketch.inputs[one.name] for one in signature.inputs if one.name in sketch.inputs]
     main = max((shapes[0] for shapes in stated), key=lambda s: (len(s), math.prod(s)), default=SHAPES[0])
@@ -81,7 +78,7 @@ def _constant(parameter: Parameter, value: Any, shape: Shape | None, main: Shape
     return constant(value, shape)
 
 
-def _value(parameter: Parameter, sketch: Sketch, main: Shape, targets: Targets) -> Any:
+def _value(parameter: Parameter, sketch: SourceSketch, main: Shape, targets: Targets) -> Any:
     """An attribute with a default is stated too, since a golden may need it."""
     if names_dtype(parameter) and parameter.type in ("int", "dtype") and parameter.default != -1:
         outputs = [one for one in targets.values() if not one.is_input]

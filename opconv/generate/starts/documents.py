@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import cycle
 from typing import Any
 
-from opconv.generate.starts.sketch import Sketch
+from msgspec.structs import replace
+
+from opconv.generate.starts.sketch import SourceSketch
 from opconv.model.case import Shape
 from opconv.model.names import parameter_key
 from opconv.operators.declared.readers.tables import plain
@@ -17,12 +20,23 @@ _WORD_OR_SHAPE = re.compile(
     rf"(?<![A-Za-z0-9_])[\[(（] ?({_SIZE}(?: ?[,，] ?{_SIZE}){{0,7}}) ?[,，]? ?[\])）]|(\w+)|[。；;]",
     re.ASCII,
 )
+_SAME_SHAPE = re.compile(
+    r"(?:shape|形状)[^。；与和同]{0,12}[与和同](?:输入|张量|入参|\s)*(\w+)[^。；，]{0,12}?(?:一致|相同)"
+    r"|[与和同](?:输入|张量|入参|\s)*(\w+) ?的?同? ?(?:shape|形状)(?:一致|相同|保持|[。；，]|$)",
+    re.ASCII,
+)
 _ASSIGNMENT = re.compile(
     r"\b(\w{1,60}) ?(?:=\s*|(?=\{))(\{[-\w\s,.{}]{0,200}?\}(?=\s*;)"
     r'|-?\d[\d.e-]*(?=[fL]*;)|true|false|"\w{1,40}")'
 )
-# The sizes that named axes get, in the order in which they appear, and that of the last axis.
-_SIZES = (((2, 4, 8, 6, 10, 12, 14, 16), 32), ((2, 4, 64, 128, 128, 64, 32, 16), 128))
+_SMALL_SIZES = (2, 4, 8, 6, 10, 12, 14, 16)
+# By what a name usually stands for: a batch, a chunk, then heads or groups. Any other axis is long.
+_ROUND_SIZES = (
+    (r"B|batch\w*", 2),
+    (r"BT|\w*chunk_?size", 64),
+    (r"[HNG]\w?|\w*heads?\w*|H_\w+", 4),
+    (".*", 128),
+)
 
 
 def _by_key(signature: Signature) -> dict[str, Parameter]:
@@ -32,10 +46,11 @@ def _by_key(signature: Signature) -> dict[str, Parameter]:
     return dict(zip(("self", "out"), (*signature.inputs[:1], *signature.outputs[:1]), strict=False)) | known
 
 
-def from_prose(name: str, text: str, signature: Signature) -> Iterator[Sketch]:
+def from_prose(name: str, text: str, signature: Signature) -> Iterator[SourceSketch]:
     """Shapes such as `[B, S, H]`, each for the parameter of its table row or those named before it."""
     known = {key: one for key, one in _by_key(signature).items() if one.kind == "tensor"}
     names: dict[str, list[str]] = {}
+    alike: dict[str, str] = {}
     flat = _ROW.sub(lambda row: "\n|" + " ".join(row[0].split()).replace("<td", " <td"), _CODE.sub("", text))
     for line in flat.splitlines():
         is_row, owners = line.startswith("|"), list[str]()
@@ -49,27 +64,43 @@ def from_prose(name: str, text: str, signature: Signature) -> Iterator[Sketch]:
                 owners = owners if is_row else []
             elif (place == 0 or not is_row) and parameter_key(found[2]) in known:
                 owners.append(parameter_key(found[2]))
+        row = re.findall(r"\w+", plain(line[:400]), re.ASCII)[:1] if is_row else []
+        if row and parameter_key(row[0]) in known and (same := _SAME_SHAPE.search(plain(line[:4000]))):
+            alike.setdefault(parameter_key(row[0]), parameter_key(same[1] or same[2]))
+    for key, model in alike.items():
+        if model in known and key not in names:
+            names = {key: names.setdefault(model, ["M", "N"])} | names
     first = next((axes for key, axes in reversed(names.items()) if known[key] in signature.inputs), None)
-    for sizes, last in _SIZES if first else ():
-        assert first
-        symbols = dict.fromkeys(axis for axes in (first, *reversed(names.values())) for axis in axes)
-        chosen = {symbol: sizes[place % len(sizes)] for place, symbol in enumerate(symbols)} | {
-            first[-1]: last
-        }
-        sketch = Sketch(name)
+    for chosen in _sizes(first, list(reversed(names.values()))) if first else ():
+        sketch = SourceSketch(name)
         for key, axes in names.items():
             _place(sketch, known[key], tuple(int(axis) if axis.isdigit() else chosen[axis] for axis in axes))
+        required = {one.name for one in signature.inputs if not one.optional}
+        if not required.issuperset(sketch.inputs):  # optional inputs often exclude each other
+            yield replace(
+                sketch, inputs={key: sketch.inputs[key] for key in sketch.inputs if key in required}
+            )
         yield sketch
 
 
-def _place(sketch: Sketch, parameter: Parameter, shape: Shape) -> None:
+def _sizes(first: list[str], shapes: list[list[str]]) -> Iterator[dict[str, int]]:
+    """For each name of an axis: a small size of its own, and then a round one, as kernels often demand."""
+    symbols = list(dict.fromkeys(axis for axes in (first, *shapes) for axis in axes))
+    yield dict(zip(symbols, cycle(_SMALL_SIZES))) | {first[-1]: 32}
+    yield {
+        symbol: next(size for pattern, size in _ROUND_SIZES if re.fullmatch(pattern, symbol, re.IGNORECASE))
+        for symbol in symbols
+    } | ({first[-1]: 128} if first[-1] in "HN" else {})
+
+
+def _place(sketch: SourceSketch, parameter: Parameter, shape: Shape) -> None:
     side = sketch.outputs if parameter.role == "output" else sketch.inputs
     side.setdefault(parameter.name, [shape])
 
 
-def from_program(name: str, text: str, signature: Signature) -> Iterator[Sketch]:
+def from_program(name: str, text: str, signature: Signature) -> Iterator[SourceSketch]:
     """The first literal of variables such as `xShape` or `dim`."""
-    known, sketch, numbers = _by_key(signature), Sketch(name), dict[str, Any]()
+    known, sketch, numbers = _by_key(signature), SourceSketch(name), dict[str, Any]()
     for variable, literal in _ASSIGNMENT.findall(text):
         value, key = _literal(literal, numbers), parameter_key(variable)
         if value is None:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from opconv.model.case import Shape
 
 
-class Sketch(Struct):
+class SourceSketch(Struct):
     """By parameter: the shapes of its tensors, its dtype, and the value of an attribute or a constant.
 
     An optional input without shapes is left out. Whatever else is missing is guessed. `origin` names the

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from opconv.cpp import GiveUp, NativeLibrary, SourceTree
 from opconv.generate.starts.documents import from_program, from_prose
-from opconv.generate.starts.sketch import Sketch
+from opconv.generate.starts.sketch import SourceSketch
 from opconv.generate.starts.unit_tests import from_unit_tests
 from opconv.model.names import operator_key
 from opconv.operators.declared.signature import Signature
@@ -33,12 +33,12 @@ def _key(path: Path, folder: Path) -> str:
     return operator_key(path.relative_to(folder).as_posix())
 
 
-def _oddness(sketch: Sketch) -> float:
+def _oddness(sketch: SourceSketch) -> float:
     sizes = [math.prod(shape) for shapes in sketch.inputs.values() for shape in shapes]
     return 100 * (0 in sizes) + abs(math.log2(max(sum(sizes), 1) / _USUAL_ELEMENTS))
 
 
-def sketches_of(folder: Path, signature: Signature, arch: str | None) -> list[Sketch]:
+def sketches_of(folder: Path, signature: Signature, arch: str | None) -> list[SourceSketch]:
     """`arch` is the folder of the chip, whose tests go first."""
     if signature.level == "api":
         name = operator_key(signature.op)
@@ -51,7 +51,7 @@ def sketches_of(folder: Path, signature: Signature, arch: str | None) -> list[Sk
     documents = list(_texts(folder, "README.md", "docs/*.md"))
     programs = [*tiling, *_texts(folder, "examples/**/*.cpp", prefer=arch or ""), *documents]
 
-    def tested(files: list[tuple[Path, str]]) -> list[Sketch]:
+    def tested(files: list[tuple[Path, str]]) -> list[SourceSketch]:
         found = [one for path, text in files for one in from_unit_tests(path, text, signature)]
         return sorted(found, key=_oddness)[:_MOST_OF_TESTS]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from opconv.cpp import GiveUp, Native, NativeLibrary, Opaque, Pointer, Program, SourceTree, String, target
-from opconv.generate.starts.sketch import Sketch
+from opconv.generate.starts.sketch import SourceSketch
 from opconv.model.case import Shape
 from opconv.model.data import jsonable
 from opconv.model.names import operator_key
@@ -74,7 +74,7 @@ def _shape(value: Any) -> Shape | None:
 
 
 def _described(parts: list[Any]) -> _Described:
-    shape, dtype, _, _, values, *_ = (*parts, *[None] * 5)
+    shape, dtype, _, _, values = (parts + [None] * 5)[:5]
     return _Described(_shape(shape), enums.dtype_of(dtype), _plain(values))
 
 
@@ -137,7 +137,7 @@ def _library() -> NativeLibrary:
     )
 
 
-def from_unit_tests(path: Path, text: str, signature: Signature) -> Iterator[Sketch]:
+def from_unit_tests(path: Path, text: str, signature: Signature) -> Iterator[SourceSketch]:
     """Those tests of one file that expect success and can be followed."""
     before, *parts = _TEST.split(_LOCAL_CLASS.sub(r"\1 ", _INCLUDE.sub("", text)))
     tests = list(zip(parts[::2], parts[1::2], strict=True))
@@ -163,11 +163,11 @@ def _run(program: Program, name: str) -> _Built | None:
     return None
 
 
-def _sketch(built: _Built, signature: Signature, origin: str) -> Sketch | None:
+def _sketch(built: _Built, signature: Signature, origin: str) -> SourceSketch | None:
     inputs = _by_parameter(built.inputs, signature.inputs, built.counts)
     if inputs is None:
         return None
-    sketch = Sketch(origin)
+    sketch = SourceSketch(origin)
     for name, group in inputs.items():
         sketch.inputs[name] = [one.shape or () for one in group]
         shape, dtype, values = group[0]

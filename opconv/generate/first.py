@@ -15,7 +15,7 @@ from opconv.generate.meanings import likely_value
 from opconv.generate.mending import mended
 from opconv.generate.sizes import MOST_ELEMENTS, takes_any_sizes
 from opconv.generate.starts.building import built, guesses, mismatches
-from opconv.generate.starts.sketch import Sketch
+from opconv.generate.starts.sketch import SourceSketch
 from opconv.generate.suite import Suite
 from opconv.generate.targets import Targets, Unsafe, changed
 from opconv.model.case import Case
@@ -74,7 +74,7 @@ def first_cases(
             yield reason
 
 
-def _sketches(suite: Suite, checker: Checker, chip: str | None, targets: Targets) -> Iterator[Sketch]:
+def _sketches(suite: Suite, checker: Checker, chip: str | None, targets: Targets) -> Iterator[SourceSketch]:
     """Where any shapes will do, no file is read unless the first guess fails."""
     guessed = guesses(checker.signature)
     if takes_any_sizes(checker.signature.op):
