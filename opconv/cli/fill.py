@@ -8,6 +8,7 @@ import typer
 from opconv.cli.console import say, say_findings
 from opconv.cli.inputs import Force, Paths, on_project
 from opconv.cli.saving import Destination, To, case_outputs, check_destination, save_canonical, save_converted
+from opconv.convert.formats import traits_of
 from opconv.convert.overwriting import FILL
 from opconv.generate.request import Depth, FillLevel, Request
 from opconv.project.project import Project
@@ -49,7 +50,7 @@ def fill(
       opconv fill math/add --chip ascend950 --depth edges --refusals -o new.jsonl
     """
     from opconv.generate.fill import filled, in_own_files
-    from opconv.generate.goldens import with_goldens
+    from opconv.generate.goldens import MissingGolden, with_goldens
 
     check_destination(output, to)
     request = Request(chip and chip.lower(), to, level, depth, refusals)
@@ -70,7 +71,9 @@ def fill(
     if to is None:
         save_canonical(outputs, output, filling.cases)
     elif filling.cases:
-        cases, lacking = with_goldens(project, filling.cases) if to == "ttk" else (filling.cases, [])
+        cases, lacking = filling.cases, list[MissingGolden]()
+        if traits_of(to).is_run_by_ci:
+            cases, lacking = with_goldens(project, cases)
         written = save_converted(outputs, in_own_files(project, cases, output, to))
         for op, folder, code in lacking:
             say(f"CI skips the new table of {op} until a Python file in {shown_path(folder)} has its golden:")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from opconv.convert.formats import TOOLS
 from opconv.model.case import Case, Reference, Source, Tensor
 from opconv.operators.declared.signature import Signature
 from opconv.operators.ops import find_op, output_dtypes
@@ -31,6 +32,7 @@ def with_goldens(project: Project, cases: Sequence[Case]) -> tuple[list[Case], l
     for one in map(Binder(project.catalog), cases):
         assert one.found
         groups.setdefault((one.found.folder, one.stated.op), []).append(one)
+    tool = next(name for name, one in TOOLS.items() if one.traits.prefers_apis)  # its cases name functions
     changed, missing = {}, []
     for (folder, op), group in groups.items():
         first = group[0]
@@ -44,9 +46,7 @@ def with_goldens(project: Project, cases: Sequence[Case]) -> tuple[list[Case], l
             continue
         reference = Reference("function", functions.pop())
         for one in group:  # a TTK row names no reference, so until it is written the case is no such row
-            changed[one.stated.name] = replace(
-                one.stated, reference=reference, source=Source("atk", one.home)
-            )
+            changed[one.stated.name] = replace(one.stated, reference=reference, source=Source(tool, one.home))
     return [changed.get(case.name, case) for case in cases], missing
 
 

@@ -13,6 +13,7 @@ from opconv.generate.checking import Checker, Rejected
 from opconv.generate.deriving import donors_among
 from opconv.generate.editing import given, is_listed, main_shape, reshaped, with_value, without
 from opconv.generate.placing import placed
+from opconv.generate.request import tool_for_refusals
 from opconv.generate.suite import Suite
 from opconv.generate.targets import Unsafe
 from opconv.model.case import Case, Expect, Operand, Shape, Source, Tensor, Tool
@@ -23,8 +24,6 @@ from opconv.operators.declared.signature import Signature
 from opconv.operators.host.answers import Refused
 from opconv.project.cases import BoundCase
 
-# A TTK row cannot expect a failure.
-TOOL_FOR_REFUSALS = {"kernel": "msopst", "api": "atk"}
 _MOST_BASES = 3
 _MOST_CHANGES = 400
 _MOST_ELEMENTS = 2**20
@@ -47,7 +46,7 @@ class RefusalFiller:
     def __init__(self, suite: Suite, signature: Signature, chip: str | None, counted_for: str | None) -> None:
         self._suite, self._signature, self._chip, self._counted_for = suite, signature, chip, counted_for
         self._checker = Checker(suite.project, signature)
-        self._to: Tool = suite.to or TOOL_FOR_REFUSALS[signature.level]
+        self._to: Tool = suite.to or tool_for_refusals(signature.level)
         self._used: set[str] = set()
 
     def fill(self) -> None:

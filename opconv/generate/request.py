@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple, get_args
 
+from opconv.convert.formats import TOOLS
 from opconv.model.case import Tool
 from opconv.support.errors import OpconvError
 from opconv.support.words import shown
@@ -26,9 +27,21 @@ class Request(NamedTuple):
             raise OpconvError(f"unknown depth {shown(self.depth)}; choose dtypes, edges or pairs")
         if self.level == "api" and self.depth != "dtypes":
             raise OpconvError("edges and pairs are made only for kernels; leave out --depth or --level")
-        if self.level == "api" and self.to == "msopst":
-            raise OpconvError("msOpST calls no API; use --to ttk or --to atk")
-        if self.refusals and self.to == "ttk":
+        tool = TOOLS.get(self.to or "")
+        if tool and self.level not in tool.dialects.values():
+            raise OpconvError(f"{tool.title} has no {self.level} cases; choose another format with --to")
+        if tool and self.refusals and not tool.traits.states_failures:
+            other = tool_for_refusals(self.level)
             raise OpconvError(
-                "a TTK row cannot expect a failure; use --refusals with --to msopst or --to atk"
+                f"a case for {tool.title} cannot expect a failure; use --refusals with --to {other}"
             )
+
+
+def tool_for_refusals(level: str) -> Tool:
+    """One whose cases can expect a failure, and that is meant for this level."""
+    able = [
+        name
+        for name, tool in TOOLS.items()
+        if tool.traits.states_failures and level in tool.dialects.values()
+    ]
+    return min(able, key=lambda name: TOOLS[name].traits.prefers_apis != (level == "api"))

@@ -140,5 +140,5 @@ def test_each_check_is_broken_by_one_case(repository):
     cases = [case for case in repository.fill(blend(), "--refusals") if case.expect]
     assert sorted(broken_checks(case)[0] for case in cases) == ["bias", "block", "empty", "gate", "rank"]
     assert "wrote no new case" in repository.command("fill", ".", "--refusals", "-o", "2.jsonl").stderr
-    with pytest.raises(OpconvError, match="TTK row cannot expect a failure"):
+    with pytest.raises(OpconvError, match="cannot expect a failure; use --refusals with --to msopst"):
         repository.command("fill", ".", "--refusals", "--to", "ttk", "-o", ".")
