@@ -19,6 +19,7 @@ from opconv.validators.registry import all_rules
 ROOT = Path(__file__).parents[2]
 # The table, each tool's package, and the rules, plugins and comparison methods that are about one tool.
 MAY_NAME_A_TOOL = (
+    "generate/goldens.py",
     "convert/formats.py",
     *(f"convert/{name}/" for name in TOOLS),
     "validators/rules/",
