@@ -4,6 +4,7 @@ That a changed case is refused shows little, since the change may have set its a
 checks are told only what puts a call in the cell, and must refuse it whatever the rest may be.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import combinations, product
@@ -24,7 +25,7 @@ from opconv.operators.host.sketches import Sizes, Sketch, SketchChecks
 from opconv.project.project import Project
 
 _LENGTHS = {"1": range(1, 2), "2-8": range(2, 9), "9+": range(9, 17)}
-_MOST_CALLS = 64  # to show one fact refused
+_MOST_CALLS = 24  # to show one fact refused
 _MOST_INPUTS = 6  # whose shapes are varied
 _ROW_BYTES = 100_000  # a guess at what asking about one row costs
 
@@ -105,15 +106,15 @@ class _Prover:
             return self._always(Sketch({subject: int(value == "present")}))
         if aspect == "list":
             return self._list(subject, value)
-        if aspect == "attribute" and value != "other":
+        if aspect == "attribute" and value in ("true", "false", "default"):
             default = next((one.default for one in self._signature.attrs if one.name == subject), UNSET)
             given = default if value == "default" else value == "true"
             return None if given is UNSET else self._always(Sketch(values={subject: given}))
         return None
 
     def _always(self, *sketches: Sketch) -> Refused | None:
-        """The first refusal, if each of these is refused whatever it leaves open."""
-        first = None
+        """If each of these is refused whatever it leaves open, the check that refuses most of them."""
+        refusals = []
         for sketch in sketches:
             ways = self._with_counts(sketch)
             for way in ways:
@@ -122,8 +123,10 @@ class _Prover:
                     answer = self._for_each_combination(way, _MOST_CALLS // len(ways)) or answer
                 if not isinstance(answer, Refused):
                     return None
-                first = first or answer
-        return first
+                if way is ways[0]:  # with real attributes, the message cannot be about a guess at one
+                    real = self._judge(way._replace(values={**self._samples[0].values, **way.values}))
+                    refusals.append(real if isinstance(real, Refused) else answer)
+        return _commonest(refusals)
 
     def _for_each_combination(self, sketch: Sketch, most: int) -> Refused | None:
         first, rows = None, self._signature.combinations
@@ -208,9 +211,10 @@ class _Prover:
 
         refusal = next(filter(None, (self._always(*emptied(name)) for name in self._mains)), None)
         # The real cases show which sizes go together, and whether another input may be empty.
-        return (
-            refusal if refusal and all(isinstance(self._judge(one), Refused) for one in variants()) else None
-        )
+        if refusal is None or not all(isinstance(self._judge(one), Refused) for one in variants()):
+            return None
+        worded = self._judge(next(variants(), Sketch())._replace(values=self._samples[0].values))
+        return worded if isinstance(worded, Refused) else refusal
 
     def _broadcast(self) -> Refused | None:
         """Only for inputs that have one shape in every case."""
@@ -242,6 +246,11 @@ class _Prover:
             return None
         groups = (lists, [name])
         return self._always(*(Sketch(dict.fromkeys(group, n)) for group in groups for n in _LENGTHS[lengths]))
+
+
+def _commonest(refusals: list[Refused]) -> Refused | None:
+    checks = Counter((one.path, one.line) for one in refusals)
+    return max(refusals, key=lambda one: checks[one.path, one.line], default=None)
 
 
 def _ways(count: int) -> Iterable[tuple[int, ...]]:

@@ -1,6 +1,8 @@
 """A few of an operator's cases, as far as is needed to ask its checks about other cells."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from msgspec import UNSET
 
 from opconv.model.case import Absent, OperandList, Shape, Tensor
 from opconv.model.walk import members
@@ -19,6 +21,7 @@ class Sample(NamedTuple):
     home: str
     counts: dict[str, int]
     shapes: dict[str, Shape]
+    values: dict[str, Any]  # of the attributes
 
     @classmethod
     def of(cls, bound: BoundCase) -> "Sample":
@@ -31,7 +34,8 @@ class Sample(NamedTuple):
             first = next(members([operand]), None)
             if type(first) is Tensor and not first.const:
                 shapes[name] = first.shape
-        return cls(bound.stated.op, bound.home, counts, shapes)
+        values = {attr.name or "": attr.value for attr in bound.case.attrs if attr.value is not UNSET}
+        return cls(bound.stated.op, bound.home, counts, shapes, values)
 
     @property
     def rank(self) -> int:
