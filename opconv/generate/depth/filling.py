@@ -36,6 +36,12 @@ class _Base(NamedTuple):
     origin: str
 
 
+def _data_dtype(base: _Base) -> str:
+    """That of the first input that is no mask and no index."""
+    data = (one for name, one in given(base.case) if not base.targets["input", name].is_index)
+    return next((one.dtype for one in data if one.dtype and one.dtype != "bool"), "bool")
+
+
 def _factor(cell: Cell) -> tuple[str, str]:
     """A case is asked for at most one cell of each factor."""
     return ("shape", "rank") if cell in RANKS else ("shape", "size") if cell == EMPTY else cell[:2]
@@ -121,7 +127,8 @@ class DepthFiller:
         if self._bases:
             examples += self._suite.sketches(self._signature, self._chip)
         self._variants = Variants(self._checker, examples)
-        return [self._cells_of(one) for one in cases if one.is_bound]
+        # A case that hits no combination has no kernel to run, so it covers nothing here.
+        return [self._cells_of(one) for one in cases if self._combination(one)]
 
     def _example(self, case: Case) -> SourceSketch:
         parameters = (*self._signature.attrs, *(one for one in self._signature.inputs if one.value_depend))
@@ -166,7 +173,7 @@ class DepthFiller:
         if combination:
             yield from (base for base in self._bases if base.combination in combination)
             return
-        dtypes = {base.combination[2].partition(",")[0].partition(" ")[0]: base for base in self._bases[::-1]}
+        dtypes = {_data_dtype(base): base for base in self._bases[::-1]}
         common = ("float32", "float16", "bfloat16")
         order = sorted(dtypes, key=lambda name: (common.index(name) if name in common else len(common), name))
         yield from (dtypes[name] for name in order[:_MOST_BASES])

@@ -7,7 +7,7 @@ from itertools import product
 from msgspec.structs import replace
 
 from opconv.coverage.cells import Cell
-from opconv.coverage.shapes import EMPTY, RANKS, SIZES, shape_cells
+from opconv.coverage.shapes import EMPTY, RANKS, ROWS_UNALIGNED, SIZES, shape_cells
 from opconv.generate.editing import given, is_listed, main_shape, reshaped, value_of, with_value
 from opconv.generate.meanings import is_axis
 from opconv.model.case import Case, Shape, Tensor
@@ -28,7 +28,8 @@ def with_shape_cells(case: Case, wanted: Collection[Cell], signature: Signature)
     dtype = next((one.dtype for _, one in given(case) if one.shape == old and not is_listed(one)), None)
     if dtype not in DTYPES or not wanted:
         return
-    rank = next((RANKS.index(cell) for cell in wanted if cell in RANKS), len(old))
+    fewest = 2 if ROWS_UNALIGNED in wanted else 1
+    rank = next((RANKS.index(cell) for cell in wanted if cell in RANKS), max(len(old), fewest))
     aims = next((_BYTES[cell] for cell in wanted if cell in _BYTES), (6_000, 400))
     for kept in _kept_axes(old, rank):
         shapes = (
@@ -79,6 +80,10 @@ def _with_main(case: Case, old: Shape, new: Shape, signature: Signature, batches
     # For an operator without InferShape. A size that no input has cannot be followed.
     outputs = [one for one in case.outputs or () if isinstance(one, Tensor) and {*one.shape} <= {*old, 1}]
     changed = replace(changed, outputs=tuple(replace(one, shape=follow(one.shape)) for one in outputs))
+    for parameter in signature.attrs:
+        sizes = value_of(case, parameter)
+        if parameter.name == "output_size" and isinstance(sizes, list) and math.prod(new) < math.prod(sizes):
+            changed = with_value(changed, parameter, [min(size, 2) for size in sizes])  # or it stays large
     for parameter in (*signature.inputs, *signature.attrs) if len(old) != len(new) else ():
         value = value_of(case, parameter)
         if is_axis(parameter.name) and value is not None and all(type(axis) is int for axis in leaves(value)):
@@ -97,7 +102,7 @@ def _following(shape: Shape, old: Shape, new: Shape, batches: bool) -> Shape:
 
     With `batches`, an input that shares the first axes gains and loses axes with the main one.
     """
-    if shape == old:
+    if shape == old or not new:
         return new
     if math.prod(shape) == 1 and len(shape) <= 1:
         return shape
