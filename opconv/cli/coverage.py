@@ -64,7 +64,7 @@ def coverage(
         bool | None,
         typer.Option(
             "--own-code/--no-own-code",
-            help="Ask operators which cells they refuse. Default: for HTML, or up to 12 operators.",
+            help="Ask operators which cells they refuse. Default: for up to 12 operators.",
             show_default=False,
         ),
     ] = None,
@@ -105,7 +105,7 @@ def coverage(
     project = change.project if change else project
     measure = measured(project, paths, sources, chip, runs or (), change, detail, whole)
     if own_code is None:
-        own_code = output_format == "html" or measure.is_about_few
+        own_code = measure.is_about_few
     # The text and Markdown of a change show no empty cells.
     if own_code and (change is None or output_format in ("json", "html")):
         measure = with_refusals(project, measure)
