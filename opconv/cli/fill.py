@@ -11,6 +11,7 @@ from opconv.cli.saving import Destination, To, case_outputs, check_destination, 
 from opconv.convert.formats import traits_of
 from opconv.convert.overwriting import FILL
 from opconv.generate.request import Depth, FillLevel, Request
+from opconv.language import tr
 from opconv.project.project import Project
 from opconv.support.files import shown_path
 from opconv.support.words import counted
@@ -63,9 +64,11 @@ def fill(
     _say_gaps(filling.gaps + filling.disabled)
     if not filling.declared and not filling.cases:
         if level == "api":
-            say(f"no API with documented dtypes was found in {', '.join(paths)}; see --ops")
+            say(tr("no API with documented dtypes was found in {paths}; see --ops", paths=", ".join(paths)))
             raise typer.Exit(1)
-        say(f"no kernel with declared combinations was found in {', '.join(paths)}; see --ops")
+        say(
+            tr("no kernel with declared combinations was found in {paths}; see --ops", paths=", ".join(paths))
+        )
         raise typer.Exit(1)
     written = len(filling.cases)
     if to is None:
@@ -76,18 +79,41 @@ def fill(
             cases, lacking = with_goldens(project, cases)
         written = save_converted(outputs, in_own_files(project, cases, output, to))
         for op, folder, code in lacking:
-            say(f"CI skips the new table of {op} until a Python file in {shown_path(folder)} has its golden:")
+            say(
+                tr(
+                    "CI skips the new table of {op} until a Python file in {folder} has its golden:",
+                    op=op,
+                    folder=shown_path(folder),
+                )
+            )
             say(*(f"  {line}" for line in code.splitlines()))
     missing = filling.declared - filling.stated
-    unit = "combination" if level == "kernel" else "documented dtype"
+    declared = (
+        counted(filling.declared, "combination")
+        if level == "kernel"
+        else counted(filling.declared, "documented dtype")
+    )
     say(
-        f"{missing:,} of {counted(filling.declared, unit)} had no case; "
-        f"{len(filling.gaps):,} could not be filled"
+        tr(
+            "{missing:,} of {declared} had no case; {count:,} could not be filled",
+            missing=missing,
+            declared=declared,
+            count=len(filling.gaps),
+        )
     )
     refused = (
-        f", and could not write {len(filling.cases) - written:,}" if written < len(filling.cases) else ""
+        tr(", and could not write {count:,}", count=len(filling.cases) - written)
+        if written < len(filling.cases)
+        else ""
     )
-    say((f"wrote {counted(written, 'new case')} to {output}" if written else "wrote no new case") + refused)
+    say(
+        (
+            tr("wrote {cases} to {output}", cases=counted(written, "new case"), output=output)
+            if written
+            else tr("wrote no new case")
+        )
+        + refused
+    )
     raise typer.Exit(1 if unread or written < len(filling.cases) else 0)
 
 
@@ -96,5 +122,17 @@ def _say_gaps(gaps: "list[Gap]") -> None:
     for gap in gaps:
         groups.setdefault((gap.folder, gap.op, gap.chip, gap.reason), []).append(gap)
     for (folder, op, chip, reason), group in groups.items():
-        say(f"{shown_path(folder)}: not filled for {op}{f' on {chip}' if chip else ''}: {reason}")
+        say(
+            tr(
+                "{folder}: not filled for {op} on {chip}: {reason}",
+                folder=shown_path(folder),
+                op=op,
+                chip=chip,
+                reason=reason,
+            )
+            if chip
+            else tr(
+                "{folder}: not filled for {op}: {reason}", folder=shown_path(folder), op=op, reason=reason
+            )
+        )
         say(*(f"  {gap.combination}" for gap in group))

@@ -17,6 +17,7 @@ from opconv.generate.placing import placed
 from opconv.generate.suite import Suite, Tried
 from opconv.generate.targets import Targets, Unsafe, family, limits_of, targets_of
 from opconv.generate.values import number_for
+from opconv.language import tr
 from opconv.model.case import Case, Operand, Scalar, Tensor
 from opconv.model.data import Constant
 from opconv.model.walk import map_members, members
@@ -71,7 +72,7 @@ class ApiFiller:
     def _tried(self, case: Case, cell: Cell) -> Tried:
         tried = self._suite.tried(case)
         if cell not in stated_dtypes([tried.bound], self._signature):
-            raise Unsafe(f"no case gives {cell[1]}")
+            raise Unsafe(tr("no case gives {cell}", cell=cell[1]))
         return tried
 
     def _attempts(self, cell: Cell, donors: list[Donor], thorough: bool) -> Iterator[Start | Unsafe]:
@@ -181,7 +182,7 @@ def _as_stated(bound: Case, donor: Case, signature: Signature) -> Case:
     slots = match(donor, signature)
     sides: dict[str, list[Any]] = {"inputs": list(donor.inputs), "outputs": list(donor.outputs or ())}
     if slots is None:
-        raise Unsafe("the case does not fit the API's parameters")
+        raise Unsafe(tr("the case does not fit the API's parameters"))
     pairs = [
         *zip(slots.outputs or (), bound.outputs or (), strict=False),
         *zip(slots.inputs, bound.inputs, strict=True),

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from opconv.generate.targets import Target, Targets, Unsafe, family, limits_of, paired
 from opconv.generate.values import number_for
+from opconv.language import tr
 from opconv.model.case import Attr, Case
 from opconv.model.dtypes import DTYPE_CODES, dtype_name
 from opconv.operators.declared.signature import Parameter, Signature
@@ -44,7 +45,7 @@ def _value(value: Any, parameter: Parameter, changes: Changes) -> Any:
         return _dtype_value(value, parameter.name, changes)
     old, new, _ = next((change for change in changes if not change[2].is_input), changes[0])
     if parameter.name == "quant_mode" and parameter.type == "int" and old != new:
-        raise Unsafe(f"no case shows which quant_mode goes with {new}")
+        raise Unsafe(tr("no case shows which quant_mode goes with {new}", new=new))
     if parameter.name in _QUANTISING and old != new and parameter.default is not UNSET:
         is_rounded_away = new == "hifloat8" and parameter.default == "rint"
         return "round" if is_rounded_away else parameter.default
@@ -79,7 +80,7 @@ def _dtype_value(value: Any, name: str, changes: Changes) -> Any:
     old, new, _ = subjects[0]
     if not isinstance(value, str):
         if new not in DTYPE_CODES:
-            raise Unsafe(f"the number of {new} for the attribute {name} is not known")
+            raise Unsafe(tr("the number of {new} for the attribute {name} is not known", new=new, name=name))
         return DTYPE_CODES[new]
     if value.startswith("DT_"):
         return "DT_" + {"float32": "FLOAT", "bfloat16": "BF16", "float64": "DOUBLE"}.get(
@@ -88,4 +89,4 @@ def _dtype_value(value: Any, name: str, changes: Changes) -> Any:
     # `torch.qint8` shows how to spell another integer, but not a float.
     if old and new and value.endswith(old) and (value == old or family(old)[0] == family(new)[0]):
         return value.removesuffix(old) + new
-    raise Unsafe(f"no case shows how the attribute {name} spells {new}")
+    raise Unsafe(tr("no case shows how the attribute {name} spells {new}", name=name, new=new))

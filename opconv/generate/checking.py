@@ -10,6 +10,7 @@ from opconv.generate.editing import given, is_listed, reshaped
 from opconv.generate.formats import stored_as
 from opconv.generate.meanings import index_data, is_count, likely_data
 from opconv.generate.targets import Target, Targets, Unsafe, changed, limits_of
+from opconv.language import join_messages, tr
 from opconv.model.case import Absent, Case, Operand, OperandList, Shape, Tensor
 from opconv.model.data import Constant, Uniform, Values
 from opconv.model.walk import leaves, members, with_members
@@ -57,8 +58,16 @@ class Rejected(Unsafe):
 
 
 def _rejected(stage: int, refusal: Refused) -> Rejected:
-    told = refusal.message or ", ".join(f"{text} is {value}" for text, value in refusal.values)
-    return Rejected(stage, refusal, f"{refusal.path.name}:{refusal.line} refuses it: {told}".rstrip(": "))
+    told = refusal.message or join_messages(
+        tr(", "), (tr("{text} is {value}", text=text, value=value) for text, value in refusal.values)
+    )
+    return Rejected(
+        stage,
+        refusal,
+        tr("{path}:{line} refuses it: {told}", path=refusal.path.name, line=refusal.line, told=told).rstrip(
+            ": "
+        ),
+    )
 
 
 class Checker:
@@ -87,7 +96,7 @@ class Checker:
                 continue
             if basis or self._checks_outputs(case, targets, shapes):
                 return checked._replace(basis=basis or "the operator's checks")
-        raise failures[0] if failures else Unsafe("neither InferShape nor a shape rule gives its outputs")
+        raise failures[0] if failures else Unsafe(tr("neither InferShape nor a shape rule gives its outputs"))
 
     def checks_shape(self, case: Case, targets: Targets, name: str) -> bool:
         """Whether the operator would refuse another shape for this input."""
@@ -189,7 +198,7 @@ def _longer(shape: Shape) -> Shape:
 def _by_rule(case: Case, outputs: list[Parameter]) -> dict[str, list[Shape]]:
     answer = infer_outputs(case)
     if isinstance(answer, Impossible):
-        raise Rejected(0, None, f"its arguments cannot go together: {answer.reason}")
+        raise Rejected(0, None, tr("its arguments cannot go together: {reason}", reason=answer.reason))
     shapes: list[Any] = list(answer.shapes) if isinstance(answer, Outputs) else []
     if not shapes and isinstance(largest := output_tensors(case), list):
         shapes = [getattr(output, "shape", None) for output in largest]
@@ -202,10 +211,16 @@ def _by_rule(case: Case, outputs: list[Parameter]) -> dict[str, list[Shape]]:
 
 def _stored(tensor: Tensor, target: Target) -> Tensor:
     if len(tensor.shape) > 8 + 1 or math.prod(tensor.shape) > _MOST_ELEMENTS:
-        raise Unsafe(f"{target.name} would be too large")
+        raise Unsafe(tr("{target} would be too large", target=target.name))
     per_byte = 8 // limits_of(tensor.dtype).bits
     if per_byte > 1 and (tensor.shape[-1:] or (1,))[0] % per_byte:
-        raise Unsafe(f"{target.name} packs {per_byte} elements in a byte, and no case is aligned to that")
+        raise Unsafe(
+            tr(
+                "{target} packs {per_byte} elements in a byte, and no case is aligned to that",
+                target=target.name,
+                per_byte=per_byte,
+            )
+        )
     return stored_as(tensor, target)
 
 
@@ -229,7 +244,7 @@ def _with_inputs(case: Case, targets: Targets) -> Case:
         return tensor
 
     if sum(1 for _ in members(case.inputs)) > _MOST_TENSORS * 4:
-        raise Unsafe("it would have too many tensors")
+        raise Unsafe(tr("it would have too many tensors"))
     case = changed(case, targets, typed)
     return changed(case, targets, filled)
 
@@ -238,4 +253,4 @@ def _check_values(tensor: Tensor, target: Target) -> None:
     data, dtype = tensor.data, limits_of(tensor.dtype)
     values = data.values if isinstance(data, Values) else data.value if isinstance(data, Constant) else []
     if not all(isinstance(value, str) or dtype.low <= value <= dtype.high for value in leaves(values)):
-        raise Unsafe(f"the values of {target.name} do not fit {dtype.name}")
+        raise Unsafe(tr("the values of {target} do not fit {dtype}", target=target.name, dtype=dtype.name))

@@ -6,6 +6,7 @@ from opconv.generate.checking import Rejected
 from opconv.generate.first import Start
 from opconv.generate.suite import Tried
 from opconv.generate.targets import Unsafe
+from opconv.language import tr
 from opconv.model.case import Case
 
 _MOST_PASSABLE = 3
@@ -38,4 +39,4 @@ def best_of(attempts: Iterable[Start | Unsafe], try_out: Callable[[Case], Tried]
         return min(passable, key=lambda pair: len(pair[0].warnings))
     refusals = [one for one in reasons if isinstance(one, Rejected) and one.refusal]
     furthest = sorted(refusals, key=lambda one: one.reach, reverse=True)
-    raise [*objections, *furthest, *reasons, Unsafe("there is no case to start from")][0]
+    raise [*objections, *furthest, *reasons, Unsafe(tr("there is no case to start from"))][0]

@@ -12,6 +12,7 @@ from opconv.generate.mending import mended
 from opconv.generate.placing import placed
 from opconv.generate.suite import Suite, Tried
 from opconv.generate.targets import Targets, Unsafe, targets_of
+from opconv.language import tr
 from opconv.model.case import Absent, Case
 from opconv.operators.declared.signature import Signature
 from opconv.project.cases import BoundCase
@@ -119,18 +120,18 @@ class CombinationFiller:
         self._check_hit(self._checker.bound(case), place)
         tried = self._suite.tried(case)
         if combination_hit(given_by(tried.bound), self._signature) != place:
-            raise Unsafe("the format asked for cannot state its outputs or its storage formats")
+            raise Unsafe(tr("the format asked for cannot state its outputs or its storage formats"))
         return tried
 
     def _check_hit(self, bound: BoundCase, place: int) -> None:
         signature, case = self._signature, bound.case
         hit = combination_hit(given_by(bound), signature)
         if hit is None:
-            raise Unsafe("the case does not fit the operator's slots")
+            raise Unsafe(tr("the case does not fit the operator's slots"))
         if hit == place:
             return
         if case.outputs is None:
-            raise Unsafe("no case states the outputs, which set it apart")
+            raise Unsafe(tr("no case states the outputs, which set it apart"))
         absent = {operand.name for operand in (*case.inputs, *case.outputs) if isinstance(operand, Absent)}
         pairs = zip(
             signature.tensors, signature.combinations[place], signature.combinations[hit], strict=True
@@ -139,5 +140,5 @@ class CombinationFiller:
             (tensor.name for tensor, one, other in pairs if one != other and tensor.name in absent), None
         )
         if name is None:
-            raise Unsafe("a case for it is taken for an earlier combination")
-        raise Unsafe(f"no fitting case gives {name}, which sets it apart")
+            raise Unsafe(tr("a case for it is taken for an earlier combination"))
+        raise Unsafe(tr("no fitting case gives {name}, which sets it apart", name=name))

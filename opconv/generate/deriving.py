@@ -14,6 +14,7 @@ from opconv.generate.sizes import MOST_ELEMENTS, shrunk, with_due_outputs
 from opconv.generate.targets import Target, Targets, Unsafe, changed, check_dtypes, family
 from opconv.generate.tolerances import compare_for
 from opconv.generate.values import data_for
+from opconv.language import tr
 from opconv.model.case import Attr, Case, Member, Operand, OperandList, Tensor
 from opconv.model.data import NON_FINITE, Constant, Uniform
 from opconv.model.walk import members, tensors
@@ -98,7 +99,7 @@ def derived(donor: BoundCase, targets: Targets, signature: Signature) -> Case:
     """The donor's bound case with the dtypes and formats of the targets, and all that depends on them."""
     old = shrunk(with_due_outputs(donor.case), targets)
     if old.reference and old.reference.kind == "files":
-        raise Unsafe("the expected outputs are read from files")
+        raise Unsafe(tr("the expected outputs are read from files"))
     check_dtypes(old, targets)
     moved = in_formats(old, targets)
 
@@ -126,7 +127,7 @@ def _results(case: Case, donor: Case) -> tuple[Operand, ...]:
         place = place if output.in_place is None else output.in_place
         old, new = (before[place], after[place]) if place < len(before) else (None, None)
         if not isinstance(old, Tensor) or not isinstance(new, Tensor) or old.shape != output.shape:
-            raise Unsafe("the case has outputs that the operator does not declare")
+            raise Unsafe(tr("the case has outputs that the operator does not declare"))
         return replace(output, dtype=new.dtype, shape=new.shape, format=new.format, storage=new.storage)
 
     return tuple(

@@ -19,6 +19,7 @@ from opconv.generate.placing import unused_name
 from opconv.generate.refusals import RefusalFiller
 from opconv.generate.request import Request
 from opconv.generate.suite import Suite, home_of
+from opconv.language import tr
 from opconv.migrate.files import Conversion, is_file_target, mirrored
 from opconv.model.case import Case, Level, Tool
 from opconv.model.findings import Finding
@@ -135,7 +136,7 @@ def _fill_kernel(suite: Suite, request: Request) -> Filling:
         filling.declared += len(signature.combinations)
         filling.stated += len(stated)
         for place in sorted(stated - hits([one for one in cases if can_cover(one.stated)], signature)):
-            reason = "its case is disabled, perhaps for a reason"
+            reason = tr("its case is disabled, perhaps for a reason")
             filling.disabled.append(Gap(signature.op, folder, chip, label(signature, place), reason))
         fillers[chip] = CombinationFiller(suite, signature, chip, counted_for)
         steps += fillers[chip].fill, *_further_steps(request, suite, signature, chip)

@@ -18,6 +18,7 @@ from opconv.generate.starts.building import built, guesses, mismatches
 from opconv.generate.starts.sketch import SourceSketch
 from opconv.generate.suite import Suite
 from opconv.generate.targets import Targets, Unsafe, changed
+from opconv.language import tr
 from opconv.model.case import Case
 from opconv.operators.ops import domain_of
 
@@ -46,7 +47,7 @@ def first_cases(
     """
     signature = checker.signature
     if domain_of(signature.op).floats is None:
-        yield Unsafe("there is no case to start from, and no plain range gives data that it takes")
+        yield Unsafe(tr("there is no case to start from, and no plain range gives data that it takes"))
         return
     blank, refused = suite.blank(signature, chip), list[_Refused]()
     for sketch in islice(_sketches(suite, checker, chip, targets), None if thorough else _FEW_SKETCHES):

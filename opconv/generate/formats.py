@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from opconv.generate.targets import Target, Targets, Unsafe, changed, limits_of, paired
+from opconv.language import tr
 from opconv.layouts import LayoutError
 from opconv.layouts.shapes import storage_shape
 from opconv.model.case import Attr, Case, Storage, Tensor
@@ -33,7 +34,7 @@ def in_formats(case: Case, targets: Targets) -> Case:
         return moved
     for name, value in attrs.items():
         if name != "data_format" and isinstance(value, str) and format_name(value):
-            raise Unsafe(f"the attribute {name} would have to follow the new format")
+            raise Unsafe(tr("the attribute {name} would have to follow the new format", name=name))
     reordered = [
         (old, new, target)
         for old, new, target in pairs
@@ -42,7 +43,7 @@ def in_formats(case: Case, targets: Targets) -> Case:
     if not reordered:
         return moved
     if _AXIS_NAMES.intersection([*attrs, *(target.name for target in targets.values())]):
-        raise Unsafe("an axis is named by its number, which another format changes")
+        raise Unsafe(tr("an axis is named by its number, which another format changes"))
     shapes = {old.shape: new.shape for old, new, _ in reordered}
     moved = changed(moved, targets, lambda tensor, target: _naming_shapes(tensor, target, shapes))
     # Attributes follow the first input that is no weight.
@@ -65,7 +66,7 @@ def stored_as(tensor: Tensor, target: Target) -> Tensor:
     if _passes_for(tensor.format, target):
         return tensor
     if wanted != "ND" and rank > 1 and rank != len(wanted):
-        raise Unsafe(f"no case gives {target.name} the axes of {wanted}")
+        raise Unsafe(tr("no case gives {target} the axes of {wanted}", target=target.name, wanted=wanted))
     return replace(tensor, format=wanted)
 
 
@@ -84,7 +85,11 @@ def check_packing(case: Case, donor: Case, targets: Targets) -> None:
         bounds = _bounds_given(case, targets) if target.carried else []
         if any(size % (8 // bits) for size in (*(tensor.shape[-1:] or (1,)), *bounds)):
             raise Unsafe(
-                f"{target.name} packs {8 // bits} elements in a byte, and no case is aligned to that"
+                tr(
+                    "{target} packs {bits} elements in a byte, and no case is aligned to that",
+                    target=target.name,
+                    bits=8 // bits,
+                )
             )
 
 
@@ -116,14 +121,20 @@ def _stored(tensor: Tensor, target: Target, layout: str | None, groups: int) -> 
         if _passes_for(stored, target):
             return tensor
         if tensor.storage and (tensor.storage.strides or tensor.stored_shape != tensor.shape):
-            raise Unsafe(f"{target.name} is not stored as its logical shape")
+            raise Unsafe(tr("{target} is not stored as its logical shape", target=target.name))
         tensor = replace(tensor, format=stored)
     elif wanted == stored and _bits(target.dtype or tensor.dtype) == _bits(tensor.dtype):
         return tensor
     elif tensor.format not in PLAIN_FORMATS:
-        raise Unsafe(f"the logical shape of {target.name} is not stated")
+        raise Unsafe(tr("the logical shape of {target} is not stated", target=target.name))
     if isinstance(tensor.data, Values) and prod(tensor.shape) != max(tensor.shape, default=1):
-        raise Unsafe(f"the values of {target.name} are listed in the order of {stored}")
+        raise Unsafe(
+            tr(
+                "the values of {target} are listed in the order of {stored}",
+                target=target.name,
+                stored=stored,
+            )
+        )
     tensor = replace(tensor, storage=None)
     if _passes_for(tensor.format, target):
         return tensor
@@ -143,16 +154,24 @@ def _plain(tensor: Tensor, target: Target, wanted: str, axes: str) -> Tensor:
         return replace(tensor, format=wanted)
     shape = permuted(tensor.shape, axes, wanted)
     if shape is None:
-        raise Unsafe(f"no case gives {target.name} the axes of {wanted}")
+        raise Unsafe(tr("no case gives {target} the axes of {wanted}", target=target.name, wanted=wanted))
     return replace(tensor, format=wanted, shape=shape)
 
 
 def _blocked(tensor: Tensor, target: Target, wanted: str, groups: int) -> Tensor:
     dtype = limits_of(target.dtype or tensor.dtype)
     if dtype.bits not in (8, 16) or dtype.name == "float8_e8m0":
-        raise Unsafe(f"operators differ on the blocks of {dtype.name} in {wanted}, and no case shows them")
+        raise Unsafe(
+            tr(
+                "operators differ on the blocks of {dtype} in {wanted}, and no case shows them",
+                dtype=dtype.name,
+                wanted=wanted,
+            )
+        )
     if len(tensor.shape) < 2 or (tensor.format == "ND" and 1 in tensor.shape[-2:]):
-        raise Unsafe(f"{target.name} is a vector, which {wanted} is not meant for")
+        raise Unsafe(
+            tr("{target} is a vector, which {wanted} is not meant for", target=target.name, wanted=wanted)
+        )
     try:
         shape = storage_shape(tensor.shape, tensor.format, wanted, dtype=dtype.name, groups=groups)
     except LayoutError as error:
@@ -176,5 +195,5 @@ def _reordered(attr: Attr, old: str, new: str) -> Attr:
         return attr
     values = permuted(tuple(attr.value), old, new) if attr.name in _BY_AXIS else None
     if values is None:
-        raise Unsafe(f"the attribute {attr.name} may be listed by axis")
+        raise Unsafe(tr("the attribute {attr} may be listed by axis", attr=attr.name))
     return replace(attr, value=list(values))

@@ -9,6 +9,7 @@ from typing import Any
 from opconv.generate.editing import given, is_listed, main_shape
 from opconv.generate.targets import Target, Targets, Unsafe, limits_of
 from opconv.generate.values import demanded, suited_range
+from opconv.language import tr
 from opconv.model.case import Case, Shape, Tensor
 from opconv.model.data import Constant, Data, Uniform, Values
 from opconv.model.names import snake_case
@@ -129,5 +130,5 @@ def index_data(case: Case, tensor: Tensor, name: str) -> Data | None:
     sizes = next((one.shape for one in indexed if one.shape not in ((), (1,))), main)
     high = int(min(*sizes, limits_of(tensor.dtype).high, 2**16)) - 1 if sizes else 0
     if high < 0 and 0 not in tensor.shape:
-        raise Unsafe(f"{name} would point into an empty tensor")
+        raise Unsafe(tr("{name} would point into an empty tensor", name=name))
     return Uniform(0, high, include_bounds=True) if high > 0 else Constant(0)

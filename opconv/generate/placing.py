@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from opconv.convert.formats import DEFAULT_TOOL, TOOLS, traits_of
 from opconv.generate.targets import Unsafe
+from opconv.language import tr
 from opconv.model.case import Case, Source, Tool
 from opconv.model.walk import tensors
 from opconv.operators.chips import arch_folder, soc_name
@@ -32,7 +33,7 @@ def placed(case: Case, donor: BoundCase, chip: str | None, is_on_all_chips: bool
     else:  # beside the donor, where its relative paths and its definition are found
         folder, arch_chip = Path(donor.home).parent, donor.chip
         if not donor.runs_on(chip):
-            raise Unsafe("the only cases to start from are for other chips")
+            raise Unsafe(tr("the only cases to start from are for other chips"))
         chips = donor.stated.chips if chip is None or arch_chip or is_on_all_chips else (soc_name(chip),)
     stem = TOOLS[to].conventions().fill_stem(to, _plain_op(case), case.level)
     path = _unused_file(folder, stem, TOOLS[to].suffixes[0]).as_posix()

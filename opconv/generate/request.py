@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple, get_args
 
 from opconv.convert.formats import TOOLS
+from opconv.language import tr
 from opconv.model.case import Tool
 from opconv.support.errors import OpconvError
 from opconv.support.words import shown
@@ -22,18 +23,30 @@ class Request(NamedTuple):
 
     def check(self) -> None:
         if self.level not in get_args(FillLevel):
-            raise OpconvError(f"unknown level {shown(self.level)}; choose kernel or api")
+            raise OpconvError(tr("unknown level {level}; choose kernel or api", level=shown(self.level)))
         if self.depth not in get_args(Depth):
-            raise OpconvError(f"unknown depth {shown(self.depth)}; choose dtypes, edges or pairs")
+            raise OpconvError(
+                tr("unknown depth {depth}; choose dtypes, edges or pairs", depth=shown(self.depth))
+            )
         if self.level == "api" and self.depth != "dtypes":
-            raise OpconvError("edges and pairs are made only for kernels; leave out --depth or --level")
+            raise OpconvError(tr("edges and pairs are made only for kernels; leave out --depth or --level"))
         tool = TOOLS.get(self.to or "")
         if tool and self.level not in tool.dialects.values():
-            raise OpconvError(f"{tool.title} has no {self.level} cases; choose another format with --to")
+            raise OpconvError(
+                tr(
+                    "{title} has no {level} cases; choose another format with --to",
+                    title=tool.title,
+                    level=self.level,
+                )
+            )
         if tool and self.refusals and not tool.traits.states_failures:
             other = tool_for_refusals(self.level)
             raise OpconvError(
-                f"a case for {tool.title} cannot expect a failure; use --refusals with --to {other}"
+                tr(
+                    "a case for {title} cannot expect a failure; use --refusals with --to {other}",
+                    title=tool.title,
+                    other=other,
+                )
             )
 
 

@@ -13,6 +13,7 @@ from opconv.generate.placing import name_for, placed, unused_name
 from opconv.generate.starts.sketch import SourceSketch
 from opconv.generate.starts.sources import sketches_of
 from opconv.generate.targets import Unsafe
+from opconv.language import tr
 from opconv.migrate.files import converted
 from opconv.model.case import Case, Tool
 from opconv.model.names import kernel_names
@@ -74,12 +75,12 @@ class Suite:
         case = replace(case, name=unused_name(name_for(case, words), self._names))
         found = self._binder(case).found
         if found is None or found.folder != self.found.folder:
-            raise Unsafe("a new case would be taken for another copy of the operator")
+            raise Unsafe(tr("a new case would be taken for another copy of the operator"))
         to = self.to or to
         written = _read_back(self.project, case, to) if to else case
         findings = [keyed.finding for keyed in check_cases(Linter(self.project), [written]).findings]
         if error := next((finding for finding in findings if finding.severity == "error"), None):
-            raise Unsafe(f"lint would report {error.rule}: {error.message}")
+            raise Unsafe(tr("lint would report {rule}: {message}", rule=error.rule, message=error.message))
         warnings = frozenset(finding.rule for finding in findings if finding.severity == "warning")
         return Tried(case, self._binder(replace(written, name=case.name)), warnings)
 
@@ -102,4 +103,4 @@ def _read_back(project: Project, case: Case, to: Tool) -> Case:
         if (file := read_source(source, ReadOptions(to, limits=project.options.limits))) and file.cases:
             return file.cases[0]
     refusals = (loss.message for loss in conversion.losses.items if loss.kind == "refused")
-    raise Unsafe(next(refusals, f"it cannot be written for {to}"))
+    raise Unsafe(next(refusals, tr("it cannot be written for {to}", to=to)))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from opconv.language import tr
 from opconv.model.case import Case, Operand, OperandList, Tensor
 from opconv.model.dtypes import DTYPES, DType
 from opconv.model.walk import members
@@ -111,7 +112,9 @@ def changed(case: Case, targets: Targets, change: Callable[[Tensor, Target], Ten
 
 def limits_of(name: str | None) -> DType:
     if name not in DTYPES:
-        raise Unsafe(f"the values of {name} are not known" if name else "a tensor has no dtype")
+        raise Unsafe(
+            tr("the values of {name} are not known", name=name) if name else tr("a tensor has no dtype")
+        )
     return DTYPES[name]
 
 
@@ -130,13 +133,13 @@ def check_dtypes(case: Case, targets: Targets) -> None:
         old, new = tensor.dtype, target.dtype or tensor.dtype
         if old == new or target.carried:
             continue
-        change = f"{target.name} would go from {old} to {new}"
+        change = tr("{target} would go from {old} to {new}", target=target.name, old=old, new=new)
         if "float8_e8m0" in (old, new):
-            raise Unsafe(f"{change}, and block scales have a shape of their own")
+            raise Unsafe(tr("{change}, and block scales have a shape of their own", change=change))
         if "uint1" in (old, new) and "mask" in target.name:
-            raise Unsafe(f"{change}, and a mask of bits has a shape of its own")
+            raise Unsafe(tr("{change}, and a mask of bits has a shape of its own", change=change))
         if has_modes and _selects_mode(target, old, new):
-            raise Unsafe(f"{change}, which may call for other optional inputs")
+            raise Unsafe(tr("{change}, which may call for other optional inputs", change=change))
 
 
 def _selects_mode(target: Target, old: str | None, new: str | None) -> bool:

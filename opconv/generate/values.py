@@ -10,6 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from opconv.generate.targets import WIDE_FLOATS, Target, Targets, Unsafe, family, limits_of
+from opconv.language import tr
 from opconv.model.case import Tensor
 from opconv.model.data import NON_FINITE, Constant, Data, File, Normal, Uniform, Values
 from opconv.model.dtypes import DType
@@ -29,7 +30,7 @@ def data_for(tensor: Tensor, target: Target, op: str, targets: Targets) -> Data 
     """The data of one input once it has the target's dtype."""
     data, is_new, result = tensor.data, target.dtype not in (None, tensor.dtype), _converted_to(targets)
     if isinstance(data, File):
-        raise Unsafe(f"{target.name} is read from a file")
+        raise Unsafe(tr("{target} is read from a file", target=target.name))
     is_free = not is_new and not result  # nothing forces a change, though odd floats are made plain
     if is_free and family(tensor.dtype)[0] != "float":
         return data
@@ -49,7 +50,13 @@ def data_for(tensor: Tensor, target: Target, op: str, targets: Targets) -> Data 
         return data if is_plain and is_free else Constant(number_for(data.value, dtype))
     if not isinstance(data, Uniform | Constant | Normal):
         if data is not None and is_new and family(dtype.name) != WIDE_FLOATS:
-            raise Unsafe(f"the distribution of {target.name} is not one for {dtype.name}")
+            raise Unsafe(
+                tr(
+                    "the distribution of {target} is not one for {dtype}",
+                    target=target.name,
+                    dtype=dtype.name,
+                )
+            )
         return data
     if tensor.dtype == "bool" != dtype.name and dtype.low <= 0:
         # A flag's range says nothing about numbers, except that zero matters.
@@ -109,7 +116,7 @@ def _same_values(data: Values | Constant, dtype: DType, exactly: bool, name: str
 
     stated = data.values if isinstance(data, Values) else data.value
     if not all(_holds(dtype, value, exactly) for value in leaves(stated)):
-        raise Unsafe(f"the values of {name} do not fit {dtype.name}")
+        raise Unsafe(tr("the values of {name} do not fit {dtype}", name=name, dtype=dtype.name))
     return Values(typed(stated)) if isinstance(data, Values) else Constant(typed(stated))
 
 
@@ -124,7 +131,7 @@ def _same_integers(data: Data | None, dtype: DType, name: str) -> Data | None:
         if low <= high:
             include = tuple(value for value in data.include if _holds(dtype, value, True))
             return replace(data, low=low, high=high, include=include or ()) if low < high else Constant(low)
-    raise Unsafe(f"the values of {name} do not fit {dtype.name}")
+    raise Unsafe(tr("the values of {name} do not fit {dtype}", name=name, dtype=dtype.name))
 
 
 def _bounds(data: Uniform | Constant | Normal) -> tuple[float, float]:

@@ -31,6 +31,7 @@ from opconv.generate.meanings import is_axis, is_count, likely_value
 from opconv.generate.sizes import takes_any_sizes
 from opconv.generate.starts.sketch import SourceSketch
 from opconv.generate.targets import Target, Targets, Unsafe, changed, limits_of
+from opconv.language import tr
 from opconv.model.case import Case, OperandList, Tensor
 from opconv.model.data import Uniform
 from opconv.operators.declared.signature import Parameter
@@ -211,7 +212,7 @@ def _with_broadcast(case: Case) -> Case:
     main = main_shape(case)
     alike = [name for name, tensor in given(case) if tensor.shape == main and not is_listed(tensor)]
     if len(set(alike)) < 2 or not main:
-        raise Unsafe("it has no two inputs to broadcast")
+        raise Unsafe(tr("it has no two inputs to broadcast"))
     place = next((place for place, size in enumerate(main) if size > 1), 0)
     case = replace(case, outputs=None)  # only inferred ones can show that it broadcasts
     return reshaped(case, lambda shape: (*shape[:place], 1, *shape[place + 1 :]), alike[0])
@@ -242,7 +243,7 @@ def _with_special(case: Case, targets: Targets, special: str) -> Case:
         planted = tuple(group.values()) if has_room else (group[special],)
         data = replace(tensor.data, include=planted, include_bounds=tensor.data.include_bounds and has_room)
         return changed(case, targets, partial(_with_data, data, target))
-    raise Unsafe("no input can hold it")
+    raise Unsafe(tr("no input can hold it"))
 
 
 def _with_data(data: Uniform, chosen: Target, tensor: Tensor, target: Target) -> Tensor:

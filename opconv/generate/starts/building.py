@@ -13,6 +13,7 @@ from opconv.generate.editing import constant, operand_for, with_value
 from opconv.generate.meanings import SHAPES, is_count, likely_shape, likely_value
 from opconv.generate.starts.sketch import SourceSketch
 from opconv.generate.targets import Targets, Unsafe, family
+from opconv.language import tr
 from opconv.model.case import Absent, Case, Operand, OperandList, Scalar, Shape
 from opconv.model.data import Constant, is_number
 from opconv.model.dtypes import DTYPE_CODES
@@ -95,4 +96,4 @@ def _value(parameter: Parameter, sketch: SourceSketch, main: Shape, targets: Tar
         return value
     if parameter.optional:
         return UNSET
-    raise Unsafe(f"there is no case to take the attribute {parameter.name} from")
+    raise Unsafe(tr("there is no case to take the attribute {parameter} from", parameter=parameter.name))
