@@ -48,7 +48,7 @@ class Format(NamedTuple):
     traits: Traits = Traits()
     device_files: "Callable[[], DeviceFiles] | None" = None
     editor: "Callable[..., Editor] | None" = None  # (content, options), for `lint --unsafe-fixes`
-    dialects: Mapping[str, Level] = {}
+    dialects: Mapping[str, Level] = {}  # none for a format that holds cases of any level
     file_names: str = "(?!)"  # a pattern for the lower-case names that promise this format
     read_workbook: Callable[..., None] | None = None
     check_header: Callable[[list[str]], None] = lambda columns: None  # those of --header

@@ -31,7 +31,7 @@ class Request(NamedTuple):
         if self.level == "api" and self.depth != "dtypes":
             raise OpconvError(tr("edges and pairs are made only for kernels; leave out --depth or --level"))
         tool = TOOLS.get(self.to or "")
-        if tool and self.level not in tool.dialects.values():
+        if tool and tool.dialects and self.level not in tool.dialects.values():
             raise OpconvError(
                 tr(
                     "{title} has no {level} cases; choose another format with --to",
