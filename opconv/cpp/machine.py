@@ -41,11 +41,16 @@ class PathOutcome(NamedTuple):
     reports: list[FailureReport]
 
 
+class Waived(GiveUp):
+    """The code came to the report at `Machine.waived`. The `if` around it ends there, and the run goes on."""
+
+
 class Machine:
     def __init__(self) -> None:
         self.steps = MAX_STEPS
         self.lasting: dict[Any, Frame] = {}  # constants, and what the start of the program made
         self.changed_earlier: set[Any] = set()  # the variables that start each path as unknown
+        self.waived: Site | None = None  # the report of a check that is to be passed over
         self._begin([])
 
     def _begin(self, plan: list[bool]) -> None:
@@ -108,6 +113,9 @@ class Machine:
 
     def report(self, kind: str, arguments: list[Any], site: Site) -> None:
         check = self.check if site[0] else None
+        site = site if site[0] or not self.caller else self.caller.site
+        if site == self.waived:
+            raise Waived("the check that is passed over is not in an `if`")
 
         def values() -> list[tuple[str, str]]:
             self.steps, WORK.items = MAX_STEPS // 10, 0
@@ -119,14 +127,7 @@ class Machine:
 
         del self.reports[:-_MAX_REPORTS]
         self.reports.append(
-            FailureReport(
-                kind,
-                arguments,
-                site if site[0] or not self.caller else self.caller.site,
-                MAX_STEPS - self.steps,
-                self.guessed,
-                values,
-            )
+            FailureReport(kind, arguments, site, MAX_STEPS - self.steps, self.guessed, values)
         )
 
     def paths(self, run: Callable[[], Any]) -> Iterator[PathOutcome]:

@@ -8,7 +8,7 @@ from typing import Any
 from tree_sitter import Node
 
 from opconv.cpp import places, variables
-from opconv.cpp.machine import Frame, Operands
+from opconv.cpp.machine import Frame, Operands, Waived
 from opconv.cpp.memory import tuple_part
 from opconv.cpp.names import named
 from opconv.cpp.outline import outline
@@ -235,8 +235,11 @@ def if_statement(node: Node, scope: NameScope) -> Code:
         if type(holds) is not bool:
             holds = machine.holds(holds, ends_well)
         machine.check, machine.guessed = (operands, frame), machine.guesses != guesses
-        if holds:
-            return first(frame)
-        return second(frame) if second else None
+        try:
+            if holds:
+                return first(frame)
+            return second(frame) if second else None
+        except Waived:
+            return None
 
     return run

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+Site = tuple[str, int]  # a file and a line
+
 
 class Accepted(Struct, frozen=True):
     """No check refuses the call. `doubt` is the first unknown thing on the way, if there was one."""
@@ -29,6 +31,11 @@ class Refused(Struct, frozen=True):
     message: str
     values: tuple[tuple[str, str], ...] = ()
     step: int = 0
+
+    @property
+    def site(self) -> Site:
+        """What tells one check from another."""
+        return str(self.path), self.line
 
 
 class Undecided(Struct, frozen=True):

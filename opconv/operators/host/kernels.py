@@ -16,7 +16,7 @@ from opconv.operators.chips import runs_on
 from opconv.operators.declared.folders import Tree
 from opconv.operators.declared.signature import Signature
 from opconv.operators.host import sources, toolkit
-from opconv.operators.host.answers import Accepted, HostAnswer, Refused, Undecided
+from opconv.operators.host.answers import Accepted, HostAnswer, Refused, Site, Undecided
 from opconv.operators.host.contexts import DtypeContext, ShapeContext, TilingContext
 from opconv.operators.host.entries import EntryPoint, Stage, find_entry, with_compile_info
 from opconv.operators.host.messages import cause, refusal, undecided
@@ -70,16 +70,17 @@ class _Operator:
                 self._entries[stage, chip] = undecided(as_give_up(error))
         return self._entries[stage, chip]
 
-    def ask(self, stage: Stage, call: KernelCall, chip: str | None) -> Any:
-        key = stage, call, chip
+    def ask(self, stage: Stage, call: KernelCall, chip: str | None, waived: Site | None = None) -> Any:
+        key = stage, call, chip, waived
         if key not in self._answers:
             if len(self._answers) > _MAX_ANSWERS:
                 self._answers.clear()
             entry = self._entry(stage, chip)
             if isinstance(entry, Undecided):
                 return entry
+            entry.program.machine.waived = waived
             self._answers[key] = _STAGES[stage](entry, call, chip)
-            self._overruns[stage] += entry.program.machine.is_spent
+            self._overruns[stage] += entry.program.machine.is_spent and not waived
             if self._overruns[stage] >= _MAX_OVERRUNS:
                 self._entries[stage, chip] = Undecided(tr("it took too many steps for other cases"))
         return self._answers[key]
@@ -193,7 +194,9 @@ class HostCode:
             self._operators[folder, op] = _Operator(self._trees[root], str(real), op)
         return self._operators[folder, op]
 
-    def tiling(self, case: Case, signature: Signature, folder: Path, chip: str | None) -> HostAnswer:
+    def tiling(
+        self, case: Case, signature: Signature, folder: Path, chip: str | None, waived: Site | None = None
+    ) -> HostAnswer:
         """Refused only if every path refuses, on every chip that the case may be meant for."""
         if (call := present(case, signature)) is None:
             return _NOT_BOUND
@@ -203,7 +206,7 @@ class HostCode:
         operator, first = self._operator(folder, signature.op), None
         for form in _forms(call, operator, chip, is_launched_alone(case)):
             for one in chips or [chip]:
-                answer: HostAnswer = operator.ask("Tiling", form, one)
+                answer: HostAnswer = operator.ask("Tiling", form, one, waived)
                 if not isinstance(answer, Refused):
                     return answer
                 first = first or answer

@@ -14,7 +14,7 @@ from opconv.operators.host.aclnn import facts, names, objects, toolkit
 from opconv.operators.host.aclnn.call import UNKNOWN, Arguments, Unknowns, arguments_of
 from opconv.operators.host.aclnn.facts import Inquiry, Verdicts
 from opconv.operators.host.aclnn.sources import ApiIndex
-from opconv.operators.host.answers import Accepted, HostAnswer, Refused, Undecided
+from opconv.operators.host.answers import Accepted, HostAnswer, Refused, Site, Undecided
 from opconv.operators.host.messages import refusal, undecided
 
 _MAX_APIS = 8
@@ -57,7 +57,7 @@ class _Api:
         self, index: ApiIndex, platform: names.PlatformInfo, folder: Path, signature: Signature
     ) -> None:
         self._platform, self._parameters = platform, signature.parameters
-        self._verdicts: dict[str, Verdicts[_Verdict]] = {}
+        self._verdicts: dict[tuple[str, Site | None], Verdicts[_Verdict]] = {}
         self._chip = ""  # for which the program's constants were computed
         name = f"{signature.op}GetWorkspaceSize"
         self.missing: Undecided | None = None
@@ -78,12 +78,13 @@ class _Api:
         except Exception as error:
             self.missing = undecided(as_give_up(error))
 
-    def verdict(self, arguments: Arguments, chip: str) -> _Verdict:
-        verdicts = self._verdicts.get(chip) or self._verdicts.setdefault(chip, Verdicts())
+    def verdict(self, arguments: Arguments, chip: str, waived: Site | None) -> _Verdict:
+        verdicts = self._verdicts.get((chip, waived)) or self._verdicts.setdefault((chip, waived), Verdicts())
         if (verdict := verdicts.recall(arguments)) is None:
             if chip != self._chip:
                 self._program.machine.lasting.clear()
             self._platform.chip = self._chip = chip
+            self._program.machine.waived = waived
             inquiry = Inquiry(arguments)
             verdict = _Verdict(self._evaluate(inquiry), len(inquiry.asked))
             verdicts.remember(inquiry, verdict)
@@ -136,7 +137,13 @@ class ApiChecks:
         return self._api(folder, signature).has_source
 
     def judge(
-        self, case: Case, signature: Signature, folder: Path, chip: str | None, unknowns: Unknowns = _NOTHING
+        self,
+        case: Case,
+        signature: Signature,
+        folder: Path,
+        chip: str | None,
+        unknowns: Unknowns = _NOTHING,
+        waived: Site | None = None,
     ) -> HostAnswer:
         """What the checks say of a case that is bound to `signature`. No source makes this raise.
 
@@ -144,18 +151,23 @@ class ApiChecks:
         """
         missing = self._api(folder, signature).missing
         return missing or self.judge_arguments(
-            arguments_of(case, signature, unknowns), signature, folder, chip
+            arguments_of(case, signature, unknowns), signature, folder, chip, waived
         )
 
     def judge_arguments(
-        self, arguments: Arguments, signature: Signature, folder: Path, chip: str | None
+        self,
+        arguments: Arguments,
+        signature: Signature,
+        folder: Path,
+        chip: str | None,
+        waived: Site | None = None,
     ) -> HostAnswer:
         api = self._api(folder, signature)
         if api.missing:
             return api.missing
         refusals = []
         for one in (chip_name(chip),) if chip else names.CHIPS:
-            verdict = api.verdict(arguments, one)
+            verdict = api.verdict(arguments, one, waived)
             if not isinstance(verdict.answer, Refused):
                 return verdict.answer
             refusals.append(verdict)
