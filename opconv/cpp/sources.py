@@ -24,7 +24,8 @@ _MAX_INCLUDED = 400
 _MAX_INCLUDED_BYTES = 12_000_000
 _MAX_CACHED = 600
 _COMMENT = re.compile(
-    rf'//(?:[^\n\\]+|\\\n?)*|/\*(?s:.*?)(?:\*/|\Z)|"(?<=R")(\w*)\((?s:(.*?))(?:\)\1"|\Z)|{LITERAL}'
+    rf'//(?:[^\n\\]+|\\\n?)*|/\*(?s:.*?)(?:\*/|\Z)|"(?<=R")(\w*)\((?s:(.*?))(?:\)\1"|\Z)'
+    rf'|"(?:[^"\\\n]|\\(?s:.))*"?|{LITERAL}'
 )
 _DIRECTIVE = re.compile(r"\n[ \t]*#[ \t]*(\w*)((?:[^\n\\]+|\\\n?)*)")
 _HEADER = re.compile(r'\s*["<]([\w./+-]+)[">]')
@@ -37,8 +38,8 @@ def _without_comment(found: re.Match[str]) -> str:
     if found[2] is not None:  # a raw string, whose R the parser allows for
         escaped = found[2].replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
         return f'"{escaped}"' + "\n" * text.count("\n")
-    if text[0] != "/":
-        return text
+    if text[0] != "/":  # a string may go on in the next line
+        return text.replace("\\\n", "") + "\\\n" * text.count("\\\n")
     return " " + "\n" * text.count("\n")
 
 

@@ -237,6 +237,11 @@ def _letter_test(test: Callable[[str], bool]) -> Callable[[Any], I32]:
     return lambda code: I32(0 <= code < 128 and test(chr(code)))
 
 
+def _leading_zeros(value: Any) -> Any:
+    bits = int(as_number(U64, value)).bit_length()
+    return I32(64 - bits) if bits else Opaque("the leading zeros of 0 are counted", I32)
+
+
 def _same(value: Any, *_: Any) -> Any:
     return value
 
@@ -267,6 +272,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     ),
     "__method": lambda this, pointed: BoundMethod(this, pointed),
     "__braces": lambda *items: Braces(items),
+    "pthread_self": lambda: U64(1),  # there is one thread
+    **dict.fromkeys(("__builtin_clzl", "__builtin_clzll"), _leading_zeros),
     "isnan": lambda value: math.isnan(value),
     "isinf": lambda value: math.isinf(value),
     "isfinite": lambda value: math.isfinite(value),
@@ -326,10 +333,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "to_string": _to_string,
     "strlen": lambda text: U64(len(text_of(text).encode())),
     "strcasecmp": lambda first, second: _compare(text_of(first).lower(), text_of(second).lower()),
-    **{
-        name: _letter_test(test)
-        for name, test in (("isalpha", str.isalpha), ("isdigit", str.isdigit), ("isspace", str.isspace))
-    },
+    **{name: _letter_test(getattr(str, name)) for name in ("isalpha", "isalnum", "isdigit", "isspace")},
     "strchr": lambda text, letter: (
         text_of(text)[at:] if (at := text_of(text).find(chr(letter))) >= 0 else None
     ),

@@ -218,7 +218,7 @@ _NUMBER_NAMES: dict[type, str] = {
     I16: "int16_t,short,short int", U16: "uint16_t,unsigned short,unsigned short int",
     I32: "int32_t,int,signed,signed int", U32: "uint32_t,unsigned,unsigned int,uint",
     int: "int64_t,long,long int,long long,long long int,ssize_t,ptrdiff_t,intptr_t,intmax_t",
-    U64: "uint64_t,size_t,size_type,uintptr_t,unsigned long,unsigned long int,unsigned long long",
+    U64: "uint64_t,size_t,size_type,uintptr_t,pthread_t,unsigned long,unsigned long int,unsigned long long",
     F32: "float,float_t", float: "double,long double,double_t",
 }  # fmt: skip
 BASIC_TYPES: dict[str, Type] = {
@@ -261,6 +261,8 @@ def standard_type(name: str, arguments: list[Any]) -> Type | None:
             return PointerType(AUTO if name == "function" else first, smart=True)
         case "decay_t" | "remove_reference_t" | "remove_cv_t" | "remove_const_t":
             return first
+        case "lock_guard" | "unique_lock" | "shared_lock" | "scoped_lock":  # there is one thread
+            return AUTO
         case "enable_if_t":
             return second
         case "conditional_t" if len(types) == 3 and isinstance(arguments[0], int):

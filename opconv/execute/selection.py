@@ -43,10 +43,15 @@ class Selection(NamedTuple):
         if self.sample:
             sized = self._sampled(list(sized))
         batch: Batch = []
-        total = 0
+        total, home = 0, None
         for task, size in sized:
             if not self._in_shard(task):
                 continue
+            # A canonical file mixes operators. One's plugin may change the state of a library for the next.
+            if batch and task.origin.home != home:
+                yield batch
+                batch, total = [], 0
+            home = task.origin.home
             if reason := self._why_not(task, size) or _needs_own_tool(task.stated):
                 is_large = task.case.enabled and size > self.max_bytes
                 batch.append(replace(result(task, "skip", reason), cause=TOO_LARGE if is_large else None))

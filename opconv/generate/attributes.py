@@ -1,4 +1,4 @@
-"""Attributes that must follow the dtypes."""
+"""Attributes that must follow the dtypes and formats."""
 
 import re
 from typing import Any
@@ -43,6 +43,8 @@ def attrs_for(case: Case, targets: Targets, signature: Signature) -> tuple[Attr,
 def _value(value: Any, parameter: Parameter, changes: Changes) -> Any:
     if names_dtype(parameter):
         return _dtype_value(value, parameter.name, changes)
+    if stored := _named_format(parameter, changes):
+        return stored
     old, new, _ = next((change for change in changes if not change[2].is_input), changes[0])
     if parameter.name == "quant_mode" and parameter.type == "int" and old != new:
         raise Unsafe(tr("no case shows which quant_mode goes with {new}", new=new))
@@ -55,6 +57,13 @@ def _value(value: Any, parameter: Parameter, changes: Changes) -> Any:
     if parameter.name == "enable_hf32" and any(old == "float32" != new for old, new, _ in changes):
         return False
     return value
+
+
+def _named_format(parameter: Parameter, changes: Changes) -> str | None:
+    """`src_format` repeats the format of `src`."""
+    subject = parameter.name.removesuffix("_format") if parameter.type == "string" else None
+    formats = (target.format for _, _, target in changes if target.name == subject != parameter.name)
+    return next(formats, None)
 
 
 def _says(value: Any, dtype: str | None) -> bool:

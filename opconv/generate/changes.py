@@ -99,6 +99,7 @@ def related_shapes(case: Case, name: str, hints: Hints) -> list[Shape]:
     main = main_shape(case)
     others = [tensor.shape for other, tensor in given(case) if other != name and not is_listed(tensor)]
     shapes = [likely_shape(name, main, False), (1,), main[-1:], main, main[:1], main[:-1], main[1:2]]
+    shapes += [(*other[:-1], *main[other[-1] :]) for other in others if other and other[-1] <= len(main)]
     shapes += [(*main[:-1], 1), *others, main[1:], main[:2], (*main[:-2], *main[:-3:-1]), (), (1, *main[-1:])]
     for own in [tensor.shape for other, tensor in given(case) if other == name][:1]:
         numbers = [number for number in hints.numbers if number > 0][:_MOST_HINTS]
@@ -130,8 +131,10 @@ def other_values(parameter: Parameter, main: Shape, hints: Hints) -> list[Any]:
     if names_dtype(parameter) and kind == "int":
         return [*numbers, *DTYPE_CODES.values()]
     if kind == "list_int":
+        spatial = [len(main) - 2] * (len(main) > 3)
+        told = [number for number in numbers if 0 < number <= 10]
         lengths = dict.fromkeys(
-            [*(n for n in numbers if 0 < n <= 10), len(main) or 1, 1, 2, 2 * len(main) or 2]
+            [*(n for n in spatial if n in told), *told, len(main) or 1, *spatial, 1, 2, 2 * len(main) or 2]
         )
         lists = [likely_value(parameter, main), *([n] for n in numbers), list(main), [0], [-1]]
         lists += [[0, size] for size in main]

@@ -11,11 +11,11 @@ from opconv.generate.formats import stored_as
 from opconv.generate.meanings import index_data, is_count, likely_data
 from opconv.generate.targets import Target, Targets, Unsafe, changed, limits_of
 from opconv.language import join_messages, tr
-from opconv.model.case import Absent, Case, Operand, OperandList, Shape, Tensor
+from opconv.model.case import Absent, Case, Member, Operand, OperandList, Shape, Tensor
 from opconv.model.data import Constant, Uniform, Values
-from opconv.model.walk import leaves, members, with_members
+from opconv.model.walk import leaves, map_members, members, with_members
 from opconv.operators.declared.signature import Parameter, Signature
-from opconv.operators.host.answers import Accepted, HostAnswer, Refused
+from opconv.operators.host.answers import Accepted, Evaluation, HostAnswer, Refused
 from opconv.operators.host.kernels import InferredShapes
 from opconv.operators.ops import Impossible, Outputs, infer_outputs, output_tensors
 from opconv.project.cases import Binder, BoundCase
@@ -24,6 +24,8 @@ from opconv.project.project import Project
 Shapes = Mapping[str, list[Shape]]  # by output
 _MOST_ELEMENTS = 2**25
 _MOST_TENSORS = 64
+# A case that passes only after more wrong guesses about the chip is a doubtful one.
+_SEARCHING = Evaluation(most_refusals=4)
 
 
 class Checked(NamedTuple):
@@ -79,7 +81,7 @@ class Checker:
 
     def judged(self, case: Case, basis: str | None = None) -> Checked:
         """A case that is whole already."""
-        answer = self._code.judge(self.bound(case))
+        answer = self._code.judge(self.bound(case), how=_SEARCHING)
         if isinstance(answer, Refused):
             raise _rejected(2, answer)
         return Checked(case, answer, basis)
@@ -177,8 +179,17 @@ class Checker:
                 return OperandList(name=parameter.name, items=tuple(items))
             return replace(items[0], name=parameter.name)
 
-        outputs = tuple(map(output, self.signature.outputs))
+        outputs = tuple(map(output, self.signature.outputs)) or _in_place_results(case)
         return replace(case, outputs=tuple(_overwriting(one, case) for one in outputs))
+
+
+def _in_place_results(case: Case) -> tuple[Operand, ...]:
+    """A kernel without outputs works in place. Nothing is compared unless the case lists what it writes."""
+
+    def result(member: Member) -> Member:
+        return replace(member, data=None, const=False) if isinstance(member, Tensor) else member
+
+    return map_members(result, case.inputs[:1])
 
 
 def _overwriting(output: Operand, case: Case) -> Operand:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from opconv.generate.attributes import attrs_for, names_dtype
 from opconv.generate.formats import check_packing, in_formats
+from opconv.generate.meanings import group_ends
 from opconv.generate.sizes import MOST_ELEMENTS, shrunk, with_due_outputs
 from opconv.generate.targets import Target, Targets, Unsafe, changed, check_dtypes, family
 from opconv.generate.tolerances import compare_for
@@ -105,6 +106,8 @@ def derived(donor: BoundCase, targets: Targets, signature: Signature) -> Case:
 
     def retyped(tensor: Tensor, target: Target) -> Tensor:
         data = data_for(tensor, target, old.op, targets) if target.is_input else None
+        if target.is_index and isinstance(data, Uniform):  # drawn ends would not rise
+            data = group_ends(moved, tensor, target.name) or data
         return replace(tensor, dtype=target.dtype or tensor.dtype, data=data, dynamic=None)
 
     case = changed(moved, targets, retyped)

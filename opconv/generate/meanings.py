@@ -41,6 +41,7 @@ _POSITIONS = _words("indices|index|idx|ids|argmax|labels?")
 SHAPES = ((33, 40), (64, 64), (2, 16, 8, 8), (4, 16, 64), (72,), (2, 16, 4, 8, 8))
 _MODES = {"format": "NCHW", "pad": "VALID", "round": "rint"}
 _FRACTIONS = (0.125, 0.875)
+_MOST_GROUPS = 64
 
 
 def is_axis(name: str) -> bool:
@@ -50,6 +51,23 @@ def is_axis(name: str) -> bool:
 def is_count(parameter: Parameter) -> bool:
     """Whether it says how many tensors a list has."""
     return parameter.type == "int" and bool(_COUNT.fullmatch(parameter.name))
+
+
+def is_single(name: str) -> bool:
+    """Whether it names one number, such as a padding value."""
+    return bool(_SINGLE.search(snake_case(name)))
+
+
+def group_ends(case: Case, tensor: Tensor, name: str) -> Values | None:
+    """Rising positions, for an input that cuts another into groups or sequences."""
+    name, main = snake_case(name), main_shape(case)
+    if len(tensor.shape) != 1 or not 0 < (count := tensor.shape[0]) <= _MOST_GROUPS or not main:
+        return None
+    if _ENDS.search(name):
+        return Values([main[0] * (place + 1) // count for place in range(count)])
+    if "cu_seq" in name and count > 1:
+        return Values([max(main) * place // (count - 1) for place in range(count)])
+    return None
 
 
 def likely_shape(name: str, main: Shape, is_index: bool) -> Shape:
@@ -114,12 +132,8 @@ def likely_data(case: Case, tensor: Tensor, target: Target, targets: Targets) ->
 def index_data(case: Case, tensor: Tensor, name: str) -> Data | None:
     """Integers that are valid on whichever axis they index. None if the name suggests plain numbers."""
     name, main = snake_case(name), main_shape(case)
-    if len(tensor.shape) == 1 and 0 < tensor.shape[0] <= 64 and main:
-        count = tensor.shape[0]
-        if _ENDS.search(name):
-            return Values([main[0] * (place + 1) // count for place in range(count)])
-        if "cu_seq" in name and count > 1:
-            return Values([max(main) * place // (count - 1) for place in range(count)])
+    if ends := group_ends(case, tensor, name):
+        return ends
     if _COUNTING.search(name):
         return Constant(1)
     if is_axis(name) or "segment" in name:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -14,14 +14,14 @@ from opconv.generate.deriving import donors_among
 from opconv.generate.editing import given, is_listed, main_shape, reshaped, with_value, without
 from opconv.generate.placing import placed
 from opconv.generate.request import tool_for_refusals
-from opconv.generate.suite import Suite
+from opconv.generate.suite import Suite, Tried
 from opconv.generate.targets import Unsafe
 from opconv.model.case import Case, Expect, Operand, Shape, Source, Tensor, Tool
 from opconv.model.data import Uniform
 from opconv.model.walk import map_members, map_tensors
 from opconv.operators.chips import chip_of
 from opconv.operators.declared.signature import Signature
-from opconv.operators.host.answers import Refused
+from opconv.operators.host.answers import Accepted, Evaluation, Refused, Site
 from opconv.project.cases import BoundCase
 
 _MOST_BASES = 3
@@ -36,8 +36,9 @@ _ODD_VALUES: dict[str | None, tuple[Any, ...]] = {
 }
 
 
-def _site(refusal: Refused) -> tuple[object, ...]:
-    return refusal.path, refusal.line
+class _Breaking(NamedTuple):
+    case: Case
+    origin: str
 
 
 class RefusalFiller:
@@ -50,17 +51,21 @@ class RefusalFiller:
         self._used: set[str] = set()
 
     def fill(self) -> None:
-        cases = self._suite.meant_for(self._counted_for)
-        answers = (self._suite.project.own_code.judge(one) for one in cases if one.stated.expect)
-        broken = {_site(answer) for answer in answers if isinstance(answer, Refused)}
+        suite, cases = self._suite, self._suite.meant_for(self._counted_for)
+        answers = (suite.project.own_code.judge(one) for one in cases if one.stated.expect)
+        broken = {answer.site for answer in answers if isinstance(answer, Refused)}
+        found: dict[Site, _Breaking] = {}
         kinds = {donor.given: donor for donor in donors_among(cases, self._signature)[::-1]}
         for donor in islice(reversed(kinds.values()), _MOST_BASES):
             if donor.bound.stated.name not in self._used:
                 self._used.add(donor.bound.stated.name)
-                self._break(donor.bound, broken)
+                self._break(donor.bound, broken, found)
+        for site, breaking in found.items():
+            suite.keep(self._tried(breaking.case, site), breaking.origin)
 
-    def _break(self, donor: BoundCase, broken: set[tuple[object, ...]]) -> None:
-        suite = self._suite
+    def _break(self, donor: BoundCase, broken: set[Site], found: dict[Site, _Breaking]) -> None:
+        """A case that breaks a later check too would still fail once its own check is lost."""
+        origin = self._suite.origin(donor)
         try:
             base = self._base(donor)
             if not self._checker.judged(base).is_accepted:
@@ -71,18 +76,28 @@ class RefusalFiller:
             try:
                 self._checker.judged(case)
             except Rejected as rejected:
-                if rejected.refusal is None or _site(rejected.refusal) in broken:
+                if rejected.refusal is None or (site := rejected.refusal.site) in broken:
                     continue
-                site, note = _site(rejected.refusal), f"{suite.origin(donor)}; {rejected}"
-                words = "refused", str(rejected.refusal.line)
-                try:
-                    tried = suite.tried(replace(case, expect=Expect("failure"), note=note), words, self._to)
-                except Unsafe:
-                    continue
-                answer = suite.project.own_code.judge(tried.bound)
-                if isinstance(answer, Refused) and _site(answer) == site:
-                    broken.add(site)
-                    suite.keep(tried, suite.origin(donor))
+                case = replace(case, expect=Expect("failure"), note=f"{origin}; {rejected}")
+                is_alone = self._breaks_only(self._checker.bound(case), site)
+                if (is_alone or site not in found) and self._is_written_so(case, site):
+                    note = case.note if is_alone else f"{case.note}; a later check may refuse it too"
+                    found[site] = _Breaking(replace(case, note=note), origin)
+                    broken.update([site] * is_alone)
+
+    def _breaks_only(self, bound: BoundCase, site: Site) -> bool:
+        return isinstance(self._suite.project.own_code.judge(bound, how=Evaluation(waived=site)), Accepted)
+
+    def _is_written_so(self, case: Case, site: Site) -> bool:
+        """Whether the same check refuses the case once it is written for the tool and read again."""
+        try:
+            answer = self._suite.project.own_code.judge(self._tried(case, site).bound)
+        except Unsafe:
+            return False
+        return isinstance(answer, Refused) and answer.site == site
+
+    def _tried(self, case: Case, site: Site) -> Tried:
+        return self._suite.tried(case, ("refused", str(site[1])), self._to)
 
     def _base(self, donor: BoundCase) -> Case:
         """Nothing is compared, and no plugin may mend the call."""

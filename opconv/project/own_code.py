@@ -12,7 +12,7 @@ from opconv.operators.binding.matching import match
 from opconv.operators.chips import arch_chips, chip_name, selected_chips
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.signature import Signature
-from opconv.operators.host.answers import HostAnswer, Refused, Site, Undecided
+from opconv.operators.host.answers import IN_FULL, Evaluation, HostAnswer, Refused, Undecided
 from opconv.project.cases import BoundCase
 from opconv.project.plugins.executors import CallChanges, call_changes
 from opconv.project.plugins.finding import Surroundings, surroundings
@@ -61,15 +61,15 @@ class OwnCode:
     def changes(self, bound: BoundCase, read_from: str | None = None) -> CallChanges:
         return call_changes(self.around(bound, read_from), bound.stated)
 
-    def judge(self, bound: BoundCase, read_from: str | None = None, waived: Site | None = None) -> HostAnswer:
-        """The answer of a kernel's tiling, or of an API's argument checks, without the check at `waived`."""
+    def judge(self, bound: BoundCase, read_from: str | None = None, how: Evaluation = IN_FULL) -> HostAnswer:
+        """The answer of a kernel's tiling, or of an API's argument checks."""
         changes = self.changes(bound, read_from)
         if isinstance(operator := _operator_of(bound, changes), Undecided):
             return operator
         signature, folder = operator
         if signature.level == "kernel":
-            return self._kernels.tiling(bound.case, signature, folder, bound.chip, waived)
-        return self._judge_api(bound, signature, folder, changes, waived)
+            return self._kernels.tiling(bound.case, signature, folder, bound.chip, how)
+        return self._judge_api(bound, signature, folder, changes, how)
 
     def shapes(self, bound: BoundCase, read_from: str | None = None) -> InferredShapes | Refused | Undecided:
         """What InferShape gives a kernel case. It is often simpler than the kernel, so prefer the tables."""
@@ -89,12 +89,12 @@ class OwnCode:
         return _operator_of(bound, self.changes(bound, read_from))
 
     def _judge_api(
-        self, bound: BoundCase, signature: Signature, folder: Path, changes: CallChanges, waived: Site | None
+        self, bound: BoundCase, signature: Signature, folder: Path, changes: CallChanges, how: Evaluation
     ) -> HostAnswer:
         from opconv.operators.host.aclnn.call import Unknowns
 
         may_be_generated = not changes.changes_call and not self._apis.has_source(signature, folder)
-        if may_be_generated and (of_kernel := self._judge_generated(bound, signature, folder, waived)):
+        if may_be_generated and (of_kernel := self._judge_generated(bound, signature, folder, how)):
             return of_kernel
         changed = _parameters_of(changes.arguments, bound.stated, signature)
         if changed is None:
@@ -104,14 +104,16 @@ class OwnCode:
         formats = frozenset(tensor.name for tensor in signature.tensors if changes.formats)
         refusals = []
         for chip in _chips_of(bound):
-            answer = self._apis.judge(bound.case, signature, folder, chip, Unknowns(changed, formats), waived)
+            answer = self._apis.judge(
+                bound.case, signature, folder, chip, Unknowns(changed, formats), how.waived
+            )
             if not isinstance(answer, Refused):
                 return answer
             refusals.append(answer)
         return refusals[0]
 
     def _judge_generated(
-        self, bound: BoundCase, api: Signature, folder: Path, waived: Site | None
+        self, bound: BoundCase, api: Signature, folder: Path, how: Evaluation
     ) -> HostAnswer | None:
         """What the kernel's tiling says, if the API is generated from that kernel's definition."""
         from opconv.operators.host.aclnn.generated import is_generated_from, kernel_case
@@ -121,7 +123,7 @@ class OwnCode:
         if kernel is None or not is_generated_from(api, kernel):
             return None
         case = kernel_case(bound.case, api, kernel)
-        return self._kernels.tiling(case, kernel, folder, bound.chip, waived) if case else None
+        return self._kernels.tiling(case, kernel, folder, bound.chip, how) if case else None
 
 
 def _operator_of(bound: BoundCase, changes: CallChanges) -> tuple[Signature, Path] | Undecided:

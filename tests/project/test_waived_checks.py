@@ -3,7 +3,7 @@
 import pytest
 
 import opconv
-from opconv.operators.host.answers import Accepted
+from opconv.operators.host.answers import Accepted, Evaluation
 from opconv.project.cases import Binder
 from opconv.project.project import Project
 from tests.generate.operators import row
@@ -20,6 +20,6 @@ def test_tiling_goes_on_past_a_waived_check(tmp_path, monkeypatch, block, later)
     bound = Binder(project.catalog)(opconv.read(".").cases[0])
     first = project.own_code.judge(bound)
     assert first.message == "gate must have one value for each row"
-    second = project.own_code.judge(bound, waived=first.site)
+    second = project.own_code.judge(bound, how=Evaluation(waived=first.site))
     assert second.message == later if later else second == Accepted()
     assert project.own_code.judge(bound) == first

@@ -16,7 +16,7 @@ from opconv.execute.workers.handler import Answer, Handler
 from opconv.execute.workers.parent import PATIENCE, Start, Workers
 from opconv.language import current_language
 
-# A batch holds cases of one file. A Result in it is a case that was settled without running.
+# A batch holds cases that came from one file. A Result in it is a case that was settled without running.
 Batch = list[Task | Result]
 
 _BATCHES_AHEAD = 16

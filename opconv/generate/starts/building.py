@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from opconv.convert.shared.attributes import attr_of, typed
 from opconv.generate.attributes import names_dtype
 from opconv.generate.editing import constant, operand_for, with_value
-from opconv.generate.meanings import SHAPES, is_count, likely_shape, likely_value
+from opconv.generate.meanings import SHAPES, is_count, is_single, likely_shape, likely_value
 from opconv.generate.starts.sketch import SourceSketch
 from opconv.generate.targets import Targets, Unsafe, family
 from opconv.language import tr
@@ -34,9 +34,9 @@ def guesses(signature: Signature) -> Iterator[SourceSketch]:
 
 
 def mismatches(sketch: SourceSketch, targets: Targets) -> int:
-    """How far its dtypes are from the targets'."""
-    pairs = ((dtype, targets["input", name].dtype) for name, dtype in sketch.dtypes.items())
-    return sum(family(one) != family(other) for one, other in pairs)
+    """How far its dtypes are from the targets'. One that is only passed on to the output says nothing."""
+    pairs = ((dtype, targets["input", name]) for name, dtype in sketch.dtypes.items())
+    return sum(family(one) != family(target.dtype) for one, target in pairs if not target.carried)
 
 
 def built(blank: Case, sketch: SourceSketch, signature: Signature, targets: Targets) -> Case:
@@ -57,9 +57,12 @@ def built(blank: Case, sketch: SourceSketch, signature: Signature, targets: Targ
             return operand_for(parameter, shapes or listed)
         if parameter.name == "scalars" and lists:
             return operand_for(parameter, [(len(listed),)])
-        if parameter.value_depend:
-            return _constant(parameter, value, shapes[0] if shapes else None, main)
+        if shapes and not sketch.is_checked and is_single(parameter.name):
+            shapes = None
         is_index = targets["input", parameter.name].is_index
+        # Tiling may read an input that the definition does not mark so.
+        if parameter.value_depend or (is_index and value is not None):
+            return _constant(parameter, value, shapes[0] if shapes else None, main)
         return operand_for(parameter, shapes or [likely_shape(parameter.name, main, is_index)])
 
     case = replace(blank, inputs=tuple(replace(operand(one), name=one.name) for one in signature.inputs))

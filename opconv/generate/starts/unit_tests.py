@@ -152,7 +152,7 @@ def from_unit_tests(path: Path, text: str, signature: Signature) -> Iterator[Sou
         built = _run(program, f"__test{place}")
         if built and (sketch := _sketch(built, signature, f"the unit test {tests[place][0]}")):
             if "tiling" not in path.name:
-                sketch.outputs = {}  # they are there to be overwritten
+                sketch.outputs, sketch.is_checked = {}, False  # its outputs are there to be overwritten
             yield sketch
 
 

@@ -7,6 +7,20 @@ from msgspec import Struct
 Site = tuple[str, int]  # a file and a line
 
 
+class Evaluation(Struct, frozen=True):
+    """How to run the checks. The one at `waived` is passed over.
+
+    With `most_refusals`, a kernel's tiling refuses once so many paths have failed, though a later one might
+    pass. That suits a search for a good case, and never a finding.
+    """
+
+    waived: Site | None = None
+    most_refusals: int | None = None
+
+
+IN_FULL = Evaluation()
+
+
 class Accepted(Struct, frozen=True):
     """No check refuses the call. `doubt` is the first unknown thing on the way, if there was one."""
 

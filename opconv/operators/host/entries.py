@@ -7,8 +7,9 @@ import os
 import re
 from typing import Any, Literal, NamedTuple
 
-from opconv.cpp import GiveUp, Instance, Opaque, Program, SourceFile, SourceTree, describe
+from opconv.cpp import GiveUp, Instance, Opaque, Pointer, Program, SourceFile, SourceTree, describe
 from opconv.cpp.macros import arguments_at
+from opconv.cpp.memory import spoil
 from opconv.language import tr
 from opconv.operators.host import sources
 from opconv.operators.host.contexts import ParseContext
@@ -20,6 +21,7 @@ _MENTIONS = {
     "InferShape": "infer_?shape",
     "InferDataType": "infer_?(?:out)?d(?:ata)?_?type",
 }
+_FROM_THE_BUILD = "what was found out when the kernel was compiled is not known"
 
 
 class EntryPoint(NamedTuple):
@@ -38,7 +40,7 @@ def with_compile_info(entry: EntryPoint, op: str, chip: str | None) -> EntryPoin
     found: list[Any] = []
 
     def run() -> Any:
-        contexts.append(ParseContext(op, chip, registration.compile_info.default(False)))
+        contexts.append(ParseContext(op, chip, _unset(registration.compile_info.default(False))))
         return program.call(registration.functions["TilingParse"], [contexts[-1]])
 
     for outcome in program.paths(run):
@@ -51,9 +53,17 @@ def with_compile_info(entry: EntryPoint, op: str, chip: str | None) -> EntryPoin
     # What TilingParse leaves alone may come from the kernel's build instead.
     untouched = next(program.paths(lambda: registration.compile_info.default(False))).value
     for name, value in untouched.fields.items():
-        if describe(value) == describe(found[0].fields[name]):
-            found[0].fields[name] = Opaque("what was found out when the kernel was compiled is not known")
+        if not isinstance(value, int | float) and describe(value) == describe(found[0].fields[name]):
+            found[0].fields[name] = Opaque(_FROM_THE_BUILD)
     return entry._replace(compile_info=found[0])
+
+
+def _unset(info: Any) -> Any:
+    """With its numbers unknown, so that one which TilingParse sets to its default still counts as set."""
+    for name, value in info.fields.items() if isinstance(info, Instance) else ():
+        if isinstance(value, int | float):
+            spoil(Pointer(info.fields, name), _FROM_THE_BUILD)
+    return info
 
 
 def find_entry(

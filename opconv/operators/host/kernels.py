@@ -16,7 +16,7 @@ from opconv.operators.chips import runs_on
 from opconv.operators.declared.folders import Tree
 from opconv.operators.declared.signature import Signature
 from opconv.operators.host import sources, toolkit
-from opconv.operators.host.answers import Accepted, HostAnswer, Refused, Site, Undecided
+from opconv.operators.host.answers import IN_FULL, Accepted, Evaluation, HostAnswer, Refused, Undecided
 from opconv.operators.host.contexts import DtypeContext, ShapeContext, TilingContext
 from opconv.operators.host.entries import EntryPoint, Stage, find_entry, with_compile_info
 from opconv.operators.host.messages import cause, refusal, undecided
@@ -70,17 +70,21 @@ class _Operator:
                 self._entries[stage, chip] = undecided(as_give_up(error))
         return self._entries[stage, chip]
 
-    def ask(self, stage: Stage, call: KernelCall, chip: str | None, waived: Site | None = None) -> Any:
-        key = stage, call, chip, waived
+    def ask(self, stage: Stage, call: KernelCall, chip: str | None, how: Evaluation = IN_FULL) -> Any:
+        key = stage, call, chip, how
         if key not in self._answers:
             if len(self._answers) > _MAX_ANSWERS:
                 self._answers.clear()
             entry = self._entry(stage, chip)
             if isinstance(entry, Undecided):
                 return entry
-            entry.program.machine.waived = waived
-            self._answers[key] = _STAGES[stage](entry, call, chip)
-            self._overruns[stage] += entry.program.machine.is_spent and not waived
+            entry.program.machine.waived = how.waived
+            self._answers[key] = (
+                _tiling(entry, call, chip, how)
+                if stage == "Tiling"
+                else _INFERENCES[stage](entry, call, chip)
+            )
+            self._overruns[stage] += entry.program.machine.is_spent and not how.waived
             if self._overruns[stage] >= _MAX_OVERRUNS:
                 self._entries[stage, chip] = Undecided(tr("it took too many steps for other cases"))
         return self._answers[key]
@@ -90,7 +94,7 @@ def _fails(outcome: PathOutcome) -> bool:
     return isinstance(outcome.value, int) and outcome.value != 0
 
 
-def _tiling(entry: EntryPoint, call: KernelCall, chip: str | None) -> HostAnswer:
+def _tiling(entry: EntryPoint, call: KernelCall, chip: str | None, how: Evaluation) -> HostAnswer:
     program, failures, lost = entry.program, [], []
     for outcome in program.paths(
         lambda: program.call(entry.function, [TilingContext(call, chip, entry.compile_info)])
@@ -101,6 +105,8 @@ def _tiling(entry: EntryPoint, call: KernelCall, chip: str | None) -> HostAnswer
                 break
         elif _fails(outcome):
             failures.append(outcome)
+            if len(failures) == how.most_refusals and not lost and isinstance(refusal(failures), Refused):
+                break
         else:
             return Accepted(
                 outcome.doubt or (outcome.value.reason if isinstance(outcome.value, Opaque) else None)
@@ -150,8 +156,7 @@ def _known_shape(shape: Shape) -> tuple[int, ...] | None:
     return tuple(shape.dims) if all(isinstance(dim, int) and dim >= 0 for dim in shape.dims) else None
 
 
-_STAGES: dict[str, Callable[[EntryPoint, KernelCall, str | None], Any]] = {
-    "Tiling": _tiling,
+_INFERENCES: dict[str, Callable[[EntryPoint, KernelCall, str | None], Any]] = {
     "InferShape": lambda entry, call, chip: _infer(
         entry, call, lambda: ShapeContext(call, chip), _known_shape, InferredShapes
     ),
@@ -195,7 +200,7 @@ class HostCode:
         return self._operators[folder, op]
 
     def tiling(
-        self, case: Case, signature: Signature, folder: Path, chip: str | None, waived: Site | None = None
+        self, case: Case, signature: Signature, folder: Path, chip: str | None, how: Evaluation = IN_FULL
     ) -> HostAnswer:
         """Refused only if every path refuses, on every chip that the case may be meant for."""
         if (call := present(case, signature)) is None:
@@ -206,7 +211,7 @@ class HostCode:
         operator, first = self._operator(folder, signature.op), None
         for form in _forms(call, operator, chip, is_launched_alone(case)):
             for one in chips or [chip]:
-                answer: HostAnswer = operator.ask("Tiling", form, one, waived)
+                answer: HostAnswer = operator.ask("Tiling", form, one, how)
                 if not isinstance(answer, Refused):
                     return answer
                 first = first or answer

@@ -1,8 +1,9 @@
-"""The chip, as host code sees it: its architecture is known, and its core counts and sizes are not."""
+"""The chip, as host code sees it: its architecture and features are known, but not its sizes."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from opconv.cpp import U32, U64, CallSite, Enumerator, Native, Opaque, method, store, with_call
+from opconv.cpp import U32, U64, CallSite, Enumerator, Native, Opaque, method, store, text_of, with_call
+from opconv.cpp.containers import NOT_FOUND
 from opconv.operators import enums
 
 _ARCHITECTURES = {
@@ -12,6 +13,56 @@ _ARCHITECTURES = {
 # The tiling platform has no version of its own for this chip.
 _SEEN_AS = {"ascend910_93": "ascend910b"}
 _SIZE = "the chip's core count and buffer sizes are not known"
+
+
+class _Entry(NamedTuple):
+    """What is known of one text in a chip's description: whether it is there, and words in it or not."""
+
+    exists: bool
+    words: dict[str, bool] = {}
+
+
+_NO_MIXED_WIDTHS = {"Intrinsic_mmad": _Entry(True, {"s8s4": False})}
+# As the unit tests of ops-nn describe the chips. Matrix operators choose their tiling by these.
+_DESCRIPTIONS = {
+    "ascend310p": {**_NO_MIXED_WIDTHS, "Intrinsic_fix_pipe_l0c2out": _Entry(False)},
+    "ascend910b": {
+        **_NO_MIXED_WIDTHS,
+        "Intrinsic_fix_pipe_l0c2out": _Entry(True),
+        "Intrinsic_data_move_l12bt": _Entry(True, {"bf16": False}),
+    },
+    "ascend950": {
+        **_NO_MIXED_WIDTHS,
+        "Intrinsic_fix_pipe_l0c2out": _Entry(True),
+        "Intrinsic_data_move_l12bt": _Entry(True, {"bf16": True}),
+        "cube_vector_combine": _Entry(True, {"fuse": False}),
+    },
+}
+_UNDESCRIBED = "the chip's description is not known"
+
+
+class _EntryText(Native):
+    """Stands in for the string that `GetPlatformRes` fills. Any other question has an unknown answer."""
+
+    def __init__(self, entry: _Entry) -> None:
+        self._entry = entry
+
+    def _has(self, word: Any) -> bool | None:
+        return self._entry.exists and self._entry.words.get(text_of(word))
+
+    @method("find")
+    def find(self, word: Any) -> Any:
+        has = self._has(word)
+        return Opaque(_UNDESCRIBED, U64) if has is None else U64(0) if has else NOT_FOUND
+
+    def equals(self, other: Any) -> Any:
+        return Opaque(_UNDESCRIBED, bool) if not text_of(other) or self._has(other) is not False else False
+
+    @method("empty")
+    def is_empty(self) -> Any:
+        # Where the only known fact is a word that is lacking, the entry may be missing altogether.
+        words = self._entry.words
+        return Opaque(_UNDESCRIBED, bool) if words and not any(words.values()) else not self._entry.exists
 
 
 class Platform(Native):
@@ -41,6 +92,15 @@ class Platform(Native):
     def memory_size(self, call: CallSite, kind: Any, size: Any) -> None:
         place = call.place(1, size)
         store(place.holder, place.key, Opaque(_SIZE, U64))
+
+    @method("GetPlatformRes", "GetPlatformResWithLock")
+    @with_call
+    def description(self, call: CallSite, section: Any, key: Any, text: Any = None) -> Any:
+        chip = _SEEN_AS.get(self._chip or "", self._chip or "")
+        entry = None if text is None else _DESCRIPTIONS.get(chip, {}).get(text_of(key))
+        place = call.place(1, key) if text is None else call.place(2, text)
+        place.holder[place.key] = _EntryText(entry) if entry else Opaque(_UNDESCRIBED)
+        return entry.exists if entry else Opaque(_UNDESCRIBED, bool)
 
 
 def make_platform(info: Any = None) -> Any:

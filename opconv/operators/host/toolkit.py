@@ -40,7 +40,7 @@ _UNDEFINED = frozenset({
 })  # fmt: skip
 _HARMLESS = re.compile(
     r"[sg]et_\w+|Set[A-Z]\w*|\w*(?:ToString|2String|Str|TILING_KEY|TilingKey)|s?n?printf|fprintf|SaveToBuffer|GetDataSize|GetCapacity"
-    r"|Is[A-Z]\w*|Get(?:Aiv|Aic)CoreNum|Get\w*Size|GetNodeName"
+    r"|Is[A-Z]\w*|Get(?:Aiv|Aic)CoreNum|Get\w*Size|GetNodeName|TilingPrepareForOpCache"
 )
 
 

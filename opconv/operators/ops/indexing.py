@@ -26,6 +26,15 @@ def gather_nd(call: OpCall) -> Shape:
     return indices[:-1] + shape[indices[-1] :]
 
 
+def scatter_nd(call: OpCall) -> Shape:
+    """The input's shape. There is one update for each element that the indices pick."""
+    shape, updates, picked = call.shape("x"), call.shape("updates"), gather_nd(call)
+    if prod(updates) not in (1, prod(picked)):
+        sizes = {"picked": list(picked), "updates": list(updates)}
+        raise call.impossible("updates", tr("the indices pick {picked}, but updates is {updates}", **sizes))
+    return shape
+
+
 def segments(call: OpCall) -> Shape:
     """The axes that the ids span become one of `num_segments`."""
     shape, ids = call.shape("x"), call.shape("segment_ids")
@@ -73,8 +82,8 @@ ROWS = [
     _new("aclnnNonzero", "x -> *:index", coordinates, at_most=True),
     _new("aclnnNonzeroV2", "x -> *:index", coordinates, order=-1, at_most=True),
     ops("UniqueConsecutive", "x -> ? ?:index ?:index"),
-    ops(each("Scatter{}", "Add Elements ElementsV2 NdAdd NdMax NdMin NdUpdate Sub Update"),
-        "x indices updates"),
+    ops(each("Scatter{}", "Add Elements ElementsV2 Sub Update"), "x indices updates"),
+    ops(each("ScatterNd{}", "Add Max Min Sub Update"), "x indices updates", scatter_nd),
     ops("Scatter InplaceAdd InplaceSub IndexFill InplaceIndexFill IndexFillD MaskedScatter",
         "x indices updates"),
     ops(aclnn("IndexAdd IndexAddV2 IndexFill IndexFillTensor"), "x indices updates"),

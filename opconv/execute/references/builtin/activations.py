@@ -131,7 +131,9 @@ OPERATORS: list[Operator] = [
     real("aclnnSigmoidBackward", lambda dy, y: dy * y * (1 - y), "ops.aten.sigmoid_backward"),
     real("aclnnTanhBackward", lambda dy, y: dy * (1 - y * y), "ops.aten.tanh_backward"),
     real("sqrt_grad", lambda y, dy: dy * 0.5 / y, lambda y, dy: dy.div(y).div(2)),
-    real("rsqrt_grad", lambda y, dy: -0.5 * y**3 * dy, lambda y, dy: y.pow(3).mul(dy).div(-2)),
+    real(
+        "rsqrt_grad", lambda y, dy: -0.5 * y**3 * dy, lambda y, dy: y.pow(3).mul(dy).div(-2), kinds="float"
+    ),  # on integers, the result depends on where the kernel rounds
     exact(
         "relu_grad",
         lambda gradients, features: np.where(features > 0, gradients, 0),
