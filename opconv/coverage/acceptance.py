@@ -50,15 +50,11 @@ def mark_refusals(project: Project, rows: Iterable[OperatorRow]) -> None:
     for row, found in zip(asked, project.each(partial(_ask, project), work, "Asking"), strict=True):
         for cell in row.cells:
             if one := found.get(cell.cell):
-                cell.refusal = Refusal(_told(one), shown_name(str(one.path)), one.line)
+                cell.refusal = Refusal(one.why, shown_name(str(one.path)), one.line)
 
 
 def _empty_cells(row: OperatorRow) -> Iterator[Cell]:
     return (cell.cell for cell in row.cells if cell.state == "missing" and not cell.declared)
-
-
-def _told(refused: Refused) -> str:
-    return refused.message or ", ".join(f"{text} = {value}" for text, value in refused.values)
 
 
 @lru_cache(1)
@@ -155,7 +151,7 @@ class _Prover:
 
     def _worded(self, refusal: Refused, variants: Iterable[Sketch]) -> Refused:
         """The same check's message for a whole shape, which has numbers in place of question marks."""
-        answers = map(self._judge, variants if "?" in _told(refusal) else ())
+        answers = map(self._judge, variants if "?" in refusal.why else ())
         same = (one for one in answers if isinstance(one, Refused) and one.path == refusal.path)
         return next((one for one in same if one.line == refusal.line), refusal)
 

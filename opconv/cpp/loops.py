@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from opconv.cpp.arithmetic import BINARY
 from opconv.cpp.machine import BYTES_PER_STEP, Frame
+from opconv.cpp.operands import condition_in
 from opconv.cpp.scopes import Code, NameScope, constant
 from opconv.cpp.statements import (
     BREAK,
@@ -16,7 +17,6 @@ from opconv.cpp.statements import (
     declaration,
     nested,
     nothing,
-    operands_of,
     structured_binding,
 )
 from opconv.cpp.syntax import child, not_understood, source_of
@@ -124,7 +124,7 @@ def switch(node: Node, scope: NameScope) -> Code:
     default, equal, operands = (
         labels.index(None) if None in labels else len(cases),
         BINARY["=="],
-        operands_of(clause, scope),
+        condition_in(clause, scope),
     )
 
     def run(frame: Frame) -> Any:

@@ -13,14 +13,24 @@ MAX_PATHS = 64
 _MAX_REPORTS = 200
 Frame = dict[str, Any]
 Site = tuple[str, int]  # a file, which is empty for the prelude, and a line
-Operands = Callable[[Frame], list[tuple[str, str]]]
+
+
+class Condition(NamedTuple):
+    """Its operands with their values. Those of the part that decided it come first.
+
+    That part begins at the byte `decided_at`. If it compares two integers, they are `compared`.
+    """
+
+    values: tuple[tuple[str, str], ...] = ()
+    decided_at: int = 0
+    compared: tuple[int, ...] = ()
 
 
 class FailureReport(NamedTuple):
     """A call of `__report(kind, ...)`, or a return of a failure, whose kind is "return".
 
     `site` is in the repository, also for a report from the prelude. `guessed` means that the last
-    condition before it was unknown. `values()` gives that condition's operands with their values.
+    condition before it was unknown. `condition()` gives that condition.
     """
 
     kind: str
@@ -28,7 +38,7 @@ class FailureReport(NamedTuple):
     site: Site
     step: int
     guessed: bool
-    values: Callable[[], list[tuple[str, str]]]
+    condition: Callable[[], Condition]
 
 
 class PathOutcome(NamedTuple):
@@ -61,7 +71,7 @@ class Machine:
         self.doubt: str | None = None
         self.reports: list[FailureReport] = []
         self.variables: dict[Any, Frame] = {}  # the globals and statics of this path
-        self.check: tuple[Operands, Frame] | None = None
+        self.check: tuple[Callable[[Frame], Condition], Frame] | None = None
         self.guesses = 0
         self.guessed = False  # whether the latest condition needed a guess
         self.caller: Any = None  # the arguments of the latest call in the repository, which know their site
@@ -117,17 +127,17 @@ class Machine:
         if site == self.waived:
             raise Waived("the check that is passed over is not in an `if`")
 
-        def values() -> list[tuple[str, str]]:
+        def condition() -> Condition:
             self.steps, WORK.items = MAX_STEPS // 10, 0
             try:
-                found = self.quietly(*check) if check else []
+                found = self.quietly(*check) if check else None
             except OverBudget:
-                return []
-            return found if type(found) is list else []
+                found = None
+            return found if type(found) is Condition else Condition()
 
         del self.reports[:-_MAX_REPORTS]
         self.reports.append(
-            FailureReport(kind, arguments, site, MAX_STEPS - self.steps, self.guessed, values)
+            FailureReport(kind, arguments, site, MAX_STEPS - self.steps, self.guessed, condition)
         )
 
     def paths(self, run: Callable[[], Any]) -> Iterator[PathOutcome]:

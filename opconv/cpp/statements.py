@@ -1,24 +1,23 @@
 """Statements become closures that take a frame, and give a signal if they end early."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 from tree_sitter import Node
 
 from opconv.cpp import places, variables
-from opconv.cpp.machine import Frame, Operands, Waived
+from opconv.cpp.machine import Frame, Waived
 from opconv.cpp.memory import tuple_part
 from opconv.cpp.names import named
+from opconv.cpp.operands import condition_in
 from opconv.cpp.outline import outline
 from opconv.cpp.scopes import Code, Fixed, Local, NameScope, constant
-from opconv.cpp.syntax import BUILD_SETTING, child, not_understood, shortened, source_of
+from opconv.cpp.syntax import BUILD_SETTING, child, not_understood, source_of
 from opconv.cpp.values import (
     Instance,
     Opaque,
     Pointer,
-    describe,
     pointer_to,
 )
 from opconv.cpp.variables import DeclaredVariable, declared_in, static_cell
@@ -26,7 +25,6 @@ from opconv.cpp.variables import DeclaredVariable, declared_in, static_cell
 RETURN, BREAK, CONTINUE = "return", "break", "continue"
 # Such an arm is tried first, as it leads to the end soonest.
 _ENDS_WELL = re.compile(rb"(?:break|return\s+(?:true|[\w:]*SUCCESS));[\s}]*$")
-_ONLY_READS = re.compile(r"(?:Get\w*|size|length|Is\w+|Size|Num\w*|empty)\s*\(")
 
 
 def nested(node: Node, scope: NameScope) -> Code:
@@ -182,40 +180,6 @@ def condition_of(clause: Node, scope: NameScope) -> Code:
     return (lambda frame: [*(step(frame) for step in before), code(frame)][-1]) if before else code
 
 
-def operands_of(condition: Node, scope: NameScope) -> Operands:
-    """What a message shows of a condition: its variables, and the calls in it that only read."""
-
-    def leaves(node: Node) -> Iterator[Node]:
-        text = source_of(node)
-        if node.type == "call_expression" and len(_ONLY_READS.findall(text)) == len(
-            re.findall(r"[\w>]\s*\(", text)
-        ):
-            yield node
-        elif node.type == "call_expression":
-            function = child(node, "function")
-            yield from leaves(child(function, "argument")) if function.type == "field_expression" else ()
-            yield from leaves(child(node, "arguments"))
-        elif node.type in ("identifier", "field_expression", "subscript_expression", "pointer_expression"):
-            yield from () if re.search(r"\+\+|--", text) else [node]
-        elif node.type not in ("qualified_identifier", "lambda_expression", "sizeof_expression"):
-            for part in node.named_children:
-                yield from leaves(part)
-
-    def evaluate(node: Node, frame: Frame) -> Any:
-        return scope.value(node)(frame)
-
-    def operands(frame: Frame) -> list[tuple[str, str]]:
-        found = {}
-        for node in list(leaves(condition))[:16]:
-            name = shortened(source_of(node))
-            value = scope.machine.quietly(partial(evaluate, node), frame)
-            if (shown := describe(value)) not in ("?", name):
-                found[name] = shown
-        return list(found.items())[:8]
-
-    return operands
-
-
 def if_statement(node: Node, scope: NameScope) -> Code:
     clause, machine = child(node, "condition"), scope.machine
     alternative = node.child_by_field_name("alternative")
@@ -226,7 +190,7 @@ def if_statement(node: Node, scope: NameScope) -> Code:
         test = constant(Opaque("it depends on a preprocessor condition"))
     first = nested(child(node, "consequence"), frozen)
     second = nested(alternative.named_children[0], frozen) if alternative else None
-    operands = operands_of(clause, frozen)
+    operands = condition_in(clause, frozen)
     ends_well = _ENDS_WELL.search(child(node, "consequence").text or b"") is not None
 
     def run(frame: Frame) -> Any:

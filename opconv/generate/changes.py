@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, permutations, zip_longest
+from functools import partial
+from itertools import chain, islice, permutations, zip_longest
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -30,19 +31,25 @@ from opconv.operators.declared.signature import Parameter, Signature
 from opconv.operators.host.answers import Refused
 
 _MOST_HINTS = 5
+_MOST_FOR_A_COMPARISON = 16
+_LONGEST_AXIS = 2**14
 
 
 class Hints(NamedTuple):
-    """The numbers and words in what a refusal says."""
+    """The numbers and words in what a refusal says, and the two integers that its check compared."""
 
     numbers: list[int] = []
     words: list[str] = []
+    compared: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, refusal: Refused | None) -> "Hints":
         text = " ".join([refusal.message, *chain(*refusal.values)]) if refusal else ""
         numbers = [int(number) for number in re.findall(r"(?<![\w.])-?\d{1,5}(?![\d.]\d)", text)]
-        return cls(list(dict.fromkeys(numbers)), list(dict.fromkeys(re.findall(r"[A-Za-z]\w*", text))))
+        words = re.findall(r"[A-Za-z]\w*", text)
+        return cls(
+            list(dict.fromkeys(numbers)), list(dict.fromkeys(words)), refusal.compared if refusal else ()
+        )
 
     def names(self, parameter: Parameter) -> bool:
         """`gammaShape` names gamma, and `x_dim` names x."""
@@ -58,12 +65,43 @@ def single_changes(case: Case, signature: Signature, hints: Hints) -> Iterator[C
     named, others = list[Iterator[Case]](), list[Iterator[Case]]()
     for parameter in (*signature.inputs, *signature.attrs):
         (named if hints.names(parameter) else others).append(_to_parameter(case, parameter, hints))
+    yield from islice(_to_equal_sides(case, signature, hints), _MOST_FOR_A_COMPARISON)
     yield from _in_turns([*named, _to_sizes(case, hints), _to_formats(case)])
     yield from _in_turns(others)
 
 
 def _in_turns(groups: list[Iterator[Case]]) -> Iterator[Case]:
     return filter(None, chain.from_iterable(zip_longest(*groups)))
+
+
+def _to_equal_sides(case: Case, signature: Signature, hints: Hints) -> Iterator[Case]:
+    """One side of the comparison may be a size, an attribute or a rank. It takes the other side's value."""
+    named = {one.name for one in signature.inputs if hints.names(one)}
+    drawn = [(name, tensor.shape) for name, tensor in given(case) if not is_listed(tensor)]
+    shapes = dict.fromkeys(shape for name, shape in sorted(drawn, key=lambda pair: pair[0] not in named))
+    for old, new in permutations(hints.compared, 2):
+        if not 0 < new <= _LONGEST_AXIS or old == new:
+            continue
+        for parameter in signature.attrs:
+            if parameter.type == "int" and hints.names(parameter) and value_of(case, parameter) == old:
+                yield with_value(case, parameter, new)
+        for shape in shapes:
+            for changed in _with_size(shape, old, new):
+                swap = partial(_swapped, shape, changed)
+                yield from (
+                    reshaped(case, swap, name) for name, its in drawn if its == shape and name in named
+                )
+                yield reshaped(case, swap)
+
+
+def _with_size(shape: Shape, old: int, new: int) -> list[Shape]:
+    """The last axes first. An axis that a shape lacks reads as 0."""
+    places = [place for place, size in enumerate(shape) if size == old][::-1]
+    return [(*shape[:place], new, *shape[place + 1 :]) for place in places] if old else [(*shape, new)]
+
+
+def _swapped(old: Shape, new: Shape, shape: Shape) -> Shape:
+    return new if shape == old else shape
 
 
 def _to_sizes(case: Case, hints: Hints) -> Iterator[Case]:
@@ -75,7 +113,7 @@ def _to_sizes(case: Case, hints: Hints) -> Iterator[Case]:
     for size in main[-1:]:
         yield from (resized(case, size, number) for number in (128, 256) if 1 < size != number)
     for shape in sorted(SHAPES, key=lambda shape: len(shape) not in hints.numbers):
-        yield reshaped(case, lambda old, new=shape: new if old == main else old)  # type: ignore[misc]
+        yield reshaped(case, partial(_swapped, main, shape))
 
 
 def _swaps(case: Case, hints: Hints) -> list[tuple[int, int]]:

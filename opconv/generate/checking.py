@@ -1,16 +1,16 @@
 """Completing a case by the operator's own code, and asking that code whether it takes the case."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from opconv.generate.editing import given, is_listed, reshaped
 from opconv.generate.formats import stored_as
-from opconv.generate.meanings import index_data, is_count, likely_data
+from opconv.generate.meanings import index_data, input_named_by, is_count, likely_data
 from opconv.generate.targets import Target, Targets, Unsafe, changed, limits_of
-from opconv.language import join_messages, tr
+from opconv.language import tr
 from opconv.model.case import Absent, Case, Member, Operand, OperandList, Shape, Tensor
 from opconv.model.data import Constant, Uniform, Values
 from opconv.model.walk import leaves, map_members, members, with_members
@@ -55,20 +55,22 @@ class Rejected(Unsafe):
 
     def __init__(self, stage: int, refusal: Refused | None, reason: str) -> None:
         super().__init__(reason)
-        # Steps are counted at calls and loops. Between those, a later line is further.
-        self.refusal, self.reach = refusal, (stage, *((refusal.step, refusal.line) if refusal else (0, 0)))
+        # Steps are counted at calls and loops. Between those, a later line or clause is further.
+        place = (refusal.step, refusal.line, refusal.decided_at) if refusal else ()
+        self.refusal, self.reach = refusal, (stage, *place)
+
+
+class OutputsUnknown(Unsafe):
+    """The checks may take the case, but nothing gives the shapes of its outputs."""
+
+    def __init__(self) -> None:
+        super().__init__(tr("neither InferShape nor a shape rule gives its outputs"))
 
 
 def _rejected(stage: int, refusal: Refused) -> Rejected:
-    told = refusal.message or join_messages(
-        tr(", "), (tr("{text} is {value}", text=text, value=value) for text, value in refusal.values)
-    )
+    place = {"path": refusal.path.name, "line": refusal.line}
     return Rejected(
-        stage,
-        refusal,
-        tr("{path}:{line} refuses it: {told}", path=refusal.path.name, line=refusal.line, told=told).rstrip(
-            ": "
-        ),
+        stage, refusal, tr("{path}:{line} refuses it: {told}", **place, told=refusal.why).rstrip(": ")
     )
 
 
@@ -98,7 +100,7 @@ class Checker:
                 continue
             if basis or self._checks_outputs(case, targets, shapes):
                 return checked._replace(basis=basis or "the operator's checks")
-        raise failures[0] if failures else Unsafe(tr("neither InferShape nor a shape rule gives its outputs"))
+        raise failures[0] if failures else OutputsUnknown
 
     def checks_shape(self, case: Case, targets: Targets, name: str) -> bool:
         """Whether the operator would refuse another shape for this input."""
@@ -132,7 +134,12 @@ class Checker:
         if len(known) == len(outputs):
             yield known, "the inputs that they overwrite"
             return
-        sources = (ruled, "the shape rule"), (inferred, "InferShape"), (stated, "its source")
+        sources = (
+            (ruled, "the shape rule"),
+            (inferred, "InferShape"),
+            (stated, "its source"),
+            (_by_name(case, outputs), "their names"),
+        )
         for place, (shapes, basis) in enumerate(sources):
             later = [found for found, _ in sources[place + 1 :]]
             whole = {**known, **{k: v for found in later[::-1] for k, v in found.items()}, **shapes}
@@ -200,6 +207,12 @@ def _overwriting(output: Operand, case: Case) -> Operand:
     if isinstance(output, Absent) or len(places) != len(items):
         return output
     return with_members(output, [replace(one, in_place=at) for one, at in zip(items, places, strict=True)])
+
+
+def _by_name(case: Case, outputs: Iterable[Parameter]) -> dict[str, list[Shape]]:
+    shapes = {name: tensor.shape for name, tensor in given(case) if not is_listed(tensor)}
+    named = ((one.name, input_named_by(one.name, shapes)) for one in outputs if not one.is_list)
+    return {output: [shapes[name]] for output, name in named if name}
 
 
 def _longer(shape: Shape) -> Shape:

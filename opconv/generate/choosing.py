@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from opconv.generate.checking import Rejected
+from opconv.generate.checking import OutputsUnknown, Rejected
 from opconv.generate.first import Start
 from opconv.generate.suite import Tried
 from opconv.generate.targets import Unsafe
@@ -39,4 +39,5 @@ def best_of(attempts: Iterable[Start | Unsafe], try_out: Callable[[Case], Tried]
         return min(passable, key=lambda pair: len(pair[0].warnings))
     refusals = [one for one in reasons if isinstance(one, Rejected) and one.refusal]
     furthest = sorted(refusals, key=lambda one: one.reach, reverse=True)
-    raise [*objections, *furthest, *reasons, Unsafe(tr("there is no case to start from"))][0]
+    passed = [one for one in reasons if isinstance(one, OutputsUnknown)]
+    raise [*objections, *passed, *furthest, *reasons, Unsafe(tr("there is no case to start from"))][0]

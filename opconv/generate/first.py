@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -24,6 +24,7 @@ from opconv.operators.ops import domain_of
 
 _FEW_SKETCHES = 4
 _MOST_MENDED = 2
+_GUESSED = "guessed from the definition"
 
 
 class Start(NamedTuple):
@@ -51,7 +52,7 @@ def first_cases(
         return
     blank, refused = suite.blank(signature, chip), list[_Refused]()
     for sketch in islice(_sketches(suite, checker, chip, targets), None if thorough else _FEW_SKETCHES):
-        origin = f"from {sketch.origin}" if sketch.origin else "guessed from the definition"
+        origin = f"from {sketch.origin}" if sketch.origin else _GUESSED
         try:
             whole = with_needed(_typed(built(blank, sketch, signature, targets), targets), targets, needed)
             whole = replace(whole, attrs=attrs_for(whole, targets, signature))
@@ -65,14 +66,24 @@ def first_cases(
                 refused.append(_Refused(reason, case, outputs, origin))
             except Unsafe as reason:
                 yield reason
-    refused.sort(key=lambda one: one.reason.reach, reverse=True)
-    for place, (refusal, case, outputs, origin) in enumerate(refused[:_MOST_MENDED]):
+    for refusal, case, outputs, origin in _worth_mending(refused):
         try:
-            if not thorough or (place and refusal.reach == refused[place - 1].reason.reach):
+            if not thorough:
                 raise refusal
             yield Start(mended(checker, case, targets, refusal, outputs), f"{origin} and mended")
         except Unsafe as reason:
             yield reason
+
+
+def _worth_mending(refused: list[_Refused]) -> list[_Refused]:
+    """Those that got furthest, each to another check. A guess may get far only because checks are lax."""
+    ranked = sorted(refused, key=lambda one: one.reason.reach, reverse=True)
+    chosen: list[_Refused] = []
+    for is_guess in (False, True):
+        group = [one for one in ranked if (one.origin == _GUESSED) == is_guess]
+        furthest = (next(alike) for _, alike in groupby(group, key=lambda one: one.reason.reach))
+        chosen += islice(furthest, _MOST_MENDED)
+    return chosen
 
 
 def _sketches(suite: Suite, checker: Checker, chip: str | None, targets: Targets) -> Iterator[SourceSketch]:
@@ -113,6 +124,8 @@ def _small_first(case: Case, outputs: Shapes) -> Iterator[tuple[Case, Shapes]]:
                 for name, shapes in its_outputs.items()
             }
     if small is not case:
-        yield small, its_outputs
+        # An output's size that no input has was computed from the old sizes.
+        old = {1, *(size for _, tensor in given(case) for size in tensor.shape)}
+        yield small, {name: its_outputs[name] for name in outputs if old.issuperset(chain(*outputs[name]))}
     if all(math.prod(tensor.shape) <= 64 * MOST_ELEMENTS for _, tensor in given(case)):
         yield case, outputs

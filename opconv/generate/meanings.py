@@ -4,6 +4,7 @@ These are guesses. The operator's own code has the last word on shapes and value
 """
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from opconv.generate.editing import given, is_listed, main_shape
@@ -58,6 +59,14 @@ def is_single(name: str) -> bool:
     return bool(_SINGLE.search(snake_case(name)))
 
 
+def input_named_by(output: str, inputs: Collection[str]) -> str | None:
+    """The input whose gradient or new value an output is: `dq`, `grad_q`, `q_grad` and `q_out` name `q`."""
+    by_name = {snake_case(name): name for name in inputs}
+    updated = re.sub(r"^(?:out|output|new)_|_(?:out|output|new)$", "", snake_case(output))
+    candidates = updated, re.sub(r"^(?:grad_|d_?)|_grad$", "", updated)
+    return next((by_name[name] for name in candidates if name in by_name), None)
+
+
 def group_ends(case: Case, tensor: Tensor, name: str) -> Values | None:
     """Rising positions, for an input that cuts another into groups or sequences."""
     name, main = snake_case(name), main_shape(case)
@@ -73,7 +82,7 @@ def group_ends(case: Case, tensor: Tensor, name: str) -> Values | None:
 def likely_shape(name: str, main: Shape, is_index: bool) -> Shape:
     """For an input other than the first."""
     name = snake_case(name)
-    if _SINGLE.search(name) or _COUNTING.search(name):
+    if _SINGLE.search(name) or (is_index and _COUNTING.search(name)):
         return (1,)
     if _ENDS.search(name) or "cu_seq" in name:
         return (2,)

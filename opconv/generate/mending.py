@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from opconv.generate.changes import Hints, single_changes
-from opconv.generate.checking import Checked, Checker, Rejected, Shapes
+from opconv.generate.checking import Checked, Checker, OutputsUnknown, Rejected, Shapes
 from opconv.generate.editing import given
 from opconv.generate.targets import Targets, Unsafe
 from opconv.model.case import Case
@@ -16,7 +16,7 @@ _MOST_FOR_ONE_CHECK = 60
 def _check_of(rejected: Rejected) -> object:
     """One line may check several parameters, which its message then tells apart."""
     refusal = rejected.refusal
-    return refusal and (refusal.path, refusal.line, re.sub(r"[^A-Za-z]+\d*", "", refusal.message))
+    return refusal and (refusal.site, refusal.decided_at, re.sub(r"[^A-Za-z]+\d*", "", refusal.message))
 
 
 def mended(checker: Checker, case: Case, targets: Targets, rejected: Rejected, stated: Shapes) -> Checked:
@@ -38,6 +38,9 @@ def mended(checker: Checker, case: Case, targets: Targets, rejected: Rejected, s
                     others.append((candidate, later))
                 if is_further:
                     break
+            except OutputsUnknown:  # it may have passed every check, and no other change gives the outputs
+                if rejected.reach[0] == 2:
+                    raise
             except Unsafe:
                 continue
             else:

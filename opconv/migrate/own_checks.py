@@ -23,7 +23,7 @@ def refuse_invalid(project: Project, bound: BoundCase) -> None:
         return
     answer = project.own_code.judge(bound)
     if isinstance(answer, Refused):
-        why = answer.message or ", ".join(f"{text} = {value}" for text, value in answer.values)
+        why = answer.why
         place = f"{answer.path.name}:{answer.line}"
         raise Unreadable(
             "call", tr("the operator's own check at {place} refuses the call: {why}", place=place, why=why)

@@ -14,7 +14,8 @@ from opconv.operators.declared.readers.tables import plain
 from opconv.operators.declared.signature import Parameter, Signature
 
 _ROW = re.compile(r"<tr.{0,8000}?</tr>", re.DOTALL)
-_CODE = re.compile(r"```.*?```", re.DOTALL)
+_FENCED = re.compile(r"```(\w*).*?```", re.DOTALL)
+_REMARK = re.compile(r'//([^\n]*)|/\*(.*?)\*/|("(?:[^"\\\n]|\\.)*"(?:\s*"(?:[^"\\\n]|\\.)*")*)', re.DOTALL)
 _SIZE = r"(?:[A-Za-z]\w{0,20}|\d{1,5})(?:…|\.\.\.)?"
 _WORD_OR_SHAPE = re.compile(
     rf"(?<![A-Za-z0-9_])[\[(（] ?({_SIZE}(?: ?[,，] ?{_SIZE}){{0,7}}) ?[,，]? ?[\])）]|(\w+)|[。；;]",
@@ -30,9 +31,9 @@ _ASSIGNMENT = re.compile(
     r'|-?\d[\d.e-]*(?=[fL]*;)|true|false|"\w{1,40}")'
 )
 _SMALL_SIZES = (2, 4, 8, 6, 10, 12, 14, 16)
-# By what a name usually stands for: a batch, a chunk, then heads or groups. Any other axis is long.
+# What a name usually stands for: a batch or a count of chunks, a chunk, heads or groups. Others are long.
 _ROUND_SIZES = (
-    (r"B|batch\w*", 2),
+    (r"B|batch\w*|N_?[CT]|(?:num|total)_?chunks|chunk_?num", 2),
     (r"BT|\w*chunk_?size", 64),
     (r"[HNG]\w?|\w*heads?\w*|H_\w+", 4),
     (".*", 128),
@@ -42,6 +43,7 @@ _ROUND_SIZES = (
 def _by_key(signature: Signature) -> dict[str, Parameter]:
     """A kernel's documents may be those of its API, whose first input and output have set names."""
     known = {parameter_key(one.name): one for one in reversed(signature.parameters)}
+    known = {f"{key}out": one for key, one in known.items() if one.role == "output"} | known
     known = {key.removesuffix("out").removesuffix("ref"): one for key, one in known.items()} | known
     return dict(zip(("self", "out"), (*signature.inputs[:1], *signature.outputs[:1]), strict=False)) | known
 
@@ -51,7 +53,9 @@ def from_prose(name: str, text: str, signature: Signature) -> Iterator[SourceSke
     known = {key: one for key, one in _by_key(signature).items() if one.kind == "tensor"}
     names: dict[str, list[str]] = {}
     alike: dict[str, str] = {}
-    flat = _ROW.sub(lambda row: "\n|" + " ".join(row[0].split()).replace("<td", " <td"), _CODE.sub("", text))
+    plain_blocks = [block[0] for block in _FENCED.finditer(text) if block[1] in ("", "text")]
+    text = "\n".join([_FENCED.sub("", text), *plain_blocks])
+    flat = _ROW.sub(lambda row: "\n|" + " ".join(row[0].split()).replace("<td", " <td"), text)
     for line in flat.splitlines():
         is_row, owners = line.startswith("|"), list[str]()
         for place, found in enumerate(_WORD_OR_SHAPE.finditer(plain(line[:4000]))):
@@ -71,6 +75,9 @@ def from_prose(name: str, text: str, signature: Signature) -> Iterator[SourceSke
         if model in known and key not in names:
             names = {key: names.setdefault(model, ["M", "N"])} | names
     first = next((axes for key, axes in reversed(names.items()) if known[key] in signature.inputs), None)
+    # An output's axis that no input has is computed from them, in a way that a name does not tell.
+    of_inputs = {axis for key, axes in names.items() if known[key].role != "output" for axis in axes}
+    names = {key: axes for key, axes in names.items() if _is_determined(axes, of_inputs)}
     for chosen in _sizes(first, list(reversed(names.values()))) if first else ():
         sketch = SourceSketch(name)
         for key, axes in names.items():
@@ -81,6 +88,17 @@ def from_prose(name: str, text: str, signature: Signature) -> Iterator[SourceSke
                 sketch, inputs={key: sketch.inputs[key] for key in sketch.inputs if key in required}
             )
         yield sketch
+
+
+def _is_determined(axes: list[str], of_inputs: set[str]) -> bool:
+    symbols = {axis for axis in axes if not axis.isdigit()}
+    return of_inputs.issuperset(symbols or set(axes) - {"1"})
+
+
+def from_remarks(name: str, source: str, signature: Signature) -> Iterator[SourceSketch]:
+    """The shapes in the comments and messages of C++ code."""
+    remarks = (line or block or " ".join(message.split()) for line, block, message in _REMARK.findall(source))
+    return from_prose(name, "\n".join(remarks), signature)
 
 
 def _sizes(first: list[str], shapes: list[list[str]]) -> Iterator[dict[str, int]]:

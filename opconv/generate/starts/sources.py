@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from opconv.cpp import GiveUp, NativeLibrary, SourceTree
-from opconv.generate.starts.documents import from_program, from_prose
+from opconv.generate.starts.documents import from_program, from_prose, from_remarks
 from opconv.generate.starts.sketch import SourceSketch
 from opconv.generate.starts.unit_tests import from_unit_tests
 from opconv.model.names import operator_key
@@ -49,6 +49,7 @@ def sketches_of(folder: Path, signature: Signature, arch: str | None) -> list[So
     tiling = list(_texts(folder, "test*/**/test*tiling*.cpp", prefer=arch or ""))
     inference = list(_texts(folder, "test*/**/test*infer*.cpp", prefer=arch or ""))
     documents = list(_texts(folder, "README.md", "docs/*.md"))
+    host = _texts(folder, "op_host/**/*tiling*.cpp", "op_host/**/*tiling*.h", prefer=arch or "")
     programs = [*tiling, *_texts(folder, "examples/**/*.cpp", prefer=arch or ""), *documents]
 
     def tested(files: list[tuple[Path, str]]) -> list[SourceSketch]:
@@ -59,5 +60,6 @@ def sketches_of(folder: Path, signature: Signature, arch: str | None) -> list[So
         *tested(tiling),
         *(one for path, text in programs for one in from_program(path.name, text, signature)),
         *(one for path, text in documents for one in from_prose(path.name, text, signature)),
+        *(one for path, text in host for one in from_remarks(path.name, text, signature)),
         *tested(inference)[:4],  # InferShape often takes what the kernel does not
     ]

@@ -4,6 +4,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from opconv.language import join_messages, tr
+
+_MOST_VALUES = 6
 Site = tuple[str, int]  # a file and a line
 
 
@@ -45,6 +48,20 @@ class Refused(Struct, frozen=True):
     message: str
     values: tuple[tuple[str, str], ...] = ()
     step: int = 0
+    decided_at: int = 0  # where in the condition the part that decided it begins
+    compared: tuple[int, ...] = ()  # the two integers of that part, if it is such a comparison
+
+    @property
+    def operands(self) -> str:
+        pairs = self.values[:_MOST_VALUES]
+        return join_messages(
+            tr(", "), (tr("{text} is {value}", text=text, value=value) for text, value in pairs)
+        )
+
+    @property
+    def why(self) -> str:
+        """The author's message, or else the values in the condition. It may be empty."""
+        return self.message or self.operands
 
     @property
     def site(self) -> Site:

@@ -79,7 +79,9 @@ def refusal(outcomes: list[PathOutcome]) -> Refused | Undecided:
         report = cause(outcome)
         if report and not report.guessed and report.site[0]:
             message = "" if report.kind == "return" else message_of(report)
-            return Refused(Path(report.site[0]), report.site[1], message, tuple(report.values()), report.step)
+            values, decided_at, compared = report.condition()
+            path, line = report.site
+            return Refused(Path(path), line, message, values, report.step, decided_at, compared)
     return Undecided(outcomes[0].doubt or tr("it fails without a check that says why"))
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from opconv.language import join_messages, tr
+from opconv.language import tr
 from opconv.model.case import Case, call_order
 from opconv.operators.declared.signature import Signature
 from opconv.operators.host.answers import Refused
@@ -18,7 +18,6 @@ _ATTRIBUTE_RULES = frozenset({"misspelt-attr", "missing-attr", "c-parameter"})
 _DTYPE_RULES = frozenset({"undeclared-dtype", "undeclared-combination", "undocumented-dtype"})
 _FORMAT_RULES = frozenset({"undeclared-format"})
 _SHAPE_RULES = frozenset({"output-shape", "incompatible-inputs", "outside-limits"})
-_MOST_VALUES = 6
 
 
 @rule("refused-by-operator", "error")
@@ -41,17 +40,13 @@ def _refusal(subject: BoundCase, answer: Refused) -> Problem:
     assert subject.signature is not None
     assert subject.found is not None
     op, case = subject.signature.op, subject.stated
-    values = join_messages(
-        tr(", "),
-        (tr("{text} is {value}", text=text, value=value) for text, value in answer.values[:_MOST_VALUES]),
-    )
-    if not (why := answer.message or values):
+    if not (why := answer.why):
         message = tr("{op} refuses the case without a message", op=op)
     else:
         message = tr("{op} refuses the case: {why}", op=op, why=why)
     source = os.path.relpath(answer.path, subject.found.folder.resolve()).replace(os.sep, "/")
     help = tr("see {source}, line {line}", source=source, line=answer.line)
-    if answer.message and values:
+    if answer.message and (values := answer.operands):
         help = tr("see {source}, line {line}, where {values}", source=source, line=answer.line, values=values)
     doubtful = not case.enabled or (case.level == "api" and subject.tool == "ttk")
     problem = problem_in(subject, None, message, help, doubtful)
