@@ -24,8 +24,7 @@ from opconv.project.project import Project
 Shapes = Mapping[str, list[Shape]]  # by output
 _MOST_ELEMENTS = 2**25
 _MOST_TENSORS = 64
-# A case that passes only after more wrong guesses about the chip is a doubtful one.
-_SEARCHING = Evaluation(most_refusals=4)
+_SEARCHING = Evaluation(is_search=True)
 
 
 class Checked(NamedTuple):
@@ -68,9 +67,12 @@ class OutputsUnknown(Unsafe):
 
 
 def _rejected(stage: int, refusal: Refused) -> Rejected:
-    place = {"path": refusal.path.name, "line": refusal.line}
     return Rejected(
-        stage, refusal, tr("{path}:{line} refuses it: {told}", **place, told=refusal.why).rstrip(": ")
+        stage,
+        refusal,
+        tr(
+            "{path}:{line} refuses it: {told}", path=refusal.path.name, line=refusal.line, told=refusal.why
+        ).rstrip(": "),
     )
 
 

@@ -37,7 +37,8 @@ def best_of(attempts: Iterable[Start | Unsafe], try_out: Callable[[Case], Tried]
             break
     if passable:
         return min(passable, key=lambda pair: len(pair[0].warnings))
+    if any(isinstance(one, OutputsUnknown) for one in reasons):  # then no check is in the way
+        reasons = [one for one in reasons if not isinstance(one, Rejected)]
     refusals = [one for one in reasons if isinstance(one, Rejected) and one.refusal]
     furthest = sorted(refusals, key=lambda one: one.reach, reverse=True)
-    passed = [one for one in reasons if isinstance(one, OutputsUnknown)]
-    raise [*objections, *passed, *furthest, *reasons, Unsafe(tr("there is no case to start from"))][0]
+    raise [*objections, *furthest, *reasons, Unsafe(tr("there is no case to start from"))][0]

@@ -136,7 +136,7 @@ def _whole(operand: Operand, dtypes: dict[str, str | None], signature: Signature
 def _out_of_bounds(base: Case, signature: Signature) -> Iterator[Case]:
     """Changes that few operators take: too many axes, no elements, other dtypes and far values."""
     main = main_shape(base)
-    for odd in ((1,) * (9 - len(main)) + main, (0, *main[1:]), ()):
+    for odd in ((1,) * (9 - len(main)) + main, (0, *main[1:]), (*main[:-1], 0), ()):
         yield _all_reshaped(base, main, odd)
     for parameter in signature.inputs:
         name = parameter.name

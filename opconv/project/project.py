@@ -159,3 +159,9 @@ def _work_on(identity: bytes, work: Callable[[Item], Answer], batch: list[Item])
     for catalog in _catalog_slot(identity):
         catalog.trim()
     return list(map(work, batch))
+
+
+# CPython keeps frames in chunks of 16 KB, and maps a new one whenever a call crosses the end of the last.
+# In the C++ interpreter's deep recursion, that costs up to a quarter of the time. A frame of just over
+# 512 KB gets a chunk of 1 MB, and the calls below it use the other half.
+_work_on.__code__ = _work_on.__code__.replace(co_stacksize=2**16)

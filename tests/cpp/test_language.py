@@ -10,6 +10,8 @@ PROGRAMS = [
     ("unsigned_wraps", 4294967295, "uint32_t a = 0; a -= 1; return a;", ""),
     ("signed_meets_unsigned", 2, "int a = -1; size_t b = 3; uint32_t c = 3; int64_t d = -1; return (a < b) + 2 * (d < c) + 4 * (a < c);", ""),
     ("small_types_promote", 44 + 300, "uint8_t a = 200, b = 100; uint8_t c = a + b; return c + (a + b);", ""),
+    ("string_over_two_lines", 42, 'return 10 * Length("a(\\\n)b") + 2;', "#define Length(text) std::string(text).size()"),
+    ("leading_zeros", 61, "return __builtin_clzl(5);", ""),
     ("division_truncates", -31, "return -7 / 2 * 10 + -7 % 2;", ""),
     ("float32_rounds", 16777216, "float a = 16777216; a += 1; return a;", ""),
     ("float_is_not_double", 1, "float a = 0.1; return (a != 0.1) && (a == 0.1f);", ""),

@@ -93,13 +93,25 @@ def test_a_guess_is_mended_by_what_the_refusals_say(repository):
         (UNIT_TEST, FAKER, (5, 7, 9), "the unit test plain"),
         (f"{FOLDER}/examples/a.cpp", "xShape = {6, 10}; gateShape = {6}; int block = 48;", (6, 10), "a.cpp"),
         (
+            f"{FOLDER}/examples/a.cpp",
+            "int64_t M = 3; auto K = M * 2L; xShape = {K, CeilDiv(K * 11, 8)}; gateShape = {K}; block = 48;",
+            (6, 9),
+            "a.cpp",
+        ),
+        (
+            f"{FOLDER}/op_host/blend_tiling.h",
+            '// x: [B, S]\nconst char* WANTED = "gate must be [B]";',
+            (2, 32),
+            "blend_tiling.h and mended",
+        ),
+        (
             f"{FOLDER}/README.md",
             "x的shape为[B, S, H]，gate的shape为[B]。",
             (2, 4, 32),
             "README.md and mended",
         ),
     ],
-    ids=["parameters", "faker", "example", "readme"],
+    ids=["parameters", "faker", "example", "arithmetic", "remarks", "readme"],
 )
 def test_the_operators_own_files_give_the_first_case(repository, path, text, shape, origin):
     cases = repository.fill(blend() | {path: text})
@@ -138,7 +150,7 @@ def test_edges_fill_the_cells_that_the_operator_takes_once(repository, to):
 
 def test_each_check_is_broken_by_one_case(repository):
     cases = [case for case in repository.fill(blend(), "--refusals") if case.expect]
-    assert sorted(broken_checks(case)[0] for case in cases) == ["bias", "block", "empty", "gate", "rank"]
+    assert sorted(map(broken_checks, cases)) == [["bias"], ["block"], ["empty"], ["gate"], ["rank"]]
     assert "wrote no new case" in repository.command("fill", ".", "--refusals", "-o", "2.jsonl").stderr
     with pytest.raises(OpconvError, match="cannot expect a failure; use --refusals with --to msopst"):
         repository.command("fill", ".", "--refusals", "--to", "ttk", "-o", ".")

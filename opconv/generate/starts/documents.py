@@ -1,17 +1,15 @@
-"""Shapes and values that documents and example programs give under the names of parameters."""
+"""Shapes that documents, comments and messages give under the names of parameters."""
 
 import re
 from collections.abc import Iterator
 from itertools import cycle
-from typing import Any
 
 from msgspec.structs import replace
 
-from opconv.generate.starts.sketch import SourceSketch
-from opconv.model.case import Shape
+from opconv.generate.starts.sketch import SourceSketch, parameters_by_key
 from opconv.model.names import parameter_key
 from opconv.operators.declared.readers.tables import plain
-from opconv.operators.declared.signature import Parameter, Signature
+from opconv.operators.declared.signature import Signature
 
 _ROW = re.compile(r"<tr.{0,8000}?</tr>", re.DOTALL)
 _FENCED = re.compile(r"```(\w*).*?```", re.DOTALL)
@@ -26,10 +24,6 @@ _SAME_SHAPE = re.compile(
     r"|[与和同](?:输入|张量|入参|\s)*(\w+) ?的?同? ?(?:shape|形状)(?:一致|相同|保持|[。；，]|$)",
     re.ASCII,
 )
-_ASSIGNMENT = re.compile(
-    r"\b(\w{1,60}) ?(?:=\s*|(?=\{))(\{[-\w\s,.{}]{0,200}?\}(?=\s*;)"
-    r'|-?\d[\d.e-]*(?=[fL]*;)|true|false|"\w{1,40}")'
-)
 _SMALL_SIZES = (2, 4, 8, 6, 10, 12, 14, 16)
 # What a name usually stands for: a batch or a count of chunks, a chunk, heads or groups. Others are long.
 _ROUND_SIZES = (
@@ -40,17 +34,9 @@ _ROUND_SIZES = (
 )
 
 
-def _by_key(signature: Signature) -> dict[str, Parameter]:
-    """A kernel's documents may be those of its API, whose first input and output have set names."""
-    known = {parameter_key(one.name): one for one in reversed(signature.parameters)}
-    known = {f"{key}out": one for key, one in known.items() if one.role == "output"} | known
-    known = {key.removesuffix("out").removesuffix("ref"): one for key, one in known.items()} | known
-    return dict(zip(("self", "out"), (*signature.inputs[:1], *signature.outputs[:1]), strict=False)) | known
-
-
 def from_prose(name: str, text: str, signature: Signature) -> Iterator[SourceSketch]:
     """Shapes such as `[B, S, H]`, each for the parameter of its table row or those named before it."""
-    known = {key: one for key, one in _by_key(signature).items() if one.kind == "tensor"}
+    known = {key: one for key, one in parameters_by_key(signature).items() if one.kind == "tensor"}
     names: dict[str, list[str]] = {}
     alike: dict[str, str] = {}
     plain_blocks = [block[0] for block in _FENCED.finditer(text) if block[1] in ("", "text")]
@@ -61,7 +47,7 @@ def from_prose(name: str, text: str, signature: Signature) -> Iterator[SourceSke
         for place, found in enumerate(_WORD_OR_SHAPE.finditer(plain(line[:4000]))):
             if found[1]:
                 axes = re.findall(r"\w+", found[1], re.ASCII)
-                if (len(axes) > 1 or axes[0].isupper() or axes[0].isdigit()) and axes != ["0", "1"]:
+                if (len(axes) > 1 or axes[0].isupper() or axes[0].isdigit()) and "0" not in axes:
                     names = {owner: axes for owner in owners if "FLOAT" not in found[1]} | names
                     owners = []
             elif not found[2]:
@@ -81,7 +67,7 @@ def from_prose(name: str, text: str, signature: Signature) -> Iterator[SourceSke
     for chosen in _sizes(first, list(reversed(names.values()))) if first else ():
         sketch = SourceSketch(name)
         for key, axes in names.items():
-            _place(sketch, known[key], tuple(int(axis) if axis.isdigit() else chosen[axis] for axis in axes))
+            sketch.place(known[key], tuple(int(axis) if axis.isdigit() else chosen[axis] for axis in axes))
         required = {one.name for one in signature.inputs if not one.optional}
         if not required.issuperset(sketch.inputs):  # optional inputs often exclude each other
             yield replace(
@@ -109,43 +95,3 @@ def _sizes(first: list[str], shapes: list[list[str]]) -> Iterator[dict[str, int]
         symbol: next(size for pattern, size in _ROUND_SIZES if re.fullmatch(pattern, symbol, re.IGNORECASE))
         for symbol in symbols
     } | ({first[-1]: 128} if first[-1] in "HN" else {})
-
-
-def _place(sketch: SourceSketch, parameter: Parameter, shape: Shape) -> None:
-    side = sketch.outputs if parameter.role == "output" else sketch.inputs
-    side.setdefault(parameter.name, [shape])
-
-
-def from_program(name: str, text: str, signature: Signature) -> Iterator[SourceSketch]:
-    """The first literal of variables such as `xShape` or `dim`."""
-    known, sketch, numbers = _by_key(signature), SourceSketch(name), dict[str, Any]()
-    for variable, literal in _ASSIGNMENT.findall(text):
-        value, key = _literal(literal, numbers), parameter_key(variable)
-        if value is None:
-            continue
-        if type(value) is int:
-            numbers.setdefault(variable, value)
-        shaped = known.get(parameter_key(key.replace("shape", "", 1))) if "shape" in key else None
-        valued = known.get(re.sub("(host)?(data|value|array|vec)$", "", key)) or known.get(key)
-        if shaped and shaped.kind == "tensor":
-            if isinstance(value, list) and all(type(size) is int and size >= 0 for size in value):
-                _place(sketch, shaped, tuple(value))
-        elif valued and (valued.kind != "tensor" or valued.value_depend):
-            sketch.values.setdefault(valued.name, value)
-    if sketch.inputs:
-        yield sketch
-
-
-def _literal(text: str, numbers: dict[str, Any]) -> Any:
-    """Of nested lists, the first one: a logical shape is followed by the stored one."""
-    if text.startswith("{"):
-        words = [word.strip() for word in text.lstrip("{ \n").partition("}")[0].split(",") if word.strip()]
-        items = [_literal(word, numbers) for word in words]
-        return None if None in items else items
-    if text.startswith('"'):
-        return text.strip('"')
-    if re.fullmatch(r"-?\d{1,18}", text):
-        return int(text)
-    if re.fullmatch(r"-?\d{1,18}(\.\d*)?(e-?\d{1,2})?f?", text):
-        return float(text.rstrip("f"))
-    return {"true": True, "false": False}.get(text, numbers.get(text))

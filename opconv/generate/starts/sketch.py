@@ -5,6 +5,8 @@ from typing import Any
 from msgspec import Struct
 
 from opconv.model.case import Shape
+from opconv.model.names import parameter_key
+from opconv.operators.declared.signature import Parameter, Signature
 
 
 class SourceSketch(Struct):
@@ -21,3 +23,16 @@ class SourceSketch(Struct):
     values: dict[str, Any] = {}
     dtypes: dict[str, str] = {}
     is_checked: bool = True
+
+    def place(self, parameter: Parameter, shape: Shape) -> None:
+        """The first shape that a source gives stands."""
+        side = self.outputs if parameter.role == "output" else self.inputs
+        side.setdefault(parameter.name, [shape])
+
+
+def parameters_by_key(signature: Signature) -> dict[str, Parameter]:
+    """A kernel's documents may be those of its API, whose first input and output have set names."""
+    known = {parameter_key(one.name): one for one in reversed(signature.parameters)}
+    known = {f"{key}out": one for key, one in known.items() if one.role == "output"} | known
+    known = {key.removesuffix("out").removesuffix("ref"): one for key, one in known.items()} | known
+    return dict(zip(("self", "out"), (*signature.inputs[:1], *signature.outputs[:1]), strict=False)) | known

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from opconv.cpp import GiveUp, NativeLibrary, SourceTree
-from opconv.generate.starts.documents import from_program, from_prose, from_remarks
+from opconv.generate.starts.documents import from_prose, from_remarks
+from opconv.generate.starts.programs import from_program
 from opconv.generate.starts.sketch import SourceSketch
 from opconv.generate.starts.unit_tests import from_unit_tests
 from opconv.model.names import operator_key

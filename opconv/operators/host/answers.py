@@ -13,12 +13,12 @@ Site = tuple[str, int]  # a file and a line
 class Evaluation(Struct, frozen=True):
     """How to run the checks. The one at `waived` is passed over.
 
-    With `most_refusals`, a kernel's tiling refuses once so many paths have failed, though a later one might
-    pass. That suits a search for a good case, and never a finding.
+    If it `is_search` for a good case, a kernel's tiling that refuses is run again only a few times, and not
+    for other core counts and buffer sizes. That is far faster, but too unsure for a finding.
     """
 
     waived: Site | None = None
-    most_refusals: int | None = None
+    is_search: bool = False
 
 
 IN_FULL = Evaluation()

@@ -20,6 +20,7 @@ from opconv.operators.host.answers import IN_FULL, Accepted, Evaluation, HostAns
 from opconv.operators.host.contexts import DtypeContext, ShapeContext, TilingContext
 from opconv.operators.host.entries import EntryPoint, Stage, find_entry, with_compile_info
 from opconv.operators.host.messages import cause, refusal, undecided
+from opconv.operators.host.platform import UNKNOWN_SIZE
 from opconv.operators.host.presenting import (
     KernelCall,
     is_launched_alone,
@@ -32,6 +33,7 @@ from opconv.operators.host.tensors import Shape
 
 _MAX_OPERATORS = 8
 _MAX_LOST_PATHS = 3
+_MAX_SEARCHED_PATHS = 3
 _MAX_OVERRUNS = 8  # or an endless loop would cost its whole budget for each of thousands of cases
 _MAX_ANSWERS = 4096
 _NOT_BOUND = Undecided(tr_later("the case does not fit the operator's parameters"))
@@ -105,8 +107,10 @@ def _tiling(entry: EntryPoint, call: KernelCall, chip: str | None, how: Evaluati
                 break
         elif _fails(outcome):
             failures.append(outcome)
-            if len(failures) == how.most_refusals and not lost and isinstance(refusal(failures), Refused):
-                break
+            if how.is_search and (check := cause(outcome)) and not check.guessed:
+                program.machine.keep_guesses(UNKNOWN_SIZE)
+                if len(failures) >= _MAX_SEARCHED_PATHS:
+                    break
         else:
             return Accepted(
                 outcome.doubt or (outcome.value.reason if isinstance(outcome.value, Opaque) else None)

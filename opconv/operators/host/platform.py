@@ -12,7 +12,7 @@ _ARCHITECTURES = {
 }  # fmt: skip
 # The tiling platform has no version of its own for this chip.
 _SEEN_AS = {"ascend910_93": "ascend910b"}
-_SIZE = "the chip's core count and buffer sizes are not known"
+UNKNOWN_SIZE = "the chip's core count and buffer sizes are not known"
 
 
 class _Entry(NamedTuple):
@@ -85,13 +85,13 @@ class Platform(Native):
 
     @method("GetCoreNum", "GetCoreNumAiv", "GetCoreNumAic", "GetCoreNumVector", "GetLibApiWorkSpaceSize")
     def count(self) -> Opaque:
-        return Opaque(_SIZE, U32)
+        return Opaque(UNKNOWN_SIZE, U32)
 
     @method("GetCoreMemSize", "GetLocalMemSize", "GetCoreMemBw")
     @with_call
     def memory_size(self, call: CallSite, kind: Any, size: Any) -> None:
         place = call.place(1, size)
-        store(place.holder, place.key, Opaque(_SIZE, U64))
+        store(place.holder, place.key, Opaque(UNKNOWN_SIZE, U64))
 
     @method("GetPlatformRes", "GetPlatformResWithLock")
     @with_call

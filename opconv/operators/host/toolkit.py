@@ -25,7 +25,7 @@ from opconv.cpp import (
 from opconv.cpp.arithmetic import BINARY, BITS, COMMON
 from opconv.operators import enums
 from opconv.operators.host.messages import logging_macro
-from opconv.operators.host.platform import make_platform
+from opconv.operators.host.platform import UNKNOWN_SIZE, make_platform
 from opconv.operators.host.tensors import Anything, Shape, StorageShape, make_shape, make_tensor
 from opconv.operators.host.tilers import BroadcastTiler, ElementwiseTiler
 
@@ -130,7 +130,7 @@ def _fail(*_: Any) -> Opaque:
 
 
 def _chip_size(*_: Any) -> Opaque:
-    return Opaque("the chip's core count and buffer sizes are not known", U32)
+    return Opaque(UNKNOWN_SIZE, U32)
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {

@@ -30,8 +30,14 @@ def scatter_nd(call: OpCall) -> Shape:
     """The input's shape. There is one update for each element that the indices pick."""
     shape, updates, picked = call.shape("x"), call.shape("updates"), gather_nd(call)
     if prod(updates) not in (1, prod(picked)):
-        sizes = {"picked": list(picked), "updates": list(updates)}
-        raise call.impossible("updates", tr("the indices pick {picked}, but updates is {updates}", **sizes))
+        raise call.impossible(
+            "updates",
+            tr(
+                "the indices pick {picked}, but updates is {updates}",
+                picked=list(picked),
+                updates=list(updates),
+            ),
+        )
     return shape
 
 

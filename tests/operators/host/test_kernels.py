@@ -211,3 +211,49 @@ def test_a_global_that_tiling_parse_sets_is_not_taken_for_zero(ask):
         f"static int cores = 0; struct Info {{}}; ge::graphStatus Parse(gert::TilingParseContext* c) {{ cores = Missing(); {PASS} }}",
     )
     assert type(ask("tiling", source.replace("(Tile)", "(Tile).TilingParse<Info>(Parse)"))) is Accepted
+
+
+FEATURE = (
+    'std::string text; c->GetPlatformInfo()->GetPlatformRes("AICoreintrinsicDtypeMap", "Intrinsic_%s", text);'
+)
+
+
+@pytest.mark.parametrize(
+    ("feature", "condition", "chip", "answer"),
+    [
+        ("data_move_l12bt", 'text.find("bf16") != std::string::npos', "ascend950", Refused),
+        ("data_move_l12bt", 'text.find("bf16") != std::string::npos', "ascend910b", Accepted),
+        ("data_move_l12bt", 'text.find("f32") == std::string::npos', "ascend950", Accepted),
+        ("data_move_l12bt", "text.empty()", "ascend910b", Accepted),
+        ("data_move_l12bt", "!text.empty()", "ascend910b", Accepted),
+        ("fix_pipe_l0c2out", "!text.empty()", "ascend910b", Refused),
+        ("mmad", 'text.find("s8s4") == std::string::npos', "ascend950", Refused),
+        ("other", "text.empty()", "ascend950", Accepted),
+    ],
+)
+def test_only_the_known_features_of_a_chip_decide(ask, feature, condition, chip, answer):
+    assert type(ask("tiling", tiling(f"{FEATURE % feature} if ({condition}) {FAIL}"), chip=chip)) is answer
+
+
+@pytest.mark.parametrize(("field", "answer"), [("parsed", Refused), ("built", Accepted)])
+def test_a_flag_that_parsing_sets_to_its_default_is_known(ask, field, answer):
+    before = f"""struct Info {{ bool parsed = false; bool built = false; }};
+    ge::graphStatus Parse(gert::TilingParseContext* c) {{ c->GetCompiledInfo<Info>()->parsed = false; {PASS} }}"""
+    source = tiling(f"if (!c->GetCompileInfo<Info>()->{field}) {FAIL}", before)
+    assert type(ask("tiling", source.replace("(Tile)", "(Tile).TilingParse<Info>(Parse)"))) is answer
+
+
+def test_state_that_is_kept_by_thread_is_followed(ask):
+    before = """std::map<pthread_t, size_t> ranks; std::mutex guard;
+    size_t* Mine() { std::lock_guard<std::mutex> lock(guard); return &ranks[pthread_self()]; }"""
+    assert type(ask("tiling", tiling(f"*Mine() = {RANK}; if (*Mine() == 2) {FAIL}", before))) is Refused
+
+
+def test_the_clause_that_decides_is_shown_first(ask):
+    clauses = "x.GetDim(0) != rows || x.GetDim(1) != static_cast<int64_t>(columns) || rows == 2"
+    body = (
+        f"auto x = c->GetInputShape(0)->GetStorageShape(); int rows = 2, columns = 8; if ({clauses}) {FAIL}"
+    )
+    found = ask("tiling", tiling(body))
+    assert found.operands == "x.GetDim(1) is 3, columns is 8, x.GetDim(0) is 2, rows is 2"
+    assert found.compared == (3, 8)
