@@ -44,6 +44,7 @@ from opconv.cpp.values import (
     pointer_to,
 )
 
+_ARRAY_LENGTH = re.compile(r"sizeof\s*\((\w+)\)\s*/\s*sizeof\s*\(\*?[\w:]+(?:\[0\])?\)")
 _HAS_EFFECT = re.compile(r"[\w>]\s*\(|\+\+|--|[^=!<>]=[^=]")
 _ONLY_NAMES = re.compile(r"\{\s*[A-Za-z][\w:,\s]*\}")
 _SAME_TYPE = {
@@ -117,6 +118,9 @@ def _binary(node: Node, scope: NameScope) -> Code:
     if symbol not in BINARY:
         raise not_understood(node)
     right, apply = value(second, scope), BINARY[symbol]
+    counting = symbol == "/" and _ARRAY_LENGTH.fullmatch(source_of(node))
+    if counting and not isinstance(scope.meaning(counting[1]), Type | None):
+        return _array_length(named(counting[1], scope), left, right)
     if symbol in ("==", "!=") and second.type == "null":
         return _null_test(left, symbol == "==", apply)
     plain = _SAME_TYPE.get(symbol)
@@ -139,6 +143,19 @@ def _binary(node: Node, scope: NameScope) -> Code:
         return apply(one, scope.machine.quietly(right, frame) if type(one) is Stream else right(frame))
 
     return shift if symbol == "<<" else compare if plain else binary
+
+
+def _array_length(array: Code, whole: Code, each: Code) -> Code:
+    """`sizeof(array) / sizeof(item)` needs no sizes, which are not known for an array of objects."""
+
+    def length(frame: Frame) -> Any:
+        items, size, item_size = array(frame), whole(frame), each(frame)
+        is_of_objects = type(items) is Vector and items.family == "c_array" and type(size) is Opaque
+        return (
+            U64(len(items)) if is_of_objects and type(item_size) is Opaque else BINARY["/"](size, item_size)
+        )
+
+    return length
 
 
 def _null_test(operand: Code, equal: bool, apply: Callable[[Any, Any], Any]) -> Code:

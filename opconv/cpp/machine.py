@@ -66,7 +66,6 @@ class Machine:
     def _begin(self, plan: list[bool]) -> None:
         self._plan = plan
         self._taken: list[bool] = []
-        self._reasons: list[str] = []  # why each of those was unknown
         self._quiet = False
         self.depth = 0
         self.doubt: str | None = None
@@ -104,7 +103,6 @@ class Machine:
         if count >= 3 * MAX_PATHS:
             raise OverBudget(f"too many conditions are unknown: {value.reason}")
         self._taken.append(count < len(self._plan) and self._plan[count])
-        self._reasons.append(value.reason)
         self.guesses += 1
         self.guessed = True
         return self._taken[-1] != first
@@ -141,11 +139,6 @@ class Machine:
         self.reports.append(
             FailureReport(kind, arguments, site, MAX_STEPS - self.steps, self.guessed, condition)
         )
-
-    def keep_guesses(self, reason: str) -> None:
-        """Between two paths: the latest guesses that have this reason are not tried the other way."""
-        while self._taken and (self._taken[-1] or self._reasons[len(self._taken) - 1] == reason):
-            self._taken.pop()
 
     def paths(self, run: Callable[[], Any]) -> Iterator[PathOutcome]:
         """Run once for each way through the unknown conditions. Past a budget, the last outcome gave up."""

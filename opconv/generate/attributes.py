@@ -32,8 +32,13 @@ def attrs_for(case: Case, targets: Targets, signature: Signature) -> tuple[Attr,
     given = {target: tensor.dtype for tensor, target in paired(case, targets)}
     changes = [(old, target.dtype or old, target) for target, old in given.items()]
     declared = {parameter.name: parameter for parameter in signature.attrs}
+    # `src_format` repeats the format of `src`.
+    formats = {f"{one.name}_format": one.format for one in targets.values() if one.name != "data"}
+    formats = {
+        name: value for name, value in formats.items() if name in declared and declared[name].type == "string"
+    }
     return tuple(
-        replace(attr, value=_value(attr.value, declared[attr.name], changes))
+        replace(attr, value=formats.get(attr.name) or _value(attr.value, declared[attr.name], changes))
         if attr.name in declared and attr.value is not UNSET and changes
         else attr
         for attr in case.attrs
@@ -43,8 +48,6 @@ def attrs_for(case: Case, targets: Targets, signature: Signature) -> tuple[Attr,
 def _value(value: Any, parameter: Parameter, changes: Changes) -> Any:
     if names_dtype(parameter):
         return _dtype_value(value, parameter.name, changes)
-    if stored := _named_format(parameter, changes):
-        return stored
     old, new, _ = next((change for change in changes if not change[2].is_input), changes[0])
     if parameter.name == "quant_mode" and parameter.type == "int" and old != new:
         raise Unsafe(tr("no case shows which quant_mode goes with {new}", new=new))
@@ -57,13 +60,6 @@ def _value(value: Any, parameter: Parameter, changes: Changes) -> Any:
     if parameter.name == "enable_hf32" and any(old == "float32" != new for old, new, _ in changes):
         return False
     return value
-
-
-def _named_format(parameter: Parameter, changes: Changes) -> str | None:
-    """`src_format` repeats the format of `src`."""
-    subject = parameter.name.removesuffix("_format") if parameter.type == "string" else None
-    formats = (target.format for _, _, target in changes if target.name == subject != parameter.name)
-    return next(formats, None)
 
 
 def _says(value: Any, dtype: str | None) -> bool:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from opconv.generate.attributes import attrs_for
 from opconv.generate.changes import Hints, related_shapes
 from opconv.generate.checking import Checked, Checker, Rejected, Shapes
-from opconv.generate.editing import given, main_shape, operand_for, resized, with_input, with_value
+from opconv.generate.editing import given, is_listed, main_shape, operand_for, resized, with_input, with_value
 from opconv.generate.meanings import likely_value
 from opconv.generate.mending import mended
 from opconv.generate.sizes import MOST_ELEMENTS, takes_any_sizes
@@ -92,7 +92,9 @@ def _sketches(suite: Suite, checker: Checker, chip: str | None, targets: Targets
     if takes_any_sizes(checker.signature.op):
         yield from islice(guessed, 1)
     stated = suite.sketches(checker.signature, chip)
-    yield from chain(sorted(stated, key=lambda sketch: mismatches(sketch, targets)), guessed)
+    yield from chain(
+        sorted(stated, key=lambda sketch: mismatches(sketch, targets, checker.signature)), guessed
+    )
 
 
 def _typed(case: Case, targets: Targets) -> Case:
@@ -113,6 +115,11 @@ def with_needed(case: Case, targets: Targets, needed: list[str]) -> Case:
 def _small_first(case: Case, outputs: Shapes) -> Iterator[tuple[Case, Shapes]]:
     """A unit test may use huge shapes, since it makes no data."""
     small, its_outputs = case, outputs
+    largest = max((math.prod(tensor.shape) for _, tensor in given(case)), default=0)
+    # Listed values, such as paddings, were chosen for the sizes as they are.
+    is_kept = largest <= 8 * MOST_ELEMENTS and any(is_listed(tensor) for _, tensor in given(case))
+    if is_kept:
+        yield case, outputs
     for cap in (256, 64, 16):
         sizes = sorted({size for _, tensor in given(small) for size in tensor.shape}, reverse=True)
         for size in (size for size in sizes if size > cap):
@@ -127,5 +134,5 @@ def _small_first(case: Case, outputs: Shapes) -> Iterator[tuple[Case, Shapes]]:
         # An output's size that no input has was computed from the old sizes.
         old = {1, *(size for _, tensor in given(case) for size in tensor.shape)}
         yield small, {name: its_outputs[name] for name in outputs if old.issuperset(chain(*outputs[name]))}
-    if all(math.prod(tensor.shape) <= 64 * MOST_ELEMENTS for _, tensor in given(case)):
+    if largest <= 64 * MOST_ELEMENTS and not is_kept:
         yield case, outputs

@@ -65,9 +65,14 @@ def stored_as(tensor: Tensor, target: Target) -> Tensor:
         return _blocked(tensor, target, wanted, 1)
     if _passes_for(tensor.format, target):
         return tensor
-    if wanted != "ND" and rank > 1 and rank != len(wanted):
+    if wanted != "ND" and rank > 1 and rank != len(wanted) and not _is_table(tensor, target):
         raise Unsafe(tr("no case gives {target} the axes of {wanted}", target=target.name, wanted=wanted))
     return replace(tensor, format=wanted)
+
+
+def _is_table(tensor: Tensor, target: Target) -> bool:
+    """Paddings and crops have a row for each axis of another tensor. Their own format is only a label."""
+    return target.is_index and len(tensor.shape) == 2 and isinstance(tensor.data, Values)
 
 
 def named_axes(rank: int) -> tuple[str, ...]:
@@ -150,7 +155,12 @@ def _passes_for(plain: str, target: Target) -> bool:
 
 def _plain(tensor: Tensor, target: Target, wanted: str, axes: str) -> Tensor:
     # Without a name, channels come first.
-    if len(tensor.shape) <= 1 or axes == wanted or (wanted == "ND" and axes.startswith("NC")):
+    if (
+        len(tensor.shape) <= 1
+        or _is_table(tensor, target)
+        or axes == wanted
+        or (wanted == "ND" and axes.startswith("NC"))
+    ):
         return replace(tensor, format=wanted)
     shape = permuted(tensor.shape, axes, wanted)
     if shape is None:

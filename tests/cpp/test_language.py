@@ -12,6 +12,7 @@ PROGRAMS = [
     ("small_types_promote", 44 + 300, "uint8_t a = 200, b = 100; uint8_t c = a + b; return c + (a + b);", ""),
     ("string_over_two_lines", 42, 'return 10 * Length("a(\\\n)b") + 2;', "#define Length(text) std::string(text).size()"),
     ("leading_zeros", 61, "return __builtin_clzl(5);", ""),
+    ("length_of_an_array_of_objects", 334, "int plain[2] = {}; return 100 * (sizeof(ROWS) / sizeof(Row)) + 10 * (sizeof(ROWS) / sizeof(ROWS[0])) + sizeof(plain) / sizeof(int16_t);", "struct Row { int a; bool b; }; const Row ROWS[] = {{1, true}, {2, true}, {3, false}};"),
     ("division_truncates", -31, "return -7 / 2 * 10 + -7 % 2;", ""),
     ("float32_rounds", 16777216, "float a = 16777216; a += 1; return a;", ""),
     ("float_is_not_double", 1, "float a = 0.1; return (a != 0.1) && (a == 0.1f);", ""),

@@ -33,10 +33,15 @@ def guesses(signature: Signature) -> Iterator[SourceSketch]:
             yield SourceSketch(None, {one.name: [shape] * (1 + one.is_list) for one in alike})
 
 
-def mismatches(sketch: SourceSketch, targets: Targets) -> int:
-    """How far its dtypes are from the targets'. One that is only passed on to the output says nothing."""
+def mismatches(sketch: SourceSketch, targets: Targets, signature: Signature) -> tuple[int, int]:
+    """How far its dtypes are from the targets', and its modes from the defaults.
+
+    A dtype that is only passed on to the output says nothing.
+    """
     pairs = ((dtype, targets["input", name]) for name, dtype in sketch.dtypes.items())
-    return sum(family(one) != family(target.dtype) for one, target in pairs if not target.carried)
+    dtypes = sum(family(one) != family(target.dtype) for one, target in pairs if not target.carried)
+    modes = (one for one in signature.attrs if one.type == "string" and "mode" in one.name and one.default)
+    return dtypes, sum(sketch.values.get(one.name, one.default) != one.default for one in modes)
 
 
 def built(blank: Case, sketch: SourceSketch, signature: Signature, targets: Targets) -> Case:
@@ -62,6 +67,8 @@ def built(blank: Case, sketch: SourceSketch, signature: Signature, targets: Targ
         is_index = targets["input", parameter.name].is_index
         # Tiling may read an input that the definition does not mark so.
         if parameter.value_depend or (is_index and value is not None):
+            if targets["input", parameter.name].dtype == "bool" and not set(leaves(value)) <= {0, 1}:
+                value = 1
             return _constant(parameter, value, shapes[0] if shapes else None, main)
         return operand_for(parameter, shapes or [likely_shape(parameter.name, main, is_index)])
 

@@ -33,6 +33,7 @@ class SourceSketch(Struct):
 def parameters_by_key(signature: Signature) -> dict[str, Parameter]:
     """A kernel's documents may be those of its API, whose first input and output have set names."""
     known = {parameter_key(one.name): one for one in reversed(signature.parameters)}
-    known = {f"{key}out": one for key, one in known.items() if one.role == "output"} | known
+    suffixes = {"input": ("in", "input"), "output": ("out", "output")}
+    known = {key + end: one for key, one in known.items() for end in suffixes.get(one.role, ())} | known
     known = {key.removesuffix("out").removesuffix("ref"): one for key, one in known.items()} | known
     return dict(zip(("self", "out"), (*signature.inputs[:1], *signature.outputs[:1]), strict=False)) | known

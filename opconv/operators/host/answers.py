@@ -13,8 +13,8 @@ Site = tuple[str, int]  # a file and a line
 class Evaluation(Struct, frozen=True):
     """How to run the checks. The one at `waived` is passed over.
 
-    If it `is_search` for a good case, a kernel's tiling that refuses is run again only a few times, and not
-    for other core counts and buffer sizes. That is far faster, but too unsure for a finding.
+    If it `is_search` for a good case, a long tiling that refuses is not run again for every other guess at
+    what is unknown. That is far faster, but too unsure for a finding.
     """
 
     waived: Site | None = None

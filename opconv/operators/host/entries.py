@@ -7,12 +7,23 @@ import os
 import re
 from typing import Any, Literal, NamedTuple
 
-from opconv.cpp import GiveUp, Instance, Opaque, Pointer, Program, SourceFile, SourceTree, describe
+from opconv.cpp import (
+    Enumerator,
+    GiveUp,
+    Instance,
+    Opaque,
+    Pointer,
+    Program,
+    SourceFile,
+    SourceTree,
+    describe,
+)
 from opconv.cpp.macros import arguments_at
-from opconv.cpp.memory import spoil
+from opconv.cpp.memory import spoil, spoil_through
 from opconv.language import tr
 from opconv.operators.host import sources
 from opconv.operators.host.contexts import ParseContext
+from opconv.operators.host.platform import Platform
 from opconv.operators.host.toolkit import Implementation
 
 Stage = Literal["Tiling", "InferShape", "InferDataType"]
@@ -32,7 +43,7 @@ class EntryPoint(NamedTuple):
 
 
 def with_compile_info(entry: EntryPoint, op: str, chip: str | None) -> EntryPoint:
-    """The entry with what TilingParse notes, if that succeeds in exactly one way."""
+    """The entry with what TilingParse notes, if that succeeds in one way. Else only the chip is taken."""
     program, registration = entry.program, entry.registration
     if not registration or not registration.compile_info:
         return entry
@@ -46,7 +57,7 @@ def with_compile_info(entry: EntryPoint, op: str, chip: str | None) -> EntryPoin
     for outcome in program.paths(run):
         program.machine.changed_earlier |= program.machine.variables.keys()
         if outcome.gave_up or not isinstance(outcome.value, int) or (found and outcome.value == 0):
-            return entry
+            return entry._replace(compile_info=_only_the_chip(found[0], chip)) if found else entry
         found += [contexts[-1].info.get()] * (outcome.value == 0)
     if not found or not isinstance(found[0], Instance):
         return entry
@@ -56,6 +67,18 @@ def with_compile_info(entry: EntryPoint, op: str, chip: str | None) -> EntryPoin
         if not isinstance(value, int | float) and describe(value) == describe(found[0].fields[name]):
             found[0].fields[name] = Opaque(_FROM_THE_BUILD)
     return entry._replace(compile_info=found[0])
+
+
+def _only_the_chip(info: Any, chip: str | None) -> Instance | None:
+    """Unknown, except where it holds the chip's own architecture or version."""
+    if not isinstance(info, Instance):
+        return None
+    platform = Platform(chip)
+    own = {describe(platform.architecture()), describe(platform.soc_version())}
+    kept = {name: one for name, one in info.fields.items() if type(one) is Enumerator and one.name in own}
+    spoil_through(info, _FROM_THE_BUILD)
+    info.fields.update(kept)
+    return info
 
 
 def _unset(info: Any) -> Any:

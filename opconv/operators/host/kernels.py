@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from opconv.cpp import Opaque, PathOutcome, SourceTree
-from opconv.cpp.machine import as_give_up
+from opconv.cpp.machine import MAX_STEPS, as_give_up
 from opconv.language import tr, tr_later
 from opconv.model.case import Case
 from opconv.operators import enums
@@ -20,7 +20,6 @@ from opconv.operators.host.answers import IN_FULL, Accepted, Evaluation, HostAns
 from opconv.operators.host.contexts import DtypeContext, ShapeContext, TilingContext
 from opconv.operators.host.entries import EntryPoint, Stage, find_entry, with_compile_info
 from opconv.operators.host.messages import cause, refusal, undecided
-from opconv.operators.host.platform import UNKNOWN_SIZE
 from opconv.operators.host.presenting import (
     KernelCall,
     is_launched_alone,
@@ -33,7 +32,7 @@ from opconv.operators.host.tensors import Shape
 
 _MAX_OPERATORS = 8
 _MAX_LOST_PATHS = 3
-_MAX_SEARCHED_PATHS = 3
+_SEARCH_STEPS = 2500
 _MAX_OVERRUNS = 8  # or an endless loop would cost its whole budget for each of thousands of cases
 _MAX_ANSWERS = 4096
 _NOT_BOUND = Undecided(tr_later("the case does not fit the operator's parameters"))
@@ -107,10 +106,9 @@ def _tiling(entry: EntryPoint, call: KernelCall, chip: str | None, how: Evaluati
                 break
         elif _fails(outcome):
             failures.append(outcome)
-            if how.is_search and (check := cause(outcome)) and not check.guessed:
-                program.machine.keep_guesses(UNKNOWN_SIZE)
-                if len(failures) >= _MAX_SEARCHED_PATHS:
-                    break
+            is_long = how.is_search and not lost and MAX_STEPS - program.machine.steps > _SEARCH_STEPS
+            if is_long and isinstance(refusal(failures), Refused):
+                break
         else:
             return Accepted(
                 outcome.doubt or (outcome.value.reason if isinstance(outcome.value, Opaque) else None)

@@ -257,3 +257,15 @@ def test_the_clause_that_decides_is_shown_first(ask):
     found = ask("tiling", tiling(body))
     assert found.operands == "x.GetDim(1) is 3, columns is 8, x.GetDim(0) is 2, rows is 2"
     assert found.compared == (3, 8)
+
+
+@pytest.mark.parametrize(
+    ("condition", "answer"), [("arch == NpuArch::DAV_3510", Refused), ("mode == 1", Accepted)]
+)
+def test_parsing_that_depends_on_the_unknown_still_tells_the_chip(ask, condition, answer):
+    before = f"""struct Info {{ NpuArch arch; int mode; }};
+    ge::graphStatus Parse(gert::TilingParseContext* c) {{ auto info = c->GetCompiledInfo<Info>();
+        if (Missing()) info->mode = 2; else info->mode = 1;
+        info->arch = c->GetPlatformInfo()->GetCurNpuArch(); {PASS} }}"""
+    source = tiling(f"if (c->GetCompileInfo<Info>()->{condition}) {FAIL}", before)
+    assert type(ask("tiling", source.replace("(Tile)", "(Tile).TilingParse<Info>(Parse)"))) is answer
