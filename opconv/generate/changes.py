@@ -187,7 +187,7 @@ def other_values(parameter: Parameter, main: Shape, hints: Hints) -> list[Any]:
         "bool": [True, False],
         "int": [*numbers, 1, 0, 2, -1, *main],
         "float": [1.0, 0.5, 0.0, 1e-5, *map(float, numbers)],
-        "string": hints.words[::-1][:16],
+        "string": [*([parameter.default] * isinstance(parameter.default, str)), *hints.words[::-1][:16]],
         "list_float": [[1.0] * length for length in (1, 2, 3, len(main) or 1)],
     }
     return list(dict.fromkeys(plain[kind])) if kind in ("int", "float") else plain.get(kind, [])

@@ -11,7 +11,7 @@ from opconv.generate.first import Start, first_cases, with_needed
 from opconv.generate.mending import mended
 from opconv.generate.placing import placed
 from opconv.generate.suite import Suite, Tried
-from opconv.generate.targets import Targets, Unsafe, targets_of
+from opconv.generate.targets import Targets, Unsafe, family, targets_of
 from opconv.language import tr
 from opconv.model.case import Absent, Case
 from opconv.operators.declared.signature import Signature
@@ -32,6 +32,10 @@ def label(signature: Signature, place: int) -> str:
     return combination_cell(signature, signature.combinations[place])[-1]
 
 
+def _is_quantised(cell: tuple[str | None, str | None]) -> bool:
+    return family(cell[0]) in (("float", 4), ("float", 8), ("int", 4), ("float8_e8m0", 0))
+
+
 class CombinationFiller:
     """For one chip. `left` has the reason for each combination that the last `fill` left open."""
 
@@ -45,6 +49,8 @@ class CombinationFiller:
         suite, signature = self._suite, self._signature
         stated = hits([one for one in suite.meant_for(self._counted_for) if not one.stated.expect], signature)
         missing = [place for place in range(len(signature.combinations)) if place not in stated]
+        # Later cases are derived from the first, so that one should be ordinary.
+        missing.sort(key=lambda place: any(map(_is_quantised, signature.combinations[place])))
         donors = donors_among(suite.cases, signature) if missing else []
         self.left = {}
         for place in missing:

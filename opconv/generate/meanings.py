@@ -35,6 +35,7 @@ _POSITIVE = _words(
     "|variance|running_var|std|rstd|scales?|prob|shrinkage|total_weight|norm|sq|max|max_range"
 )
 _NEGATIVE = _words("min|min_range|lr_power")
+_SETTINGS = _words("paddings|pads|crops|shape|perm|multiples")
 _ENDS = _words("group_list|group_index|actual_seq_lengths?")
 _COUNTING = _words("steps?|counts?|num|size|sizes|k|depth|lens?|lengths?|dim0|segments|repeats")
 _POSITIONS = _words("indices|index|idx|ids|argmax|labels?")
@@ -57,6 +58,11 @@ def is_count(parameter: Parameter) -> bool:
 def is_single(name: str) -> bool:
     """Whether it names one number, such as a padding value."""
     return bool(_SINGLE.search(snake_case(name)))
+
+
+def is_setting(name: str) -> bool:
+    """Whether integers of that name describe the call, so that they cannot be drawn at random."""
+    return bool(_SETTINGS.search(snake_case(name)))
 
 
 def input_named_by(output: str, inputs: Collection[str]) -> str | None:

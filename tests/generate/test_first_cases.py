@@ -96,3 +96,22 @@ def same(x, **kwargs):
         files[f"math/{name.lower()}/tests/assets/golden.py"] = golden % name.lower()
     assert len(repository.fill(files)) == 2
     assert [result.verdict for result in opconv.run("out/new.jsonl", plugins=True).results] == ["checked"] * 2
+
+
+def test_a_golden_that_raises_does_not_spoil_the_next_case(repository):
+    golden = """import numpy
+__golden__ = {"kernel": {"left": "same"}}
+def same(x, **kwargs):
+    numpy.is_spoiled = getattr(numpy, "is_spoiled", False) or x.dtype.name == "uint32"
+    assert not numpy.is_spoiled
+    return x
+"""
+    files = operator("Left", "x -> x_out", alike(1, "uint32", "int32"))
+    repository.fill(files | {"math/left/tests/assets/golden.py": golden})
+    verdicts = [result.verdict for result in opconv.run("out/new.jsonl", plugins=True).results]
+    assert verdicts == ["error", "checked"]
+
+
+def test_paddings_are_stated_though_the_definition_does_not_mark_them(repository):
+    (case,) = repository.fill(operator("Frame", "x paddings -> x_out", ["float16 int64 float16"]))
+    assert case.inputs[1].data.values == [[1, 1]] * len(case.inputs[0].shape)

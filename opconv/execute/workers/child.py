@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from opconv.execute.cases import Task
-from opconv.execute.results import result
+from opconv.execute.results import Result, result
 from opconv.execute.workers.handler import Handler, guarded
 from opconv.execute.workers.network import NetworkGuard
 from opconv.language import Language, set_language, tr
@@ -29,6 +29,8 @@ class Order(NamedTuple):
     folder: Path
     allow_network: bool = False
     language: Language = "en"
+    # A plugin that raises may leave its library unusable. Where every case raises, restarts only cost time.
+    restarts_after_errors: int = 8
 
 
 class Ready(NamedTuple):
@@ -93,6 +95,10 @@ def _run(order: Order, answers: BinaryIO, scratch: Path) -> None:
             _send(answers, Restart())
             break
         _send(answers, answer)
+        is_error = isinstance(answer, Result) and answer.verdict == "error"
+        if is_error and order.work.plugins and order.restarts_after_errors > 0:
+            _send(answers, Restart())
+            break
     _die_after(0)
 
 

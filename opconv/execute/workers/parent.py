@@ -98,6 +98,7 @@ class Worker:
                 if not (restart := isinstance(message, Restart)):
                     done += 1
                     yield message
+            order = order._replace(restarts_after_errors=order.restarts_after_errors - restart)
             if done < len(order.tasks) and not (self._closed or restart):
                 yield result(
                     order.tasks[done], "error", tr("the case {fate}", fate=_fate(message, order.timeout))

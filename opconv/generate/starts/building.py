@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from opconv.convert.shared.attributes import attr_of, typed
 from opconv.generate.attributes import names_dtype
 from opconv.generate.editing import constant, operand_for, with_value
-from opconv.generate.meanings import SHAPES, is_count, is_single, likely_shape, likely_value
+from opconv.generate.meanings import SHAPES, is_count, is_setting, is_single, likely_shape, likely_value
 from opconv.generate.starts.sketch import SourceSketch
 from opconv.generate.targets import Targets, Unsafe, family
 from opconv.language import tr
@@ -66,7 +66,7 @@ def built(blank: Case, sketch: SourceSketch, signature: Signature, targets: Targ
             shapes = None
         is_index = targets["input", parameter.name].is_index
         # Tiling may read an input that the definition does not mark so.
-        if parameter.value_depend or (is_index and value is not None):
+        if parameter.value_depend or (is_index and (value is not None or is_setting(parameter.name))):
             if targets["input", parameter.name].dtype == "bool" and not set(leaves(value)) <= {0, 1}:
                 value = 1
             return _constant(parameter, value, shapes[0] if shapes else None, main)
