@@ -8,7 +8,8 @@ from typing import NamedTuple
 from opconv.convert.search import CaseSource
 from opconv.coverage.choice import CoverageChoice
 from opconv.coverage.tables import Measure, measure, shown_name
-from opconv.coverage.tally import Tally, Verdicts, tallies_of
+from opconv.coverage.tally import Tally, tallies_of
+from opconv.coverage.verdicts import Verdicts
 from opconv.model.names import operator_key
 from opconv.project.base import EarlierProject, moved_operators, project_before
 from opconv.project.change import Change

@@ -7,9 +7,9 @@ from pathlib import Path
 from opconv.convert.search import CaseSource
 from opconv.coverage.choice import CoverageChoice
 from opconv.coverage.tables import Measure, measure
-from opconv.coverage.tally import Detail, Verdicts, tallies_of
+from opconv.coverage.tally import Detail, tallies_of
 from opconv.coverage.unread import flattering, newly_unread
-from opconv.coverage.verdicts import read_verdicts
+from opconv.coverage.verdicts import Verdicts, read_verdicts
 from opconv.language import tr
 from opconv.project.base import no_longer_cases
 from opconv.project.change import Change
@@ -35,7 +35,7 @@ def measured(
     With `since`, and unless the `whole` is asked for, only what the change bears on is measured.
     """
     choice = CoverageChoice.of(project, chip)
-    verdicts: dict[str, Verdicts] = dict(read_verdicts(results))
+    verdicts = read_verdicts(results)
     if since is None:
         folders = project.operator_folders(paths)
         found = _whole(project, Scope(sources, folders), choice, detail, verdicts, bool(results))

@@ -24,6 +24,7 @@ from opconv.coverage.goals import (
 from opconv.coverage.samples import MOST_SAMPLES, Sample
 from opconv.coverage.shapes import EMPTY, shape_cells, stored_bytes
 from opconv.coverage.values import SpecialValues
+from opconv.coverage.verdicts import Verdicts, verdict_on
 from opconv.model.case import Absent, Case, Operand, OperandList, Scalar
 from opconv.model.findings import Finding
 from opconv.model.names import operator_key
@@ -42,7 +43,6 @@ from opconv.project.project import Project, Scope
 from opconv.project.will_run import Reason, RunCheck
 
 # The verdict of each case of one file, by its place and name.
-Verdicts = Mapping[tuple[int, str], str]
 Outcome = Literal["cases", "passed", "failed", "not_run"]
 # What is kept of each case: nothing, its size, or also what a page shows of it.
 Detail = Literal["none", "sizes", "text"]
@@ -164,9 +164,10 @@ class Tallier:
         check, executors = RunCheck(self._project, file, self._locate), _labelling_executors(file.cases)
         for bound in bound_cases(self._catalog, file):
             stated, index, line = bound.stated, bound.place.position, bound.place.line
-            verdict = verdicts.get((index, stated.name))
+            results = verdicts.get((index, stated.name))
+            verdict = verdict_on(stated, results) if results else None
             tally.cases += 1
-            tally.with_verdict += verdict is not None
+            tally.with_verdict += bool(results)
             op = executor if executors and (executor := _executor(stated)) in executors else stated.op
             key = op, stated.level, bound.home, stated.chips
             if key not in self._routes:

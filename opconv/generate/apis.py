@@ -15,7 +15,7 @@ from opconv.generate.deriving import Donor, derived, distance, donors_among
 from opconv.generate.first import Start, first_cases
 from opconv.generate.placing import placed
 from opconv.generate.suite import Suite, Tried
-from opconv.generate.targets import Targets, Unsafe, family, limits_of, targets_of
+from opconv.generate.targets import Targets, Unsafe, family, known_limits, targets_of
 from opconv.generate.values import number_for
 from opconv.language import tr
 from opconv.model.case import Case, Operand, Scalar, Tensor
@@ -143,7 +143,7 @@ class ApiFiller:
             if not isinstance(member, Scalar) or dtype in (None, member.dtype):
                 return member
             value = member.data.value if isinstance(member.data, Constant) else 2
-            return replace(member, dtype=dtype, data=Constant(number_for(value, limits_of(dtype))))
+            return replace(member, dtype=dtype, data=Constant(number_for(value, known_limits(dtype))))
 
         inputs = (map_members(partial(typed, dtypes.get(x.name or "")), [x])[0] for x in case.inputs)
         return replace(case, inputs=tuple(inputs))

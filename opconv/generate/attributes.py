@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from opconv.generate.targets import Target, Targets, Unsafe, family, limits_of, paired
+from opconv.generate.targets import Target, Targets, Unsafe, family, known_limits, paired
 from opconv.generate.values import number_for
 from opconv.language import tr
 from opconv.model.case import Attr, Case
@@ -56,7 +56,7 @@ def _value(value: Any, parameter: Parameter, changes: Changes) -> Any:
         return "round" if is_rounded_away else parameter.default
     old, new, _ = changes[0]
     if parameter.name in _OPERANDS and parameter.type == "float" and old != new:
-        return float(number_for(value, limits_of(new)))
+        return float(number_for(value, known_limits(new)))
     if parameter.name == "enable_hf32" and any(old == "float32" != new for old, new, _ in changes):
         return False
     return value

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from opconv.generate.editing import given, is_listed, reshaped
 from opconv.generate.formats import stored_as
 from opconv.generate.meanings import index_data, input_named_by, is_count, likely_data
-from opconv.generate.targets import Target, Targets, Unsafe, changed, limits_of
+from opconv.generate.targets import Target, Targets, Unsafe, changed, known_limits
 from opconv.language import tr
 from opconv.model.case import Absent, Case, Member, Operand, OperandList, Shape, Tensor
 from opconv.model.data import Constant, Uniform, Values
@@ -238,7 +238,7 @@ def _by_rule(case: Case, outputs: list[Parameter]) -> dict[str, list[Shape]]:
 def _stored(tensor: Tensor, target: Target) -> Tensor:
     if len(tensor.shape) > 8 + 1 or math.prod(tensor.shape) > _MOST_ELEMENTS:
         raise Unsafe(tr("{target} would be too large", target=target.name))
-    per_byte = 8 // limits_of(tensor.dtype).bits
+    per_byte = 8 // known_limits(tensor.dtype).bits
     if per_byte > 1 and (tensor.shape[-1:] or (1,))[0] % per_byte:
         raise Unsafe(
             tr(
@@ -276,7 +276,7 @@ def _with_inputs(case: Case, targets: Targets) -> Case:
 
 
 def _check_values(tensor: Tensor, target: Target) -> None:
-    data, dtype = tensor.data, limits_of(tensor.dtype)
+    data, dtype = tensor.data, known_limits(tensor.dtype)
     values = data.values if isinstance(data, Values) else data.value if isinstance(data, Constant) else []
     if not all(isinstance(value, str) or dtype.low <= value <= dtype.high for value in leaves(values)):
         raise Unsafe(tr("the values of {target} do not fit {dtype}", target=target.name, dtype=dtype.name))

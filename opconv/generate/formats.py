@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from opconv.generate.targets import Target, Targets, Unsafe, changed, limits_of, paired
+from opconv.generate.targets import Target, Targets, Unsafe, changed, known_limits, paired
 from opconv.language import tr
 from opconv.layouts import LayoutError
 from opconv.layouts.shapes import storage_shape
@@ -169,7 +169,7 @@ def _plain(tensor: Tensor, target: Target, wanted: str, axes: str) -> Tensor:
 
 
 def _blocked(tensor: Tensor, target: Target, wanted: str, groups: int) -> Tensor:
-    dtype = limits_of(target.dtype or tensor.dtype)
+    dtype = known_limits(target.dtype or tensor.dtype)
     if dtype.bits not in (8, 16) or dtype.name == "float8_e8m0":
         raise Unsafe(
             tr(

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from typing import Any
 
 from opconv.generate.editing import given, is_listed, main_shape
-from opconv.generate.targets import Target, Targets, Unsafe, limits_of
+from opconv.generate.targets import Target, Targets, Unsafe, known_limits
 from opconv.generate.values import demanded, suited_range
 from opconv.language import tr
 from opconv.model.case import Case, Shape, Tensor
@@ -127,7 +127,7 @@ def likely_value(parameter: Parameter, main: Shape) -> Any:
 
 
 def likely_data(case: Case, tensor: Tensor, target: Target, targets: Targets) -> Data:
-    dtype, name, domain = limits_of(tensor.dtype), snake_case(target.name), domain_of(case.op)
+    dtype, name, domain = known_limits(tensor.dtype), snake_case(target.name), domain_of(case.op)
     inputs = [other for other in targets.values() if other.is_input]
     if data := demanded(domain, inputs.index(target), dtype, False):
         return data
@@ -140,7 +140,7 @@ def likely_data(case: Case, tensor: Tensor, target: Target, targets: Targets) ->
     if _NEGATIVE.search(name):
         low, high = -_FRACTIONS[1], -_FRACTIONS[0]
     result = next((other.dtype for other in targets.values() if not other.is_input), None)
-    fitting = limits_of(result) if len(targets) == 2 and result not in (None, "bool") else None
+    fitting = known_limits(result) if len(targets) == 2 and result not in (None, "bool") else None
     return Uniform(*suited_range(low, high, dtype, fitting), include_bounds=True)
 
 
@@ -157,7 +157,7 @@ def index_data(case: Case, tensor: Tensor, name: str) -> Data | None:
         return None
     indexed = (one for _, one in given(case) if not is_listed(one) and one.dtype != tensor.dtype)
     sizes = next((one.shape for one in indexed if one.shape not in ((), (1,))), main)
-    high = int(min(*sizes, limits_of(tensor.dtype).high, 2**16)) - 1 if sizes else 0
+    high = int(min(*sizes, known_limits(tensor.dtype).high, 2**16)) - 1 if sizes else 0
     if high < 0 and 0 not in tensor.shape:
         raise Unsafe(tr("{name} would point into an empty tensor", name=name))
     return Uniform(0, high, include_bounds=True) if high > 0 else Constant(0)

@@ -110,7 +110,7 @@ def changed(case: Case, targets: Targets, change: Callable[[Tensor, Target], Ten
     )
 
 
-def limits_of(name: str | None) -> DType:
+def known_limits(name: str | None) -> DType:
     if name not in DTYPES:
         raise Unsafe(
             tr("the values of {name} are not known", name=name) if name else tr("a tensor has no dtype")

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from opconv.generate.targets import WIDE_FLOATS, Target, Targets, Unsafe, family, limits_of
+from opconv.generate.targets import WIDE_FLOATS, Target, Targets, Unsafe, family, known_limits
 from opconv.language import tr
 from opconv.model.case import Tensor
 from opconv.model.data import NON_FINITE, Constant, Data, File, Normal, Uniform, Values
@@ -34,7 +34,7 @@ def data_for(tensor: Tensor, target: Target, op: str, targets: Targets) -> Data 
     is_free = not is_new and not result  # nothing forces a change, though odd floats are made plain
     if is_free and family(tensor.dtype)[0] != "float":
         return data
-    dtype = limits_of(target.dtype or tensor.dtype)
+    dtype = known_limits(target.dtype or tensor.dtype)
     inputs = [other for other in targets.values() if other.is_input]
     if due := demanded(domain_of(op), inputs.index(target), dtype, tensor.const):
         return due
@@ -93,7 +93,7 @@ def _converted_to(targets: Targets) -> DType | None:
     source, result = targets.values()
     if not source.is_input or result.is_input or result.carried or result.dtype in (None, "bool"):
         return None
-    return limits_of(result.dtype) if result.varies else None
+    return known_limits(result.dtype) if result.varies else None
 
 
 def _as_kind(value: float, dtype: DType) -> int | float:

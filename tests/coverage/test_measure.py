@@ -3,7 +3,9 @@ import subprocess
 import sys
 
 import pytest
+from msgspec.structs import asdict
 
+import opconv
 from opconv.api import measure_coverage
 from opconv.support.errors import OpconvError
 from tests.coverage.repository import (
@@ -188,6 +190,15 @@ def test_only_a_pass_of_that_very_case_counts_as_passed(folder):
         (1, 1, 0),
         (2, 0, 1),
     ]
+
+
+def test_a_pass_does_not_count_for_a_case_that_was_edited_since(folder):
+    folder.write(add_files(add_row("a"), add_row("b", "float16")))
+    results = [asdict(result) for result in opconv.run(".").results]
+    folder.write({"run.txt": json.dumps({"version": 1, "results": results})})
+    assert folder.report(".", "--results", "run.txt")["summary"]["passed"] == 2
+    folder.write(add_files(add_row("a"), add_row("b", "int32")))
+    assert folder.report(".", "--results", "run.txt")["summary"]["passed"] == 1
 
 
 @pytest.mark.parametrize(

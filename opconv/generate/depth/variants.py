@@ -30,7 +30,7 @@ from opconv.generate.editing import (
 from opconv.generate.meanings import is_axis, is_count, likely_value
 from opconv.generate.sizes import takes_any_sizes
 from opconv.generate.starts.sketch import SourceSketch
-from opconv.generate.targets import Target, Targets, Unsafe, changed, limits_of
+from opconv.generate.targets import Target, Targets, Unsafe, changed, known_limits
 from opconv.language import tr
 from opconv.model.case import Case, OperandList, Tensor
 from opconv.model.data import Uniform
@@ -221,7 +221,7 @@ def _with_broadcast(case: Case) -> Case:
 @cache
 def _specials(dtype: str) -> list[dict[str, Any]]:
     """In groups that go into one tensor: an overflow would hide what becomes of a NaN."""
-    limits = limits_of(dtype)
+    limits = known_limits(dtype)
     odd = (
         {"nan": "nan", "inf": "inf", "-inf": "-inf", "-0": -0.0}
         if limits.kind in ("float", "complex")
