@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from opconv.language import tr
+from opconv.language import tr, tr_now
 from opconv.support.errors import OpconvError
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def with_tally(items: Iterable[Item], session: "Session", tally: Callable[[], st
     if not sys.stderr.isatty():
         yield from items
         return
-    wipe, line, drawn = "\r\x1b[K", "starting", 0.0
+    wipe, line, drawn = "\r\x1b[K", tr_now("starting"), 0.0
     try:
         print(line, end="", file=sys.stderr, flush=True)
         for item in items:
@@ -78,7 +78,7 @@ def with_tally(items: Iterable[Item], session: "Session", tally: Callable[[], st
             yield item
             if time.monotonic() - drawn > 0.1:
                 line, drawn = (
-                    tr(
+                    tr_now(
                         "{files_read:,}/{count:,} files: {tally}",
                         files_read=session.files_read,
                         count=len(session.sources),

@@ -29,10 +29,10 @@ _CASE_SUFFIXES = {".xls", *CASE_SUFFIXES}
 _Identity = tuple[str, int | None, Fingerprint]
 
 
-def check_report(path: Path, force: bool, inputs: Iterable[str] = ()) -> None:
+def check_report(path: Path, force: bool) -> None:
     """For every output that holds no cases. Not even `force` lets it replace a case file."""
     if not force:
-        refuse_links(path, inputs)
+        refuse_links(path)
     if is_stream(path) or not path.is_file():
         return
     refuse_read_only(path)

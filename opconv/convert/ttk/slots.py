@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from opconv.convert.casefile import Remark, Unreadable
 from opconv.language import tr
+from opconv.model.case import Shape
 from opconv.support.words import counted, shown
 
 Item = TypeVar("Item")
-Shape = tuple[int, ...]
 # For each slot, the number of tensors in its list, or 0 for a single or absent tensor.
 Nesting = tuple[int, ...]
 NO_PADDING = object()
