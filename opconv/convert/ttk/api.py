@@ -11,9 +11,9 @@ from opconv.convert.ttk import row
 from opconv.convert.ttk.columns import LAYOUT, is_onnx
 from opconv.convert.ttk.operands import Operands, check_sizes, data_of, dtypes_of, grouped, positions
 from opconv.convert.ttk.row import Cells
-from opconv.convert.ttk.slots import Nesting, Shape, nest
+from opconv.convert.ttk.slots import Nesting, nest
 from opconv.language import tr
-from opconv.model.case import Absent, Dynamic, Member, Operand, Scalar, Storage, Tensor
+from opconv.model.case import Absent, Dynamic, Member, Operand, Scalar, Shape, Storage, Tensor
 from opconv.model.data import BUILT_ON_DEVICE
 from opconv.model.formats import PLAIN_FORMATS
 from opconv.model.walk import members, with_members

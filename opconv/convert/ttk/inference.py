@@ -7,8 +7,9 @@ from typing import Any
 
 from opconv.convert.casefile import Unreadable
 from opconv.convert.ttk.cells import evaluate
-from opconv.convert.ttk.slots import Shape, is_sequence, is_shape
+from opconv.convert.ttk.slots import is_sequence, is_shape
 from opconv.language import tr
+from opconv.model.case import Shape
 from opconv.support.settings import Limits
 from opconv.support.words import shown
 

@@ -19,9 +19,9 @@ from opconv.convert.ttk.operands import (
 )
 from opconv.convert.ttk.refusals import can_convert
 from opconv.convert.ttk.row import Cells
-from opconv.convert.ttk.slots import Nesting, Shape
+from opconv.convert.ttk.slots import Nesting
 from opconv.language import tr
-from opconv.model.case import Absent, Attr, Dynamic, Member, Tensor
+from opconv.model.case import Absent, Attr, Dynamic, Member, Shape, Tensor
 from opconv.model.formats import PLAIN_FORMATS
 
 

@@ -9,9 +9,9 @@ from opconv.convert.casefile import Remark, Unreadable
 from opconv.convert.ttk import row
 from opconv.convert.ttk.described import has_own_column
 from opconv.convert.ttk.row import Cells
-from opconv.convert.ttk.slots import Nesting, Shape, nest
+from opconv.convert.ttk.slots import Nesting, nest
 from opconv.language import tr
-from opconv.model.case import Member, Operand, OperandList
+from opconv.model.case import Member, Operand, OperandList, Shape
 from opconv.model.data import File
 
 
