@@ -141,6 +141,16 @@ def test_a_loss_fails_and_the_command_in_the_comment_mends_it(committed):
     assert gated(committed, "--fail-on", "loss").exit_code == 0
 
 
+def test_the_command_in_the_comment_fills_the_dtypes_of_a_new_api(committed):
+    committed.write({"math/abs/op_host/abs.cpp": "", "math/abs/docs/aclnnAbs.md": DOCUMENT})
+    git("add", ".")
+    command = gated(committed).stdout.splitlines()[-1]
+    assert "--level api" in command
+    committed.run(*shlex.split(command)[1:])
+    written = "".join(path.read_text() for path in (committed.path / "math/abs").rglob("*.csv"))
+    assert all(dtype in written for dtype in ("float32", "float16", "int32"))
+
+
 def test_a_case_in_another_folder_counts_on_both_sides(committed):
     committed.write({"loose/more.csv": table(add_row("b", "float16"))})
     assert "3 of 3 → 2 of 3" in gated(committed).stdout

@@ -113,10 +113,10 @@ def conclusions(changes: Changes, quoted: Callable[[str], str] = str) -> Iterato
 
 
 def fill_commands(changes: Changes) -> list[str]:
-    """One for each operator in which the change leaves a combination without a case."""
-    gaps: dict[str, list[OperatorRow]] = {}
+    """One for each operator in which the change leaves a combination or an API dtype without a case."""
+    gaps: dict[tuple[str, str], list[OperatorRow]] = {}
     for one in changes.rows:
         has_gap = any(cell.declared and cell.change != "gained" for cell in one.cells)
         if has_gap and one.after and figures.fill_command(one.after):
-            gaps.setdefault(one.after.path, []).append(one.after)
+            gaps.setdefault((one.after.path, one.after.level), []).append(one.after)
     return list(filter(None, (figures.fill_command(rows[0], len(rows) > 1) for rows in gaps.values())))

@@ -133,19 +133,20 @@ def row_note(row: OperatorRow) -> str:
 
 
 def case_folder(row: OperatorRow) -> str:
-    """Where new cases for a kernel go."""
+    """Where new cases go."""
     return table_folder(absolute(row.path), row.chip or None).as_posix()
 
 
 def fill_command(row: OperatorRow, every_chip: bool = False) -> str | None:
-    """What writes cases for the combinations that have none, into the operator's own folder."""
-    if row.level != "kernel" or row.stated == row.declared:
+    """What writes cases for the combinations or API dtypes that have none, in the operator's folder."""
+    if not row.path or row.stated == row.declared:
         return None
     path = f"./{row.path}" if row.path.startswith("-") else row.path
     chip = ["--chip", row.chip] if row.chip and not every_chip else []
+    level = ["--level", "api"] if row.level == "api" else []
     # The output folder mirrors paths from the working folder.
     output = ["-o", "new-cases"] if Path(path).is_absolute() else ["-o", "."]
-    return shlex.join(["opconv", "fill", path, *chip, "--to", DEFAULT_TOOL, *output])
+    return shlex.join(["opconv", "fill", path, *chip, *level, "--to", DEFAULT_TOOL, *output])
 
 
 def headlines(measure: Measure) -> Iterator[tuple[str, str]]:

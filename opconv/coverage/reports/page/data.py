@@ -1,10 +1,8 @@
 """The measure as the page's scripts read it: a table of operators, and a detail for each."""
 
 import base64
-import shlex
 import zlib
 from collections.abc import Iterator
-from posixpath import dirname
 from typing import Any
 
 from opconv.coverage.cells import Cell
@@ -39,10 +37,8 @@ def packed_details(measure: Measure) -> Iterator[str]:
     for case in measure.counted:
         for target, cells in case.cells:
             cases[measure.rows[target]].append((case, cells))
-    tested = {(row.key, row.path) for row in measure.kernels if row.cases or row.left_out}
     for row, own in zip(measure.entries, cases, strict=True):
-        advice = _advice(row, own, has_donor=(row.key, row.path) in tested)
-        yield _packed(_cells_and_cases(row, own) | _notes(row) | advice)
+        yield _packed(_cells_and_cases(row, own) | _notes(row) | _advice(row))
 
 
 def _state(row: OperatorRow, cell: CellCount) -> str | None:
@@ -89,12 +85,6 @@ def _notes(row: OperatorRow) -> dict[str, Any]:
     }
 
 
-def _advice(row: OperatorRow, own: _OwnCases, has_donor: bool) -> dict[str, Any]:
-    """How to add a case: the key of a sentence, its command, and the folder for the case."""
-    if row.level == "kernel" and row.path:
-        how = "fill" if has_donor else "fillFromNothing"
-        return {"how": how, "command": figures.fill_command(row), "folder": figures.case_folder(row)}
-    running = next((case for case, _ in own if not case.left_out), None)
-    folder = (dirname(running.path) or ".") if running else row.path and f"{row.path}/tests/st/{row.op}"
-    command = shlex.join(["opconv", "lint", f"./{folder}" if folder.startswith("-") else folder])
-    return {"how": "byHand", "command": folder and command, "folder": folder}
+def _advice(row: OperatorRow) -> dict[str, Any]:
+    """How to add a case: the command, and the folder for the case."""
+    return {"command": figures.fill_command(row), "folder": row.path and figures.case_folder(row)}

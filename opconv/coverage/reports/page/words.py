@@ -80,13 +80,6 @@ SENTENCES = {
         "No case of this class will run. That may be a gap, or the operator may not accept it."
     ),
     "fill": tr_later("To write cases for what is missing, run this in the folder where the report was made:"),
-    "fillFromNothing": (
-        tr_later(
-            "Run this in the folder where the report was made."
-            " With no case to start from, it may ask you to write the first one:"
-        )
-    ),
-    "byHand": tr_later("Write a case by hand that gives the input this dtype. Then check it:"),
     "folder": tr_later("New cases go in this folder:"),
     "unreadDeclaration": tr_later("The declaration of {op} could not be read in full: {reason} ({path})"),
     "oldBrowser": tr_later("This page needs a browser from 2023 or later: {error}"),

@@ -17,10 +17,10 @@ function copyable(text) {
 }
 
 function howToAdd(state) {
-  const { how, command, folder } = shownDetail;
+  const { command, folder } = shownDetail;
   if (state && !STATES[state].wants_case) return [];
   return [
-    state ? command && [paragraph(say(how)), copyable(command)] : paragraph(say("emptyClass")),
+    state ? command && [paragraph(say("fill")), copyable(command)] : paragraph(say("emptyClass")),
     folder && [paragraph(say("folder")), copyable(folder)],
   ];
 }
