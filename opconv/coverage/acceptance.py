@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from opconv.coverage.cells import Cell
+from opconv.coverage.cells import LIST_LENGTHS, Cell
 from opconv.coverage.samples import Sample
 from opconv.coverage.shapes import BROADCAST, EMPTY, SCALAR
 from opconv.coverage.tables import OperatorRow, Refusal, shown_name
@@ -24,7 +24,6 @@ from opconv.operators.host.answers import Accepted, HostAnswer, Refused
 from opconv.operators.host.sketches import Sizes, Sketch, SketchChecks
 from opconv.project.project import Project
 
-_LENGTHS = {"1": range(1, 2), "2-8": range(2, 9), "9+": range(9, 17)}
 _MOST_CALLS = 24  # to show one fact refused
 _MOST_INPUTS = 6  # whose shapes are varied
 _ROW_BYTES = 100_000  # a guess at what asking about one row costs
@@ -233,15 +232,17 @@ class _Prover:
 
     def _list(self, name: str, lengths: str) -> Refused | None:
         lists = [one.name for one in self._signature.inputs if one.is_list]
-        if name not in lists or lengths not in _LENGTHS:
+        if name not in lists or lengths not in LIST_LENGTHS:
             return None
         if not self._is_kernel:
-            return self._always(*(Sketch({name: length}) for length in _LENGTHS[lengths]))
+            return self._always(*(Sketch({name: length}) for length in LIST_LENGTHS[lengths]))
         # Lists that are not all as long as each other may follow a rule that is not known here.
         if any(len({one.counts[other] for other in lists}) > 1 for one in self._samples):
             return None
         groups = (lists, [name])
-        return self._always(*(Sketch(dict.fromkeys(group, n)) for group in groups for n in _LENGTHS[lengths]))
+        return self._always(
+            *(Sketch(dict.fromkeys(group, n)) for group in groups for n in LIST_LENGTHS[lengths])
+        )
 
 
 def _commonest(refusals: list[Refused]) -> Refused | None:

@@ -16,7 +16,7 @@ from opconv.operators.declared.signature import Combination, Parameter, Signatur
 Cell = tuple[str, str, str]
 
 ASPECTS = ("combination", "dtype", "optional", "attribute", "list", "shape", "value")
-_LIST_LENGTHS = ("1", "2-8", "9+")
+LIST_LENGTHS = {"1": range(1, 2), "2-8": range(2, 9), "9+": range(9, 17)}  # the last has no end
 _WORD = re.compile(r"[A-Za-z]\w{0,39}")  # the name of a mode, not free text
 
 
@@ -59,7 +59,7 @@ def parameter_goals(signature: Signature) -> Iterator[Cell]:
         if parameter.optional:
             yield from (("optional", parameter.name, state) for state in ("present", "absent"))
         if parameter.is_list:
-            yield from (("list", parameter.name, length) for length in _LIST_LENGTHS)
+            yield from (("list", parameter.name, length) for length in LIST_LENGTHS)
     for parameter in signature.attrs:
         if parameter.type == "bool":
             yield from (("attribute", parameter.name, state) for state in ("true", "false"))
@@ -83,7 +83,7 @@ def parameter_cells(case: Case, signature: Signature | None) -> list[Cell]:
         cells.append(("optional", name, "present"))
         if isinstance(operand, OperandList):
             length = len(operand.items)
-            cells.append(("list", name, str(length) if length < 2 else _LIST_LENGTHS[1 + (length > 8)]))
+            cells.append(("list", name, str(length) if length < 2 else "9+" if length > 8 else "2-8"))
             dtypes = dict.fromkeys([getattr(item, "dtype", None) for item in operand.items if by_dtype])
             cells += [("dtype", name, dtype) for dtype in dtypes if dtype]
         elif by_dtype and operand.dtype:
@@ -104,7 +104,7 @@ def parameter_cells(case: Case, signature: Signature | None) -> list[Cell]:
 def _attribute_cells(name: str, attr: Attr, declared: Parameter | None) -> Iterator[Cell]:
     value = attr.data.value if isinstance(attr.data, Constant) else attr.value
     if isinstance(items := attr.items or value, list | tuple):
-        yield "list", name, str(len(items)) if len(items) <= 8 else _LIST_LENGTHS[2]
+        yield "list", name, str(len(items)) if len(items) <= 8 else "9+"
     if value is UNSET:
         return  # it is drawn at run time
     if (declared.type if declared else attr.type) == "bool":

@@ -90,7 +90,7 @@ def call(node: Node, scope: NameScope) -> Code:
 
 
 def _own_or_supplied(group: Overloads, listed: Arguments) -> Code:
-    """The source may only add group to a function of the library, for other types."""
+    """The source may only add overloads to a function of the library, for other types."""
     supplied = Builtin(group.name, listed.scope.program.library.functions[group.name])
 
     def suits(meant: Type, value: Any) -> bool:

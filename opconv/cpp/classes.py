@@ -132,7 +132,7 @@ class Class(Type):
         return self.member(name) or (self._outer and self._outer.visible_member(name))
 
     def method(self, name: str, count: int) -> Overloads | None:
-        """The most derived group that take so many arguments."""
+        """The most derived overloads that take so many arguments."""
         if (name, count) not in self._methods:
             found = (one.own_member(name) for one in self.lineage)
             fitting = (one for one in found if isinstance(one, Overloads) and one.takes(count))

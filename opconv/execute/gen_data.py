@@ -19,7 +19,7 @@ from opconv.execute.check.handler import ReferenceHandler
 from opconv.execute.compare.routing import choose
 from opconv.execute.data.drawing import pin
 from opconv.execute.data.elements import cast, element_type, elements, name_of
-from opconv.execute.data.storage import groups_of, pack
+from opconv.execute.data.storage import pack
 from opconv.execute.device import as_on_device
 from opconv.execute.errors import Broken, Skip
 from opconv.execute.references.plugins.ttk_spec import Spec
@@ -31,7 +31,7 @@ from opconv.layouts.elements import to_device_bytes
 from opconv.layouts.strided import Array
 from opconv.model.case import Member, Scalar, Tensor, Tool
 from opconv.model.dtypes import WIDER
-from opconv.model.walk import leaves, members
+from opconv.model.walk import groups_of, leaves, members
 from opconv.support.errors import OpconvError
 from opconv.support.files import atomic_write, real_path, refuse_read_only
 from opconv.support.links import refuse_links

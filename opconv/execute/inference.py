@@ -11,6 +11,7 @@ from opconv.execute.data.drawing import pin
 from opconv.execute.device.record import DeviceCall
 from opconv.execute.errors import Skip
 from opconv.execute.workers.handler import Answer
+from opconv.language import tr
 from opconv.model.case import Tensor
 
 
@@ -41,7 +42,7 @@ class Inference(_OnMetaDevice[tuple[Tensor, ...]]):
             call, values = valued_call(task, 0, is_second)
             found.append(reference_results(task, call, 0, values, self.plugins))
         if found[0] != found[1]:
-            raise Skip("its shapes depend on the data")
+            raise Skip(tr("its shapes depend on the data"))
         return found[0]
 
 

@@ -54,7 +54,7 @@ class Selection(NamedTuple):
             home = task.origin.home
             if reason := self._why_not(task, size) or _needs_own_tool(task.stated):
                 is_large = task.case.enabled and size > self.max_bytes
-                batch.append(replace(result(task, "skip", reason), cause=TOO_LARGE if is_large else None))
+                batch.append(replace(result(task, "skip", reason), cause=tr(TOO_LARGE) if is_large else None))
             else:
                 batch.append(replace(task, max_bytes=self.max_bytes))
                 total += size

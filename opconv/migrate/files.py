@@ -19,7 +19,7 @@ from opconv.migrate.losses import Ledger
 from opconv.migrate.plan import Move, migrate
 from opconv.migrate.readiness import Readiness, readiness
 from opconv.migrate.specs import writer_for
-from opconv.migrate.specs.writer import Carried, ReferenceWriter, WrittenTable
+from opconv.migrate.specs.writer import Carried, ReferenceWriter, WrittenTable, file_stem
 from opconv.model.case import Case, Tool
 from opconv.model.codec import inconsistency
 from opconv.model.findings import Finding
@@ -117,7 +117,7 @@ def _customary_path(source: str, case: Case, to: Tool, dialect: str | None) -> s
     """Where operator repositories keep a migrated case. Outside a `tests` folder, beside its source."""
     conventions, path = TOOLS[to].conventions(), PurePosixPath(source.replace("\\", "/"))
     steps = list(path.parts[:-1])
-    op = re.sub(r"\W", "_", case.op, flags=re.ASCII)[:100]
+    op = file_stem(case.op)
     arch = found[0] if (found := _ARCH.match(path.name)) else None
     start = max((place for place, step in enumerate(steps) if step in ("tests", "test")), default=None)
     if start is not None:

@@ -79,6 +79,8 @@ DTYPES: dict[str, DType] = {
 }
 WIDER = {name: dtype.wider for name, dtype in DTYPES.items() if dtype.wider}
 HALVES = ("float16", "bfloat16")
+# Kernels hold a bool in an int8, and cases and definitions often say so.
+SAME_STORAGE = {"bool": "int8", "int8": "bool"}
 # Several elements share a byte, and case files count either elements or bytes.
 PACKED_DTYPES = frozenset({"int2", "uint2", "hifloat4", *(name for name in DTYPES if DTYPES[name].bits < 8)})
 

@@ -33,6 +33,12 @@ def tensors(case: Case) -> Iterator[tuple[str, Tensor]]:
         yield from ((field, one) for field, one in fields(side, operands) if type(one) is Tensor)
 
 
+def groups_of(case: Case) -> int:
+    """A convolution's groups, on which the blocked form of its weights depends."""
+    stated = next((attr.value for attr in case.attrs if attr.name == "groups"), 1)
+    return stated if type(stated) is int and stated > 0 else 1
+
+
 def referenced_files(case: Case) -> Iterator[tuple[str, str]]:
     """Each field that names a file, with that name."""
     operands = members((*case.inputs, *(case.outputs or ())))

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 
 from opconv.operators.declared.catalog import Catalog
-from opconv.operators.declared.folders import Tree
+from opconv.operators.declared.folders import SHARED_FOLDER, Tree
 
 HEADERS = (".h", ".hpp", ".inc")
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([\w./-]+)[">]', re.MULTILINE)
 _NO_HOST_CODE = frozenset({"tests", "test", "ut", "examples", "framework", "third_party", "op_kernel_aicpu"})
 _FOR_THE_HOST = re.compile("tiling|struct", re.IGNORECASE)
-_SHARED = re.compile(r"(?:^|_)(?:common|utils?|base)$")
 _LARGEST_SOURCE = 2**21
 
 
@@ -40,7 +39,7 @@ def operators_with_edited_code(catalog: Catalog, changed: Sequence[Path]) -> lis
         if top is None or not may_be_host_code(path.relative_to(top)):
             continue
         folders[own] = None
-        if own and _SHARED.search(own.name):
+        if own and SHARED_FOLDER.search(own.name):
             folders |= dict.fromkeys(catalog.operator_folders(own.parent))
         elif path.suffix != ".txt":
             names = [path.name] if path.suffix in HEADERS else [f"{path.stem}{end}" for end in HEADERS]

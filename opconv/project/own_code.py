@@ -12,7 +12,7 @@ from opconv.operators.binding.matching import match
 from opconv.operators.chips import arch_chips, chip_name, selected_chips
 from opconv.operators.declared.catalog import Catalog
 from opconv.operators.declared.signature import Signature
-from opconv.operators.host.answers import IN_FULL, Evaluation, HostAnswer, Refused, Undecided
+from opconv.operators.host.answers import IN_FULL, NOT_BOUND, Evaluation, HostAnswer, Refused, Undecided
 from opconv.project.cases import BoundCase
 from opconv.project.plugins.executors import CallChanges, call_changes
 from opconv.project.plugins.finding import Surroundings, surroundings
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from opconv.operators.host.kernels import HostCode, InferredDtypes, InferredShapes
 
 _NO_DEFINITION = Undecided(tr_later("no definition of the operator was found"))
-_NOT_BOUND = Undecided(tr_later("the case does not fit the operator's parameters"))
 _NAMESAKES = Undecided(tr_later("several folders define an operator of this name"))
 _NO_EXECUTOR = Undecided(tr_later("the case's executor was not found, and it may change the call"))
 _CHANGED = Undecided(tr_later("the case's executor may change any part of the call"))
@@ -134,7 +133,7 @@ def _operator_of(bound: BoundCase, changes: CallChanges) -> tuple[Signature, Pat
     if changes.any_argument or (changes.changes_call and bound.stated.level == "kernel"):
         return _CHANGED
     if not bound.is_bound:
-        return _NOT_BOUND
+        return NOT_BOUND
     return _NAMESAKES if bound.found.one_of_several else (bound.signature, bound.found.folder)
 
 

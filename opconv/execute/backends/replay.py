@@ -15,7 +15,7 @@ from opconv.convert.shared.device_files import SHAPE_WORDS, DataFile, held_form,
 from opconv.execute.backends.base import Backend
 from opconv.execute.data.drawing import scalar_value
 from opconv.execute.data.elements import cast, element_type, name_of
-from opconv.execute.data.storage import groups_of, is_view, pack
+from opconv.execute.data.storage import is_view, pack
 from opconv.execute.errors import Broken, Contradiction, Skip
 from opconv.language import tr
 from opconv.layouts import LayoutError
@@ -24,7 +24,7 @@ from opconv.layouts.npy import parse_npy, reinterpret
 from opconv.layouts.strided import Array
 from opconv.model.case import Absent, Case, Member, OperandList, Scalar, Tensor
 from opconv.model.dtypes import dtype_name
-from opconv.model.walk import leaves, members
+from opconv.model.walk import groups_of, leaves, members
 from opconv.support.words import counted
 
 # Inputs are dumped under these whichever modes run.

@@ -8,7 +8,7 @@ from opconv.execute.backends.base import Backend
 from opconv.execute.cases import names_function
 from opconv.execute.data.call import arrays_in, each_array
 from opconv.execute.data.elements import cast, name_of, widen
-from opconv.execute.data.storage import groups_of, pack, unpack
+from opconv.execute.data.storage import pack, unpack
 from opconv.execute.errors import Skip
 from opconv.execute.references import builtin
 from opconv.execute.references.base import LoadedReference
@@ -17,7 +17,7 @@ from opconv.layouts.strided import Array
 from opconv.model.case import Case, Tensor
 from opconv.model.dtypes import HALVES
 from opconv.model.names import operator_key
-from opconv.model.walk import members
+from opconv.model.walk import groups_of, members
 from opconv.support.errors import OpconvError
 
 

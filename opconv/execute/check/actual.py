@@ -9,7 +9,7 @@ from opconv.execute.backends.base import Backend
 from opconv.execute.check.expected import Expectation, Output
 from opconv.execute.data.call import Call, arrays_in, each_array
 from opconv.execute.data.elements import cast, element_type, name_of
-from opconv.execute.data.storage import groups_of, unpack
+from opconv.execute.data.storage import unpack
 from opconv.execute.errors import Broken, Contradiction, Skip
 from opconv.execute.workers.handler import described
 from opconv.language import tr
@@ -17,7 +17,7 @@ from opconv.layouts import LayoutError
 from opconv.layouts.elements import byte_count, from_device_bytes
 from opconv.layouts.strided import Array
 from opconv.model.dtypes import DTYPES
-from opconv.model.walk import leaves
+from opconv.model.walk import groups_of, leaves
 
 
 def given_inputs(backend: Backend, call: Call) -> list[Any]:
@@ -96,8 +96,9 @@ def _brought_back(
 def _may_differ(array: Array, dtype: str, expectation: Expectation) -> bool:
     """Where no dtype is declared, a reference may have left its result wider than the inputs."""
     known = DTYPES.get(name_of(array.dtype))
-    if expectation.declared or known is None or known.kind != DTYPES[dtype].kind:
+    if expectation.declared or known is None:
         return False
-    return known.kind == "int" or any(
-        array.dtype == given.dtype for given in arrays_in(expectation.call.inputs)
-    )
+    is_an_inputs = any(array.dtype == given.dtype for given in arrays_in(expectation.call.inputs))
+    if (known.name, dtype) == ("uint8", "bool"):  # torch.all and torch.any keep uint8
+        return is_an_inputs
+    return known.kind == DTYPES[dtype].kind and (known.kind == "int" or is_an_inputs)

@@ -16,7 +16,7 @@ from opconv.execute.data.call import Call, arrays_in, each_array
 from opconv.execute.data.drawing import case_seed, draw
 from opconv.execute.data.elements import cast, name_of
 from opconv.execute.data.seeds import drew_since_seeding, seed_globals
-from opconv.execute.data.storage import groups_of, unpack
+from opconv.execute.data.storage import unpack
 from opconv.execute.errors import Broken, Contradiction, Skip
 from opconv.execute.references import plugins
 from opconv.execute.references.base import LoadedReference
@@ -29,7 +29,7 @@ from opconv.layouts.strided import Array
 from opconv.model.case import Tensor
 from opconv.model.data import Constant, File, Values
 from opconv.model.dtypes import WIDER
-from opconv.model.walk import map_tensors, members
+from opconv.model.walk import groups_of, map_tensors, members
 
 # A few random elements may come out the same by chance, so a small output is drawn more often.
 _FEW_ELEMENTS, _MANY_DRAWS = 1024, 16

@@ -10,11 +10,8 @@ from opconv.execute.references import builtin
 from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model.case import Case, Tensor
-from opconv.model.dtypes import DTYPES, DType
+from opconv.model.dtypes import DTYPES, SAME_STORAGE, DType
 from opconv.model.walk import members
-
-# Kernels hold a bool in an int8, and cases and definitions often say so.
-_SAME_STORAGE = {"bool": "int8", "int8": "bool"}
 
 
 def refuse_impossible(task: Task) -> None:
@@ -25,7 +22,7 @@ def refuse_impossible(task: Task) -> None:
     for place, tensor in enumerate(members(case.outputs or ())):
         if not isinstance(tensor, Tensor) or tensor.dtype not in DTYPES:
             continue
-        spellings = {tensor.dtype, _SAME_STORAGE.get(tensor.dtype)}
+        spellings = {tensor.dtype, SAME_STORAGE.get(tensor.dtype)}
         facts = task.outputs[place] if place < len(task.outputs) else OutputFacts()
         if spellings & facts.dtypes:
             continue

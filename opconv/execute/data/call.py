@@ -9,12 +9,12 @@ import numpy as np
 from msgspec import structs
 
 from opconv.execute.data.elements import Hollow, widen
-from opconv.execute.data.storage import groups_of, pack, unpack
+from opconv.execute.data.storage import pack, unpack
 from opconv.layouts.strided import Array
 from opconv.model.case import Attr, Case, Operand, OperandList, Tensor, call_order
 from opconv.model.data import NON_FINITE
 from opconv.model.dtypes import WIDER
-from opconv.model.walk import leaves, map_tensors, members
+from opconv.model.walk import groups_of, leaves, map_tensors, members
 
 
 @dataclass(frozen=True)

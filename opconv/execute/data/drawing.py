@@ -12,7 +12,7 @@ from opconv.execute.cases import Origin
 from opconv.execute.data.call import Call
 from opconv.execute.data.distributions import sample
 from opconv.execute.data.elements import cast, element_type, elements, name_of
-from opconv.execute.data.storage import convertible, groups_of, is_view, pack, unpack
+from opconv.execute.data.storage import convertible, is_view, pack, unpack
 from opconv.execute.errors import Broken, Contradiction
 from opconv.language import tr
 from opconv.layouts import LayoutError
@@ -21,7 +21,7 @@ from opconv.layouts.npy import parse_npy
 from opconv.layouts.strided import Array
 from opconv.model.case import Attr, Case, Operand, OperandList, Scalar, Tensor
 from opconv.model.data import Choice, Constant, Data, File, Values, is_number, number
-from opconv.model.walk import leaves, map_members, map_tensors, members
+from opconv.model.walk import groups_of, leaves, map_members, map_tensors, members
 
 _ATTR_DTYPES = {"int": "int64", "bool": "bool"}
 

@@ -12,14 +12,8 @@ from opconv.layouts import LayoutError
 from opconv.layouts.shapes import storage_mismatch, storage_shape
 from opconv.layouts.strided import Array
 from opconv.layouts.transforms import transform
-from opconv.model.case import Case, Tensor
+from opconv.model.case import Tensor
 from opconv.model.formats import PLAIN_FORMATS, PRIVATE_FORMATS, permuted
-
-
-def groups_of(case: Case) -> int:
-    """A convolution's groups, on which the blocked form of its weights depends."""
-    stated = next((attr.value for attr in case.attrs if attr.name == "groups"), 1)
-    return stated if type(stated) is int and stated > 0 else 1
 
 
 def is_view(tensor: Tensor) -> bool:

@@ -9,7 +9,7 @@ from opconv.execute.data.elements import element_type
 from opconv.execute.errors import Skip
 from opconv.execute.references import builtin, plugins
 from opconv.execute.references.base import LoadedReference
-from opconv.language import tr, tr_later
+from opconv.language import tr
 from opconv.layouts.strided import Array
 from opconv.model.case import Case, Tensor
 from opconv.model.names import is_in_place_api
@@ -18,10 +18,9 @@ from opconv.support.words import shown
 
 
 class BuiltIn(LoadedReference):
-    name = tr_later("the built-in reference")
-
     def __init__(self, operator: builtin.Operator) -> None:
         self._operator, self.widens = operator, operator.widens
+        self.name = tr("the built-in reference")
 
     def prepare(self, call: Call) -> Call:
         if reason := self._operator.why_not(call.case):  # drawing may have made a tensor opaque
@@ -34,10 +33,11 @@ class BuiltIn(LoadedReference):
 
 
 class GoldenFiles(LoadedReference):
-    name, arrays, widens = tr_later("the case's golden files"), "stored", False
+    arrays, widens = "stored", False
 
     def __init__(self, origin: Origin, paths: object) -> None:
         self._origin, self._paths = origin, paths if isinstance(paths, list) else []
+        self.name = tr("the case's golden files")
 
     def compute(self, call: Call) -> list[Array | None]:
         return [

@@ -9,15 +9,12 @@ from msgspec import structs
 
 from opconv.language import tr
 from opconv.model.names import operator_key
-from opconv.operators.chips import chip_of
 from opconv.operators.declared import readers
 from opconv.operators.declared.combinations import across_chips
 from opconv.operators.declared.folders import API_DOC_FOLDERS, API_HEADER_FOLDERS, Tree
 from opconv.operators.declared.signature import Declaration, Found, Readme, Signature, UnreadDeclaration
 from opconv.support.errors import OpconvError
 from opconv.support.files import absolute
-
-__all__ = ["Catalog", "chip_of", "is_api_file"]
 
 # Where a kernel is declared inside an operator folder, best source first.
 _KERNEL_SOURCES: tuple[tuple[tuple[str, ...], str | tuple[str, ...]], ...] = (

@@ -15,6 +15,7 @@ _REPOSITORY_MARKS = frozenset({".git", ".gitcode", "build.sh"})
 _API_DOC = re.compile(r"acl(nn)?[A-Z].*\.md")
 API_DOC_FOLDERS = (("docs",), ("doc",))
 API_HEADER_FOLDERS = (("op_api",), ("op_host", "op_api"), ("op_host",), ("build_out", "autogen"))
+SHARED_FOLDER = re.compile(r"(?:^|_)(?:common|utils?|base)$")  # of code that several operators use
 _MAX_DEPTH = 8
 _MAX_FOLDERS = 20_000
 

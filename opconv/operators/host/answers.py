@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from opconv.language import join_messages, tr
+from opconv.language import join_messages, tr, tr_later
 
 _MOST_VALUES = 6
 Site = tuple[str, int]  # a file and a line
@@ -78,3 +78,4 @@ class Undecided(Struct, frozen=True):
 
 
 HostAnswer = Accepted | Refused | Undecided
+NOT_BOUND = Undecided(tr_later("the case does not fit the operator's parameters"))

@@ -9,14 +9,22 @@ from msgspec import Struct
 
 from opconv.cpp import Opaque, PathOutcome, SourceTree
 from opconv.cpp.machine import MAX_STEPS, as_give_up
-from opconv.language import tr, tr_later
+from opconv.language import tr
 from opconv.model.case import Case
 from opconv.operators import enums
 from opconv.operators.chips import runs_on
 from opconv.operators.declared.folders import Tree
 from opconv.operators.declared.signature import Signature
 from opconv.operators.host import sources, toolkit
-from opconv.operators.host.answers import IN_FULL, Accepted, Evaluation, HostAnswer, Refused, Undecided
+from opconv.operators.host.answers import (
+    IN_FULL,
+    NOT_BOUND,
+    Accepted,
+    Evaluation,
+    HostAnswer,
+    Refused,
+    Undecided,
+)
 from opconv.operators.host.contexts import DtypeContext, ShapeContext, TilingContext
 from opconv.operators.host.entries import EntryPoint, Stage, find_entry, with_compile_info
 from opconv.operators.host.messages import cause, refusal, undecided
@@ -35,7 +43,6 @@ _MAX_LOST_PATHS = 3
 _SEARCH_STEPS = 2500
 _MAX_OVERRUNS = 8  # or an endless loop would cost its whole budget for each of thousands of cases
 _MAX_ANSWERS = 4096
-_NOT_BOUND = Undecided(tr_later("the case does not fit the operator's parameters"))
 
 
 class InferredShapes(Struct, frozen=True):
@@ -206,7 +213,7 @@ class HostCode:
     ) -> HostAnswer:
         """Refused only if every path refuses, on every chip that the case may be meant for."""
         if (call := present(case, signature)) is None:
-            return _NOT_BOUND
+            return NOT_BOUND
         chips: list[str | None] = [one for one in signature.chips or () if runs_on(case, chip, one)]
         if signature.chips and not chips:
             return Undecided(tr("the operator is not registered for a chip that runs the case"))
@@ -217,7 +224,7 @@ class HostCode:
                 if not isinstance(answer, Refused):
                     return answer
                 first = first or answer
-        return first or _NOT_BOUND
+        return first or NOT_BOUND
 
     def tiling_of(self, call: KernelCall, folder: Path, chip: str | None) -> HostAnswer:
         """The answer for just this form of a call."""
@@ -240,5 +247,5 @@ class HostCode:
         self, stage: Stage, case: Case, signature: Signature, folder: Path, chip: str | None
     ) -> Any:
         if (call := present(case, signature)) is None:
-            return _NOT_BOUND
+            return NOT_BOUND
         return self._operator(folder, signature.op).ask(stage, logical(call), chip)

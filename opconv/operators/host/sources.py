@@ -8,6 +8,7 @@ import re
 
 from opconv.cpp import SourceTree
 from opconv.operators.chips import tiling_folders
+from opconv.operators.declared.folders import SHARED_FOLDER
 
 _HOST_FOLDERS = ("op_host", "op_graph", "op_proto", "op_tiling")
 _OTHER_FOLDERS = frozenset(
@@ -15,7 +16,6 @@ _OTHER_FOLDERS = frozenset(
 )
 _SOURCES = (".cpp", ".cc")
 _ARCH = re.compile(r"(?:^|[/_])(arch\d\d|ascend\d\w*?)(?=[/.]|_tiling)")
-_SHARED = re.compile(r"(?:^|_)(?:common|utils?|base)$")
 _MAX_FILES = 200
 _MAX_RELATED = 16
 
@@ -63,7 +63,7 @@ def related_sources(tree: SourceTree, folder: str, headers: list[str]) -> list[s
     names = [
         name
         for name in sorted(tree.names_in(parent))
-        if name != own and (name in named or _SHARED.search(name))
+        if name != own and (name in named or SHARED_FOLDER.search(name))
     ]
     return [path for name in names[:_MAX_RELATED] for path in own_sources(tree, os.path.join(parent, name))]
 

@@ -17,7 +17,7 @@ from opconv.model.walk import members
 from opconv.project import will_run
 from opconv.project.ci_layout import is_run_by_name_and_place
 from opconv.validators.context import CheckedFile
-from opconv.validators.duplicates.run_context import Setting
+from opconv.validators.duplicates.run_context import RunContext
 
 _SERIAL = re.compile(
     r"(case|test|tc|id|no|row|copy|dup|gen|fuzz|[ct])?\d+|case|test|copy|dup|duplicate|again|twin|[a-z]"
@@ -84,7 +84,7 @@ def _promises(name: str, title: str) -> frozenset[str]:
 
 
 def marks_of(checked: CheckedFile) -> list[Mark]:
-    setting_of = Setting(checked)
+    context_of = RunContext(checked)
     flaws = [finding for finding in checked.file.findings if finding.severity != "note"]
     flawed = {finding.index for finding in flaws}
     traits = traits_of(checked.file.format)
@@ -103,7 +103,7 @@ def marks_of(checked: CheckedFile) -> list[Mark]:
             traits.is_run_by_ci and case.level == "kernel" and len(case.inputs) != len(subject.stated.inputs)
         )
         rank = ranks[position in flawed or lacks_slots]
-        digests = fingerprint(case, setting_of(subject))
+        digests = fingerprint(case, context_of(subject))
         draw = case.seed if seed is not None or _may_use_seed(case) else None
         home = subject.home
         lacks_bounds = not any(type(x.data) is Uniform and x.data.include_bounds for _, x in subject.tensors)

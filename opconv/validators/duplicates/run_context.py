@@ -37,7 +37,7 @@ class _Place(NamedTuple):
     columns: frozenset[str]
 
 
-class Setting:
+class RunContext:
     def __init__(self, checked: CheckedFile) -> None:
         self._checked = checked
         self._places: dict[tuple[str, str, str | None], _Place] = {}

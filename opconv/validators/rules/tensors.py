@@ -7,7 +7,7 @@ from math import prod
 from opconv.language import tr
 from opconv.layouts.shapes import storage_mismatch
 from opconv.model.data import Values
-from opconv.model.walk import referenced_files
+from opconv.model.walk import groups_of, referenced_files
 from opconv.support.words import shown
 from opconv.validators.context import CheckedFile, Problem, problem_in
 from opconv.validators.rule import rule
@@ -23,13 +23,11 @@ def storage_shape(checked: CheckedFile) -> Iterator[Problem]:
     Good: `(2, 2, 7, 7, 16)`.
     """
     for subject in checked.subjects:
-        groups = None
         for field, tensor in subject.tensors:
             if tensor.storage is None or tensor.storage.format is None or tensor.storage.strides:
                 continue
-            groups = groups or next((one.value for one in subject.case.attrs if one.name == "groups"), 1) or 1
             stored, format = tensor.stored_shape, tensor.stored_format
-            counts = dict.fromkeys((groups if type(groups) is int and groups > 0 else 1, 1))
+            counts = dict.fromkeys((groups_of(subject.case), 1))
             expected = [
                 storage_mismatch(tensor.shape, tensor.format, stored, format, count) for count in counts
             ]

@@ -110,3 +110,11 @@ def test_a_row_that_only_ttk_can_complete_is_a_skip(tmp_path, table, cause):
     [result] = opconv.run(path).results
     assert result.verdict == "skip"
     assert cause in result.reason
+
+
+@pytest.mark.parametrize("name", ["All", "Any"])
+def test_torch_may_give_a_truth_as_uint8(judge, name):
+    inputs = [{**tensor(4, 3), "dtype": "uint8", "data": {"dist": "uniform", "low": 0, "high": 1}}]
+    reference = {"kind": "function", "target": f"torch.{name.lower()}"}
+    attrs = [{"name": "dim", "type": "list_int", "value": [1]}]
+    assert judge(f"aclnn{name}", inputs, attrs=attrs, reference=reference).startswith("pass: compared 4 ")

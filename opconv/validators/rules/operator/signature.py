@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from opconv.language import tr
 from opconv.model.case import Absent, Tensor
-from opconv.model.dtypes import dtype_name
+from opconv.model.dtypes import SAME_STORAGE, dtype_name
 from opconv.model.formats import PLAIN_FORMATS, PRIVATE_FORMATS
 from opconv.model.walk import members
 from opconv.operators.declared.catalog import Catalog
@@ -117,8 +117,7 @@ def _dtype_problems(alike: Alike, catalog: Catalog) -> Iterator[Problem]:
             if _falls_back(alike, givens):
                 return
             parameter, declared = given.parameter, given.parameter.dtypes or ()
-            # Kernels hold a bool in an int8, and cases often say so.
-            is_same_storage = {"bool": "int8", "int8": "bool"}.get(dtype) in declared
+            is_same_storage = SAME_STORAGE.get(dtype) in declared
             message = tr(
                 "{parameter} is {dtype}, but {op} declares only {listed}",
                 parameter=parameter.name,
