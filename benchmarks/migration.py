@@ -7,14 +7,12 @@ import argparse
 import re
 from collections import Counter
 from pathlib import Path
-from typing import get_args
 
 from opconv.convert.casefile import CaseFile, ReadOptions
 from opconv.convert.formats import TOOLS
 from opconv.convert.reading import read_source
 from opconv.convert.search import CaseSource, find_sources
 from opconv.migrate.files import Conversion
-from opconv.model.case import Tool
 from opconv.model.diff import changes
 from opconv.project.cases import Binder
 from opconv.project.project import Project, Scope
@@ -104,8 +102,8 @@ def measure(paths, old, new, dialect=None, every=1, plugins=False, counts_only=F
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("old", choices=get_args(Tool))
-    parser.add_argument("new", choices=get_args(Tool))
+    parser.add_argument("old", choices=list(TOOLS))
+    parser.add_argument("new", choices=list(TOOLS))
     parser.add_argument("paths", nargs="+")
     parser.add_argument("--dialect")
     parser.add_argument("--every", type=int, default=1, help="take every Nth case of each file")

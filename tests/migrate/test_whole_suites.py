@@ -1,5 +1,7 @@
 """Every direction on whole folders: nothing vanishes, no lint error is new, and no change goes unnamed."""
 
+import re
+
 import pytest
 
 from benchmarks.migration import measure
@@ -13,6 +15,7 @@ def sound_counts(*arguments, **options):
     counts, details = measure(*arguments, **options)
     assert counts["read"] == counts["written"] + counts["refused"]
     assert [text for kind, text in details if kind != "refused"] == []
+    counts["need plugins"] = sum(n for (_, text), n in details.items() if re.search("executor|plugin", text))
     return counts
 
 
@@ -29,4 +32,5 @@ def test_real_msopst_files_become_rows(corpus):
 
 def test_real_atk_files_become_rows(checkouts):
     counts = sound_counts([checkouts / "ops-math", checkouts / "ops-nn"], "atk", "ttk", every=50)
-    assert counts["written"] >= 0.8 * counts["read"]
+    assert counts["need plugins"] <= 0.3 * counts["read"]
+    assert counts["written"] >= 0.99 * (counts["read"] - counts["need plugins"])
