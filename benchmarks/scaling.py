@@ -1,9 +1,8 @@
 """Time and memory of the commands on ten copies of some folders, beside one copy. Needs Linux.
 
-Usage: python benchmarks/scaling.py ops-math ops-nn    (full checkouts, so that the copies are no duplicates)
+Usage: python benchmarks/scaling.py ops-math    (full checkouts, so that the copies are no duplicates)
 """
 
-import os
 import shutil
 import sys
 import tempfile
@@ -15,6 +14,13 @@ from timing import OPCONV, peak_megabytes
 import opconv
 
 COPIES = 10
+COMMANDS = {
+    "to-canonical": [],
+    "dedup": [],
+    "lint": [],
+    "coverage": [],
+    "fill": ["--chip", "ascend950", "-o", "-"],
+}
 
 
 def measure(command):
@@ -30,11 +36,11 @@ with tempfile.TemporaryDirectory() as scratch:
         # Without its history, a checkout's .gitignore would hide committed tables.
         shutil.copytree(folder, first / folder.name, ignore=shutil.ignore_patterns(".git*"))
     for number in range(1, COPIES):
-        shutil.copytree(first, Path(scratch, str(number)), copy_function=os.link)
+        shutil.copytree(first, Path(scratch, str(number)))  # dedup would read hard links only once
     cases = len(opconv.read(first).cases)
     print(f"{cases:,} cases, and {COPIES} times as many")
-    for name in ("to-canonical", "dedup", "lint"):
-        command = [*OPCONV, name, "--jobs", "2"]
+    for name, options in COMMANDS.items():
+        command = [*OPCONV, name, *options]
         (short, small), (long, large) = (measure([*command, str(path)]) for path in (first, scratch))
         each = (large - small) * 1e6 / (cases * (COPIES - 1))
         times = f"{short:5.1f} s to {long:5.1f} s, {long / short:4.1f} x"
