@@ -42,7 +42,6 @@ from opconv.project.hits import (
 from opconv.project.project import Project, Scope
 from opconv.project.will_run import Reason, RunCheck
 
-# The verdict of each case of one file, by its place and name.
 Outcome = Literal["cases", "passed", "failed", "not_run"]
 # What is kept of each case: nothing, its size, or also what a page shows of it.
 Detail = Literal["none", "sizes", "text"]

@@ -69,17 +69,18 @@ class Platform(Native):
     type_names = ("PlatformAscendC", "PlatFormInfos")
 
     def __init__(self, chip: str | None) -> None:
-        self._chip = chip
+        self._chip = chip or ""
+        self._seen_as = _SEEN_AS.get(self._chip, self._chip)
 
     @method("GetSocVersion")
     def soc_version(self) -> Any:
         if self._chip not in _ARCHITECTURES:
             return Opaque("the chip is not known")
-        return enums.soc_version(_SEEN_AS.get(self._chip, self._chip).upper())
+        return enums.soc_version(self._seen_as.upper())
 
     @method("GetCurNpuArch")
     def architecture(self) -> Any:
-        if (number := _ARCHITECTURES.get(self._chip or "")) is None:
+        if (number := _ARCHITECTURES.get(self._chip)) is None:
             return Opaque("the chip is not known")
         return Enumerator(number, f"DAV_{number}", "NpuArch")
 
@@ -96,8 +97,7 @@ class Platform(Native):
     @method("GetPlatformRes", "GetPlatformResWithLock")
     @with_call
     def description(self, call: CallSite, section: Any, key: Any, text: Any = None) -> Any:
-        chip = _SEEN_AS.get(self._chip or "", self._chip or "")
-        entry = None if text is None else _DESCRIPTIONS.get(chip, {}).get(text_of(key))
+        entry = None if text is None else _DESCRIPTIONS.get(self._seen_as, {}).get(text_of(key))
         place = call.place(1, key) if text is None else call.place(2, text)
         place.holder[place.key] = _EntryText(entry) if entry else Opaque(_UNDESCRIBED)
         return entry.exists if entry else Opaque(_UNDESCRIBED, bool)
